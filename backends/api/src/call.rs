@@ -1,0 +1,161 @@
+//! What all calls have in common, and the macro that declares them.
+
+use crate::{ElementType, Form, Routine, Types, View};
+use std::fmt::{self, Display};
+
+/// A family of routines.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Domain {
+    /// Copies and fills.
+    Memory,
+    /// The `blas` module.
+    Blas,
+    /// The `lapack` module.
+    Lapack,
+    /// The `linalg` module.
+    Linalg,
+    /// The `rng` module.
+    Rng,
+}
+
+impl Display for Domain {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Domain::Memory => "memory",
+            Domain::Blas => "blas",
+            Domain::Lapack => "lapack",
+            Domain::Linalg => "linalg",
+            Domain::Rng => "rng",
+        })
+    }
+}
+
+/// Identifies one call struct at one choice of type parameters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Key {
+    /// The struct.
+    pub routine: Routine,
+    /// Its type parameters.
+    pub types: Types,
+}
+
+impl Key {
+    pub(crate) const SLOTS: usize = Routine::ALL.len() * ElementType::ALL.len();
+
+    /// Where a table keeps this key. Keys that differ only in the output type share a slot.
+    #[inline]
+    pub(crate) const fn slot(self) -> usize {
+        self.routine as usize * ElementType::ALL.len() + self.types.input as usize
+    }
+}
+
+/// Access to a call's operands, with which staging is written once for all routines.
+pub trait Operands {
+    /// Shows `visit` each operand, with the form in which backends take it.
+    fn for_each(&mut self, visit: &mut dyn FnMut(&mut View, Form));
+}
+
+/// One routine's arguments.
+///
+/// # Safety
+/// No two implementing types may share a [`KEY`](Call::KEY): tables cast by it.
+pub unsafe trait Call: Operands + Copy + Sync + 'static {
+    /// The identity of this type.
+    const KEY: Key;
+
+    /// The largest number of rows or columns among the operands.
+    fn size(&self) -> usize;
+
+    /// Whether `test` holds for every operand.
+    fn all(&self, test: impl Fn(&View, Form) -> bool) -> bool;
+}
+
+/// Declares the call structs and [`Routine`], which has a variant for each.
+///
+/// A row reads: struct, domain, the public functions that it serves, the types it exists for,
+/// `{ parameters }`, and `{ operands }` with the form and element type of each.
+macro_rules! calls {
+    ($(
+        $(#[$doc:meta])*
+        $Name:ident<$T:ident: $Bound:ident $(, $U:ident: $OutputBound:ident)?>
+        $domain:ident [$name:literal $(, $alias:literal)*] $types:ident
+        { $($parameter:ident: $Parameter:ty),* }
+        { $($operand:ident: $form:ident<$E:ty>),+ }
+    )*) => {
+        /// An operation that a queue can route.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[non_exhaustive]
+        pub enum Routine {
+            $(#[doc = concat!("`", $name, "`" $(, ", `", $alias, "`")*)] $Name,)*
+        }
+
+        impl Routine {
+            /// Every routine.
+            pub const ALL: &'static [Routine] = &[$(Routine::$Name),*];
+
+            /// The names of the functions that run this routine; the usual one comes first.
+            pub const fn functions(self) -> &'static [&'static str] {
+                match self {
+                    $(Routine::$Name => &[$name $(, $alias)*],)*
+                }
+            }
+
+            /// The family that it belongs to.
+            pub const fn domain(self) -> Domain {
+                match self {
+                    $(Routine::$Name => Domain::$domain,)*
+                }
+            }
+
+            /// The element types that it takes.
+            pub const fn types(self) -> &'static [Types] {
+                match self {
+                    $(Routine::$Name => $types,)*
+                }
+            }
+        }
+
+        $(
+            $(#[$doc])*
+            #[derive(Clone, Copy, Debug)]
+            #[allow(missing_docs, reason = "the struct's formula names the fields")]
+            pub struct $Name<$T: $Bound $(, $U: $OutputBound)?> {
+                $(pub $parameter: $Parameter,)*
+                $(pub $operand: Operand<$E>,)+
+            }
+
+            impl<$T: $Bound $(, $U: $OutputBound)?> Operands for $Name<$T $(, $U)?> {
+                fn for_each(&mut self, visit: &mut dyn FnMut(&mut View, Form)) {
+                    $(visit(&mut self.$operand, Form::$form);)+
+                }
+            }
+
+            // SAFETY: the variant is this struct's alone, and each element type has its own value.
+            unsafe impl<$T: $Bound $(, $U: $OutputBound)?> Call for $Name<$T $(, $U)?> {
+                const KEY: Key = Key {
+                    routine: Routine::$Name,
+                    types: Types::new($T::TYPE, [$($U::TYPE,)? $T::TYPE][0]),
+                };
+
+                #[inline(always)]
+                fn size(&self) -> usize {
+                    0 $(.max(self.$operand.rows()).max(self.$operand.cols()))+
+                }
+
+                #[inline(always)]
+                fn all(&self, test: impl Fn(&View, Form) -> bool) -> bool {
+                    $(test(&self.$operand, Form::$form))&&+
+                }
+            }
+        )*
+    };
+}
+
+pub(crate) use calls;
+
+impl Display for Routine {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.functions()[0])
+    }
+}

@@ -1,0 +1,30 @@
+//! The contract between mathmux's interface and its backends. Not a public interface.
+//!
+//! A routine is a plain struct in [`calls`]. A backend lists the calls that it can run in a
+//! [`Table`], and receives only calls that are checked, not empty, in its own memory and in the
+//! [`Form`] that the struct declares.
+
+mod backend;
+mod call;
+pub mod calls;
+pub mod device;
+mod element;
+pub mod error;
+mod flags;
+pub mod fork;
+pub mod random;
+mod scalar;
+mod table;
+mod view;
+
+pub use backend::{Accelerator, Backend, Direction, Fence, Threads, Transfer};
+pub use call::{Call, Domain, Key, Operands};
+pub use calls::Routine;
+pub use element::{Element, ElementType, Types};
+pub use error::{Error, ErrorKind, Result};
+pub use flags::{Diag, Op, Side, Uplo};
+pub use half::{bf16, f16};
+pub use num_complex::Complex;
+pub use scalar::{Real, Scalar, c32, c64};
+pub use table::{Entry, Origin, Provider, Route, Table};
+pub use view::{Access, Form, Operand, View};

@@ -1,0 +1,107 @@
+//! What a library calls its symbols, and how wide its integers are.
+
+use mathmux_loader::{Library, Renamed, Symbols, functions};
+
+/// What a library adds to the standard names.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Naming {
+    /// Before every name.
+    pub prefix: &'static str,
+    /// After a Fortran name, such as `dgemm`.
+    pub fortran: &'static str,
+    /// After a C name, such as `cblas_ddot`.
+    pub c: &'static str,
+}
+
+impl Naming {
+    /// The usual names.
+    pub const PLAIN: Naming = Naming::new("", "_", "");
+    /// The names under which MKL and Netlib take 64-bit integers, whatever their other names take.
+    pub const WIDE: Naming = Naming::new("", "_64_", "_64");
+
+    const KNOWN: [Naming; 5] = [
+        Naming::PLAIN,
+        Naming::new("", "_64_", "64_"),
+        Naming::new("scipy_", "_", ""),
+        Naming::new("scipy_", "_64_", "64_"),
+        Naming::new("", "", ""),
+    ];
+
+    const fn new(prefix: &'static str, fortran: &'static str, c: &'static str) -> Naming {
+        Naming { prefix, fortran, c }
+    }
+
+    /// The first of `preferred` and the known namings under which the library has `dgemm`.
+    pub(crate) fn of(library: &Library, preferred: &[Naming]) -> Option<Naming> {
+        let has_gemm = |naming: &Naming| library.symbol(&naming.fortran_name("dgemm")).is_some();
+        preferred.iter().chain(&Naming::KNOWN).copied().find(has_gemm)
+    }
+
+    pub(crate) fn fortran_name(self, name: &str) -> String {
+        format!("{}{name}{}", self.prefix, self.fortran)
+    }
+
+    pub(crate) fn c_name(self, name: &str) -> String {
+        format!("{}{name}{}", self.prefix, self.c)
+    }
+
+    pub(crate) fn fortran_symbols(self, symbols: &dyn Symbols) -> impl Symbols {
+        Renamed(symbols, move |name: &str| self.fortran_name(name))
+    }
+
+    pub(crate) fn c_symbols(self, symbols: &dyn Symbols) -> impl Symbols {
+        Renamed(symbols, move |name: &str| self.c_name(name))
+    }
+}
+
+/// The libraries of one backend, and how to call them.
+#[derive(Clone, Copy)]
+pub struct Interface<'a> {
+    /// Where the BLAS functions are.
+    pub blas: &'a dyn Symbols,
+    /// Where the LAPACK functions are, if anywhere.
+    pub lapack: Option<&'a dyn Symbols>,
+    /// Their names.
+    pub naming: Naming,
+    /// Whether their integers have 64 bits.
+    pub wide: bool,
+}
+
+functions! {
+    struct BlasProbe {
+        idamax(*const i64, *const f64, *const i64) -> i32;
+    }
+}
+
+functions! {
+    struct LapackProbe {
+        ilaver(*mut i64, *mut i64, *mut i64) -> ();
+    }
+}
+
+/// Whether a BLAS takes 64-bit integers. Names do not tell: Debian uses the same for both.
+pub(crate) fn has_wide_integers(blas: &Library, naming: Naming) -> Result<bool, String> {
+    if cfg!(target_endian = "big") {
+        return Err("integer widths cannot be probed on a big-endian machine".into());
+    }
+    let probe = BlasProbe::load(&naming.fortran_symbols(blas))?;
+    // Read in full this length is negative, which gives 0. Its low half is 3.
+    let length = -1 << 32 | 3;
+    // SAFETY: either reading of the length stays within the three values.
+    match unsafe { (probe.idamax)(&length, [1.0, 3.0, 2.0].as_ptr(), &1) } {
+        0 => Ok(true),
+        2 => Ok(false),
+        other => Err(format!("its idamax answers {other} for [1, 3, 2]")),
+    }
+}
+
+/// A LAPACK's version, and whether it takes 64-bit integers.
+pub(crate) fn probe_lapack(lapack: &Library, naming: Naming) -> Result<(String, bool), String> {
+    let probe = LapackProbe::load(&naming.fortran_symbols(lapack))?;
+    // A 32-bit library leaves the high halves as they are.
+    let [mut major, mut minor, mut patch] = [-1; 3];
+    // SAFETY: each slot is wide enough for either width.
+    unsafe { (probe.ilaver)(&mut major, &mut minor, &mut patch) };
+    let version = format!("{}.{}.{}", major as i32, minor as i32, patch as i32);
+    Ok((version, major >= 0))
+}

@@ -1,0 +1,40 @@
+//! MKL, OpenBLAS, BLIS, Netlib and any other BLAS and LAPACK. Not a public interface.
+//!
+//! All share one table of Fortran and CBLAS functions. A [`Profile`] says where to look, and
+//! what a file turns out to be decides its guards.
+
+mod bind;
+mod interface;
+mod load;
+mod profile;
+mod routines;
+mod session;
+mod vendor;
+
+use mathmux_api::Backend;
+use mathmux_api::device::{Rejection, rejection};
+use mathmux_loader::Search;
+
+pub use interface::{Interface, Naming};
+pub use profile::{PROFILES, Profile};
+pub use routines::table;
+pub use session::Session;
+pub use vendor::mkl;
+
+/// Opens the first usable library of a profile, and notes each one that is turned down.
+pub fn open(profile: &Profile, rejected: &mut Vec<Rejection>) -> Option<Backend> {
+    let search = Search::new(profile.name, &profile.places);
+    let advice = format!("{}, or set {} to its file or folder", profile.install, search.variable());
+    let candidates = profile.candidates(&search);
+    if candidates.is_empty() {
+        let reason = search.not_found(&format!("lib{}", profile.stems[0]));
+        rejected.push(rejection(profile.name, search.pinned(), reason, &advice));
+    }
+    for path in candidates {
+        match load::load(profile, &search, &path) {
+            Ok(backend) => return Some(backend),
+            Err(reason) => rejected.push(rejection(profile.name, Some(&path), reason, &advice)),
+        }
+    }
+    None
+}

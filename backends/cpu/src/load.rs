@@ -1,0 +1,113 @@
+//! From a file to a backend.
+
+use crate::interface::{has_wide_integers, probe_lapack};
+use crate::vendor::Vendor;
+use crate::{Interface, Naming, Profile, Session, routines};
+use mathmux_api::device::{self, Device, DeviceKind};
+use mathmux_api::{Backend, Table};
+use mathmux_loader::{Binding, Library, Search, Symbols, locate};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+
+/// One library's state, which all its queues share, under whichever selector they opened it.
+struct Loaded {
+    path: PathBuf,
+    device: Device,
+    table: Table<Session>,
+    session: Arc<Session>,
+}
+
+pub(crate) fn load(profile: &Profile, search: &Search, path: &Path) -> Result<Backend, String> {
+    static LOADED: Mutex<Vec<&'static Loaded>> = Mutex::new(Vec::new());
+    let mut all = LOADED.lock().unwrap_or_else(PoisonError::into_inner);
+
+    let blas = search.open(path, Binding::Isolated)?;
+    let (vendor, naming) = Vendor::identify(&blas)?;
+    if let Some(wanted) = profile.vendor.filter(|&wanted| wanted != vendor) {
+        return Err(format!("it is {vendor}, not {wanted}"));
+    }
+    let loaded = match all.iter().find(|loaded| loaded.path == blas.path()) {
+        Some(&loaded) => loaded,
+        None => {
+            let loaded = &*Box::leak(Box::new(prepare(vendor, naming, search, &blas)?));
+            all.push(loaded);
+            loaded
+        }
+    };
+    let mut device = loaded.device.clone();
+    device.selector = profile.name.to_owned();
+    Ok(Backend {
+        device,
+        providers: vec![loaded.table.provider(loaded.session.clone())],
+        threads: vec![loaded.session.clone()],
+        accelerator: None,
+    })
+}
+
+fn prepare(
+    vendor: Vendor,
+    naming: Naming,
+    search: &Search,
+    blas: &Library,
+) -> Result<Loaded, String> {
+    let mut device = device::new("", DeviceKind::Cpu, vendor);
+    let (version, session) = vendor.start(blas, naming, &mut device.notes)?;
+    if let Some(version) = &version {
+        device.name = format!("{vendor} {version}");
+    }
+    device.libraries.push(device::library(&vendor.to_string(), blas.path(), version));
+    let wide = has_wide_integers(blas, naming)?;
+    if wide && vendor != Vendor::Mkl {
+        device.name += ", 64-bit integers";
+    }
+
+    let has_lapack = blas.symbol(&naming.fortran_name("dgetrf")).is_some();
+    let lapack = match vendor {
+        _ if has_lapack => Some(blas.clone()),
+        Vendor::Netlib | Vendor::Other => separate_lapack(search, blas, naming, wide, &mut device),
+        _ => None,
+    };
+    if lapack.is_none() {
+        device.notes.push("it has no LAPACK, so mathmux's own routines serve".into());
+    }
+    let table = routines::table(Interface {
+        blas,
+        lapack: lapack.as_ref().map(|lapack| lapack as &dyn Symbols),
+        naming,
+        wide,
+    });
+    Ok(Loaded { path: blas.path().to_owned(), device, table, session: Arc::new(session) })
+}
+
+/// The first LAPACK that runs on this very BLAS and has its integers.
+fn separate_lapack(
+    search: &Search,
+    blas: &Library,
+    naming: Naming,
+    wide: bool,
+    device: &mut Device,
+) -> Option<Library> {
+    let attempt = |path: &Path| {
+        let lapack = search.open(path, Binding::Isolated)?;
+        // The first library loaded under a name wins it, so this LAPACK may have got another BLAS.
+        let gemm = lapack.symbol(&naming.fortran_name("dgemm")).and_then(locate);
+        if let Some(other) = gemm.filter(|file| file != blas.path()) {
+            return Err(format!("it runs on {}", other.display()));
+        }
+        match probe_lapack(&lapack, naming)? {
+            (version, width) if width == wide => Ok((lapack, version)),
+            _ => Err("its integers have another width".to_owned()),
+        }
+    };
+    let stem = if wide { "lapack64" } else { "lapack" };
+    for path in search.find(&[stem, "lapack"], &[]) {
+        match attempt(&path) {
+            Ok((lapack, version)) => {
+                device.libraries.push(device::library("LAPACK", lapack.path(), Some(version)));
+                return Some(lapack);
+            }
+            Err(reason) => device.notes.push(format!("{} is not used: {reason}", path.display())),
+        }
+    }
+    None
+}

@@ -1,0 +1,37 @@
+// What every kernel shares. No header is included, and nothing assumes a warp's width.
+// The host defines PART, PART_BYTES, IS_COMPLEX and IS_SCALAR for the element type.
+
+typedef signed char i8;
+typedef short i16;
+typedef int i32;
+typedef long long i64;
+typedef unsigned char u8;
+typedef unsigned short u16;
+typedef unsigned int u32;
+typedef unsigned long long u64;
+struct f16 { u16 bits; };
+struct bf16 { u16 bits; };
+
+#define INLINE static __device__ __attribute__((always_inline)) inline
+
+// A kernel takes one struct, which the host lays out the same way.
+#ifndef KERNEL
+#define KERNEL(name, Arguments) extern "C" __global__ void __launch_bounds__(256) name(Arguments a)
+#endif
+
+// Runs `index` over 0..count, shared among all threads along one axis of the grid.
+#define GRID_STRIDE(index, axis, count) \
+    for (u64 index = (u64)blockIdx.axis * blockDim.axis + threadIdx.axis; index < (count); \
+         index += (u64)gridDim.axis * blockDim.axis)
+
+typedef PART Part;
+
+#if IS_COMPLEX
+struct alignas(2 * PART_BYTES) T { Part re, im; };
+INLINE T operator+(T a, T b) { return {a.re + b.re, a.im + b.im}; }
+INLINE T operator*(T a, T b) { return {a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re}; }
+INLINE T conjugate(T a) { return {a.re, -a.im}; }
+#else
+typedef Part T;
+INLINE T conjugate(T a) { return a; }
+#endif

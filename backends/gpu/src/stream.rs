@@ -1,0 +1,121 @@
+//! One queue's stream, with its memory and its library handles.
+
+use crate::blas::BlasHandle;
+use crate::event::Event;
+use crate::gpu::Gpu;
+use crate::memory::Pool;
+use crate::runtime::STREAM_NON_BLOCKING;
+use mathmux_api::{Accelerator, Direction, Fence, Result, Transfer};
+use std::any::Any;
+use std::ffi::c_void;
+use std::mem::ManuallyDrop;
+use std::ptr::{self, null_mut};
+use std::sync::{Arc, Mutex, PoisonError};
+
+/// An in-order stream on one GPU.
+pub struct Stream {
+    pub(crate) gpu: &'static Gpu,
+    pub(crate) pool: Arc<Pool>,
+    handles: ManuallyDrop<Mutex<Handles>>,
+}
+
+/// What only one routine at a time may use. Dropped with the device current.
+pub(crate) struct Handles {
+    /// The solver's own handle, if it has one. It is made on first use.
+    #[cfg_attr(not(feature = "cuda"), allow(dead_code))]
+    pub solver: Option<Box<dyn Any + Send>>,
+    pub blas: BlasHandle,
+}
+
+impl Stream {
+    pub(crate) fn new(gpu: &'static Gpu) -> Result<Stream> {
+        let _current = gpu.enter()?;
+        let mut stream = null_mut();
+        // SAFETY: the call only writes the handle.
+        gpu.call(|api| unsafe { (api.stream_create)(&mut stream, STREAM_NON_BLOCKING) })?;
+        let pool = Pool::new(gpu, stream);
+        let handles = Handles { solver: None, blas: BlasHandle::new(gpu, stream)? };
+        Ok(Stream { gpu, pool, handles: ManuallyDrop::new(Mutex::new(handles)) })
+    }
+
+    /// Runs a routine with the device current and the queue's lock held.
+    #[inline]
+    pub(crate) fn with_handles<R>(
+        &self,
+        routine: impl FnOnce(&mut Handles) -> Result<R>,
+    ) -> Result<R> {
+        let _current = self.gpu.enter()?;
+        routine(&mut self.handles.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+}
+
+impl Drop for Stream {
+    fn drop(&mut self) {
+        if let Ok(_current) = self.gpu.enter() {
+            let _ = self.sync();
+            // SAFETY: this is the last use of the handles.
+            unsafe { ManuallyDrop::drop(&mut self.handles) }
+        }
+    }
+}
+
+impl Accelerator for Stream {
+    fn allocate(&self, bytes: usize) -> Result<*mut u8> {
+        self.pool.allocate(bytes)
+    }
+
+    unsafe fn free(&self, memory: *mut u8, bytes: usize) {
+        // SAFETY: passed on from the caller.
+        unsafe { self.pool.free(memory, bytes) }
+    }
+
+    unsafe fn zero(&self, memory: *mut u8, bytes: usize) -> Result<()> {
+        // SAFETY: the caller vouches for the range.
+        self.gpu.call(|api| unsafe { (api.set_bytes)(memory.cast(), 0, bytes, self.pool.stream()) })
+    }
+
+    unsafe fn transfer(&self, transfer: Transfer) -> Result<()> {
+        let Transfer { source, target, width, .. } = transfer;
+        let stream = self.pool.stream();
+        // SAFETY: the caller vouches for both sides.
+        self.gpu.call(|api| unsafe {
+            let copy = match transfer.direction {
+                _ if transfer.height > 1 => {
+                    return self.gpu.runtime.driver.transfer_runs(&transfer, stream);
+                }
+                Direction::Upload => api.upload,
+                Direction::Download => api.download,
+                Direction::Within => api.copy,
+            };
+            copy(target.cast(), source.cast(), width, stream)
+        })
+    }
+
+    fn sync(&self) -> Result<()> {
+        self.pool.sync()
+    }
+
+    fn fence(&self) -> Result<Arc<dyn Fence>> {
+        Ok(Arc::new(Event::record(self.gpu, self.pool.stream())?))
+    }
+
+    fn wait_for(&self, fence: &dyn Fence) -> Result<()> {
+        match (fence as &dyn Any).downcast_ref::<Event>() {
+            Some(event) if ptr::eq(event.gpu.runtime, self.gpu.runtime) => {
+                // SAFETY: both handles are live, and of one runtime.
+                self.gpu
+                    .call(|api| unsafe { (api.stream_wait)(self.pool.stream(), event.handle(), 0) })
+            }
+            _ => fence.wait(),
+        }
+    }
+
+    fn shares_memory_with(&self, other: &dyn Accelerator) -> bool {
+        let other = (other as &dyn Any).downcast_ref::<Stream>();
+        other.is_some_and(|other| ptr::eq(other.gpu, self.gpu))
+    }
+
+    fn raw_stream(&self) -> *mut c_void {
+        self.pool.stream()
+    }
+}

@@ -1,0 +1,17 @@
+//! Finding and opening shared libraries, and calling into them. Not a public interface.
+
+mod arguments;
+pub mod blas;
+mod elf;
+mod folders;
+mod library;
+mod search;
+mod symbols;
+
+pub use arguments::{Argument, Arguments, Convention, Flags, Int, Value, invoke};
+pub use library::{Binding, Library, locate};
+pub use search::{Places, Search};
+pub use symbols::{Binder, Renamed, Signature, Symbols, origin, text, typed_name};
+
+#[doc(hidden)]
+pub use mathmux_api as api;

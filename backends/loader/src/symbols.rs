@@ -1,0 +1,121 @@
+//! Declarative tables of foreign functions.
+
+use crate::{Arguments, Convention};
+use mathmux_api::{Call, ElementType, Origin};
+use std::ffi::{CStr, c_char};
+
+/// The Rust names of a function's parameter types, and last of its return type.
+pub type Signature = fn() -> Vec<&'static str>;
+
+/// A source of functions: a library, or the test that holds the tables against real headers.
+pub trait Symbols {
+    /// The address of a function that will be called with this signature.
+    fn address(&self, name: &str, signature: Signature) -> Option<usize>;
+}
+
+/// Symbols under the names that a vendor gives them.
+pub struct Renamed<'a, F>(pub &'a dyn Symbols, pub F);
+
+impl<F: Fn(&str) -> String> Symbols for Renamed<'_, F> {
+    fn address(&self, name: &str, signature: Signature) -> Option<usize> {
+        self.0.address(&self.1(name), signature)
+    }
+}
+
+/// Where the function at an address comes from.
+pub fn origin(address: usize) -> Option<Origin> {
+    let locate = crate::locate;
+    Some(Origin { address, locate })
+}
+
+/// A library's C string, if the pointer is not null.
+///
+/// # Safety
+/// The pointer is null or a C string.
+pub unsafe fn text(pointer: *const c_char) -> Option<String> {
+    // SAFETY: the caller vouches for it.
+    (!pointer.is_null()).then(|| unsafe { CStr::from_ptr(pointer) }.to_string_lossy().trim().into())
+}
+
+/// Declares a struct of function pointers, with `load` to look them all up.
+///
+/// A field is named as its symbol is, unless [`Renamed`] says otherwise.
+#[macro_export]
+macro_rules! functions {
+    (
+        $(#[$doc:meta])*
+        $vis:vis struct $Table:ident { $($name:ident($($Parameter:ty),*) -> $Return:ty;)* }
+    ) => {
+        $(#[$doc])*
+        #[allow(non_snake_case)]
+        #[derive(Clone, Copy)]
+        $vis struct $Table {
+            $(pub $name: unsafe extern "C" fn($($Parameter),*) -> $Return,)*
+        }
+
+        impl $Table {
+            /// Looks up every function, or says which is missing.
+            pub fn load(symbols: &dyn $crate::Symbols) -> ::std::result::Result<Self, String> {
+                use ::std::any::type_name;
+                Ok($Table {
+                    $($name: {
+                        let name = stringify!($name);
+                        let signature = || vec![$(type_name::<$Parameter>(),)* type_name::<$Return>()];
+                        let address = symbols.address(name, signature);
+                        let address = address.ok_or(format!("it lacks the function `{name}`"))?;
+                        // SAFETY: the table gives the signature that the vendor's header does.
+                        unsafe {
+                            ::std::mem::transmute::<usize, unsafe extern "C" fn($($Parameter),*) -> $Return>(address)
+                        }
+                    },)*
+                })
+            }
+        }
+    };
+}
+
+/// Turns the lines of a [`bind!`](crate::bind) table into a backend's entries.
+pub trait Binder {
+    /// How its functions take their arguments.
+    type Convention: Convention;
+
+    /// Serves `C` by the named function, if the library has it.
+    fn bind<C: Call, A: Arguments<Self::Convention>>(
+        &mut self,
+        name: &str,
+        arguments: impl Fn(&C) -> A + Send + Sync + 'static,
+    );
+}
+
+/// Binds routines to foreign functions, one line each.
+///
+/// A line gives the types (`real`, `complex`, `scalar` or a list), the call with the fields that
+/// it uses, the [name](typed_name), and the function's arguments in order. The pointer type of the
+/// function follows from those arguments and the binder's [`Convention`]. `T` is the element type.
+#[macro_export]
+macro_rules! bind {
+    ($binder:expr; $($types:tt $Call:ident { $($field:ident),* } $name:literal ($($argument:expr),*);)*) => {$(
+        $crate::api::for_types!(T in $types => $crate::Binder::bind(
+            $binder,
+            &$crate::typed_name($name, <T as $crate::api::Element>::TYPE),
+            |&$crate::api::calls::$Call::<T> { $($field,)* .. }| ($($argument,)*),
+        ));
+    )*};
+}
+
+/// A BLAS name for one type. In `pattern`, `?` is the type's letter, `#` is that of its real
+/// type, and `{real|complex}` chooses by type.
+pub fn typed_name(pattern: &str, ty: ElementType) -> String {
+    let (letter, real_letter) = match ty {
+        ElementType::F32 => ("s", "s"),
+        ElementType::C32 => ("c", "s"),
+        ElementType::C64 => ("z", "d"),
+        _ => ("d", "d"),
+    };
+    let chosen = pattern.split(['{', '}']).map(|piece| match piece.split_once('|') {
+        Some((_, complex)) if ty.is_complex() => complex,
+        Some((real, _)) => real,
+        None => piece,
+    });
+    chosen.collect::<String>().replace('?', letter).replace('#', real_letter)
+}

@@ -1,0 +1,116 @@
+//! Vectorized loops over strided memory.
+
+use mathmux_api::{Scalar, View};
+
+/// Runs `body` compiled for the widest vectors that this CPU has. Only code inlined into it gains.
+macro_rules! vectorized {
+    ($body:expr) => {
+        pulp::Arch::new().dispatch(
+            #[inline(always)]
+            || $body,
+        )
+    };
+}
+pub(crate) use vectorized;
+
+/// Calls `visit` with the addresses of each set of corresponding elements, in any order.
+///
+/// All views hold `T` and have one shape. The first should be the one that is written.
+#[inline(always)]
+pub(crate) fn each<T, const N: usize>(views: [View; N], mut visit: impl FnMut([*mut T; N])) {
+    /// Tiles of this side stay in the first-level cache while they are transposed.
+    const TILE: usize = 32;
+    let views = View::simplify(views);
+    let [rows, cols, count] = views[0].shape;
+    let steps = views.map(|view| view.inc());
+    let crossed =
+        |view: &View| cols > 1 && view.inc().unsigned_abs() > view.strides[1].unsigned_abs().max(1);
+    let tile_rows = if views.iter().any(crossed) { TILE } else { rows };
+    for k in 0..count {
+        for j0 in (0..cols).step_by(TILE) {
+            for i0 in (0..rows).step_by(tile_rows.max(1)) {
+                let len = tile_rows.min(rows - i0);
+                for j in j0..cols.min(j0 + TILE) {
+                    let starts = views.map(|view| view.address([i0, j, k]).cast::<T>());
+                    run(starts, steps, len, &mut visit);
+                }
+            }
+        }
+    }
+}
+
+/// Calls `visit` on `len` corresponding elements of vectors, in order.
+#[inline(always)]
+pub(crate) fn run<T, const N: usize>(
+    starts: [*mut T; N],
+    steps: [isize; N],
+    len: usize,
+    mut visit: impl FnMut([*mut T; N]),
+) {
+    // The contiguous case stands apart so that the compiler vectorizes it.
+    if steps == [1; N] {
+        for i in 0..len {
+            visit(starts.map(|start| start.wrapping_add(i)));
+        }
+    } else {
+        for i in 0..len as isize {
+            visit(std::array::from_fn(|v| starts[v].wrapping_offset(i * steps[v])));
+        }
+    }
+}
+
+/// The sum of `term` over `len` corresponding elements of vectors, in an order fixed by `len`
+/// and the steps.
+///
+/// # Safety
+/// The elements are readable.
+#[inline(always)]
+pub(crate) unsafe fn sum<T: Copy, S: Scalar, const N: usize>(
+    starts: [*mut T; N],
+    steps: [isize; N],
+    len: usize,
+    term: impl Fn([T; N]) -> S,
+) -> S {
+    /// Enough separate sums to fill the vector units.
+    const LANES: usize = 16;
+    /// Summing block by block keeps rounding small: one `f32` sum of ones would stall at 2²⁴.
+    const BLOCK: usize = 4096;
+    let at = |i: usize, steps: [isize; N]| {
+        // SAFETY: `i < len`, so the caller vouches for the element.
+        term(std::array::from_fn(|v| unsafe { *starts[v].offset(i as isize * steps[v]) }))
+    };
+    let mut total = [0.0f64; 2];
+    for first in (0..len).step_by(BLOCK) {
+        let end = len.min(first + BLOCK);
+        let mut block = S::zero();
+        let mut i = first;
+        if steps == [1; N] && end - i >= LANES {
+            let mut lanes = [S::zero(); LANES];
+            while end - i >= LANES {
+                for (lane, partial) in lanes.iter_mut().enumerate() {
+                    *partial += at(i + lane, [1; N]);
+                }
+                i += LANES;
+            }
+            block = reduce(&lanes);
+        }
+        for i in i..end {
+            block += at(i, steps);
+        }
+        total = [total[0] + block.real().into(), total[1] + block.imag().into()];
+    }
+    let [re, im] = total.map(mathmux_api::Real::nearest);
+    S::from_parts(re, im)
+}
+
+/// Kept out of line: inlined, it makes the compiler hold the sums in narrow registers.
+#[inline(never)]
+fn reduce<S: Scalar>(lanes: &[S]) -> S {
+    lanes.iter().fold(S::zero(), |sum, &lane| sum + lane)
+}
+
+/// `value`, conjugated if `conj`.
+#[inline(always)]
+pub(crate) fn conjugate_if<T: Scalar>(conj: bool, value: T) -> T {
+    if conj { value.conjugate() } else { value }
+}

@@ -1,0 +1,154 @@
+//! Factorizations, in LAPACK's storage formats.
+
+use crate::each::{run, vectorized};
+use crate::level1::add_multiple;
+use crate::level3::{multiply, output, par, solve};
+use crate::{Kernels, Pool};
+use mathmux_api::calls::{Getrf, Getrs, Potrf, Potrs};
+use mathmux_api::{Diag, Op, Operand, Scalar, Uplo, for_types};
+use mathmux_faer::Faer;
+use num_traits::{Float, Zero};
+use std::ptr;
+
+pub(crate) fn register(kernels: &mut Kernels) {
+    for_types!(T in scalar => {
+        kernels.add(potrf::<T>);
+        kernels.add(potrs::<T>);
+        kernels.add(getrf::<T>);
+        kernels.add(getrs::<T>);
+    });
+}
+
+unsafe fn potrf<T: Scalar + Faer>(pool: &Pool, call: &Potrf<T>) {
+    // The transpose of A = UᴴU is conj(A) = Uᵀ·(Uᵀ)ᴴ, whose lower factor is Uᵀ.
+    let a = if call.uplo == Uplo::Lower { call.a } else { call.a.t() };
+    let n = a.rows();
+    // SAFETY: the call is valid.
+    unsafe {
+        let failed = T::cholesky(output(a), par(pool, [n, n, n / 24])).err();
+        // faer leaves what was stored in the imaginary parts of the diagonal.
+        for i in 0..failed.unwrap_or(n) {
+            *a.at(i, i) = T::from_real((*a.at(i, i)).real());
+        }
+        *call.info.ptr() = failed.map_or(0, |index| index as i32 + 1);
+    }
+}
+
+unsafe fn potrs<T: Scalar + Faer>(pool: &Pool, call: &Potrs<T>) {
+    let lower = match call.uplo {
+        Uplo::Lower => call.a,
+        Uplo::Upper => call.a.after(Op::Adjoint),
+    };
+    // SAFETY: the call is valid.
+    unsafe {
+        solve(pool, Uplo::Lower, Diag::NonUnit, lower, call.b);
+        solve(pool, Uplo::Upper, Diag::NonUnit, lower.after(Op::Adjoint), call.b);
+    }
+}
+
+// faer's own LU divides by a zero pivot, where LAPACK's format wants the column left as it is.
+unsafe fn getrf<T: Scalar + Faer>(pool: &Pool, call: &Getrf<T>) {
+    // SAFETY: the call is valid, and its pivots are dense.
+    unsafe {
+        let pivots = std::slice::from_raw_parts_mut(call.pivots.ptr(), call.pivots.rows());
+        factor_lu(pool, call.a, pivots);
+        let zero = (0..pivots.len()).find(|&i| (*call.a.at(i, i)).is_zero());
+        *call.info.ptr() = zero.map_or(0, |index| index as i32 + 1);
+    }
+}
+
+unsafe fn getrs<T: Scalar + Faer>(pool: &Pool, call: &Getrs<T>) {
+    // SAFETY: the call is valid, and its pivots are dense and in range.
+    unsafe {
+        let pivots = std::slice::from_raw_parts(call.pivots.ptr(), call.pivots.rows());
+        swap_rows(pool, call.b, pivots);
+        solve(pool, Uplo::Lower, Diag::Unit, call.a, call.b);
+        solve(pool, Uplo::Upper, Diag::NonUnit, call.a, call.b);
+    }
+}
+
+/// Recursive LU with partial pivoting.
+///
+/// # Safety
+/// `a` is a writable column-major host matrix, and `pivots` is as long as its diagonal.
+unsafe fn factor_lu<T: Scalar + Faer>(pool: &Pool, a: Operand<T>, pivots: &mut [i32]) {
+    const PANEL: usize = 8;
+    let (m, n) = (a.rows(), a.cols());
+    if n <= PANEL || m <= PANEL {
+        // SAFETY: the caller vouches for both.
+        return vectorized!(unsafe { eliminate(a, pivots) });
+    }
+    let h = (pivots.len() / 2).next_multiple_of(PANEL);
+    let (first, rest) = pivots.split_at_mut(h);
+    let (a11, a12) = (a.block(0, 0, h, h), a.block(0, h, h, n - h));
+    let (a21, a22) = (a.block(h, 0, m - h, h), a.block(h, h, m - h, n - h));
+    // SAFETY: the blocks of each step are disjoint parts of `a`.
+    unsafe {
+        factor_lu(pool, a.block(0, 0, m, h), first);
+        swap_rows(pool, a.block(0, h, m, n - h), first);
+        solve(pool, Uplo::Lower, Diag::Unit, a11, a12);
+        multiply(pool, -T::one(), a21, a12, T::one(), a22);
+        factor_lu(pool, a22, rest);
+        swap_rows(pool, a21, rest);
+    }
+    for pivot in rest {
+        *pivot += h as i32;
+    }
+}
+
+/// LU by one column at a time.
+///
+/// # Safety
+/// As for [`factor_lu`].
+#[inline(always)]
+unsafe fn eliminate<T: Scalar>(a: Operand<T>, pivots: &mut [i32]) {
+    let magnitude = |value: T| value.real().abs() + value.imag().abs();
+    for (k, chosen) in pivots.iter_mut().enumerate() {
+        let below = a.block(k + 1, 0, a.rows() - k - 1, a.cols());
+        // SAFETY: every index lies within `a`.
+        unsafe {
+            let (mut row, mut largest) = (k, magnitude(*a.at(k, k)));
+            for i in k + 1..a.rows() {
+                let candidate = magnitude(*a.at(i, k));
+                if candidate > largest {
+                    (row, largest) = (i, candidate);
+                }
+            }
+            *chosen = row as i32 + 1;
+            if largest.is_zero() {
+                continue;
+            }
+            for j in 0..a.cols() {
+                ptr::swap(a.at(k, j), a.at(row, j));
+            }
+            // Dividing by the magnitude first keeps a complex inverse from overflowing.
+            let shrink = |x: T| T::from_parts(x.real() / largest, x.imag() / largest);
+            let unit = T::one() / shrink(*a.at(k, k));
+            let (column, len) = ([below.at(0, k)], below.rows());
+            if largest >= Float::min_positive_value() {
+                let inverse = shrink(unit);
+                run(column, [1], len, |[x]| *x *= inverse);
+            } else {
+                run(column, [1], len, |[x]| *x = shrink(*x) * unit);
+            }
+            for j in k + 1..a.cols() {
+                add_multiple(-*a.at(k, j), below.col(k), below.col(j));
+            }
+        }
+    }
+}
+
+/// Exchanges row `i` with row `pivots[i] − 1`, in order.
+///
+/// # Safety
+/// `a` is a writable host matrix that has all those rows.
+unsafe fn swap_rows<T: Scalar>(pool: &Pool, a: Operand<T>, pivots: &[i32]) {
+    pool.split(a.cols(), (1 << 16) / pivots.len(), |columns| {
+        for j in columns {
+            for (i, &pivot) in pivots.iter().enumerate() {
+                // SAFETY: the rows exist, and each thread has its own columns.
+                unsafe { ptr::swap(a.at(i, j), a.at(pivot as usize - 1, j)) }
+            }
+        }
+    });
+}

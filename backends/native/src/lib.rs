@@ -1,0 +1,64 @@
+//! mathmux's own CPU code. Not a public interface.
+//!
+//! Copies, vector routines and random numbers are always here, because every other backend
+//! leans on them. The `faer` feature adds level 3 and LAPACK, which makes this a whole backend.
+
+mod each;
+#[cfg(feature = "faer")]
+mod lapack;
+mod level1;
+mod level2;
+#[cfg(feature = "faer")]
+mod level3;
+mod memory;
+mod pool;
+mod random;
+
+use mathmux_api::device::{self, DeviceKind};
+use mathmux_api::{Backend, Call, Route, Table};
+use pool::Pool;
+use std::sync::{Arc, LazyLock};
+
+pub use memory::copy;
+
+/// Whether every routine is here.
+pub const IS_COMPLETE: bool = cfg!(feature = "faer");
+
+/// Opens the backend. No thread is started until a call is large enough to need one.
+pub fn open() -> Backend {
+    static TABLE: LazyLock<Table<Pool>> = LazyLock::new(|| {
+        let mut kernels = Kernels(Table::default());
+        memory::register(&mut kernels);
+        level1::register(&mut kernels);
+        level2::register(&mut kernels);
+        #[cfg(feature = "faer")]
+        {
+            level3::register(&mut kernels);
+            lapack::register(&mut kernels);
+        }
+        random::register(&mut kernels);
+        kernels.0
+    });
+    let pool = Arc::new(Pool::default());
+    let name = concat!("pure Rust, mathmux ", env!("CARGO_PKG_VERSION"));
+    Backend {
+        device: device::new("native", DeviceKind::Cpu, name),
+        providers: vec![TABLE.provider(pool.clone())],
+        threads: vec![pool],
+        accelerator: None,
+    }
+}
+
+struct Kernels(Table<Pool>);
+
+impl Kernels {
+    /// Adds a kernel. Each is `unsafe` for the one reason that it trusts its call to be as
+    /// [`Provider::run`](mathmux_api::Provider::run) demands.
+    fn add<C: Call>(&mut self, kernel: unsafe fn(&Pool, &C)) {
+        self.0.add(Route::Kernel, move |pool, call| {
+            // SAFETY: the table's caller gives that guarantee.
+            unsafe { kernel(pool, call) };
+            Ok(())
+        });
+    }
+}

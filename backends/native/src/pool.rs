@@ -1,0 +1,60 @@
+//! When to use rayon's threads, and how many.
+
+use mathmux_api::Threads;
+use mathmux_api::fork::Process;
+use rayon::prelude::*;
+use std::num::NonZeroUsize;
+use std::ops::Range;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+/// One queue's share of the current rayon pool.
+#[derive(Default)]
+pub(crate) struct Pool {
+    /// Zero stands for the whole pool.
+    limit: AtomicUsize,
+}
+
+impl Threads for Pool {
+    fn get(&self) -> usize {
+        // A forked child inherits rayon's bookkeeping but not its threads.
+        static POOL_OWNER: OnceLock<Process> = OnceLock::new();
+        match self.limit.load(Relaxed) {
+            1 => 1,
+            _ if !POOL_OWNER.get_or_init(Process::current).is_current() => 1,
+            0 => rayon::current_num_threads(),
+            limit => limit.min(rayon::current_num_threads()),
+        }
+    }
+
+    fn set(&self, count: NonZeroUsize) {
+        self.limit.store(count.get(), Relaxed);
+    }
+}
+
+impl Pool {
+    /// The threads worth using when each should get at least `grain` of the `work`.
+    #[inline]
+    pub fn threads_for(&self, work: usize, grain: usize) -> usize {
+        match work / grain {
+            0 | 1 => 1,
+            shares => shares.min(self.get()),
+        }
+    }
+
+    /// Runs `part` on disjoint ranges that cover `0..len`, of about `grain` or more items each.
+    #[inline]
+    pub fn split(&self, len: usize, grain: usize, part: impl Fn(Range<usize>) + Sync) {
+        match self.threads_for(len, grain.max(1)) {
+            1 => part(0..len),
+            threads => split_among(threads, len, &part),
+        }
+    }
+}
+
+fn split_among(threads: usize, len: usize, part: &(dyn Fn(Range<usize>) + Sync)) {
+    let share = len.div_ceil(threads);
+    (0..len.div_ceil(share))
+        .into_par_iter()
+        .for_each(|i| part(i * share..len.min((i + 1) * share)));
+}

@@ -1,0 +1,60 @@
+//! Safe BLAS, LAPACK and random numbers on whatever the machine has.
+//!
+//! One binary runs on MKL, OpenBLAS, BLIS, Netlib, NVIDIA and AMD GPUs, or on nothing but itself.
+//! It finds the vendors' shared libraries when it runs.
+//!
+//! ```
+//! use mathmux::{Matrix, Queue, Uplo, blas, lapack, rng};
+//!
+//! fn main() -> mathmux::Result<()> {
+//!     let q = Queue::new()?;                            // MATHMUX_DEVICE, else "auto"
+//!     let n = 1000;
+//!
+//!     let mut g = Matrix::<f64>::zeros(&q, n, n)?;      // lives on the queue's device
+//!     let mut engine = rng::Philox4x32::new(42);
+//!     rng::fill(&q, &mut engine, &rng::Normal::new(0.0, 1.0)?, &mut g)?;
+//!
+//!     let mut a = Matrix::<f64>::identity(&q, n)?;
+//!     blas::gemm(&q, 1.0, &g, g.t(), 1.0, &mut a)?;     // A = G Gᵀ + I
+//!
+//!     let mut x = vec![1.0; n];                         // host memory works on any queue
+//!     lapack::potrf(&q, Uplo::Lower, &mut a)?;
+//!     lapack::potrs(&q, Uplo::Lower, &a, &mut x)?;
+//!     println!("{}: x[0] = {}", q.device(), x[0]);
+//!     Ok(())
+//! }
+//! ```
+//!
+//! - A [`Queue`] is a backend and an order of work. [`devices`] lists what can be opened.
+//! - [`Vector`], [`Matrix`] and [`Batch`] own memory on a queue.
+//! - Views such as [`MatRef`] and [`MatMut`] borrow it, or any host slice, and carry shape and
+//!   strides. Routines therefore take no sizes, leading dimensions or transposition flags.
+//! - [`blas`], [`lapack`], [`linalg`] and [`rng`] hold the routines.
+//!
+//! # Errors
+//!
+//! Beside the errors that it lists, any routine can fail with [`ErrorKind::WrongQueue`] for memory
+//! of another queue, [`ErrorKind::OutOfMemory`] when an operand has to be copied,
+//! [`ErrorKind::TooLarge`] or [`ErrorKind::Unsupported`] when no permitted route takes the call,
+//! and [`ErrorKind::Backend`] when the device fails. All but the last leave the outputs as they
+//! were.
+
+pub mod blas;
+pub mod lapack;
+pub mod linalg;
+mod memory;
+mod queue;
+pub mod rng;
+mod route;
+mod view;
+
+pub use mathmux_api::device::{Device, DeviceKind, Library, Rejection};
+pub use mathmux_api::{Diag, Side, Uplo};
+pub use mathmux_api::{Domain, Route, Routine};
+pub use mathmux_api::{Element, ElementType, Real, Scalar, Types, bf16, c32, c64, f16};
+pub use mathmux_api::{Error, ErrorKind, Result};
+pub use memory::{Batch, Matrix, Vector, copy};
+pub use queue::{Devices, Event, Queue, QueueBuilder, devices};
+pub use route::{Plan, Query};
+pub use view::{AsBatch, AsBatchMut, AsMat, AsMatMut, AsVec, AsVecMut};
+pub use view::{BatchMut, BatchRef, MatMut, MatRef, VecMut, VecRef};

@@ -1,0 +1,201 @@
+//! A backend, and an order of work on it.
+
+mod builder;
+mod event;
+mod open;
+mod selector;
+mod tasks;
+
+use crate::view::{Owner, Raw};
+use crate::{Device, Element, Result};
+use mathmux_api::{Accelerator, Backend, Operand, ensure, error};
+use std::ffi::c_void;
+use std::fmt::{self, Debug};
+use std::num::NonZeroUsize;
+use std::sync::{Arc, OnceLock};
+use tasks::Tasks;
+
+pub use builder::QueueBuilder;
+pub use event::Event;
+pub use open::{Devices, devices};
+
+/// A backend, and an order of work on it.
+///
+/// Clones are one queue. One thread's calls run in order, and different threads' may overlap.
+/// On a GPU, a call on device memory returns before its work is done, unless it returns a number
+/// or can fail numerically. A call that touches host memory is done with it when it returns.
+#[derive(Clone)]
+pub struct Queue(pub(crate) Arc<Inner>);
+
+pub(crate) struct Inner {
+    pub id: Owner,
+    pub backend: Backend,
+    /// Whether a call with only host operands stays on the CPU.
+    pub prefers_host: bool,
+    pub allows_host_route: bool,
+    /// The CPU beside a GPU, opened when first needed.
+    host: OnceLock<Queue>,
+    tasks: Arc<Tasks>,
+}
+
+impl Queue {
+    /// Opens the queue that `MATHMUX_DEVICE` selects, or `auto` if it is unset or empty.
+    ///
+    /// # Errors
+    /// As for [`open`](Self::open).
+    pub fn new() -> Result<Queue> {
+        Queue::builder().open()
+    }
+
+    /// Opens the first usable device that a selector names.
+    ///
+    /// | selector | meaning |
+    /// |---|---|
+    /// | `native` `mkl` `openblas` `blis` `netlib` `system` `cuda[:i]` `rocm[:i]` | that backend |
+    /// | `cpu` `gpu[:i]` | the fastest of that kind |
+    /// | `auto` | `gpu`, else `cpu`; a call with only host operands stays on the CPU |
+    ///
+    /// Letter case and spaces do not matter, and a comma list is an order of preference.
+    ///
+    /// ```
+    /// let q = mathmux::Queue::open("MKL, openblas, cpu")?;
+    /// # mathmux::Result::Ok(())
+    /// ```
+    ///
+    /// # Errors
+    /// [`InvalidSelector`](crate::ErrorKind::InvalidSelector) for an unknown word, and
+    /// [`Unavailable`](crate::ErrorKind::Unavailable), with each candidate's reason, if nothing
+    /// that it names can be used.
+    pub fn open(selector: &str) -> Result<Queue> {
+        Queue::builder().selector(selector).open()
+    }
+
+    /// Starts a queue with options.
+    pub fn builder() -> QueueBuilder {
+        QueueBuilder::default()
+    }
+
+    fn from_backend(backend: Backend, prefers_host: bool, allows_host_route: bool) -> Queue {
+        Queue(Arc::new(Inner {
+            id: Owner::unique(),
+            backend,
+            prefers_host,
+            allows_host_route,
+            host: OnceLock::new(),
+            tasks: Arc::new(Tasks::new()),
+        }))
+    }
+
+    /// The device that this queue runs on.
+    pub fn device(&self) -> &Device {
+        &self.0.backend.device
+    }
+
+    /// How many CPU threads a large call may use. On a GPU, this is about work that the CPU does.
+    pub fn threads(&self) -> usize {
+        self.host().0.backend.threads[0].get()
+    }
+
+    /// Asks for this many CPU threads. [`threads`](Self::threads) says how many were granted.
+    ///
+    /// A vendor's library has one count for the whole process, so this reaches all its queues.
+    /// mathmux's own routines use that many threads of the current rayon pool, for this queue only.
+    ///
+    /// # Errors
+    /// [`InvalidArgument`](crate::ErrorKind::InvalidArgument) for zero.
+    pub fn set_threads(&self, count: usize) -> Result<()> {
+        self.routine("set_threads", || {
+            let count = NonZeroUsize::new(count);
+            let count = count
+                .ok_or_else(|| error!(InvalidArgument, "`count` is 0, and must be 1 or more"))?;
+            self.host().0.backend.threads.iter().for_each(|pool| pool.set(count));
+            Ok(())
+        })
+    }
+
+    /// Waits for all work and host tasks that any thread has submitted so far.
+    ///
+    /// # Errors
+    /// A failure of the device, or the first panic of a host task since the last `sync`.
+    pub fn sync(&self) -> Result<()> {
+        self.routine("sync", || {
+            self.0.tasks.wait_until(self.0.tasks.last_ticket()?)?;
+            self.accelerator().map_or(Ok(()), |device| device.sync())?;
+            self.0.tasks.take_failure()
+        })
+    }
+
+    /// Runs `task` on a thread of mathmux's once the work submitted so far is done, and returns
+    /// at once.
+    ///
+    /// A queue's tasks run one after another. The calling thread's next call on this queue waits
+    /// for the task. The task may use this queue or any other. If it panics,
+    /// [`sync`](Self::sync) reports that.
+    ///
+    /// # Errors
+    /// If the device has failed or no thread can be started. The task is then dropped.
+    pub fn host_task(&self, task: impl FnOnce() + Send + 'static) -> Result<()> {
+        let submitted = self.0.tasks.submit(self.accelerator().cloned(), Box::new(task));
+        submitted.map_err(|error| self.blame("host_task", error))
+    }
+
+    /// The `CUstream` or `hipStream_t` of a GPU queue, for launching your own kernels in order
+    /// with mathmux's work. It belongs to the device's primary context, and lives as long as the
+    /// queue.
+    pub fn raw_stream(&self) -> Option<*mut c_void> {
+        self.accelerator().map(|device| device.raw_stream())
+    }
+
+    #[inline]
+    pub(crate) fn accelerator(&self) -> Option<&Arc<dyn Accelerator>> {
+        self.0.backend.accelerator.as_ref()
+    }
+
+    /// This queue if it is a CPU's, and otherwise the CPU beside it.
+    pub(crate) fn host(&self) -> &Queue {
+        match self.accelerator() {
+            None => self,
+            Some(_) => self
+                .0
+                .host
+                .get_or_init(|| Queue::from_backend(open::best_cpu(&mut Vec::new()), false, true)),
+        }
+    }
+
+    /// Runs the body of a public routine, after the calling thread's host tasks, and puts the
+    /// routine's name and the backend's on its error.
+    #[inline(always)]
+    pub(crate) fn routine<R>(
+        &self,
+        name: &'static str,
+        body: impl FnOnce() -> Result<R>,
+    ) -> Result<R> {
+        let outcome = match self.0.tasks.wait_for_own() {
+            Ok(()) => body(),
+            Err(error) => Err(error),
+        };
+        outcome.map_err(|error| self.blame(name, error))
+    }
+
+    #[cold]
+    fn blame(&self, routine: &str, error: crate::Error) -> crate::Error {
+        error::within(format_args!("{routine} on {}", self.device().selector), error)
+    }
+
+    /// Accepts an argument, unless it is another queue's memory.
+    #[inline(always)]
+    pub(crate) fn accept<T: Element>(&self, name: &str, raw: Raw<T>) -> Result<Operand<T>> {
+        ensure!(
+            raw.owner == Owner::NONE || raw.owner == self.0.id,
+            WrongQueue,
+            "`{name}` is memory of another queue; use that queue, or `move_to` this one"
+        );
+        Ok(raw.operand)
+    }
+}
+
+impl Debug for Queue {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Queue({})", self.device())
+    }
+}

@@ -1,0 +1,84 @@
+//! Asking the router without running anything.
+
+use super::Choice;
+use crate::{Queue, Result, Route, Routine, Types};
+use mathmux_api::{Key, ensure};
+use std::path::PathBuf;
+
+/// A call, described by all that its route depends on.
+///
+/// Strides and layouts never change a route: they are folded into flags, or the operand is copied.
+/// A call that is empty, or whose `alpha` is zero, at most scales its output, as
+/// [`Routine::Scale`] or [`Routine::Full`].
+#[derive(Clone, Copy, Debug)]
+#[must_use]
+pub struct Query {
+    key: Key,
+    size: usize,
+    only_host_operands: bool,
+}
+
+impl Query {
+    /// A call of size 1000 on the queue's own memory. An [`ElementType`](crate::ElementType)
+    /// passes as `types`.
+    pub fn new(routine: Routine, types: impl Into<Types>) -> Query {
+        Query { key: Key { routine, types: types.into() }, size: 1000, only_host_operands: false }
+    }
+
+    /// The largest number of rows or columns among the operands.
+    pub fn size(mut self, size: usize) -> Query {
+        self.size = size;
+        self
+    }
+
+    /// Whether all operands and results are in host memory.
+    pub fn only_host_operands(mut self, only_host_operands: bool) -> Query {
+        self.only_host_operands = only_host_operands;
+        self
+    }
+}
+
+/// How a queue would run a call.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Plan {
+    /// The route.
+    pub route: Route,
+    /// The selector of the device that computes.
+    pub device: String,
+    /// The file that holds the vendor's function, as the system's loader reports it.
+    pub library: Option<PathBuf>,
+}
+
+impl Queue {
+    /// How this queue would run a call. On a GPU, the first such question may compile a kernel.
+    ///
+    /// ```
+    /// use mathmux::{ElementType, Query, Queue, Route, Routine};
+    ///
+    /// let q = Queue::open("native")?;
+    /// let plan = q.route(Query::new(Routine::Gemm, ElementType::F64).size(4096))?;
+    /// assert_eq!(plan.route, Route::Kernel);
+    /// # mathmux::Result::Ok(())
+    /// ```
+    ///
+    /// # Errors
+    /// The error that the call would give for lack of a route.
+    pub fn route(&self, query: Query) -> Result<Plan> {
+        self.routine("route", || self.plan(query))
+    }
+
+    fn plan(&self, query: Query) -> Result<Plan> {
+        let Key { routine, types } = query.key;
+        ensure!(routine.types().contains(&types), Unsupported, "{routine} does not take {types}");
+        let q = self.serving(query.only_host_operands);
+        Ok(match q.choose(query.key, query.size)? {
+            Choice::Backend(_, entry) | Choice::Composed(entry) => Plan {
+                route: entry.route,
+                device: q.device().selector.clone(),
+                library: entry.origin.and_then(|origin| (origin.locate)(origin.address)),
+            },
+            Choice::Host => Plan { route: Route::Host, ..q.host().plan(query)? },
+        })
+    }
+}

@@ -1,0 +1,73 @@
+//! Standing a dense copy in for each operand that is in the wrong memory or the wrong form.
+
+use crate::memory::Buffer;
+use crate::{Queue, Result};
+use mathmux_api::{Accelerator, Access, Form, Operands, View};
+use std::sync::Arc;
+
+/// An operand and its stand-in, which have one shape.
+struct Staged {
+    original: View,
+    copy: View,
+    _memory: Buffer,
+}
+
+impl Queue {
+    /// Runs `body` with every operand on `device`, or on the host, and in its form within `limit`.
+    /// No output is written unless all the copies could be made and `body` succeeds, apart from
+    /// what `body` itself writes in place.
+    ///
+    /// # Safety
+    /// The operands are valid for their access, and lie in host memory or this queue's.
+    pub(super) unsafe fn stage(
+        &self,
+        call: &mut dyn Operands,
+        device: Option<&Arc<dyn Accelerator>>,
+        limit: usize,
+        body: &dyn Fn(&mut dyn Operands) -> Result<()>,
+    ) -> Result<()> {
+        let mut staged = Vec::new();
+        let mut outcome = Ok(());
+        call.for_each(&mut |view, form| {
+            if outcome.is_ok()
+                && !(view.on_device == device.is_some() && view.has_form(form, limit))
+            {
+                outcome = stand_in(view, form, device).map(|pair| staged.push(pair));
+            }
+        });
+        outcome?;
+        // SAFETY: each copy is new, and the caller vouches for each original.
+        unsafe {
+            for pair in staged.iter().filter(|pair| pair.original.access != Access::Write) {
+                self.transfer(pair.original, pair.copy)?;
+            }
+            body(call)?;
+            for Staged { original, copy, .. } in
+                staged.iter().filter(|pair| pair.original.access != Access::Read)
+            {
+                // An output that a routine has folded to its conjugate is conjugated back.
+                self.transfer(
+                    View { conj: original.conj, ..*copy },
+                    View { conj: false, ..*original },
+                )?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Points `view` at new memory.
+fn stand_in(view: &mut View, form: Form, device: Option<&Arc<dyn Accelerator>>) -> Result<Staged> {
+    // What is broadcast is copied once, as far as the form allows.
+    let original = match form {
+        Form::Any => view.without_repeats(),
+        Form::Dense => *view,
+        _ => view.narrowed(2, 0, view.without_repeats().count()),
+    };
+    let keeps_rows = form == Form::Any && original.prefers_transpose();
+    let turn = |view: View| if keeps_rows { view.transposed() } else { view };
+    let memory = Buffer::new(device, view.ty, turn(original).shape)?;
+    let copy = turn(memory.view);
+    *view = View { access: view.access, ..copy.broadcast(view.shape) };
+    Ok(Staged { original, copy, _memory: memory })
+}
