@@ -23,7 +23,7 @@ fn forward<T: Element>(mut x: Operand<T>) -> Operand<T> {
 /// ```
 /// let q = mathmux::Queue::new()?;
 /// assert_eq!(mathmux::blas::dot(&q, &[1.0, 2.0], &[3.0, 4.0])?, 11.0);
-/// # mathmux::Result::Ok(())
+/// # Ok::<(), mathmux::Error>(())
 /// ```
 ///
 /// # Errors
@@ -84,7 +84,7 @@ fn inner_product<T: Scalar>(
 /// ```
 /// let q = mathmux::Queue::new()?;
 /// assert_eq!(mathmux::blas::nrm2(&q, &[3.0, 4.0])?, 5.0);
-/// # mathmux::Result::Ok(())
+/// # Ok::<(), mathmux::Error>(())
 /// ```
 #[inline]
 pub fn nrm2<'a, T: Scalar>(q: &Queue, x: impl Into<VecRef<'a, T>>) -> Result<T::Real> {

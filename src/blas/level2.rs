@@ -16,7 +16,7 @@ use mathmux_api::ensure;
 /// let mut y = [0.0; 2];
 /// blas::gemv(&q, 1.0, a, &[1.0, 10.0], 0.0, &mut y)?;
 /// assert_eq!(y, [21.0, 43.0]);
-/// # mathmux::Result::Ok(())
+/// # Ok::<(), mathmux::Error>(())
 /// ```
 ///
 /// # Errors

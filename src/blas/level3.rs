@@ -16,7 +16,7 @@ use mathmux_api::ensure;
 /// let mut c = [0.0; 4];
 /// blas::gemm(&q, 1.0, a, a.t(), 0.0, MatMut::row_major(&mut c, 2, 2)?)?;
 /// assert_eq!(c, [5.0, 11.0, 11.0, 25.0]);
-/// # mathmux::Result::Ok(())
+/// # Ok::<(), mathmux::Error>(())
 /// ```
 ///
 /// # Errors

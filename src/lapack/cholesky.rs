@@ -20,7 +20,7 @@ use num_traits::Float;
 /// lapack::potrf(&q, Uplo::Lower, &mut a)?;
 /// lapack::potrs(&q, Uplo::Lower, &a, &mut x)?;
 /// assert!(f64::abs(x[0] - 1.0) + f64::abs(x[1] - 2.0) < 1e-14);
-/// # mathmux::Result::Ok(())
+/// # Ok::<(), mathmux::Error>(())
 /// ```
 ///
 /// # Errors

@@ -74,7 +74,7 @@ fn check_rows(rows: usize) -> Result<()> {
 /// let pivots = lapack::getrf(&q, &mut a)?;
 /// lapack::getrs(&q, &a, &pivots, &mut x)?;
 /// assert_eq!(x, [2.0, 3.0]);
-/// # mathmux::Result::Ok(())
+/// # Ok::<(), mathmux::Error>(())
 /// ```
 ///
 /// # Errors

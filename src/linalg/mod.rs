@@ -14,7 +14,7 @@ use mathmux_api::calls::Solve;
 /// let q = Queue::new()?;
 /// let a = MatRef::row_major(&[0.0, 2.0, 4.0, 0.0], 2, 2)?;
 /// assert_eq!(linalg::solve(&q, a, &[6.0, 8.0])?.to_vec()?, [2.0, 3.0]);
-/// # mathmux::Result::Ok(())
+/// # Ok::<(), mathmux::Error>(())
 /// ```
 ///
 /// # Errors

@@ -23,7 +23,7 @@ pub use owned::{Batch, Matrix, Vector};
 /// let mut rows = [0; 6];
 /// copy(&q, &a, MatMut::row_major(&mut rows, 2, 3)?)?;
 /// assert_eq!(rows, [0, 1, 2, 10, 11, 12]);
-/// # mathmux::Result::Ok(())
+/// # Ok::<(), mathmux::Error>(())
 /// ```
 ///
 /// # Errors

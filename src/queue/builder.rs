@@ -8,7 +8,7 @@ use mathmux_api::error;
 ///
 /// ```
 /// let q = mathmux::Queue::builder().selector("gpu, cpu").host_route(false).open()?;
-/// # mathmux::Result::Ok(())
+/// # Ok::<(), mathmux::Error>(())
 /// ```
 #[derive(Clone, Debug, Default)]
 #[must_use]

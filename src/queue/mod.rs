@@ -59,7 +59,7 @@ impl Queue {
     ///
     /// ```
     /// let q = mathmux::Queue::open("MKL, openblas, cpu")?;
-    /// # mathmux::Result::Ok(())
+    /// # Ok::<(), mathmux::Error>(())
     /// ```
     ///
     /// # Errors

@@ -25,7 +25,7 @@ pub use engines::{Engine, Philox4x32};
 /// let mut words = [0_u32; 2];
 /// rng::fill(&q, &mut rng::Philox4x32::new(42), &rng::Bits, &mut words)?;
 /// assert_eq!(words, [0x9cea_f053, 0x77f5_493b]);
-/// # mathmux::Result::Ok(())
+/// # Ok::<(), mathmux::Error>(())
 /// ```
 ///
 /// # Errors

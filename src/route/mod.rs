@@ -9,7 +9,7 @@ mod stage;
 mod transfer;
 
 use crate::{Queue, Result, Route};
-use mathmux_api::{Call, Entry, Key, Operands, Provider, ensure, error};
+use mathmux_api::{Call, Entry, Key, Operands, Provider, error};
 
 pub use query::{Plan, Query};
 
@@ -65,18 +65,18 @@ impl Queue {
             return Ok(Choice::Composed(entry));
         }
         let Key { routine, types } = key;
-        if self.accelerator().is_some() {
-            ensure!(
-                self.0.allows_host_route,
-                Unsupported,
-                "{routine} of {types} would take the host route, which this queue forbids"
-            );
+        let is_gpu = self.accelerator().is_some();
+        if is_gpu && self.0.allows_host_route {
             return Ok(Choice::Host);
         }
         Err(match self.find(key, 1) {
             Some((_, entry)) => {
                 error!(TooLarge, "a size is {size}, and the library takes {}", entry.limit)
             }
+            None if is_gpu => error!(
+                Unsupported,
+                "{routine} of {types} would take the host route, which this queue forbids"
+            ),
             None => error!(
                 Unsupported,
                 "nothing here runs {routine} of {types}; mathmux's feature `native` does"

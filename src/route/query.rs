@@ -59,7 +59,7 @@ impl Queue {
     /// let q = Queue::open("native")?;
     /// let plan = q.route(Query::new(Routine::Gemm, ElementType::F64).size(4096))?;
     /// assert_eq!(plan.route, Route::Kernel);
-    /// # mathmux::Result::Ok(())
+    /// # Ok::<(), mathmux::Error>(())
     /// ```
     ///
     /// # Errors

@@ -81,7 +81,7 @@ view_types! {
     /// let q = Queue::new()?;
     /// let a = MatRef::row_major(&[1.0, 2.0, 3.0, 4.0, 5.0, 6.0], 2, 3)?;
     /// assert_eq!(blas::dot(&q, a.row(1)?, a.t().col(0)?)?, 32.0);
-    /// # mathmux::Result::Ok(())
+    /// # Ok::<(), mathmux::Error>(())
     /// ```
     MatRef,
     /// A mutable view of a matrix, in host or device memory.

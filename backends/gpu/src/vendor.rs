@@ -86,11 +86,13 @@ pub struct Libraries<'a> {
 }
 
 impl Vendor {
-    /// Looks up every function that this vendor's tables hold, and calls none.
+    /// Looks up every function that this vendor's tables hold. Only version queries are called.
     pub fn look_up_all(&'static self, libraries: Libraries<'_>) -> Result<(), String> {
         Runtime::load(self, libraries.runtime)?;
         blas::load(self, &mut Table::default(), libraries.blas)?;
         (self.solver.bind)(&mut Table::default(), libraries.solver)?;
+        (self.blas.version)(libraries.blas);
+        (self.solver.version)(libraries.solver);
         Compiler::load(self, libraries.compiler).map(drop)
     }
 }

@@ -11,6 +11,11 @@ pub type Signature = fn() -> Vec<&'static str>;
 pub trait Symbols {
     /// The address of a function that will be called with this signature.
     fn address(&self, name: &str, signature: Signature) -> Option<usize>;
+
+    /// The name that is looked up for one of a table's.
+    fn spelling(&self, name: &str) -> String {
+        name.to_owned()
+    }
 }
 
 /// Symbols under the names that a vendor gives them.
@@ -19,6 +24,10 @@ pub struct Renamed<'a, F>(pub &'a dyn Symbols, pub F);
 impl<F: Fn(&str) -> String> Symbols for Renamed<'_, F> {
     fn address(&self, name: &str, signature: Signature) -> Option<usize> {
         self.0.address(&self.1(name), signature)
+    }
+
+    fn spelling(&self, name: &str) -> String {
+        self.0.spelling(&self.1(name))
     }
 }
 
@@ -62,7 +71,7 @@ macro_rules! functions {
                         let name = stringify!($name);
                         let signature = || vec![$(type_name::<$Parameter>(),)* type_name::<$Return>()];
                         let address = symbols.address(name, signature);
-                        let address = address.ok_or(format!("it lacks the function `{name}`"))?;
+                        let address = address.ok_or_else(|| format!("it lacks the function `{}`", symbols.spelling(name)))?;
                         // SAFETY: the table gives the signature that the vendor's header does.
                         unsafe {
                             ::std::mem::transmute::<usize, unsafe extern "C" fn($($Parameter),*) -> $Return>(address)

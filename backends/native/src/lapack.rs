@@ -2,11 +2,11 @@
 
 use crate::each::{run, vectorized};
 use crate::level1::add_multiple;
-use crate::level3::{multiply, output, par, solve};
+use crate::level3::{BLOCK, half, multiply, multiply_lower, output, solve, with_block};
 use crate::{Kernels, Pool};
 use mathmux_api::calls::{Getrf, Getrs, Potrf, Potrs};
 use mathmux_api::{Diag, Op, Operand, Scalar, Uplo, for_types};
-use mathmux_faer::Faer;
+use mathmux_faer::{Faer, Par};
 use num_traits::{Float, Zero};
 use std::ptr;
 
@@ -22,16 +22,57 @@ pub(crate) fn register(kernels: &mut Kernels) {
 unsafe fn potrf<T: Scalar + Faer>(pool: &Pool, call: &Potrf<T>) {
     // The transpose of A = UᴴU is conj(A) = Uᵀ·(Uᵀ)ᴴ, whose lower factor is Uᵀ.
     let a = if call.uplo == Uplo::Lower { call.a } else { call.a.t() };
-    let n = a.rows();
     // SAFETY: the call is valid.
     unsafe {
-        let failed = T::cholesky(output(a), par(pool, [n, n, n / 24])).err();
-        // faer leaves what was stored in the imaginary parts of the diagonal.
-        for i in 0..failed.unwrap_or(n) {
-            *a.at(i, i) = T::from_real((*a.at(i, i)).real());
-        }
-        *call.info.ptr() = failed.map_or(0, |index| index as i32 + 1);
+        *call.info.ptr() = factor_cholesky(pool, a).err().map_or(0, |index| index as i32 + 1);
     }
+}
+
+/// Recursive Cholesky of the lower triangle, or the pivot at which it fails.
+///
+/// faer's own writes to the other triangle, so it gets only copies of the diagonal blocks.
+///
+/// # Safety
+/// `a` is a writable, square host matrix.
+unsafe fn factor_cholesky<T: Scalar + Faer>(pool: &Pool, a: Operand<T>) -> Result<(), usize> {
+    let n = a.rows();
+    if n <= BLOCK {
+        // SAFETY: passed on from the caller.
+        return with_block(n, |copy| unsafe { factor_cholesky_block(a, copy) });
+    }
+    let h = half(n);
+    let (a11, a21, a22) =
+        (a.block(0, 0, h, h), a.block(h, 0, n - h, h), a.block(h, h, n - h, n - h));
+    // SAFETY: the blocks are disjoint parts of `a`.
+    unsafe {
+        factor_cholesky(pool, a11)?;
+        solve(pool, Uplo::Lower, Diag::NonUnit, a11.conjugate(), a21.t());
+        multiply_lower(pool, -T::one(), a21, a21.after(Op::Adjoint), T::one(), a22);
+        factor_cholesky(pool, a22).map_err(|index| h + index)
+    }
+}
+
+/// # Safety
+/// As for [`factor_cholesky`], and `copy` is other memory of that shape.
+unsafe fn factor_cholesky_block<T: Scalar + Faer>(
+    a: Operand<T>,
+    copy: Operand<T>,
+) -> Result<(), usize> {
+    let n = a.rows();
+    // SAFETY: the indices lie within both, and all of the copy is written before it is read.
+    unsafe {
+        for j in 0..n {
+            (0..j).for_each(|i| copy.at(i, j).write(T::zero()));
+            copy.at(j, j).write(T::from_real((*a.at(j, j)).real()));
+            (j + 1..n).for_each(|i| copy.at(i, j).write(*a.at(i, j)));
+        }
+        T::cholesky(output(copy), Par::Seq)?;
+        for j in 0..n {
+            *a.at(j, j) = T::from_real((*copy.at(j, j)).real());
+            (j + 1..n).for_each(|i| *a.at(i, j) = *copy.at(i, j));
+        }
+    }
+    Ok(())
 }
 
 unsafe fn potrs<T: Scalar + Faer>(pool: &Pool, call: &Potrs<T>) {

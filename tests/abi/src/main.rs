@@ -1,0 +1,102 @@
+//! Holds every function and constant of the tables against the vendors' own headers, and
+//! compiles the kernels with the vendors' own compilers.
+
+mod cudarc;
+mod headers;
+mod recorder;
+
+use mathmux_gpu::kernels::{Compiler, sources};
+use mathmux_gpu::{Libraries, Vendor, cuda, rocm};
+use mathmux_loader::{Binding, Library};
+use mathmux_support::{Test, find, has_program};
+use recorder::{Declarations, Recorder, compare};
+
+const CUDA_HEADERS: &str = "venv/lib/python*/site-packages/nvidia/cu13/include";
+const NVRTC: &str = "venv/lib/python*/site-packages/nvidia/cu13/lib/libnvrtc.so.13";
+const MKL_HEADERS: &str = "venv/include/mkl.h";
+const HIP: &str = "/usr/lib/*/libamdhip64.so.5";
+
+fn gpu_functions(vendor: &'static Vendor) -> Declarations {
+    let all = Recorder::default();
+    vendor
+        .look_up_all(Libraries { runtime: &all, blas: &all, solver: &all, compiler: &all })
+        .unwrap();
+    all.finish()
+}
+
+fn cuda_headers() {
+    let includes = ["cuda.h", "cublas_v2.h", "cusolverDn.h", "nvrtc.h"];
+    let headers =
+        headers::Headers::new(&includes, &[format!("-I{}", find(CUDA_HEADERS).unwrap().display())]);
+    let ours = gpu_functions(&cuda::CUDA);
+    compare(&ours, &headers.functions(&ours), |_| false);
+    headers.check_constants(&cuda::constants());
+}
+
+/// `has_wide` says whether the release has all the functions with 64-bit integers.
+fn rocm_headers(release: &str, has_wide: bool) {
+    let includes =
+        ["hip/hip_runtime_api.h", "hip/hiprtc.h", "rocblas/rocblas.h", "rocsolver/rocsolver.h"];
+    let folder = find(&format!("{release}/usr/include")).unwrap();
+    let headers = headers::Headers::new(
+        &includes,
+        &[format!("-I{}", folder.display()), "-D__HIP_PLATFORM_AMD__".into()],
+    );
+    let ours = gpu_functions(&rocm::ROCM);
+    compare(&ours, &headers.functions(&ours), |name| !has_wide && name.ends_with("_64"));
+    headers.check_constants(&rocm::constants());
+}
+
+fn mkl_headers() {
+    use mathmux_cpu::{Interface, Naming, mkl};
+    let all = Recorder::default();
+    mkl::Service::load(&all).unwrap();
+    // The headers leave out the underscore that the library's Fortran names also have.
+    for (naming, wide) in [(Naming::PLAIN, false), (Naming::WIDE, true)] {
+        let naming = Naming { fortran: naming.fortran.strip_suffix('_').unwrap(), ..naming };
+        mathmux_cpu::table(Interface { blas: &all, lapack: Some(&all), naming, wide });
+    }
+    let folder = find(MKL_HEADERS).unwrap().with_file_name("");
+    let (headers, ours) =
+        (headers::Headers::new(&["mkl.h"], &[format!("-I{}", folder.display())]), all.finish());
+    compare(&ours, &headers.functions(&ours), |_| false);
+    headers.check_constants(&[("MKL_THREADING_SEQUENTIAL", mkl::MKL_THREADING_SEQUENTIAL.into())]);
+}
+
+fn compile_kernels(vendor: &'static Vendor, library: &str, architecture: &str) {
+    let library = Library::open(&find(library).unwrap(), Binding::Local).unwrap();
+    let compiler = Compiler::load(vendor, &library).unwrap();
+    for (name, source) in sources() {
+        let code =
+            compiler.compile(&source, architecture).unwrap_or_else(|log| panic!("{name}: {log}"));
+        assert!(code.windows(4).any(|bytes| bytes == b"\x7fELF"), "{name} is not machine code");
+    }
+}
+
+fn main() {
+    let needing = |name: &str, pattern: &'static str, body: fn()| {
+        Test::new(name, body)
+            .needs(pattern, move || find(pattern).is_some())
+            .needs("c++", || has_program("c++"))
+    };
+    let tests = vec![
+        needing("cuda_headers", CUDA_HEADERS, cuda_headers),
+        needing("mkl_headers", MKL_HEADERS, mkl_headers),
+        needing("rocm_5_headers", "rocm5/usr/include", || rocm_headers("rocm5", false)),
+        needing("rocm_recent_headers", "rocm-recent/usr/include", || {
+            rocm_headers("rocm-recent", true)
+        }),
+        Test::new("cudarc", || cudarc::check(&gpu_functions(&cuda::CUDA), &cuda::constants())),
+        Test::new("a_wrong_signature_is_caught", recorder::check_itself),
+        needing("nvrtc_compiles_the_kernels", NVRTC, || {
+            compile_kernels(&cuda::CUDA, NVRTC, "sm_90")
+        }),
+        needing("hiprtc_compiles_the_kernels_64_wide", HIP, || {
+            compile_kernels(&rocm::ROCM, HIP, "gfx90a")
+        }),
+        needing("hiprtc_compiles_the_kernels_32_wide", HIP, || {
+            compile_kernels(&rocm::ROCM, HIP, "gfx1030")
+        }),
+    ];
+    mathmux_support::main(tests, Vec::new())
+}

@@ -1,0 +1,163 @@
+//! Owned memory, copies, and what is refused.
+
+use super::prelude::*;
+use mathmux::{Batch, BatchRef, MatMut, MatRef, Matrix, VecMut, VecRef, Vector, lapack};
+
+pub fn copy<T: Number>(t: &mut Trial<'_>) -> Outcome {
+    for [rows, cols, count] in [
+        [0, 3, 1],
+        [2, 2, 0],
+        [1, 1, 1],
+        [5, 1, 1],
+        [4, 3, 1],
+        [3, 5, 7],
+        [70, 130, 2],
+        [5000, 1, 1],
+    ] {
+        let source: Vec<Grid> = (0..count).map(|_| t.random::<T>(rows, cols)).collect();
+        let target = vec![Grid::full(rows, cols, POISON); count];
+        // Copies have more paths than any routine, so they get more of the odd layouts.
+        for _ in 0..4 {
+            t.sweep_batches(
+                format!("{count} of {rows}×{cols}"),
+                rows * cols * count,
+                [inputs::<T>(rows, cols, &source), outputs::<T>(rows, cols, &target)],
+                |q, [source, target]| mathmux::copy::<T>(q, source.batch(), target.batch_mut()),
+                |(), [_, target]| {
+                    require!(target == source, "the copy differs");
+                    Ok(())
+                },
+            )?;
+        }
+    }
+    Ok(())
+}
+
+pub fn full<T: Number>(t: &mut Trial<'_>) -> Outcome {
+    let (q, number) = (t.q, |n: usize| T::narrow((n as f64).into()));
+    for n in [0, 1, 7, 300] {
+        require!(
+            Matrix::full(q, n, 3, number(5))?.to_vec()? == vec![number(5); 3 * n],
+            "`full` is wrong"
+        );
+        // This takes the memory that was just freed.
+        require!(
+            Matrix::<T>::zeros(q, n, 3)?.to_vec()? == vec![number(0); 3 * n],
+            "`zeros` is wrong"
+        );
+    }
+    let batch = Batch::from_fn(q, 2, 3, 4, |k, i, j| number(i + 3 * j + 12 * k))?;
+    require!(
+        batch.try_clone()?.to_vec()? == (0..24).map(number).collect::<Vec<_>>(),
+        "`from_fn` is wrong"
+    );
+    Ok(())
+}
+
+/// What is left of a routine whose `alpha` is zero.
+pub fn scale<T: Field>(t: &mut Trial<'_>) -> Outcome {
+    for [m, n] in t.shapes() {
+        let (beta, c) = (t.scalar::<T>(), t.random::<T>(m, n));
+        let want = combination(ZERO, &c, beta, &c);
+        let (a, b) = (MatRef::<T>::col_major(&[], m, 0)?, MatRef::<T>::col_major(&[], 0, n)?);
+        t.sweep(
+            format!("{m}×{n}"),
+            m * n,
+            [output::<T>(&c)],
+            |q, [c]| blas::gemm(q, T::one(), a, b, T::narrow(beta), c.mat_mut()),
+            |(), [c]| want.check::<T>(c),
+        )?;
+    }
+    let identity = Matrix::<T>::identity(t.q, 2)?.to_vec()?;
+    require!(identity == [T::one(), T::zero(), T::zero(), T::one()], "`identity` is wrong");
+    Ok(())
+}
+
+/// Read-only views that repeat or overlap their elements.
+pub fn broadcasts<T: Field>(t: &mut Trial<'_>) -> Outcome {
+    let (q, n) = (t.q, 9);
+    let values = t.random::<T>(2 * n, 1).values;
+    let host: Vec<T> = values.iter().map(|&value| T::narrow(value)).collect();
+    let owned = Vector::from_view(q, &host)?;
+    let widened = |cols, all: Vec<T>| Grid::from_fn(n, cols, |i, j| all[i + n * j].widen());
+    for data in [VecRef::from(&host), VecRef::from(&owned)] {
+        for (down, across) in [(0, 0), (1, 0), (0, 1), (1, 1)] {
+            t.context = format!("\n  with strides {down} and {across} over {data:?}");
+            let a = Grid::from_fn(n, n, |i, j| values[i * down + j * across]);
+            let view = MatRef::strided(data, n, n, down as isize, across as isize)?;
+            let mut on_host = vec![T::zero(); n * n];
+            mathmux::copy(q, view, MatMut::col_major(&mut on_host, n, n)?)?;
+            require!(widened(n, on_host) == a, "a copy to the host differs");
+            let twice = Batch::from_view(q, BatchRef::broadcast(view.conj(), 2)?)?.to_vec()?;
+            require!(widened(n, twice[n * n..].to_vec()) == a.conj(), "a broadcast batch differs");
+
+            let mut c = Matrix::zeros(q, n, n)?;
+            blas::gemm(q, T::one(), view, view.h(), T::zero(), &mut c)?;
+            times(&a, &a.h()).check::<T>(&widened(n, c.to_vec()?))?;
+            let mut y = vec![T::zero(); n];
+            blas::gemv(q, T::one(), view, view.col(0)?, T::zero(), &mut y)?;
+            times(&a, &a.corner(n, 1)).check::<T>(&widened(1, y))?;
+        }
+    }
+    Ok(())
+}
+
+pub fn bad_input<T: Field>(t: &mut Trial<'_>) -> Outcome {
+    let (q, one) = (t.q, T::one());
+    let (a, mut c) = (Matrix::full(q, 2, 3, one)?, Matrix::full(q, 2, 2, one)?);
+    let mut y = Vector::full(q, 2, one)?;
+    // Staging this would take 2⁵⁹ bytes.
+    let vast = MatRef::strided(&y, 2, 1 << 55, 1, 0)?;
+    let outcome = kind(blas::gemm(q, one, vast, vast.t(), one, &mut c));
+    require!(
+        matches!(outcome, Some(ErrorKind::OutOfMemory | ErrorKind::TooLarge)),
+        "a vast operand gives {outcome:?}"
+    );
+
+    let refused = [
+        (ErrorKind::Shape, kind(blas::gemm(q, one, &a, &a, one, &mut c))),
+        (ErrorKind::Shape, kind(blas::gemv(q, one, &a, &[one; 2], one, &mut y))),
+        (ErrorKind::Shape, kind(blas::axpy(q, one, &[one; 3], &mut y))),
+        (ErrorKind::Shape, kind(blas::dot(q, &[one; 3], &y))),
+        (
+            ErrorKind::Shape,
+            kind(blas::trsm(q, Side::Left, Uplo::Lower, Diag::Unit, one, &a, &mut c)),
+        ),
+        (ErrorKind::Shape, kind(lapack::potrf(q, Uplo::Lower, &mut y))),
+        (ErrorKind::Shape, kind(lapack::potrs(q, Uplo::Lower, &a, &mut y))),
+        (ErrorKind::Shape, kind(mathmux::linalg::solve(q, &a, &y))),
+        (ErrorKind::Shape, kind(mathmux::copy(q, &a, &mut c))),
+        (ErrorKind::Overlap, kind(VecMut::strided(&mut y, 2, 0))),
+        (ErrorKind::TooLarge, kind(Matrix::<T>::zeros(q, usize::MAX, 2))),
+        (ErrorKind::TooLarge, kind(Batch::<T>::zeros(q, 1 << 21, 1 << 21, 1 << 21))),
+        (ErrorKind::OutOfMemory, kind(Vector::<T>::zeros(q, 1 << 55))),
+        (ErrorKind::OutOfMemory, kind(Vector::from_fn(q, 1 << 55, |_| one))),
+    ];
+    for (index, (want, got)) in refused.into_iter().enumerate() {
+        require!(got == Some(want), "bad call {index} gives {got:?}, not {want:?}");
+    }
+    require!(c.to_vec()? == [one; 4] && y.to_vec()? == [one; 2], "a refused call wrote its output");
+    require!(
+        Batch::<T>::from_fn(q, usize::MAX, 0, usize::MAX, |_, _, _| one)?.to_vec()?.is_empty(),
+        "nothing is something"
+    );
+    Ok(())
+}
+
+/// The gaps of one view are another thread's elements.
+pub fn shared_gaps<T: Field>(t: &mut Trial<'_>) -> Outcome {
+    const ROUNDS: usize = 100;
+    let (q, n) = (t.q, 24);
+    let mut data = vec![T::zero(); 2 * n * n];
+    let (top, bottom) = MatMut::col_major(&mut data, 2 * n, n)?.split_at_row_mut(n)?;
+    let (identity, ones) = (Matrix::identity(q, n)?, Matrix::full(q, n, n, T::one())?);
+    let count_up = |mut half: MatMut<'_, T>| {
+        (0..ROUNDS).try_for_each(|_| blas::gemm(q, T::one(), &identity, &ones, T::one(), &mut half))
+    };
+    std::thread::scope(|scope| {
+        let other = scope.spawn(|| count_up(top));
+        count_up(bottom).and(other.join().expect("it does not panic"))
+    })?;
+    require!(data.iter().all(|value| value.widen().re == ROUNDS as f64), "an update was lost");
+    Ok(())
+}

@@ -1,0 +1,207 @@
+//! One run of a case: its data, its sizes, and the sweep over the ways to store operands.
+
+use crate::grid::{Grid, Number, ONE, ZERO};
+use crate::stored::{Operand, Order, Storage, Stored};
+use crate::{Case, Effort, Outcome};
+use mathmux::{Queue, c64};
+use rand::rngs::SmallRng;
+use rand::seq::IndexedRandom;
+use rand::{RngExt, SeedableRng};
+
+/// Up to this many multiply-adds, every combination of order and conjugation is tried.
+const SMALL: usize = 2000;
+
+pub struct Trial<'a> {
+    pub q: &'a Queue,
+    selector: &'a str,
+    pub effort: Effort,
+    rng: SmallRng,
+    /// What was being tried, for a failure's message.
+    pub context: String,
+}
+
+impl<'a> Trial<'a> {
+    pub fn new(q: &'a Queue, selector: &'a str, effort: Effort, case: &Case) -> Self {
+        let letters = case.name.bytes().chain(case.types.bytes());
+        let seed =
+            letters.fold(0_u64, |seed, letter| seed.wrapping_mul(131).wrapping_add(letter.into()));
+        Trial { q, selector, effort, rng: SmallRng::seed_from_u64(seed), context: String::new() }
+    }
+
+    /// Another queue on the same device.
+    pub fn sibling(&self) -> Outcome<Queue> {
+        Ok(Queue::open(self.selector)?)
+    }
+
+    /// Values of type `T` in (−1, 1), or integers over a byte's range.
+    pub fn random<T: Number>(&mut self, rows: usize, cols: usize) -> Grid {
+        let scale = if T::EPSILON == 0.0 { 128.0 } else { 1.0 };
+        let mut part = || self.rng.random_range(-scale..scale);
+        Grid::from_fn(rows, cols, |_, _| c64::new(part(), part())).rounded::<T>()
+    }
+
+    /// A value of type `T` that is not special.
+    pub fn scalar<T: Number>(&mut self) -> c64 {
+        T::narrow(self.random::<T>(1, 1).values[0] - 1.5).widen()
+    }
+
+    /// Pairs of `alpha` and `beta`. Small problems get the special ones too.
+    pub fn factors<T: Number>(&mut self, work: usize) -> Vec<(c64, c64)> {
+        let (alpha, beta) = (self.scalar::<T>(), self.scalar::<T>());
+        let all = [(alpha, beta), (alpha, ZERO), (ONE, ONE), (ZERO, beta), (ZERO, ZERO)];
+        all[..if work <= SMALL { 5 } else { 2 }].to_vec()
+    }
+
+    fn sizes<S: Copy>(&self, usual: &[S], large: &[S]) -> Vec<S> {
+        [usual, if self.effort == Effort::Full { large } else { &[] }].concat()
+    }
+
+    /// Lengths for vector routines.
+    pub fn lengths(&self) -> Vec<usize> {
+        self.sizes(&[0, 1, 2, 7, 33, 1001, 40_003], &[2_000_003])
+    }
+
+    /// Orders of square matrices.
+    pub fn orders(&self) -> Vec<usize> {
+        self.sizes(&[0, 1, 2, 5, 17, 70, 165], &[523])
+    }
+
+    /// Rows and columns.
+    pub fn shapes(&self) -> Vec<[usize; 2]> {
+        let usual = [
+            [0, 0],
+            [0, 3],
+            [3, 0],
+            [1, 1],
+            [1, 4],
+            [4, 1],
+            [3, 3],
+            [9, 6],
+            [17, 35],
+            [170, 61],
+            [58, 180],
+        ];
+        self.sizes(&usual, &[[530, 301], [290, 515]])
+    }
+
+    /// `m`, `n` and `k` of a product.
+    pub fn products(&self) -> Vec<[usize; 3]> {
+        let usual = [
+            [0, 2, 3],
+            [2, 0, 3],
+            [2, 3, 0],
+            [1, 1, 1],
+            [1, 4, 3],
+            [4, 1, 3],
+            [3, 4, 1],
+            [4, 4, 4],
+            [7, 5, 9],
+            [17, 33, 20],
+            [130, 75, 270],
+        ];
+        self.sizes(&usual, &[[520, 400, 600]])
+    }
+
+    /// Stores the operands in many ways, and each time runs `call`, sees that only outputs
+    /// changed, and gives `check` the call's result and each operand's first matrix.
+    pub fn sweep<const N: usize, R>(
+        &mut self,
+        label: String,
+        work: usize,
+        operands: [Operand; N],
+        call: impl Fn(&Queue, &mut [Stored; N]) -> mathmux::Result<R>,
+        check: impl Fn(R, [&Grid; N]) -> Outcome,
+    ) -> Outcome {
+        self.sweep_batches(label, work, operands, call, |result, all| {
+            check(result, all.map(|batch| &batch[0]))
+        })
+    }
+
+    /// [`sweep`](Self::sweep), with all the matrices of each operand.
+    pub fn sweep_batches<const N: usize, R>(
+        &mut self,
+        label: String,
+        work: usize,
+        operands: [Operand; N],
+        call: impl Fn(&Queue, &mut [Stored; N]) -> mathmux::Result<R>,
+        check: impl Fn(R, [&[Grid]; N]) -> Outcome,
+    ) -> Outcome {
+        let q = self.q;
+        self.each_storage(&label, work, &operands, &|stored| {
+            let result = call(q, stored.try_into().expect("one for each operand"))?;
+            let matrices = results(stored)?;
+            check(result, std::array::from_fn(|index| &matrices[index][..]))
+        })
+    }
+
+    fn each_storage(
+        &mut self,
+        label: &str,
+        work: usize,
+        operands: &[Operand],
+        attempt: &dyn Fn(&mut [Stored]) -> Outcome,
+    ) -> Outcome {
+        for storages in self.storages(work, operands) {
+            let stored = operands
+                .iter()
+                .zip(&storages)
+                .map(|(operand, &way)| Stored::new(self.q, operand, way));
+            let outcome =
+                stored.collect::<Outcome<Vec<_>>>().and_then(|mut stored| attempt(&mut stored));
+            outcome.inspect_err(|_| {
+                self.context = format!("\n  in {label}\n  stored as {storages:?}")
+            })?;
+        }
+        Ok(())
+    }
+
+    fn storages(&mut self, work: usize, operands: &[Operand]) -> Vec<Vec<Storage>> {
+        let may_conjugate = |operand: &Operand| operand.is_complex && !operand.is_output;
+        let plain = |order, owned| Storage { order, padded: false, conjugated: false, owned };
+        let mut all = vec![vec![plain(Order::Columns, true); operands.len()]];
+        all.push(vec![plain(Order::Rows, false); operands.len()]);
+        if work <= SMALL {
+            let mut combinations = vec![Vec::new()];
+            for operand in operands {
+                let ways = [
+                    (Order::Columns, false),
+                    (Order::Rows, false),
+                    (Order::Columns, true),
+                    (Order::Rows, true),
+                ];
+                let mut longer = Vec::new();
+                for start in &combinations {
+                    for &(order, conjugated) in &ways[..if may_conjugate(operand) { 4 } else { 2 }]
+                    {
+                        let way = Storage {
+                            order,
+                            conjugated,
+                            padded: self.rng.random(),
+                            owned: self.rng.random(),
+                        };
+                        longer.push([start.as_slice(), &[way]].concat());
+                    }
+                }
+                combinations = longer;
+            }
+            all.extend(combinations);
+        }
+        for _ in 0..if work <= SMALL { 4 } else { 1 } {
+            use Order::*;
+            let any = |operand: &Operand| Storage {
+                order: *[Columns, Rows, Scattered, Reversed, Mirrored, Interleaved]
+                    .choose(&mut self.rng)
+                    .expect("not empty"),
+                padded: self.rng.random(),
+                conjugated: may_conjugate(operand) && self.rng.random(),
+                owned: self.rng.random(),
+            };
+            all.push(operands.iter().map(any).collect());
+        }
+        all
+    }
+}
+
+fn results(stored: &[Stored]) -> Outcome<Vec<Vec<Grid>>> {
+    stored.iter().map(Stored::result).collect()
+}

@@ -1,0 +1,445 @@
+//! What can go wrong around a GPU: on stand-ins for CUDA's files, and on simulated ROCm.
+
+use mathmux::{ElementType, ErrorKind, Matrix, Query, Queue, Route, Routine, Uplo, Vector};
+use mathmux::{blas, lapack, linalg, rng};
+use mathmux_conformance::{Effort, Verdict, cases};
+use mathmux_sim::{Control, hide_symbols};
+use mathmux_support::{Env, Test, find, folder, has_program, run_child, shared_library, var};
+use std::path::{Path, PathBuf};
+
+/// A driver that describes one device and does nothing else.
+const DRIVER: &str = r#"
+    int cuInit() { return INIT; }
+    int cuDriverGetVersion(int* version) { *version = VERSION; return 0; }
+    int cuDeviceGetCount(int* count) { *count = 1; return 0; }
+    int cuDeviceGetName(char* name) { __builtin_strcpy(name, "Stand-in"); return 0; }
+    int cuDeviceGetAttribute(int* value, int which) { *value = which == 75 ? MAJOR : 0; return 0; }
+    int cuGetErrorString() { return 1; }
+"#;
+const DRIVER_REST: &str = "cuDeviceGet cuDeviceTotalMem_v2 cuMemAlloc_v2 cuMemFree_v2 cuMemsetD8Async \
+    cuMemcpyHtoDAsync_v2 cuMemcpyDtoHAsync_v2 cuMemcpyDtoDAsync_v2 cuMemcpy2DAsync_v2 cuStreamCreate \
+    cuStreamDestroy_v2 cuStreamSynchronize cuStreamWaitEvent cuEventCreate cuEventDestroy_v2 cuEventRecord \
+    cuEventSynchronize cuEventQuery cuModuleLoadData cuModuleGetFunction cuLaunchKernel \
+    cuDevicePrimaryCtxRetain cuCtxGetCurrent cuCtxSetCurrent";
+const BLAS: &str =
+    "cublasCreate_v2 cublasDestroy_v2 cublasSetStream_v2 cublasSetPointerMode_v2 cublasSetMathMode";
+
+fn succeeding(names: &str) -> String {
+    names.split_whitespace().map(|name| format!("int {name}() {{ return 0; }}\n")).collect()
+}
+
+/// What the stand-in driver answers.
+#[derive(Clone, Copy)]
+struct Driver {
+    init: i32,
+    version: i32,
+    major: i32,
+}
+
+const GOOD: Driver = Driver { init: 0, version: 13_000, major: 9 };
+
+/// A folder with a driver, and a cuBLAS of each of these generations.
+fn cuda(
+    name: &str,
+    driver: Driver,
+    generations: &'static [u32],
+    more: fn(&Path),
+    body: fn(),
+) -> Test {
+    let setup = move |folder: &Path| {
+        let Driver { init, version, major } = driver;
+        let defines =
+            format!("#define INIT {init}\n#define VERSION {version}\n#define MAJOR {major}\n");
+        shared_library(folder, "libcuda.so.1", &(defines + DRIVER + &succeeding(DRIVER_REST)), &[]);
+        for generation in generations {
+            shared_library(folder, &format!("libcublas.so.{generation}"), &succeeding(BLAS), &[]);
+        }
+        more(folder);
+        vec![var("MATHMUX_CUDA_PATH", folder), var("MATHMUX_ROCM_PATH", folder)]
+    };
+    Test::new(name, body).setup(setup).needs("a C compiler", || has_program("cc"))
+}
+
+/// The backend is turned down for this reason, and `auto` computes on the CPU.
+fn turned_down(backend: &str, reason: &str) {
+    let error = Queue::open(backend).unwrap_err();
+    assert!(
+        error.kind() == ErrorKind::Unavailable && error.to_string().contains(reason),
+        "{error}"
+    );
+    let rejected = mathmux::devices().rejected;
+    assert!(
+        rejected.iter().any(|r| r.backend == backend && r.reason.contains(reason)),
+        "{rejected:?}"
+    );
+    let q = Queue::open(&format!("{backend}, cpu")).unwrap();
+    assert_eq!(blas::dot(&q, &Vector::full(&q, 3, 2.0).unwrap(), &[1.0; 3]).unwrap(), 6.0);
+}
+
+fn cublas_is(file: &str) {
+    assert!(Queue::open("cuda").unwrap().device().libraries[1].path.ends_with(file));
+}
+
+fn discovery() -> Vec<Test> {
+    let nothing: fn(&Path) = |_| ();
+    vec![
+        cuda("cublas_13_alone_is_found", GOOD, &[13], nothing, || cublas_is("libcublas.so.13")),
+        cuda("cublas_12_alone_is_found", GOOD, &[12], nothing, || cublas_is("libcublas.so.12")),
+        cuda("no_cublas", GOOD, &[], nothing, || turned_down("cuda", "cuBLAS")),
+        cuda("the_stub_driver", Driver { init: 34, ..GOOD }, &[13], nothing, || {
+            turned_down("cuda", "status 34: it is the toolkit's stub");
+            assert_eq!(Queue::open("auto").unwrap().device().kind, mathmux::DeviceKind::Cpu);
+        }),
+        cuda("an_unknown_driver_status", Driver { init: 4242, ..GOOD }, &[13], nothing, || {
+            turned_down("cuda", "status 4242: an unknown status")
+        }),
+        cuda("a_driver_too_old", Driver { version: 12_040, ..GOOD }, &[13], nothing, || {
+            turned_down("cuda", "too old: it supports 12.4")
+        }),
+        cuda(
+            "an_old_driver_takes_the_older_generation",
+            Driver { version: 12_040, ..GOOD },
+            &[12, 13],
+            nothing,
+            || cublas_is("libcublas.so.12"),
+        ),
+        cuda(
+            "an_old_gpu_takes_the_older_generation",
+            Driver { major: 7, ..GOOD },
+            &[12, 13],
+            nothing,
+            || cublas_is("libcublas.so.12"),
+        ),
+        cuda("an_index_out_of_range", GOOD, &[13], nothing, || {
+            assert!(Queue::open("cuda:1").unwrap_err().to_string().contains("no device 1"));
+            assert!(Queue::open("gpu:1").unwrap_err().to_string().contains("no GPU 1"));
+            assert_eq!(Queue::open("gpu:0").unwrap().device().selector, "cuda:0");
+        }),
+        cuda("generations_are_not_mixed", GOOD, &[13], older_solvers, || {
+            let q = Queue::open("cuda").unwrap();
+            let notes = q.device().notes.join("\n");
+            assert!(notes.contains("needs libcublas.so.12, which is not of CUDA 13"), "{notes}");
+            assert!(
+                notes.contains("no cuSOLVER of CUDA 13") && notes.contains("no NVRTC"),
+                "{notes}"
+            );
+            assert_eq!(route(&q, Routine::Potrf), Route::Host);
+        }),
+        cuda("a_dependency_in_another_wheel", GOOD, &[], split_wheels, || {
+            cublas_is("libcublas.so.12")
+        }),
+        Test::new("real_hip_without_a_gpu", || {
+            turned_down("rocm", "the HIP runtime returned status 10")
+        })
+        .needs("Debian's HIP, and no AMD GPU", || {
+            find(DEBIAN_HIP).is_some() && !Path::new("/dev/kfd").exists()
+        })
+        .setup(|_| vec![var("MATHMUX_ROCM_PATH", find(DEBIAN_HIP).unwrap())]),
+    ]
+}
+
+const DEBIAN_HIP: &str = "/usr/lib/*/libamdhip64.so.5";
+
+/// CUDA 12's cuSOLVER, and one of CUDA 13's name that was built against CUDA 12's cuBLAS.
+fn older_solvers(folder: &Path) {
+    let blas = shared_library(&folder.join("elsewhere"), "libcublas.so.12", "", &[]);
+    for name in ["libcusolver.so.11", "libcusolver.so.12"] {
+        shared_library(folder, name, "", &[&blas]);
+    }
+}
+
+fn split_wheels(folder: &Path) {
+    let helper = shared_library(&folder.join("lib64"), "libcublasLt.so.12", "", &[]);
+    shared_library(&folder.join("lib"), "libcublas.so.12", &succeeding(BLAS), &[&helper]);
+}
+
+fn route(q: &Queue, routine: Routine) -> Route {
+    q.route(Query::new(routine, ElementType::F64)).unwrap().route
+}
+
+fn installed(folder: &Path, release: u32) -> Env {
+    mathmux_sim::install(folder, release);
+    let cache = var("MATHMUX_CACHE_DIR", folder.join("cache"));
+    vec![var("MATHMUX_ROCM_PATH", folder), var("MATHMUX_CUDA_PATH", folder), cache]
+}
+
+/// A test on the simulator, after `change` has had its way with the installation.
+fn simulated(name: &str, change: fn(&Path) -> Env, body: impl FnOnce(Control) + 'static) -> Test {
+    Test::new(name, || body(Control::open(&folder())))
+        .setup(move |folder| [installed(folder, 6), change(folder)].concat())
+        .needs("a C++ compiler", || has_program("c++"))
+}
+
+fn unchanged(_: &Path) -> Env {
+    Env::new()
+}
+
+fn rocm() -> Queue {
+    Queue::open("rocm").unwrap()
+}
+
+fn passes(names: &[&str]) {
+    let q = rocm();
+    for case in cases().iter().filter(|case| names.contains(&case.name) && case.types == "c32") {
+        assert_eq!(case.run(&q, "rocm", Effort::Usual, &[]), Verdict::Passed, "{}", case.name);
+    }
+}
+
+/// A program with staging, kernels and workspaces. It writes `x` last.
+fn program(q: &Queue, x: &mut [f64; 2]) -> mathmux::Result<()> {
+    let mut g = Matrix::zeros(q, 2, 2)?;
+    rng::fill(q, &mut rng::Philox4x32::new(1), &rng::Uniform::new(0.0, 1.0)?, g.t_mut())?;
+    let mut a = Matrix::identity(q, 2)?;
+    blas::gemm(q, 1.0, &g, g.t(), 1.0, &mut a)?;
+    let b = linalg::solve(q, &a, &[1.0, 2.0])?;
+    lapack::potrf(q, Uplo::Lower, &mut a)?;
+    blas::gemv(q, 1.0, &a, b.col(0)?, 1.0, x)
+}
+
+fn program_is_right(q: &Queue) {
+    let [mut got, mut want] = [[7.0; 2]; 2];
+    program(q, &mut got).unwrap();
+    program(&Queue::open("native").unwrap(), &mut want).unwrap();
+    assert!(got.iter().zip(want).all(|(got, want)| (got - want).abs() < 1e-14), "{got:?} {want:?}");
+}
+
+fn out_of_memory(sim: Control) {
+    let mut failures = 0;
+    for allowed in 0.. {
+        let (q, mut x) = (rocm(), [7.0; 2]);
+        sim.allow_allocations(Some(allowed));
+        let outcome = program(&q, &mut x);
+        sim.allow_allocations(None);
+        program_is_right(&q);
+        drop(q);
+        assert_eq!(sim.live_objects(), 0, "a leak after {allowed} allocations");
+        let Err(error) = outcome else { break };
+        assert_eq!((error.kind(), x), (ErrorKind::OutOfMemory, [7.0; 2]), "{error}");
+        failures += 1;
+    }
+    assert!(failures >= 5, "only {failures} allocations were tried");
+}
+
+fn lost_device(sim: Control) {
+    let (q, cpu) = (rocm(), Queue::open("native").unwrap());
+    let mut x = Vector::full(&q, 4, 1.0).unwrap();
+    sim.lose_device_after(3);
+    (0..5).for_each(|_| blas::scal(&q, 2.0, &mut x).unwrap());
+    let event = q.event().unwrap();
+    q.host_task(|| unreachable!("the work before it failed")).unwrap();
+    for outcome in
+        [q.sync(), x.to_vec().map(drop), cpu.wait_for(&event), blas::scal(&q, 2.0, &mut x)]
+    {
+        assert_eq!(outcome.unwrap_err().kind(), ErrorKind::Backend);
+    }
+    assert!(
+        q.sync()
+            .unwrap_err()
+            .to_string()
+            .contains("sync on rocm:0: the HIP runtime returned status 719")
+    );
+    cpu.sync().unwrap();
+}
+
+fn kernels_give_way() {
+    assert_eq!(
+        [Routine::Assign, Routine::Random].map(|routine| route(&rocm(), routine)),
+        [Route::Host; 2]
+    );
+    passes(&["copy", "full", "scale", "broadcasts", "gemv", "fill"]);
+    let strict = Queue::builder().selector("rocm").host_route(false).open().unwrap();
+    let error = Vector::full(&strict, 3, 1.0).unwrap_err();
+    assert!(
+        error.kind() == ErrorKind::Unsupported && error.to_string().contains("host route"),
+        "{error}"
+    );
+}
+
+fn after_fork(_: Control) {
+    unsafe extern "C" {
+        fn fork() -> i32;
+        fn waitpid(child: i32, status: &mut i32, options: i32) -> i32;
+        fn _exit(status: i32) -> !;
+    }
+    let (q, cpu) = (rocm(), Queue::open("native").unwrap());
+    let big = || Matrix::full(&cpu, 300, 300, 1.0).unwrap();
+    let multiply = || blas::gemm(&cpu, 1.0, &big(), &big(), 0.0, &mut big());
+    multiply().unwrap();
+    let mut x = Vector::full(&q, 4, 1.0).unwrap();
+    let mut status = -1;
+    // SAFETY: the only other threads are idle, and the child leaves without unwinding.
+    unsafe {
+        let child = fork();
+        if child == 0 {
+            let outcomes = [blas::scal(&q, 2.0, &mut x), q.sync(), x.try_clone().map(drop)];
+            let refuses =
+                outcomes.into_iter().all(|o| o.is_err_and(|e| e.kind() == ErrorKind::Forked));
+            drop((x, q));
+            _exit(i32::from(!(refuses && Queue::open("rocm").is_err() && multiply().is_ok())));
+        }
+        waitpid(child, &mut status, 0);
+    }
+    assert_eq!((status, x.to_vec().unwrap()), (0, vec![1.0; 4]));
+}
+
+fn simulations() -> Vec<Test> {
+    vec![
+        simulated("out_of_memory_at_each_allocation", unchanged, out_of_memory),
+        simulated("a_device_lost_mid_queue", unchanged, lost_device),
+        simulated("an_inherited_queue_after_fork", unchanged, after_fork),
+        simulated(
+            "no_run_time_compiler",
+            |folder| hiding(folder, "hiprtc"),
+            |_| kernels_give_way(),
+        ),
+        simulated(
+            "kernels_that_fail_their_proof",
+            |_| vec![var("MATHMUX_SIM_WRONG_KERNELS", "1")],
+            |sim| {
+                kernels_give_way();
+                assert!(sim.compilations() > 0);
+            },
+        ),
+        simulated(
+            "no_solver",
+            |folder| hiding(folder, "rocsolver_"),
+            |_| {
+                assert_eq!(
+                    [Routine::Getrf, Routine::Solve].map(|routine| route(&rocm(), routine)),
+                    [Route::Host; 2]
+                );
+                passes(&["potrs", "getrf", "solve"]);
+            },
+        ),
+        simulated(
+            "a_runtime_without_a_function",
+            |folder| hiding(folder, "hipEventQuery"),
+            |_| turned_down("rocm", "lacks the function `hipEventQuery`"),
+        ),
+        simulated(
+            "rocblas_without_kernels_for_the_gpu",
+            |_| vec![var("MATHMUX_SIM_ARCH", "gfx90c")],
+            |_| turned_down("rocm", "no kernels for gfx90c"),
+        ),
+        simulated("statuses_of_rocblas", unchanged, |sim| {
+            let q = rocm();
+            let mut x = Vector::full(&q, 1, 1.0).unwrap();
+            sim.next_blas_status(4242);
+            let error = blas::scal(&q, 2.0, &mut x).unwrap_err();
+            assert_eq!(
+                error.to_string(),
+                "scal on rocm:0: rocBLAS returned status 4242: an unknown status"
+            );
+            // `perf_degraded` means success.
+            sim.next_blas_status(7);
+            blas::scal(&q, 3.0, &mut x).unwrap();
+            assert_eq!(x.to_vec().unwrap(), [3.0]);
+        }),
+        simulated("calls_on_device_memory_do_not_wait", unchanged, |sim| {
+            let q = rocm();
+            let (a, mut c) =
+                (Matrix::full(&q, 4, 4, 1.0).unwrap(), Matrix::zeros(&q, 4, 4).unwrap());
+            q.sync().unwrap();
+            blas::gemm(&q, 1.0, &a, a.t(), 0.0, &mut c).unwrap();
+            drop((format!("{c:?}"), a.try_clone().unwrap(), q.event().unwrap()));
+            mathmux::copy(&q, &a, c.t_mut()).unwrap();
+            assert_eq!(sim.pending(), 3);
+        }),
+        simulated("memory_is_reused_and_given_up_on_demand", unchanged, |sim| {
+            let (q, other) = (rocm(), rocm());
+            program_is_right(&q);
+            let before = sim.allocations();
+            program_is_right(&q);
+            assert_eq!(sim.allocations(), before);
+            drop(Vector::<u8>::zeros(&q, 100 << 20).unwrap());
+            Vector::<u8>::zeros(&other, 950 << 20).unwrap();
+        }),
+        simulated("auto_keeps_host_calls_on_the_cpu", unchanged, |sim| {
+            let q = Queue::open("auto").unwrap();
+            assert_eq!(blas::dot(&q, &[1.0, 2.0], &[3.0, 4.0]).unwrap(), 11.0);
+            assert_eq!((q.device().selector.as_str(), sim.allocations()), ("rocm:0", 0));
+            let plan = |host| {
+                q.route(Query::new(Routine::Dot, ElementType::F64).only_host_operands(host))
+                    .unwrap()
+            };
+            assert!(plan(true).device != "rocm:0" && plan(false).device == "rocm:0");
+            program_is_right(&q);
+        }),
+        simulated("memory_moves_between_gpus", unchanged, |_| {
+            let mut x = Vector::full(&rocm(), 3, 2.0).unwrap();
+            x.move_to(&Queue::open("gpu:1").unwrap()).unwrap();
+            assert_eq!(blas::dot(x.queue(), &x, &x).unwrap(), 12.0);
+        }),
+    ]
+}
+
+fn hiding(folder: &Path, prefix: &str) -> Env {
+    hide_symbols(folder, prefix);
+    Env::new()
+}
+
+fn cached_files() -> Vec<PathBuf> {
+    folder().join("cache").read_dir().unwrap().map(|entry| entry.unwrap().path()).collect()
+}
+
+/// Runs the program in another process on this test's installation and cache.
+fn run_elsewhere(helper: &str) {
+    run_child(helper, &|_| vec![var("MATHMUX_TEST_FOLDER", folder())]).unwrap();
+}
+
+fn kernel_cache() -> Vec<Test> {
+    vec![
+        simulated("a_corrupt_kernel_cache", unchanged, |_| {
+            run_elsewhere("compiles");
+            run_elsewhere("finds the cache warm");
+            for damage in
+                [|bytes: &mut Vec<u8>| bytes.truncate(5), |bytes: &mut Vec<u8>| bytes[900] ^= 1]
+            {
+                for file in cached_files() {
+                    let mut bytes = std::fs::read(&file).unwrap();
+                    damage(&mut bytes);
+                    std::fs::write(file, bytes).unwrap();
+                }
+                run_elsewhere("compiles");
+            }
+            run_elsewhere("finds the cache warm");
+        }),
+        simulated(
+            "an_unwritable_kernel_cache",
+            |folder| vec![var("MATHMUX_CACHE_DIR", folder.join("libamdhip64.so.6/cache"))],
+            |_| {
+                run_elsewhere("compiles");
+                run_elsewhere("compiles");
+            },
+        ),
+        simulated("processes_fill_the_kernel_cache_at_once", unchanged, |_| {
+            std::thread::scope(|scope| {
+                (0..3).for_each(|_| drop(scope.spawn(|| run_elsewhere("runs"))))
+            });
+            assert_eq!(cached_files().len(), 2);
+            run_elsewhere("finds the cache warm");
+        }),
+    ]
+}
+
+fn main() {
+    let helper = |name: &str, compiles: Option<bool>| {
+        simulated(name, unchanged, move |sim| {
+            program_is_right(&Queue::builder().selector("rocm").host_route(false).open().unwrap());
+            assert!(compiles.is_none_or(|compiles| compiles == (sim.compilations() > 0)));
+        })
+    };
+    let helpers = vec![
+        helper("compiles", Some(true)),
+        helper("finds the cache warm", Some(false)),
+        helper("runs", None),
+    ];
+    let releases = [5, 7].map(|release| {
+        let test = simulated(&format!("the_file_names_of_rocm_{release}"), unchanged, |_| {
+            program_is_right(&rocm())
+        });
+        test.setup(move |folder| installed(folder, release))
+    });
+    let tests = [discovery(), simulations(), kernel_cache(), releases.into()];
+    mathmux_support::main(tests.into_iter().flatten().collect(), helpers)
+}

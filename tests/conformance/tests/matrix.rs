@@ -1,0 +1,134 @@
+//! The matrix: every case on every row, each function in a process of its own.
+
+use mathmux::{Query, Queue, Route, Routine};
+use mathmux_conformance::{Effort, KNOWN_DEFECTS, Verdict, cases};
+use mathmux_support::{Env, Test, find, has_program, run_child, var};
+use std::cell::LazyCell;
+use std::path::Path;
+use std::rc::Rc;
+
+/// A backend, and the environment that finds it.
+#[derive(Clone, Copy)]
+struct Row {
+    name: &'static str,
+    selector: &'static str,
+    /// What its name has to hold, so that no other library stands in unnoticed.
+    shows: &'static str,
+    /// The variable to set, and a pattern for the file that it should name.
+    pin: Option<(&'static str, &'static str)>,
+}
+
+const fn row(selector: &'static str, shows: &'static str) -> Row {
+    Row { name: selector, selector, shows, pin: None }
+}
+
+const fn openblas(name: &'static str, shows: &'static str, pattern: &'static str) -> Row {
+    Row { name, selector: "openblas", shows, pin: Some(("MATHMUX_OPENBLAS_PATH", pattern)) }
+}
+
+const SIMULATED: &str = "rocm-simulated";
+
+const ROWS: &[Row] = &[
+    row("native", "pure Rust"),
+    row("mkl", "MKL"),
+    row("openblas", "OpenBLAS"),
+    openblas("openblas-64", "64-bit", "/usr/lib/*/openblas64-*/libopenblas64.so.0"),
+    openblas("openblas-scipy", "OpenBLAS", "scipy/scipy_openblas32/lib"),
+    row("blis", "BLIS"),
+    row("netlib", "Netlib"),
+    row("cpu", ""),
+    row("cuda", ""),
+    row("rocm", ""),
+    row("gpu", ""),
+    Row { name: SIMULATED, selector: "rocm:1", shows: "Simulated", pin: None },
+];
+
+impl Row {
+    fn is_hardware(&self) -> bool {
+        ["cuda", "rocm", "gpu"].contains(&self.name)
+    }
+
+    fn environment(&self, folder: &Path) -> Env {
+        if self.name == SIMULATED {
+            mathmux_sim::install(folder, 6);
+            return vec![var("MATHMUX_ROCM_PATH", folder), var("MATHMUX_CACHE_DIR", folder)];
+        }
+        let pin = |(name, pattern)| var(name, find(pattern).unwrap_or(folder.join("missing")));
+        self.pin.map(pin).into_iter().collect()
+    }
+
+    fn is_available(&self) -> bool {
+        let can_simulate = self.name != SIMULATED || has_program("c++");
+        can_simulate
+            && run_child(&format!("{} opens", self.name), &|folder| self.environment(folder))
+                .is_ok()
+    }
+
+    /// No row may lean on the host route.
+    fn open(&self) -> Queue {
+        let q = Queue::builder().selector(self.selector).host_route(false).open().unwrap();
+        assert!(q.device().name.contains(self.shows), "the row opened {}", q.device());
+        q
+    }
+
+    /// The route that a routine has to take on a named backend.
+    fn expected_route(&self, routine: Routine) -> Option<Route> {
+        use mathmux::Domain::*;
+        let backend = self.selector.split(':').next().unwrap();
+        Some(match (backend, routine.domain()) {
+            ("cpu" | "gpu", _) => return None,
+            (_, Linalg) => Route::Composed,
+            ("native", _) | (_, Memory | Rng) | ("blis", Lapack) => Route::Kernel,
+            _ => Route::Vendor,
+        })
+    }
+
+    fn check_routes(&self) {
+        let (q, cases) = (self.open(), cases());
+        for &routine in Routine::ALL {
+            for name in routine.functions() {
+                assert!(cases.iter().any(|case| case.name == *name), "{name} has no case");
+            }
+            for &types in routine.types() {
+                let route = q.route(Query::new(routine, types)).unwrap().route;
+                assert_eq!(
+                    route,
+                    self.expected_route(routine).unwrap_or(route),
+                    "{routine} of {types}"
+                );
+            }
+        }
+    }
+
+    fn check_function(&self, domain: &str, name: &str) {
+        let q = self.open();
+        for case in cases().iter().filter(|case| (case.domain, case.name) == (domain, name)) {
+            if let Verdict::Failed(why) = case.run(&q, self.selector, Effort::Usual, KNOWN_DEFECTS)
+            {
+                panic!("{} on {}: {why}", case.types, q.device());
+            }
+        }
+    }
+}
+
+fn main() {
+    let mut functions: Vec<_> = cases().iter().map(|case| (case.domain, case.name)).collect();
+    functions.dedup();
+    let (mut tests, mut helpers) = (Vec::new(), Vec::new());
+    for &row in ROWS {
+        helpers.push(Test::new(format!("{} opens", row.name), move || drop(row.open())));
+        let routes = Test::new(format!("{}::routes", row.name), move || row.check_routes());
+        let each = functions.iter().map(|&(domain, name)| {
+            Test::new(format!("{}::{domain}::{name}", row.name), move || {
+                row.check_function(domain, name)
+            })
+        });
+        let is_available = Rc::new(LazyCell::new(move || row.is_available()));
+        for test in [routes].into_iter().chain(each) {
+            let is_available = is_available.clone();
+            let test = test.needs(row.name, move || **is_available).optional(row.is_hardware());
+            tests.push(test.setup(move |folder| row.environment(folder)));
+        }
+    }
+    mathmux_support::main(tests, helpers)
+}

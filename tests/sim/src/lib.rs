@@ -1,0 +1,26 @@
+//! ROCm's entry points, simulated on the CPU. For tests only.
+//!
+//! mathmux loads this through its ordinary loader. It is as strict as the documentation allows:
+//!
+//! - "Device" addresses fault when the host touches them, and new memory holds NaN.
+//! - Nothing runs until something waits for it, copies from the host included.
+//! - Every argument is checked. A broken rule is an error status and a line on standard error.
+//! - Kernels are mathmux's real source, compiled by the host's C++ compiler.
+//!
+//! It shares no code with mathmux or with the conformance suite. `MATHMUX_SIM_ARCH` names the
+//! architecture, and `MATHMUX_SIM_WRONG_KERNELS` makes the compiler miscompile.
+
+#![allow(non_snake_case, clippy::too_many_arguments)]
+#![allow(clippy::undocumented_unsafe_blocks, reason = "C callers vouch for their pointers")]
+
+mod array;
+mod blas;
+mod compiler;
+mod dense;
+mod device;
+mod handle;
+mod hip;
+mod install;
+mod solver;
+
+pub use install::{Control, hide_symbols, install};

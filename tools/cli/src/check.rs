@@ -1,0 +1,74 @@
+//! `mathmux check`
+
+use crate::{Report, Target, table};
+use mathmux_conformance::{Case, Effort, KNOWN_DEFECTS, Verdict, cases};
+use serde_json::json;
+use std::io::IsTerminal;
+use std::time::Instant;
+
+#[derive(Default)]
+struct Tally {
+    passed: usize,
+    failed: usize,
+    skipped: usize,
+}
+
+pub fn report(targets: &[Target], full: bool) -> Report {
+    let (cases, effort) = (cases(), if full { Effort::Full } else { Effort::Usual });
+    let domains: Vec<&[Case]> = cases.chunk_by(|a, b| a.domain == b.domain).collect();
+    let header = ["device"].into_iter().chain(domains.iter().map(|cases| cases[0].domain));
+    let (mut rows, mut json) = (vec![header.map(str::to_owned).collect::<Vec<_>>()], Vec::new());
+    let mut is_success = true;
+    for target in targets {
+        let device = target.queue.device();
+        let mut row = vec![device.to_string()];
+        for cases in &domains {
+            let Tally { passed, failed, skipped } = run(target, cases, effort);
+            is_success &= failed == 0;
+            let others = [(failed, "FAILED"), (skipped, "skipped")]
+                .into_iter()
+                .filter(|&(count, _)| count > 0);
+            row.push(others.fold(format!("{passed} passed"), |cell, (count, what)| {
+                format!("{cell}, {count} {what}")
+            }));
+            json.push(json!({
+                "device": device.selector, "domain": cases[0].domain,
+                "passed": passed, "failed": failed, "skipped": skipped,
+            }));
+        }
+        rows.push(row);
+    }
+    Report { text: table::render(&rows), json: json.into(), is_success }
+}
+
+/// Runs one domain, with progress on standard error.
+fn run(Target { selector, queue }: &Target, cases: &[Case], effort: Effort) -> Tally {
+    let (name, start) = (&queue.device().selector, Instant::now());
+    let is_terminal = std::io::stderr().is_terminal();
+    let clear = if is_terminal { "\r\x1b[K" } else { "" };
+    let mut tally = Tally::default();
+    for (index, case) in cases.iter().enumerate() {
+        let label = format!("{name} {}::{} {}", case.domain, case.name, case.types);
+        if is_terminal {
+            eprint!("{clear}[{}/{}] {label}", index + 1, cases.len());
+        }
+        match case.run(queue, selector, effort, KNOWN_DEFECTS) {
+            Verdict::Passed => tally.passed += 1,
+            Verdict::Failed(why) => {
+                tally.failed += 1;
+                eprintln!("{clear}FAILED {label}: {why}");
+            }
+            Verdict::Skipped(why) => {
+                tally.skipped += 1;
+                eprintln!("{clear}skipped {label}: {why}");
+            }
+        }
+    }
+    eprintln!(
+        "{clear}{name} {}: {} cases in {:.1?}",
+        cases[0].domain,
+        cases.len(),
+        start.elapsed()
+    );
+    tally
+}
