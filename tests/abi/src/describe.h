@@ -19,6 +19,3 @@ template <class Qualified> std::string spell() {
 template <class R, class... A> void describe(const char* name, R (*)(A...)) {
     std::printf("%s%s %s\n", name, (std::string() + ... + (" " + spell<A>())).c_str(), spell<R>().c_str());
 }
-
-// Picks the C function where a header adds templates of the same name.
-template <class R, class... A> auto exact(R (*)(A...)) -> R (*)(A...);

@@ -46,8 +46,7 @@ impl Headers {
         let text = output(self.compiler("").args(["-E", "-dD"]));
         let words: HashSet<&str> = text.split(|c: char| !c.is_alphanumeric() && c != '_').collect();
 
-        let line =
-            |name: &String| format!("describe(\"{name}\", decltype(exact(&{name})) {{}});\n");
+        let line = |name: &String| format!("describe(\"{name}\", decltype(&{name}) {{}});\n");
         let body: String =
             wanted.keys().filter(|name| words.contains(name.as_str())).map(line).collect();
         let parse = |line: &str| {

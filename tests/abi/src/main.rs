@@ -40,7 +40,7 @@ fn rocm_headers(release: &str, has_wide: bool) {
     let folder = find(&format!("{release}/usr/include")).unwrap();
     let headers = headers::Headers::new(
         &includes,
-        &[format!("-I{}", folder.display()), "-D__HIP_PLATFORM_AMD__".into()],
+        &[format!("-I{}", folder.display()), "-D__HIP_PLATFORM_AMD__".into(), "-D__HIP_DISABLE_CPP_FUNCTIONS__".into()],
     );
     let ours = gpu_functions(&rocm::ROCM);
     compare(&ours, &headers.functions(&ours), |name| !has_wide && name.ends_with("_64"));
