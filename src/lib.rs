@@ -57,4 +57,5 @@ pub use memory::{Batch, Matrix, Vector, copy};
 pub use queue::{Devices, Event, Queue, QueueBuilder, devices};
 pub use route::{Plan, Query};
 pub use view::{AsBatch, AsBatchMut, AsMat, AsMatMut, AsVec, AsVecMut};
+pub use view::{BandRef, PackedMut, PackedRef};
 pub use view::{BatchMut, BatchRef, MatMut, MatRef, VecMut, VecRef};

@@ -1,106 +1,79 @@
-//! Level 1: vectors.
+//! Level 1: changing vectors.
 
+use super::step::{Elementwise, Step, fits, input};
+use crate::view::Raw;
 use crate::{Queue, Result, Scalar, VecMut, VecRef};
-use mathmux_api::calls::{Axpy, Dot, Dotc, Nrm2, Scal, Scale};
-use mathmux_api::{Element, Operand, ensure};
+use mathmux_api::calls::{Axpby, Axpy, CopyVector, Scal, ScalReal, Scale, Swap};
+use mathmux_api::{Access, Call, Element, Operand, Part};
 
+/// Accepts two vectors, or batches of them, of one length.
 #[inline(always)]
-fn check_lengths<T: Element, U: Element>(x: &Operand<T>, y: &Operand<U>) -> Result<()> {
-    let (x, y) = (x.rows(), y.rows());
-    ensure!(x == y, Shape, "`x` has {x} elements and `y` has {y}");
-    Ok(())
+pub(super) fn pair<T: Element>(
+    q: &Queue,
+    x: Raw<T>,
+    y: Raw<T>,
+) -> Result<(Operand<T>, Operand<T>)> {
+    let y = q.accept("y", y)?;
+    let x = input(q, "x", x, y.count())?;
+    fits!(x.rows() == y.rows() && x.cols() == 1 && y.cols() == 1; x, y);
+    Ok((x, y))
 }
 
 /// A vector with a positive increment and no conjugation, for routines that heed neither.
 #[inline(always)]
-fn forward<T: Element>(mut x: Operand<T>) -> Operand<T> {
+pub(super) fn forward<T: Element>(mut x: Operand<T>) -> Operand<T> {
     x.conj = false;
     if x.inc() < 0 { x.map(|view| view.reversed(0)) } else { x }
 }
 
-/// `Σ xᵢ·yᵢ`, without conjugation: BLAS's `dot` and `dotu`.
-///
-/// ```
-/// let q = mathmux::Queue::new()?;
-/// assert_eq!(mathmux::blas::dot(&q, &[1.0, 2.0], &[3.0, 4.0])?, 11.0);
-/// # Ok::<(), mathmux::Error>(())
-/// ```
-///
-/// # Errors
-/// [`Shape`](crate::ErrorKind::Shape) if the lengths differ.
-#[doc(alias = "dotu")]
-#[inline]
-pub fn dot<'a, T: Scalar>(
+#[inline(always)]
+pub(super) fn axpy_step<T: Scalar>(
     q: &Queue,
-    x: impl Into<VecRef<'a, T>>,
-    y: impl Into<VecRef<'a, T>>,
-) -> Result<T> {
-    inner_product(q, "dot", x.into(), y.into())
-}
-
-/// `Σ conj(xᵢ)·yᵢ`
-///
-/// # Errors
-/// [`Shape`](crate::ErrorKind::Shape) if the lengths differ.
-#[inline]
-pub fn dotc<'a, T: Scalar>(
-    q: &Queue,
-    x: impl Into<VecRef<'a, T>>,
-    y: impl Into<VecRef<'a, T>>,
-) -> Result<T> {
-    inner_product(q, "dotc", x.into().conj(), y.into())
+    alpha: T,
+    x: Raw<T>,
+    y: Raw<T>,
+) -> Result<Step<Axpy<T>, T>> {
+    let (x, y) = pair(q, x, y)?;
+    Ok(if y.is_empty() || alpha.is_zero() {
+        Step::NOTHING
+    } else {
+        Step::Run(Axpy { alpha, x, y })
+    })
 }
 
 #[inline(always)]
-fn inner_product<T: Scalar>(
+pub(super) fn copy_step<T: Scalar>(
     q: &Queue,
-    name: &'static str,
-    x: VecRef<'_, T>,
-    y: VecRef<'_, T>,
-) -> Result<T> {
-    q.routine(name, || {
-        let (x, y) = (q.accept("x", x.raw)?, q.accept("y", y.raw)?);
-        check_lengths(&x, &y)?;
-        let mut sum = [T::zero()];
-        let result = Operand::writing(&mut sum);
-        // SAFETY: the operands are accepted and of one length.
-        unsafe {
-            match (x.conj, y.conj) {
-                _ if x.is_empty() => Ok(()),
-                (false, false) => q.run(Dot { x, y, result }),
-                (true, false) => q.run(Dotc { x: x.conjugate(), y, result }),
-                (false, true) => q.run(Dotc { x: y.conjugate(), y: x, result }),
-                (true, true) => {
-                    q.run(Dot { x: x.conjugate(), y: y.conjugate(), result: result.conjugate() })
-                }
-            }?;
-        }
-        Ok(sum[0])
+    x: Raw<T>,
+    y: Raw<T>,
+) -> Result<Step<CopyVector<T>, T>> {
+    let (x, y) = pair(q, x, y)?;
+    Ok(if y.is_empty() {
+        Step::NOTHING
+    } else {
+        Step::Run(CopyVector { x, y: y.with_access(Access::Write) })
     })
 }
 
-/// The Euclidean norm `√(Σ |xᵢ|²)`, without undue overflow or underflow.
-///
-/// ```
-/// let q = mathmux::Queue::new()?;
-/// assert_eq!(mathmux::blas::nrm2(&q, &[3.0, 4.0])?, 5.0);
-/// # Ok::<(), mathmux::Error>(())
-/// ```
-#[inline]
-pub fn nrm2<'a, T: Scalar>(q: &Queue, x: impl Into<VecRef<'a, T>>) -> Result<T::Real> {
-    let x = x.into().raw;
-    q.routine("nrm2", || {
-        let x = forward(q.accept("x", x)?);
-        let mut norm = [T::Real::default()];
-        if !x.is_empty() {
-            // SAFETY: the operand is accepted.
-            unsafe { q.run(Nrm2 { x, result: Operand::writing(&mut norm) })? };
-        }
-        Ok(norm[0])
-    })
+#[inline(always)]
+fn scal_step<T: Scalar, C: Call>(alpha: T, x: Operand<T>, call: C) -> Step<C, T> {
+    // Libraries take a short cut for zero, and some of them for NaN too.
+    #[allow(clippy::eq_op, reason = "a test for NaN")]
+    match alpha.is_zero() || alpha != alpha {
+        _ if x.is_empty() => Step::NOTHING,
+        true => Step::Instead(Elementwise::Scale(Scale { alpha, y: x })),
+        false => Step::Run(call),
+    }
 }
 
 /// `y += alpha·x`
+///
+/// ```
+/// let mut y = [10.0, 20.0];
+/// mathmux::blas::axpy(&mathmux::Queue::new()?, 2.0, &[1.0, 2.0], &mut y)?;
+/// assert_eq!(y, [12.0, 24.0]);
+/// # Ok::<(), mathmux::Error>(())
+/// ```
 ///
 /// # Errors
 /// [`Shape`](crate::ErrorKind::Shape) if the lengths differ.
@@ -112,15 +85,45 @@ pub fn axpy<'a, T: Scalar>(
     y: impl Into<VecMut<'a, T>>,
 ) -> Result<()> {
     let (x, y) = (x.into().raw, y.into().raw);
-    q.routine("axpy", || {
-        let (x, y) = (q.accept("x", x)?, q.accept("y", y)?);
-        check_lengths(&x, &y)?;
-        if y.is_empty() || alpha.is_zero() {
-            return Ok(());
-        }
-        // SAFETY: the operands are accepted, and of one length.
-        unsafe { q.run(Axpy { alpha, x, y }) }
+    q.routine("axpy", || axpy_step(q, alpha, x, y)?.run(q))
+}
+
+/// `y = alpha·x + beta·y`
+///
+/// # Errors
+/// [`Shape`](crate::ErrorKind::Shape) if the lengths differ.
+#[inline]
+pub fn axpby<'a, T: Scalar>(
+    q: &Queue,
+    alpha: T,
+    x: impl Into<VecRef<'a, T>>,
+    beta: T,
+    y: impl Into<VecMut<'a, T>>,
+) -> Result<()> {
+    let (x, y) = (x.into().raw, y.into().raw);
+    q.routine("axpby", || {
+        let (x, y) = pair(q, x, y)?;
+        let step = match () {
+            _ if y.is_empty() || alpha.is_zero() => Step::beta(beta, y),
+            _ if beta.is_zero() => Step::combine(Part::All, alpha, x, beta, x, y),
+            _ => Step::Run(Axpby { alpha, beta, x, y }),
+        };
+        step.run(q)
     })
+}
+
+/// `y = x`. [`mathmux::copy`](crate::copy) does this for any element type and shape.
+///
+/// # Errors
+/// [`Shape`](crate::ErrorKind::Shape) if the lengths differ.
+#[inline]
+pub fn copy<'a, T: Scalar>(
+    q: &Queue,
+    x: impl Into<VecRef<'a, T>>,
+    y: impl Into<VecMut<'a, T>>,
+) -> Result<()> {
+    let (x, y) = (x.into().raw, y.into().raw);
+    q.routine("copy", || copy_step(q, x, y)?.run(q))
 }
 
 /// `x = alpha·x`. This is plain multiplication: scaling NaN or infinity by zero gives NaN.
@@ -129,16 +132,38 @@ pub fn scal<'a, T: Scalar>(q: &Queue, alpha: T, x: impl Into<VecMut<'a, T>>) -> 
     let x = x.into().raw;
     q.routine("scal", || {
         let x = forward(q.accept("x", x)?);
-        // Libraries take a short cut for zero, and some of them for NaN too.
-        #[allow(clippy::eq_op, reason = "a test for NaN")]
-        let is_special = alpha.is_zero() || alpha != alpha;
-        // SAFETY: the operand is accepted.
-        unsafe {
-            match is_special {
-                _ if x.is_empty() => Ok(()),
-                true => q.run(Scale { alpha, y: x }),
-                false => q.run(Scal { alpha, x }),
-            }
-        }
+        scal_step(alpha, x, Scal { alpha, x }).run(q)
+    })
+}
+
+/// [`scal`] by a real number: BLAS's `csscal` and `zdscal`.
+#[doc(alias("csscal", "zdscal"))]
+#[inline]
+pub fn scal_real<'a, T: Scalar>(
+    q: &Queue,
+    alpha: T::Real,
+    x: impl Into<VecMut<'a, T>>,
+) -> Result<()> {
+    let x = x.into().raw;
+    q.routine("scal_real", || {
+        let x = forward(q.accept("x", x)?);
+        scal_step(T::from_real(alpha), x, ScalReal { alpha, x }).run(q)
+    })
+}
+
+/// Exchanges `x` and `y`.
+///
+/// # Errors
+/// [`Shape`](crate::ErrorKind::Shape) if the lengths differ.
+#[inline]
+pub fn swap<'a, T: Scalar>(
+    q: &Queue,
+    x: impl Into<VecMut<'a, T>>,
+    y: impl Into<VecMut<'a, T>>,
+) -> Result<()> {
+    let (x, y) = (x.into().raw, y.into().raw);
+    q.routine("swap", || {
+        let (x, y) = pair(q, x, y)?;
+        if x.is_empty() { Ok(()) } else { Step::<_, T>::Run(Swap { x, y }).run(q) }
     })
 }

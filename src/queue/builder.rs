@@ -15,6 +15,7 @@ use mathmux_api::error;
 pub struct QueueBuilder {
     selector: Option<String>,
     forbids_host_route: bool,
+    tf32: bool,
 }
 
 impl QueueBuilder {
@@ -28,6 +29,13 @@ impl QueueBuilder {
     /// the default. If not, such a call fails as [`Unsupported`](crate::ErrorKind::Unsupported).
     pub fn host_route(mut self, allowed: bool) -> Self {
         self.forbids_host_route = !allowed;
+        self
+    }
+
+    /// Whether BLAS may round the `f32` and `c32` inputs of products to TF32's 11 bits, on NVIDIA
+    /// GPUs that are faster that way. The default is IEEE `f32`.
+    pub fn tf32(mut self, allowed: bool) -> Self {
+        self.tf32 = allowed;
         self
     }
 
@@ -51,7 +59,7 @@ impl QueueBuilder {
     fn open_selected(&self, text: &str) -> Result<Queue> {
         let mut rejected = Vec::new();
         let opened = selector::parse(text)?.into_iter().find_map(|choice| {
-            let backend = open::open(choice, &mut rejected)?;
+            let backend = open::open(choice, self.tf32, &mut rejected)?;
             Some(Queue::from_backend(backend, choice.word == "auto", !self.forbids_host_route))
         });
         for rejection in &rejected {

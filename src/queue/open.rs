@@ -28,13 +28,14 @@ pub fn devices() -> Devices {
 
 pub(super) fn open(
     Choice { word, index }: Choice,
+    tf32: bool,
     rejected: &mut Vec<Rejection>,
 ) -> Option<Backend> {
     match word {
-        "auto" => any_gpu(None, rejected).or_else(|| Some(best_cpu(rejected))),
+        "auto" => any_gpu(None, tf32, rejected).or_else(|| Some(best_cpu(rejected))),
         "cpu" => Some(best_cpu(rejected)),
-        "gpu" => any_gpu(index, rejected),
-        _ if GPUS.contains(&word) => gpu::open(word, index, rejected),
+        "gpu" => any_gpu(index, tf32, rejected),
+        _ if GPUS.contains(&word) => gpu::open(word, index, tf32, rejected),
         _ => cpu(word, rejected),
     }
 }
@@ -98,9 +99,9 @@ fn is_intel() -> bool {
 }
 
 /// The first usable GPU, or the one at this place among all that are usable.
-fn any_gpu(index: Option<usize>, rejected: &mut Vec<Rejection>) -> Option<Backend> {
+fn any_gpu(index: Option<usize>, tf32: bool, rejected: &mut Vec<Rejection>) -> Option<Backend> {
     let Some(index) = index else {
-        return GPUS.iter().find_map(|name| gpu::open(name, None, rejected));
+        return GPUS.iter().find_map(|name| gpu::open(name, None, tf32, rejected));
     };
     let usable: Vec<_> = GPUS.iter().flat_map(|name| gpu::describe(name, rejected)).collect();
     let Some(device) = usable.get(index) else {
@@ -108,7 +109,7 @@ fn any_gpu(index: Option<usize>, rejected: &mut Vec<Rejection>) -> Option<Backen
         rejected.push(rejection("gpu", None, reason, "`mathmux info` lists them"));
         return None;
     };
-    open(*super::selector::parse(&device.selector).ok()?.first()?, rejected)
+    open(*super::selector::parse(&device.selector).ok()?.first()?, tf32, rejected)
 }
 
 #[cfg(any(feature = "cuda", feature = "rocm"))]
@@ -128,9 +129,10 @@ mod gpu {
     pub fn open(
         name: &str,
         index: Option<usize>,
+        tf32: bool,
         rejected: &mut Vec<Rejection>,
     ) -> Option<Backend> {
-        mathmux_gpu::open(vendor(name, rejected)?, index, rejected)
+        mathmux_gpu::open(vendor(name, rejected)?, index, tf32, rejected)
     }
 }
 
@@ -142,7 +144,12 @@ mod gpu {
         compiled_out(name, name, rejected).unwrap_or_default()
     }
 
-    pub fn open(name: &str, _: Option<usize>, rejected: &mut Vec<Rejection>) -> Option<Backend> {
+    pub fn open(
+        name: &str,
+        _: Option<usize>,
+        _: bool,
+        rejected: &mut Vec<Rejection>,
+    ) -> Option<Backend> {
         compiled_out(name, name, rejected)
     }
 }

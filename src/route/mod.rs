@@ -3,7 +3,7 @@
 //! The rule is fixed. The backend's entries come first, in its order. Then comes a composition of
 //! routines that all run on the device. On a GPU, the host is the last resort.
 
-mod composed;
+pub(crate) mod composed;
 mod query;
 mod stage;
 mod transfer;
@@ -60,7 +60,7 @@ impl Queue {
             matches!(self.choose(part, size), Ok(Choice::Backend(..) | Choice::Composed(_)))
         };
         if let Some(entry) = composed::provider(self).find(key, size)
-            && composed::parts(key).all(stays)
+            && composed::parts(self, key).iter().copied().all(stays)
         {
             return Ok(Choice::Composed(entry));
         }

@@ -7,9 +7,10 @@ use std::path::PathBuf;
 
 /// A call, described by all that its route depends on.
 ///
-/// Strides and layouts never change a route: they are folded into flags, or the operand is copied.
-/// A call that is empty, or whose `alpha` is zero, at most scales its output, as
-/// [`Routine::Scale`] or [`Routine::Full`].
+/// Strides and layouts do not change a route: they are folded into flags, or the operand is copied.
+/// Two kinds of call never reach their routine, and run on mathmux's element-wise kernels: those
+/// that a zero factor or an empty operand reduces to scaling, and copying routines such as
+/// `omatcopy` on strides that BLAS cannot express.
 #[derive(Clone, Copy, Debug)]
 #[must_use]
 pub struct Query {
@@ -25,7 +26,7 @@ impl Query {
         Query { key: Key { routine, types: types.into() }, size: 1000, only_host_operands: false }
     }
 
-    /// The largest number of rows or columns among the operands.
+    /// The largest number of rows, columns or problems among the operands.
     pub fn size(mut self, size: usize) -> Query {
         self.size = size;
         self

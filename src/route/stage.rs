@@ -29,9 +29,8 @@ impl Queue {
         let mut staged = Vec::new();
         let mut outcome = Ok(());
         call.for_each(&mut |view, form| {
-            if outcome.is_ok()
-                && !(view.on_device == device.is_some() && view.has_form(form, limit))
-            {
+            let is_placed = view.on_device == device.is_some() || form == Form::Host;
+            if outcome.is_ok() && !(is_placed && view.has_form(form, limit)) {
                 outcome = stand_in(view, form, device).map(|pair| staged.push(pair));
             }
         });

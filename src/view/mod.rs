@@ -1,17 +1,21 @@
 //! Borrowed memory with a shape and strides.
 
+mod band;
 mod construct;
 mod convert;
 mod derive;
 mod layout;
+mod packed;
 mod raw;
 
 use crate::Element;
 use std::fmt::{self, Debug};
 use std::marker::PhantomData;
 
+pub use band::BandRef;
 pub use convert::{AsBatch, AsBatchMut, AsMat, AsMatMut, AsVec, AsVecMut};
 pub(crate) use layout::checked_len;
+pub use packed::{PackedMut, PackedRef};
 pub(crate) use raw::{Owner, Raw, Shape};
 
 macro_rules! view_types {

@@ -32,7 +32,7 @@ impl Display for Domain {
 }
 
 /// Identifies one call struct at one choice of type parameters.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Key {
     /// The struct.
     pub routine: Routine,
@@ -41,7 +41,7 @@ pub struct Key {
 }
 
 impl Key {
-    pub(crate) const SLOTS: usize = Routine::ALL.len() * ElementType::ALL.len();
+    pub(crate) const SLOTS: usize = Routine::COUNT * ElementType::ALL.len();
 
     /// Where a table keeps this key. Keys that differ only in the output type share a slot.
     #[inline]
@@ -64,6 +64,10 @@ pub unsafe trait Call: Operands + Copy + Sync + 'static {
     /// The identity of this type.
     const KEY: Key;
 
+    /// The routines of its [batched](crate::Batched) and [grouped](crate::Grouped) forms, as far
+    /// as it has them.
+    const MANY: &'static [Routine] = &[];
+
     /// The largest number of rows or columns among the operands.
     fn size(&self) -> usize;
 
@@ -74,44 +78,54 @@ pub unsafe trait Call: Operands + Copy + Sync + 'static {
 /// Declares the call structs and [`Routine`], which has a variant for each.
 ///
 /// A row reads: struct, domain, the public functions that it serves, the types it exists for,
-/// `{ parameters }`, and `{ operands }` with the form and element type of each.
+/// its batched and grouped forms, `{ parameters }`, and `{ operands }` with the form and element
+/// type of each. A call that serves no function is a building block, and users do not see it.
 macro_rules! calls {
     ($(
         $(#[$doc:meta])*
         $Name:ident<$T:ident: $Bound:ident $(, $U:ident: $OutputBound:ident)?>
-        $domain:ident [$name:literal $(, $alias:literal)*] $types:ident
+        $domain:ident [$($name:literal),*] $types:ident $(+ $Many:ident $many:literal)*
         { $($parameter:ident: $Parameter:ty),* }
         { $($operand:ident: $form:ident<$E:ty>),+ }
     )*) => {
-        /// An operation that a queue can route.
+        /// An operation that a queue can route. Each is named after the function that runs it.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         #[non_exhaustive]
         pub enum Routine {
-            $(#[doc = concat!("`", $name, "`" $(, ", `", $alias, "`")*)] $Name,)*
+            $(
+                #[doc = concat!("Run by" $(, " `", $name, "`")*, " or as a step of other routines.")]
+                $Name,
+                $(#[doc = concat!("Run by `", $many, "`.")] $Many,)*
+            )*
         }
 
         impl Routine {
-            /// Every routine.
-            pub const ALL: &'static [Routine] = &[$(Routine::$Name),*];
+            const ALL: &'static [Routine] = &[$(Routine::$Name, $(Routine::$Many,)*)*];
+            pub(crate) const COUNT: usize = Routine::ALL.len();
+
+            /// Every routine that a function runs.
+            pub fn all() -> impl Iterator<Item = Routine> {
+                Routine::ALL.iter().copied().filter(|routine| !routine.functions().is_empty())
+            }
 
             /// The names of the functions that run this routine; the usual one comes first.
             pub const fn functions(self) -> &'static [&'static str] {
                 match self {
-                    $(Routine::$Name => &[$name $(, $alias)*],)*
+                    $(Routine::$Name => &[$($name),*], $(Routine::$Many => &[$many],)*)*
                 }
             }
 
             /// The family that it belongs to.
             pub const fn domain(self) -> Domain {
                 match self {
-                    $(Routine::$Name => Domain::$domain,)*
+                    $(Routine::$Name $(| Routine::$Many)* => Domain::$domain,)*
                 }
             }
 
             /// The element types that it takes.
             pub const fn types(self) -> &'static [Types] {
                 match self {
-                    $(Routine::$Name => $types,)*
+                    $(Routine::$Name $(| Routine::$Many)* => $types,)*
                 }
             }
         }
@@ -138,6 +152,8 @@ macro_rules! calls {
                     types: Types::new($T::TYPE, [$($U::TYPE,)? $T::TYPE][0]),
                 };
 
+                const MANY: &'static [Routine] = &[$(Routine::$Many),*];
+
                 #[inline(always)]
                 fn size(&self) -> usize {
                     0 $(.max(self.$operand.rows()).max(self.$operand.cols()))+
@@ -156,6 +172,9 @@ pub(crate) use calls;
 
 impl Display for Routine {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.functions()[0])
+        match self.functions() {
+            [name, ..] => f.pad(name),
+            [] => f.pad(&format!("{self:?}").to_lowercase()),
+        }
     }
 }

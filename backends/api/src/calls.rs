@@ -6,12 +6,22 @@
 use crate::call::calls;
 use crate::random::{Generator, Law};
 use crate::{Call, Diag, Domain, Element, ElementType, Form, Key, Op, Operand, Operands};
-use crate::{Scalar, Side, Types, Uplo, View};
+use crate::{Part, Real, Scalar, Side, Types, Uplo, View};
 
 macro_rules! types {
-    ($($ty:ident),*) => { &[$(Types::new(ElementType::$ty, ElementType::$ty)),*] };
+    ($($ty:ident $(-> $output:ident)?),*) => {
+        &[$(Types::new(ElementType::$ty, [$(ElementType::$output,)? ElementType::$ty][0])),*]
+    };
 }
 
+const SINGLE: &[Types] = types![F32];
+const REALS: &[Types] = types![F32, F64];
+const MIXED: &[Types] = types![F16, F16 -> F32, Bf16 -> F32, I8 -> I32, I8 -> F32];
+const BYTES: &[Types] = types![I8 -> I32, U8 -> I32];
+const CONVERSIONS: &[Types] = types![
+    F16 -> F32, Bf16 -> F32, F32 -> F16, F32 -> F64, F64 -> F32,
+    I8 -> F64, U8 -> F64, I32 -> F64, F64 -> I32
+];
 const SCALARS: &[Types] = types![F32, F64, C32, C64];
 const RANDOM: &[Types] = types![F32, F64, C32, C64, U32, U64];
 const ELEMENTS: &[Types] =
@@ -23,29 +33,158 @@ calls! {
     /// `y = value`
     Full<T: Element> Memory ["full"] ELEMENTS { value: T } { y: Any<T> }
     /// `y = alpha·y` by plain multiplication, where `alpha` may be zero or NaN.
-    Scale<T: Scalar> Memory ["scale"] SCALARS { alpha: T } { y: Any<T> }
+    Scale<T: Scalar> Memory [] SCALARS { alpha: T } { y: Any<T> }
+    /// `z = alpha·x + beta·y` on a part of `z`. An input is not read if its factor is zero, and
+    /// may be `z` itself.
+    Combine<T: Scalar> Memory [] SCALARS
+        { part: Part, alpha: T, beta: T } { x: Any<T>, y: Any<T>, z: Any<T> }
+    /// `z = x·y`, element by element.
+    Multiply<T: Scalar> Memory [] SCALARS {} { x: Any<T>, y: Any<T>, z: Any<T> }
+    /// `y = x + shift`, rounded to the nearest value of its type, and saturating if an integer.
+    Convert<T: Element, U: Element> Memory [] CONVERSIONS { shift: f64 } { x: Any<T>, y: Any<U> }
 
-    /// `result = xᵀ y`
-    Dot<T: Scalar> Blas ["dot"] SCALARS {} { x: Vector<T>, y: Vector<T>, result: Dense<T> }
-    /// `result = xᴴ y`
-    Dotc<T: Scalar> Blas ["dotc"] SCALARS {} { x: Vector<T>, y: Vector<T>, result: Dense<T> }
-    /// `result = ‖x‖₂`
-    Nrm2<T: Scalar> Blas ["nrm2"] SCALARS {} { x: Forward<T>, result: Dense<T::Real> }
+    /// `result = Σ |re xᵢ| + |im xᵢ|`
+    Asum<T: Scalar> Blas ["asum", "asum_into"] SCALARS {} { x: Forward<T>, result: Dense<T::Real> }
     /// `y += alpha·x`
-    Axpy<T: Scalar> Blas ["axpy"] SCALARS { alpha: T } { x: Vector<T>, y: Vector<T> }
+    Axpy<T: Scalar> Blas ["axpy"] SCALARS + AxpyBatch "axpy_batch" + AxpyGroup "axpy_group"
+        { alpha: T } { x: Vector<T>, y: Vector<T> }
+    /// `y = x`
+    CopyVector<T: Scalar> Blas ["copy"] SCALARS + CopyBatch "copy_batch" + CopyGroup "copy_group"
+        {} { x: Vector<T>, y: Vector<T> }
+    /// `result = xᵀ y`
+    Dot<T: Scalar> Blas ["dot", "dot_into"] SCALARS {} { x: Vector<T>, y: Vector<T>, result: Dense<T> }
+    /// `result = xᴴ y`
+    Dotc<T: Scalar> Blas ["dotc", "dotc_into"] SCALARS
+        {} { x: Vector<T>, y: Vector<T>, result: Dense<T> }
+    /// `result = xᵀ y`, summed in `f64`.
+    Dsdot<T: Real> Blas ["dsdot", "dsdot_into"] SINGLE
+        {} { x: Vector<T>, y: Vector<T>, result: Dense<f64> }
+    /// `result = offset + xᵀ y`, summed in `f64`.
+    Sdsdot<T: Real> Blas ["sdsdot", "sdsdot_into"] SINGLE
+        { offset: T } { x: Vector<T>, y: Vector<T>, result: Dense<T> }
+    /// `result` = the index, from zero, of the first NaN, or else of the first largest `|re| + |im|`.
+    Iamax<T: Scalar> Blas ["iamax", "iamax_into"] SCALARS {} { x: Vector<T>, result: Dense<i64> }
+    /// As [`Iamax`], for the smallest.
+    Iamin<T: Scalar> Blas ["iamin", "iamin_into"] SCALARS {} { x: Vector<T>, result: Dense<i64> }
+    /// `result = ‖x‖₂`
+    Nrm2<T: Scalar> Blas ["nrm2", "nrm2_into"] SCALARS {} { x: Forward<T>, result: Dense<T::Real> }
+    /// `(x, y) = (c·x + s·y, c·y − conj(s)·x)`
+    Rot<T: Scalar> Blas ["rot"] SCALARS { c: T::Real, s: T } { x: Vector<T>, y: Vector<T> }
+    /// [`Rot`] with a real `s`.
+    RotReal<T: Scalar> Blas ["rot_real"] SCALARS { c: T::Real, s: T::Real } { x: Vector<T>, y: Vector<T> }
+    /// `values` are BLAS's `a`, `b`, `c` and `s`. Neither `a` nor `b` is zero, and their squares
+    /// are safe to take.
+    Rotg<T: Scalar> Blas ["rotg"] SCALARS {} { values: Dense<T> }
+    /// `(x, y) = H·(x, y)` for the `H` that BLAS's `param` stands for.
+    Rotm<T: Real> Blas ["rotm"] REALS { param: [T; 5] } { x: Vector<T>, y: Vector<T> }
+    /// `values` are BLAS's `d1`, `d2`, `x1`, `y1` and `param`, all finite.
+    Rotmg<T: Real> Blas ["rotmg"] REALS {} { values: Host<T> }
     /// `x = alpha·x`, where `alpha` is not NaN.
     Scal<T: Scalar> Blas ["scal"] SCALARS { alpha: T } { x: Forward<T> }
+    /// [`Scal`] with a real `alpha`.
+    ScalReal<T: Scalar> Blas ["scal_real"] SCALARS { alpha: T::Real } { x: Forward<T> }
+    /// `(x, y) = (y, x)`
+    Swap<T: Scalar> Blas ["swap"] SCALARS {} { x: Vector<T>, y: Vector<T> }
 
     /// `y = alpha·op(a)·x + beta·y`
-    Gemv<T: Scalar> Blas ["gemv"] SCALARS
+    Gemv<T: Scalar> Blas ["gemv"] SCALARS + GemvBatch "gemv_batch" + GemvGroup "gemv_group"
         { op: Op, alpha: T, beta: T } { a: Matrix<T>, x: Vector<T>, y: Vector<T> }
+    /// [`Gemv`] for a matrix of `rows` with `lower` and `upper` diagonals, which `a` stores.
+    Gbmv<T: Scalar> Blas ["gbmv"] SCALARS
+        { op: Op, rows: usize, lower: usize, upper: usize, alpha: T, beta: T }
+        { a: Matrix<T>, x: Vector<T>, y: Vector<T> }
+    /// `y = alpha·a·x + beta·y` for a Hermitian `a`.
+    Hemv<T: Scalar> Blas ["hemv"] SCALARS
+        { uplo: Uplo, alpha: T, beta: T } { a: Matrix<T>, x: Vector<T>, y: Vector<T> }
+    /// [`Hemv`] in band storage, with a diagonal for each row of `a`.
+    Hbmv<T: Scalar> Blas ["hbmv"] SCALARS
+        { uplo: Uplo, alpha: T, beta: T } { a: Matrix<T>, x: Vector<T>, y: Vector<T> }
+    /// [`Hemv`] in packed storage.
+    Hpmv<T: Scalar> Blas ["hpmv"] SCALARS
+        { uplo: Uplo, alpha: T, beta: T } { a: Dense<T>, x: Vector<T>, y: Vector<T> }
+    /// `a += alpha·x·yᵀ`
+    Ger<T: Scalar> Blas ["ger"] SCALARS { alpha: T } { x: Vector<T>, y: Vector<T>, a: Matrix<T> }
+    /// `a += alpha·x·yᴴ`
+    Gerc<T: Scalar> Blas ["gerc"] SCALARS { alpha: T } { x: Vector<T>, y: Vector<T>, a: Matrix<T> }
+    /// `a += alpha·x·xᴴ`
+    Her<T: Scalar> Blas ["her"] SCALARS { uplo: Uplo, alpha: T::Real } { x: Vector<T>, a: Matrix<T> }
+    /// [`Her`] in packed storage.
+    Hpr<T: Scalar> Blas ["hpr"] SCALARS { uplo: Uplo, alpha: T::Real } { x: Vector<T>, a: Dense<T> }
+    /// `a += alpha·x·yᴴ + conj(alpha)·y·xᴴ`
+    Her2<T: Scalar> Blas ["her2"] SCALARS
+        { uplo: Uplo, alpha: T } { x: Vector<T>, y: Vector<T>, a: Matrix<T> }
+    /// [`Her2`] in packed storage.
+    Hpr2<T: Scalar> Blas ["hpr2"] SCALARS
+        { uplo: Uplo, alpha: T } { x: Vector<T>, y: Vector<T>, a: Dense<T> }
+    /// `x = op(a)·x`
+    Trmv<T: Scalar> Blas ["trmv"] SCALARS { uplo: Uplo, op: Op, diag: Diag } { a: Matrix<T>, x: Vector<T> }
+    /// [`Trmv`] in band storage.
+    Tbmv<T: Scalar> Blas ["tbmv"] SCALARS { uplo: Uplo, op: Op, diag: Diag } { a: Matrix<T>, x: Vector<T> }
+    /// [`Trmv`] in packed storage.
+    Tpmv<T: Scalar> Blas ["tpmv"] SCALARS { uplo: Uplo, op: Op, diag: Diag } { a: Dense<T>, x: Vector<T> }
+    /// `x = op(a)⁻¹·x`
+    Trsv<T: Scalar> Blas ["trsv"] SCALARS { uplo: Uplo, op: Op, diag: Diag } { a: Matrix<T>, x: Vector<T> }
+    /// [`Trsv`] in band storage.
+    Tbsv<T: Scalar> Blas ["tbsv"] SCALARS { uplo: Uplo, op: Op, diag: Diag } { a: Matrix<T>, x: Vector<T> }
+    /// [`Trsv`] in packed storage.
+    Tpsv<T: Scalar> Blas ["tpsv"] SCALARS { uplo: Uplo, op: Op, diag: Diag } { a: Dense<T>, x: Vector<T> }
 
     /// `c = alpha·op_a(a)·op_b(b) + beta·c`
-    Gemm<T: Scalar> Blas ["gemm"] SCALARS
+    Gemm<T: Scalar> Blas ["gemm"] SCALARS + GemmBatch "gemm_batch" + GemmGroup "gemm_group"
         { op_a: Op, op_b: Op, alpha: T, beta: T } { a: Matrix<T>, b: Matrix<T>, c: Matrix<T> }
-    /// `b = alpha·op(a)⁻¹·b` or `alpha·b·op(a)⁻¹`
-    Trsm<T: Scalar> Blas ["trsm"] SCALARS
+    /// `c = alpha·a·b + beta·c` or `alpha·b·a + beta·c` for a symmetric `a`.
+    Symm<T: Scalar> Blas ["symm"] SCALARS
+        { side: Side, uplo: Uplo, alpha: T, beta: T } { a: Matrix<T>, b: Matrix<T>, c: Matrix<T> }
+    /// [`Symm`] for a Hermitian `a`.
+    Hemm<T: Scalar> Blas ["hemm"] SCALARS
+        { side: Side, uplo: Uplo, alpha: T, beta: T } { a: Matrix<T>, b: Matrix<T>, c: Matrix<T> }
+    /// `c = alpha·op(a)·op(a)ᵀ + beta·c`, where `op` does not conjugate.
+    Syrk<T: Scalar> Blas ["syrk"] SCALARS + SyrkBatch "syrk_batch" + SyrkGroup "syrk_group"
+        { uplo: Uplo, op: Op, alpha: T, beta: T } { a: Matrix<T>, c: Matrix<T> }
+    /// `c = alpha·op(a)·op(a)ᴴ + beta·c`, where `op` does not merely transpose a complex `a`.
+    Herk<T: Scalar> Blas ["herk"] SCALARS
+        { uplo: Uplo, op: Op, alpha: T::Real, beta: T::Real } { a: Matrix<T>, c: Matrix<T> }
+    /// `c = alpha·op(a)·op(b)ᵀ + alpha·op(b)·op(a)ᵀ + beta·c`, with `op` as for [`Syrk`].
+    Syr2k<T: Scalar> Blas ["syr2k"] SCALARS
+        { uplo: Uplo, op: Op, alpha: T, beta: T } { a: Matrix<T>, b: Matrix<T>, c: Matrix<T> }
+    /// `c = alpha·op(a)·op(b)ᴴ + conj(alpha)·op(b)·op(a)ᴴ + beta·c`, with `op` as for [`Herk`].
+    Her2k<T: Scalar> Blas ["her2k"] SCALARS
+        { uplo: Uplo, op: Op, alpha: T, beta: T::Real } { a: Matrix<T>, b: Matrix<T>, c: Matrix<T> }
+    /// `b = alpha·op(a)·b` or `alpha·b·op(a)`
+    Trmm<T: Scalar> Blas ["trmm"] SCALARS
         { side: Side, uplo: Uplo, op: Op, diag: Diag, alpha: T } { a: Matrix<T>, b: Matrix<T> }
+    /// `b = alpha·op(a)⁻¹·b` or `alpha·b·op(a)⁻¹`
+    Trsm<T: Scalar> Blas ["trsm"] SCALARS + TrsmBatch "trsm_batch" + TrsmGroup "trsm_group"
+        { side: Side, uplo: Uplo, op: Op, diag: Diag, alpha: T } { a: Matrix<T>, b: Matrix<T> }
+
+    /// `y = alpha·x + beta·y`, where `beta` is not zero.
+    Axpby<T: Scalar> Blas ["axpby"] SCALARS { alpha: T, beta: T } { x: Vector<T>, y: Vector<T> }
+    /// [`Gemm`] on one triangle of `c`.
+    Gemmt<T: Scalar> Blas ["gemmt"] SCALARS
+        { uplo: Uplo, op_a: Op, op_b: Op, alpha: T, beta: T } { a: Matrix<T>, b: Matrix<T>, c: Matrix<T> }
+    /// `c = diag(x)·a` or `a·diag(x)`
+    Dgmm<T: Scalar> Blas ["dgmm"] SCALARS + DgmmBatch "dgmm_batch" + DgmmGroup "dgmm_group"
+        { side: Side } { a: Matrix<T>, x: Forward<T>, c: Matrix<T> }
+    /// `b = alpha·op(a)`
+    Omatcopy<T: Scalar> Blas ["omatcopy"] SCALARS
+        + OmatcopyBatch "omatcopy_batch" + OmatcopyGroup "omatcopy_group"
+        { op: Op, alpha: T } { a: Matrix<T>, b: Matrix<T> }
+    /// `a = alpha·op(a)` for an `op` that transposes. A square `a` keeps its leading dimension.
+    /// Any other has no gaps within a matrix, and neither has the result.
+    Imatcopy<T: Scalar> Blas ["imatcopy"] SCALARS
+        + ImatcopyBatch "imatcopy_batch" + ImatcopyGroup "imatcopy_group"
+        { op: Op, alpha: T } { a: Matrix<T> }
+    /// `c = alpha·op_a(a) + beta·op_b(b)`, where `beta` is not zero.
+    Omatadd<T: Scalar> Blas ["omatadd"] SCALARS + OmataddBatch "omatadd_batch"
+        { op_a: Op, op_b: Op, alpha: T, beta: T } { a: Matrix<T>, b: Matrix<T>, c: Matrix<T> }
+    /// [`Gemm`] with narrow inputs. The factors are exact in `i32` if `c` is, and otherwise in `f32`.
+    GemmMixed<T: Element, U: Element> Blas ["gemm_mixed"] MIXED + GemmMixedBatch "gemm_mixed_batch"
+        { op_a: Op, op_b: Op, alpha: f64, beta: f64 } { a: Matrix<T>, b: Matrix<T>, c: Matrix<U> }
+    /// `c = alpha·(a − a_zero)·(b − b_zero) + beta·c + offset`. The bytes of `b` are `b_type`s.
+    /// Here `a` and `b` may be empty, and `alpha` zero.
+    GemmBias<T: Element, U: Element> Blas ["gemm_bias"] BYTES
+        { b_type: ElementType, alpha: f64, beta: f64, a_zero: f64, b_zero: f64 }
+        { a: Any<T>, b: Any<u8>, offset: Any<U>, c: Any<U> }
 
     /// `a = l·lᴴ` or `uᴴ·u`. A NaN pivot may go unreported, if it stays on the diagonal.
     Potrf<T: Scalar> Lapack ["potrf"] SCALARS { uplo: Uplo } { a: Matrix<T>, info: Dense<i32> }
@@ -63,4 +202,24 @@ calls! {
 
     /// `out` = the next values of `law`, part by part, from the words of `generator`.
     Random<T: Element> Rng ["fill"] RANDOM { generator: Generator, law: Law } { out: Dense<T> }
+}
+
+/// Runs `$body` for each pair of types that [`Convert`] takes.
+#[macro_export]
+macro_rules! for_conversions {
+    ($T:ident, $U:ident => $body:expr) => {{
+        use $crate::{bf16, f16, for_types};
+        for_types!($T in [f16, bf16, f64] => for_types!($U in [f32] => $body));
+        for_types!($T in [f32, i8, u8, i32] => for_types!($U in [f64] => $body));
+        for_types!($T in [f32] => for_types!($U in [f16] => $body));
+        for_types!($T in [f64] => for_types!($U in [i32] => $body));
+    }};
+}
+
+impl<T: Scalar> Dgmm<T> {
+    /// The same work, element by element.
+    pub fn as_product(&self) -> Multiply<T> {
+        let x = if self.side == Side::Left { self.x } else { self.x.t() };
+        Multiply { x: x.map(|view| view.broadcast(self.c.shape)), y: self.a, z: self.c }
+    }
 }

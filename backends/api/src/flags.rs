@@ -61,3 +61,14 @@ pub enum Op {
     /// Transposed and conjugated.
     Adjoint,
 }
+
+/// The elements of a matrix that an update writes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Part {
+    /// All of them.
+    All,
+    /// One triangle.
+    Triangle(Uplo),
+    /// One triangle, with the diagonal made real.
+    Hermitian(Uplo),
+}

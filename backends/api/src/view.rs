@@ -28,6 +28,8 @@ pub enum Form {
     Matrix,
     /// Column-major with no gaps.
     Dense,
+    /// The caller's own scalars, which are dense and stay on the host whatever the device.
+    Host,
 }
 
 /// Rows × columns × matrices of one element type, anywhere in memory.
@@ -128,6 +130,19 @@ impl View {
         }
     }
 
+    /// The leading dimension of a column-major matrix once it is transposed in place.
+    #[inline]
+    pub fn transposed_ld(&self) -> usize {
+        if self.rows() == self.cols() { self.ld() } else { self.cols() }
+    }
+
+    /// Where a column-major matrix lies once it is transposed in place.
+    #[inline]
+    pub fn transposed_in_place(self) -> View {
+        let strides = [1, self.transposed_ld() as isize, self.strides[2]];
+        View { strides, ..self.transposed() }
+    }
+
     /// Whether each matrix is column-major with a leading dimension.
     #[inline]
     pub fn is_col_major(&self) -> bool {
@@ -153,13 +168,27 @@ impl View {
         // Libraries multiply length by increment in their own integers.
         let span_fits = || self.rows().saturating_mul(self.inc().unsigned_abs()) <= limit;
         let fits = match form {
-            Form::Any => return true,
+            Form::Any | Form::Host => return true,
             Form::Vector => self.inc() != 0 && span_fits(),
             Form::Forward => self.inc() > 0 && span_fits(),
             Form::Matrix => self.is_col_major() && self.ld() <= limit,
             Form::Dense => self.is_dense(),
         };
-        fits && !self.conj && (self.count() <= 1 || self.strides[2] >= 0)
+        // Libraries take batches whose matrices follow one another, or are all the same one.
+        let follow = || self.strides[2] == 0 || self.strides[2] >= self.extent();
+        fits && !self.conj && (self.count() <= 1 || follow())
+    }
+
+    /// The room that libraries allow one vector or column-major matrix.
+    #[inline]
+    fn extent(&self) -> isize {
+        (self.ld() as isize).saturating_mul(self.cols() as isize).saturating_mul(self.inc().abs())
+    }
+
+    /// The step from one matrix or vector of a batch to the next, as libraries take it.
+    #[inline]
+    pub fn batch_stride(&self) -> isize {
+        if self.count() > 1 { self.strides[2] } else { self.extent() }
     }
 
     /// The address of an element.
@@ -361,6 +390,18 @@ impl<T: Element> Operand<T> {
     #[inline]
     pub fn col(self, j: usize) -> Self {
         self.map(|view| view.narrowed(1, j, 1))
+    }
+
+    /// Element `i` of a vector.
+    #[inline]
+    pub fn element(self, i: usize) -> Self {
+        self.block(i, 0, 1, 1)
+    }
+
+    /// The real part of the first element.
+    #[inline]
+    pub fn real_part(self) -> Operand<T::Part> {
+        Operand::new(View { ty: T::Part::TYPE, ..*self.element(0) })
     }
 
     /// The matrix that `op` makes of this one.

@@ -1,7 +1,7 @@
 //! Calling Fortran and CBLAS functions.
 
 use crate::Session;
-use mathmux_api::{Access, Call, Element, Operand, Route, Table};
+use mathmux_api::{Access, Call, Element, Grouped, Operand, Route, Table};
 use mathmux_loader::{
     Argument, Arguments, Binder, Convention, Flags, Int, Symbols, invoke, origin,
 };
@@ -35,16 +35,17 @@ const LETTERS: Flags = Flags {
     diag: [b'N' as i32, b'U' as i32],
 };
 
-/// Sizes by value. Only functions without flags are called this way.
-pub(crate) struct Cblas<I>(PhantomData<I>);
+/// Sizes and letters by value: CBLAS's functions that have no flags, and MKL's own C functions.
+pub(crate) struct ByValue<I>(PhantomData<I>);
 
-impl<I: Int> Convention for Cblas<I> {
+impl<I: Int> Convention for ByValue<I> {
     type Int = I;
-    type Flag = i32;
+    type Flag = u8;
     type Passed<V: Copy> = V;
 
-    fn flag(_: i32) -> i32 {
-        unreachable!("no CBLAS line has a flag")
+    #[inline(always)]
+    fn flag(code: i32) -> u8 {
+        code as u8
     }
 
     #[inline(always)]
@@ -75,11 +76,15 @@ impl<'a, V: Convention> Functions<'a, V> {
         let Some(function) = self.symbols.address(name, A::signature::<R>) else {
             return;
         };
+        self.add(function, move |call: &C| {
+            // SAFETY: the line gives the function's arguments, and the call is valid.
+            finish(call, unsafe { invoke(function, null_mut(), &LETTERS, arguments(call)) })
+        });
+    }
+
+    fn add<C: Call>(&mut self, function: usize, run: impl Fn(&C) + Send + Sync + 'static) {
         let entry = self.table.add(Route::Vendor, move |session: &Session, call: &C| {
-            session.run(call.size(), || {
-                // SAFETY: the line gives the function's arguments, and the call is valid.
-                finish(call, unsafe { invoke(function, null_mut(), &LETTERS, arguments(call)) })
-            });
+            session.run(call.size(), || run(call));
             Ok(())
         });
         entry.limit = V::Int::LIMIT;
@@ -107,6 +112,27 @@ impl<V: Convention> Binder for Functions<'_, V> {
         arguments: impl Fn(&C) -> A + Send + Sync + 'static,
     ) {
         self.bind_with(name, arguments, |_, ()| ());
+    }
+}
+
+/// Binds the lines of single routines to functions that take a whole group of them.
+pub(crate) struct Groups<'a, I>(pub Functions<'a, Fortran<I>>);
+
+impl<I: Int> Binder for Groups<'_, I> {
+    type Convention = Fortran<I>;
+
+    fn bind<C: Call, A: Arguments<Fortran<I>>>(
+        &mut self,
+        name: &str,
+        arguments: impl Fn(&C) -> A + Send + Sync + 'static,
+    ) {
+        let Some(function) = self.0.symbols.address(name, A::group_signature) else {
+            return;
+        };
+        self.0.add(function, move |group: &Grouped<C>| {
+            // SAFETY: the line gives each problem's arguments, and the calls are valid.
+            unsafe { A::call_group(group.calls().iter().map(&arguments), function, &LETTERS) }
+        });
     }
 }
 

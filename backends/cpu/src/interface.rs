@@ -61,6 +61,8 @@ pub struct Interface<'a> {
     pub blas: &'a dyn Symbols,
     /// Where the LAPACK functions are, if anywhere.
     pub lapack: Option<&'a dyn Symbols>,
+    /// Whose they are, which decides the extensions that are used.
+    pub vendor: crate::Vendor,
     /// Their names.
     pub naming: Naming,
     /// Whether their integers have 64 bits.

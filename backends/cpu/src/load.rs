@@ -73,6 +73,7 @@ fn prepare(
     let table = routines::table(Interface {
         blas,
         lapack: lapack.as_ref().map(|lapack| lapack as &dyn Symbols),
+        vendor,
         naming,
         wide,
     });

@@ -1,9 +1,10 @@
 //! The table of BLAS and LAPACK functions.
 
-use crate::bind::{Cblas, Fortran, Functions, Integers, NoInfo};
-use crate::{Interface, Session};
+use crate::bind::{ByValue, Fortran, Functions, Integers, NoInfo};
+use crate::{Interface, Session, extensions};
 use mathmux_api::{Op, Table};
-use mathmux_loader::{Int, bind, blas::bind_standard};
+use mathmux_loader::blas::{bind_rotg, bind_standard};
+use mathmux_loader::{Int, Plain, Signature, Symbols, Value, bind};
 
 /// Like [`bind!`], for functions that return the call's `result`.
 macro_rules! bind_returning {
@@ -16,27 +17,53 @@ macro_rules! bind_returning {
     )*};
 }
 
+/// A library without its defective functions, so that the next route serves in their place.
+struct Sound<'a>(&'a dyn Symbols, &'static [&'static str]);
+
+impl Symbols for Sound<'_> {
+    fn address(&self, name: &str, signature: Signature) -> Option<usize> {
+        let is_defective = self.1.iter().any(|defect| name.contains(defect));
+        if is_defective { None } else { self.0.address(name, signature) }
+    }
+}
+
 /// The entries for each function that the libraries have.
 pub fn table(interface: Interface<'_>) -> Table<Session> {
     if interface.wide { table_of::<i64>(interface) } else { table_of::<i32>(interface) }
 }
 
-fn table_of<I: Int>(Interface { blas, lapack, naming, .. }: Interface<'_>) -> Table<Session> {
-    let mut table = Table::default();
-    bind_standard(&mut Functions::<Fortran<I>>::new(&mut table, &naming.fortran_symbols(blas)));
+fn table_of<I: Int>(interface: Interface<'_>) -> Table<Session> {
+    let (Interface { lapack, naming, .. }, mut table) = (interface, Table::default());
+    let blas = &Sound(interface.blas, interface.vendor.defects());
+    standard::<I>(&mut Functions::new(&mut table, &naming.fortran_symbols(blas)));
     reductions::<I>(&mut Functions::new(&mut table, &naming.c_symbols(blas)));
+    extensions::bind::<I>(&mut table, Interface { blas, ..interface });
     if let Some(lapack) = lapack {
         factorizations::<I>(&mut Functions::new(&mut table, &naming.fortran_symbols(lapack)));
     }
     table
 }
 
+fn standard<I: Int>(blas: &mut Functions<'_, Fortran<I>>) {
+    bind_standard(blas);
+    bind_rotg(blas);
+    bind! { blas;
+        scalar Trmm { side, uplo, op, diag, alpha, a, b } "?trmm"
+            (side, uplo, op, diag, b.rows(), b.cols(), Value(alpha), a, a.ld(), b, b.ld());
+    }
+}
+
 /// Fortran compilers disagree on how to return `f32` and complex values, so these go by CBLAS.
-fn reductions<I: Int>(cblas: &mut Functions<'_, Cblas<I>>) {
+///
+/// `iamax` is missing because libraries disagree on NaN.
+fn reductions<I: Int>(cblas: &mut Functions<'_, ByValue<I>>) {
     bind_returning! { cblas;
+        scalar Asum { x } "cblas_{|#}?asum" (x.rows(), x, x.inc());
         real Dot { x, y } "cblas_?dot" (x.rows(), x, x.inc(), y, y.inc());
         real Dotc { x, y } "cblas_?dot" (x.rows(), x, x.inc(), y, y.inc());
         scalar Nrm2 { x } "cblas_{|#}?nrm2" (x.rows(), x, x.inc());
+        [f32] Dsdot { x, y } "cblas_dsdot" (x.rows(), x, x.inc(), y, y.inc());
+        [f32] Sdsdot { offset, x, y } "cblas_sdsdot" (x.rows(), Plain(offset), x, x.inc(), y, y.inc());
     }
     bind! { cblas;
         complex Dot { x, y, result } "cblas_?dotu_sub" (x.rows(), x, x.inc(), y, y.inc(), result);

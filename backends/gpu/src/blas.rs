@@ -4,10 +4,10 @@ use crate::gpu::Gpu;
 use crate::status::Status;
 use crate::vendor::Handle;
 use crate::{Stream, Vendor};
-use mathmux_api::{Call, Result, Route, Table};
-use mathmux_loader::blas::bind_standard;
+use mathmux_api::{Batched, Call, Element, Op, Result, Route, Table};
+use mathmux_loader::blas::{bind_batches, bind_dgmm, bind_gemmt, bind_rotg, bind_standard};
 use mathmux_loader::{Arguments, Binder, Convention, Int, Renamed, Symbols};
-use mathmux_loader::{bind, functions, invoke, origin};
+use mathmux_loader::{Stride, Value, bind, functions, invoke, origin};
 use std::ffi::c_int;
 use std::marker::PhantomData;
 use std::ptr::null_mut;
@@ -37,7 +37,7 @@ pub(crate) struct BlasHandle {
 }
 
 impl BlasHandle {
-    pub fn new(gpu: &'static Gpu, stream: Handle) -> Result<BlasHandle> {
+    pub fn new(gpu: &'static Gpu, stream: Handle, tf32: bool) -> Result<BlasHandle> {
         let (api, blas) = (&gpu.blas, &gpu.vendor.blas);
         let mut handle = null_mut();
         // SAFETY: the handle is used only once it has been made, and the stream outlives it.
@@ -45,7 +45,8 @@ impl BlasHandle {
             blas.codes.check((api.create)(&mut handle))?;
             let made = BlasHandle { gpu, handle: handle as usize, scalars: Scalars::OnHost };
             blas.codes.check((api.set_stream)(handle, stream))?;
-            blas.codes.check((api.set_mode)(handle, blas.mode))?;
+            blas.codes
+                .check((api.set_mode)(handle, if tf32 { blas.tf32_mode } else { blas.mode }))?;
             Ok(made)
         }
     }
@@ -113,16 +114,31 @@ impl<I: Int> Binder for Functions<'_, I> {
         name: &str,
         arguments: impl Fn(&C) -> A + Send + Sync + 'static,
     ) {
+        self.bind_prepared(name, |_| true, move |_, call, launch| launch(arguments(call)));
+    }
+}
+
+impl<I: Int> Functions<'_, I> {
+    /// Binds a function whose arguments take work on the stream to make. `prepare` hands them to
+    /// its last parameter, and serves only where `usable` says that it can.
+    pub fn bind_prepared<C: Call, A: Arguments<WithHandle<I>>>(
+        &mut self,
+        name: &str,
+        usable: fn(&Stream) -> bool,
+        prepare: impl Fn(&Stream, &C, &dyn Fn(A) -> Result<()>) -> Result<()> + Send + Sync + 'static,
+    ) {
         let Some(function) = self.symbols.address(name, A::signature::<Status>) else {
             return;
         };
         let scalars = self.scalars;
-        let entry = self.table.add(Route::Vendor, move |stream: &Stream, call: &C| {
+        let entry = self.table.add_if(Route::Vendor, usable, move |stream: &Stream, call: &C| {
             let blas = &stream.gpu.vendor.blas;
-            stream.with_handles(|handles| {
-                let handle = handles.blas.get(scalars)?;
-                // SAFETY: the line gives the function's arguments, and the call is valid.
-                blas.codes.check(unsafe { invoke(function, handle, &blas.flags, arguments(call)) })
+            prepare(stream, call, &|arguments| {
+                stream.with_handles(|handles| {
+                    let handle = handles.blas.get(scalars)?;
+                    // SAFETY: the line gives the function's arguments, and the call is valid.
+                    blas.codes.check(unsafe { invoke(function, handle, &blas.flags, arguments) })
+                })
             })
         });
         entry.limit = I::LIMIT;
@@ -137,18 +153,72 @@ pub(crate) fn load(
     symbols: &dyn Symbols,
 ) -> Result<HandleFunctions, String> {
     let handles = HandleFunctions::load(&Renamed(symbols, vendor.blas.handle_symbol))?;
-    let symbol = vendor.blas.routine_symbol;
-    routines::<i32>(table, &Renamed(symbols, symbol));
-    routines::<i64>(table, &Renamed(symbols, |name: &str| symbol(name) + "_64"));
+    routines::<i32>(vendor, table, symbols);
+    routines::<i64>(vendor, table, &Renamed(symbols, |name: &str| format!("{name}_64")));
+    (vendor.blas.bind_own)(table, symbols);
     Ok(handles)
 }
 
-fn routines<I: Int>(table: &mut Table<Stream>, symbols: &dyn Symbols) {
-    bind_standard(&mut Functions::<I>::new(table, symbols, Scalars::OnHost));
-    let reductions = &mut Functions::<I>::new(table, symbols, Scalars::OnDevice);
-    bind! { reductions;
+/// `iamax` is missing because the libraries pass over NaN.
+fn routines<I: Int>(vendor: &Vendor, table: &mut Table<Stream>, symbols: &dyn Symbols) {
+    let single = Renamed(symbols, vendor.blas.routine_symbol);
+    let functions = &mut Functions::<I>::new(table, &single, Scalars::OnHost);
+    bind_standard(functions);
+    bind_gemmt(functions);
+    bind_dgmm(functions);
+    // ROCm 5 has an older `trmm`, and this one under another name.
+    let has_both = single.address("dtrmm_outofplace", Vec::new).is_some();
+    let trmm = |name: &str| format!("{name}{}", if has_both { "_outofplace" } else { "" });
+    bind! { functions;
+        // With a `beta` of zero, `geam` does not read its second input.
+        scalar Omatcopy { op, alpha, a, b } "?geam"
+            (op, Op::None, b.rows(), b.cols(), Value(alpha), a, a.ld(), Value(T::default()), b, b.ld(), b, b.ld());
+        scalar Omatadd { op_a, op_b, alpha, beta, a, b, c } "?geam"
+            (op_a, op_b, c.rows(), c.cols(), Value(alpha), a, a.ld(), Value(beta), b, b.ld(), c, c.ld());
+    }
+    bind! { &mut Functions::<I>::new(table, &Renamed(&single, trmm), Scalars::OnHost);
+        scalar Trmm { side, uplo, op, diag, alpha, a, b } "?trmm"
+            (side, uplo, op, diag, b.rows(), b.cols(), Value(alpha), a, a.ld(), b, b.ld(), b, b.ld());
+    }
+
+    let on_device = &mut Functions::<I>::new(table, &single, Scalars::OnDevice);
+    bind! { on_device;
+        scalar Asum { x, result } "{|#}?asum" (x.rows(), x, x.inc(), result);
         scalar Dot { x, y, result } "?dot{|u}" (x.rows(), x, x.inc(), y, y.inc(), result);
         scalar Dotc { x, y, result } "?dot{|c}" (x.rows(), x, x.inc(), y, y.inc(), result);
         scalar Nrm2 { x, result } "{|#}?nrm2" (x.rows(), x, x.inc(), result);
+    }
+    if I::TYPE == i32::TYPE {
+        bind_rotg(on_device);
+    }
+
+    let strided = Renamed(symbols, vendor.blas.batch_symbol);
+    let batches = &mut Functions::<I>::new(table, &strided, Scalars::OnHost);
+    bind_batches(batches);
+    bind! { batches, Batched;
+        scalar Omatcopy { op, alpha, a, b } "?geam"
+            (op, Op::None, b.rows(), b.cols(), Value(alpha), a, a.ld(), Stride(*a),
+             Value(T::default()), b, b.ld(), Stride(*b), b, b.ld(), Stride(*b), b.count());
+        scalar Omatadd { op_a, op_b, alpha, beta, a, b, c } "?geam"
+            (op_a, op_b, c.rows(), c.cols(), Value(alpha), a, a.ld(), Stride(*a),
+             Value(beta), b, b.ld(), Stride(*b), c, c.ld(), Stride(*c), c.count());
+    }
+}
+
+/// A factor of a mixed-precision product, in the type that the product is computed in.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub(crate) union Factor {
+    float: f32,
+    integer: i32,
+}
+
+impl Factor {
+    pub fn new<U: Element>(value: f64) -> Value<Factor> {
+        Value(if U::TYPE == i32::TYPE {
+            Factor { integer: value as i32 }
+        } else {
+            Factor { float: value as f32 }
+        })
     }
 }

@@ -41,10 +41,12 @@ pub fn describe(vendor: &'static Vendor, rejected: &mut Vec<Rejection>) -> Vec<D
     gpus.map(|gpu| gpu.device.clone()).collect()
 }
 
-/// A new stream on the device with this index, or else on the first usable one.
+/// A new stream on the device with this index, or else on the first usable one. With `tf32`, its
+/// `f32` products may use that format.
 pub fn open(
     vendor: &'static Vendor,
     index: Option<usize>,
+    tf32: bool,
     rejected: &mut Vec<Rejection>,
 ) -> Option<Backend> {
     let mut discovery = Discovery::new(vendor, rejected);
@@ -54,7 +56,7 @@ pub fn open(
     };
     for index in indices {
         let Some(gpu) = discovery.gpu(index) else { continue };
-        match Stream::new(gpu).map(Arc::new) {
+        match Stream::new(gpu, tf32).map(Arc::new) {
             Ok(stream) => {
                 return Some(Backend {
                     device: gpu.device.clone(),

@@ -28,13 +28,13 @@ pub(crate) struct Handles {
 }
 
 impl Stream {
-    pub(crate) fn new(gpu: &'static Gpu) -> Result<Stream> {
+    pub(crate) fn new(gpu: &'static Gpu, tf32: bool) -> Result<Stream> {
         let _current = gpu.enter()?;
         let mut stream = null_mut();
         // SAFETY: the call only writes the handle.
         gpu.call(|api| unsafe { (api.stream_create)(&mut stream, STREAM_NON_BLOCKING) })?;
         let pool = Pool::new(gpu, stream);
-        let handles = Handles { solver: None, blas: BlasHandle::new(gpu, stream)? };
+        let handles = Handles { solver: None, blas: BlasHandle::new(gpu, stream, tf32)? };
         Ok(Stream { gpu, pool, handles: ManuallyDrop::new(Mutex::new(handles)) })
     }
 

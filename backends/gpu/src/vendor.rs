@@ -63,8 +63,14 @@ pub(crate) struct Blas {
     pub handle_symbol: fn(&str) -> String,
     /// The vendor's name for a routine such as `dgemm`, with 32-bit integers.
     pub routine_symbol: fn(&str) -> String,
+    /// Its name for that routine's strided batch.
+    pub batch_symbol: fn(&str) -> String,
+    /// Binds the routines whose arguments are the vendor's own.
+    pub bind_own: fn(&mut Table<Stream>, &dyn Symbols),
     /// The mode that the handle is set to, to be repeatable and IEEE.
     pub mode: c_int,
+    /// The mode in which `f32` products may use TF32.
+    pub tf32_mode: c_int,
     /// Whether the library at this path can run on an architecture, perhaps with a note.
     pub check: fn(&Path, architecture: &str) -> Result<Option<String>, String>,
 }

@@ -1,6 +1,6 @@
 //! How a table line's arguments reach a function, in Fortran's way or in C's.
 
-use mathmux_api::{Diag, Element, Op, Operand, Side, Uplo};
+use mathmux_api::{Diag, Element, Op, Operand, Side, Uplo, View};
 use std::any::type_name;
 use std::ffi::c_void;
 use std::mem::transmute;
@@ -134,22 +134,61 @@ impl<C: Convention, T: Element> Argument<C> for Operand<T> {
     }
 }
 
-/// A scalar that is passed by pointer. GPU libraries load `c64` with aligned instructions.
-#[repr(C, align(16))]
+/// A scalar that is passed by pointer.
 pub struct Value<T>(pub T);
 
+/// GPU libraries load `c64` with aligned instructions.
+#[repr(C, align(16))]
+struct Aligned<T>(T);
+
 impl<C: Convention, T> Argument<C> for Value<T> {
-    type Stored = Self;
+    type Stored = T;
     type Raw = *const T;
 
     #[inline(always)]
-    fn store(self, _: &Flags) -> Self {
-        self
+    fn store(self, _: &Flags) -> T {
+        self.0
     }
 
     #[inline(always)]
-    fn raw(stored: &mut Self) -> *const T {
-        &stored.0
+    fn raw(stored: &mut T) -> *const T {
+        stored
+    }
+}
+
+/// The step between the matrices of a batch, which has 64 bits whatever the other sizes have.
+pub struct Stride(pub View);
+
+impl<C: Convention> Argument<C> for Stride {
+    type Stored = i64;
+    type Raw = C::Passed<i64>;
+
+    #[inline(always)]
+    fn store(self, _: &Flags) -> i64 {
+        self.0.batch_stride() as i64
+    }
+
+    #[inline(always)]
+    fn raw(stored: &mut i64) -> Self::Raw {
+        C::pass(stored)
+    }
+}
+
+/// A value that is passed as it is, in any convention.
+pub struct Plain<T>(pub T);
+
+impl<C: Convention, T: Copy> Argument<C> for Plain<T> {
+    type Stored = T;
+    type Raw = T;
+
+    #[inline(always)]
+    fn store(self, _: &Flags) -> T {
+        self.0
+    }
+
+    #[inline(always)]
+    fn raw(stored: &mut T) -> T {
+        *stored
     }
 }
 
@@ -163,6 +202,16 @@ pub trait Arguments<C: Convention> {
     /// # Safety
     /// As there.
     unsafe fn call<R>(self, function: usize, handle: *mut c_void, flags: &Flags) -> R;
+
+    /// The signature of [`call_group`](Self::call_group)'s function.
+    fn group_signature() -> Vec<&'static str>;
+
+    /// Calls a function that takes an array for each argument, and then the number of groups and
+    /// the size of each. Every problem is a group of its own.
+    ///
+    /// # Safety
+    /// The function has that signature, and the arguments are valid for it.
+    unsafe fn call_group(problems: impl Iterator<Item = Self>, function: usize, flags: &Flags);
 }
 
 /// Calls the function at an address. `handle` is passed if the convention has one.
@@ -182,11 +231,11 @@ pub unsafe fn invoke<C: Convention, R>(
 
 macro_rules! tuples {
     () => {};
-    ($First:ident $($Rest:ident)*) => {
-        tuples!(@ $First $($Rest)*);
-        tuples!($($Rest)*);
+    ($First:ident $first:ident $($Rest:ident $rest:ident)*) => {
+        tuples!(@ $First $first $($Rest $rest)*);
+        tuples!($($Rest $rest)*);
     };
-    (@ $($A:ident)*) => {
+    (@ $($A:ident $a:ident)*) => {
         #[allow(non_snake_case, clippy::missing_transmute_annotations)]
         impl<C: Convention, $($A: Argument<C>),*> Arguments<C> for ($($A,)*) {
             fn signature<R>() -> Vec<&'static str> {
@@ -195,11 +244,31 @@ macro_rules! tuples {
                 handle.into_iter().chain(rest).collect()
             }
 
+            fn group_signature() -> Vec<&'static str> {
+                let count = type_name::<*const C::Int>();
+                vec![$(type_name::<*const $A::Stored>(),)* count, count, type_name::<()>()]
+            }
+
+            unsafe fn call_group(problems: impl Iterator<Item = Self>, function: usize, flags: &Flags) {
+                $(let mut $A = Vec::new();)*
+                let mut ones = Vec::new();
+                for ($($a,)*) in problems {
+                    $($A.push($a.store(flags));)*
+                    ones.push(C::Int::narrow(1));
+                }
+                let count = C::Int::narrow(ones.len() as isize);
+                // SAFETY: the caller vouches for the signature and the arguments.
+                unsafe {
+                    let f: unsafe extern "C" fn($(*const $A::Stored,)* *const C::Int, *const C::Int) = transmute(function);
+                    f($($A.as_ptr(),)* &count, ones.as_ptr())
+                }
+            }
+
             #[inline(always)]
             unsafe fn call<R>(self, function: usize, handle: *mut c_void, flags: &Flags) -> R {
                 let ($($A,)*) = self;
-                $(let mut $A = $A.store(flags);)*
-                $(let $A = $A::raw(&mut $A);)*
+                $(let mut $A = Aligned($A.store(flags));)*
+                $(let $A = $A::raw(&mut $A.0);)*
                 // SAFETY: the caller vouches for the signature and the arguments. No routine has
                 // more than four strings, and C callers may pass more than a function takes.
                 unsafe {
@@ -220,4 +289,8 @@ macro_rules! tuples {
     };
 }
 
-tuples!(A1 A2 A3 A4 A5 A6 A7 A8 A9 A10 A11 A12 A13 A14 A15 A16 A17 A18 A19 A20 A21 A22);
+tuples! {
+    A1 a1 A2 a2 A3 a3 A4 a4 A5 a5 A6 a6 A7 a7 A8 a8 A9 a9 A10 a10
+    A11 a11 A12 a12 A13 a13 A14 a14 A15 a15 A16 a16 A17 a17 A18 a18 A19 a19 A20 a20
+    A21 a21 A22 a22 A23 a23 A24 a24 A25 a25 A26 a26 A27 a27 A28 a28 A29 a29 A30 a30
+}

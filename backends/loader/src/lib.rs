@@ -8,7 +8,7 @@ mod library;
 mod search;
 mod symbols;
 
-pub use arguments::{Argument, Arguments, Convention, Flags, Int, Value, invoke};
+pub use arguments::{Argument, Arguments, Convention, Flags, Int, Plain, Stride, Value, invoke};
 pub use library::{Binding, Library, locate};
 pub use search::{Places, Search};
 pub use symbols::{Binder, Renamed, Signature, Symbols, origin, text, typed_name};

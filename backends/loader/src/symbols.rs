@@ -101,18 +101,29 @@ pub trait Binder {
 /// A line gives the types (`real`, `complex`, `scalar` or a list), the call with the fields that
 /// it uses, the [name](typed_name), and the function's arguments in order. The pointer type of the
 /// function follows from those arguments and the binder's [`Convention`]. `T` is the element type.
+/// With `Batched` after the binder, the lines are for that form of their calls.
 #[macro_export]
 macro_rules! bind {
-    ($binder:expr; $($types:tt $Call:ident { $($field:ident),* } $name:literal ($($argument:expr),*);)*) => {$(
+    ($binder:expr; $($lines:tt)*) => {{
+        type Single<C> = C;
+        $crate::bind!($binder, Single; $($lines)*)
+    }};
+    (
+        $binder:expr, $Form:ident;
+        $($types:tt $Call:ident { $($field:ident),* } $name:literal ($($argument:expr),*);)*
+    ) => {{$(
         $crate::api::for_types!(T in $types => $crate::Binder::bind(
             $binder,
             &$crate::typed_name($name, <T as $crate::api::Element>::TYPE),
-            |&$crate::api::calls::$Call::<T> { $($field,)* .. }| ($($argument,)*),
+            |call: &$Form<$crate::api::calls::$Call<T>>| {
+                let $crate::api::calls::$Call::<T> { $($field,)* .. } = *::std::borrow::Borrow::borrow(call);
+                ($($argument,)*)
+            },
         ));
-    )*};
+    )*}};
 }
 
-/// A BLAS name for one type. In `pattern`, `?` is the type's letter, `#` is that of its real
+/// A BLAS name for one type. In `pattern`, `?` is the type's letter, `!` its capital, `#` is that of its real
 /// type, and `{real|complex}` chooses by type.
 pub fn typed_name(pattern: &str, ty: ElementType) -> String {
     let (letter, real_letter) = match ty {
@@ -126,5 +137,9 @@ pub fn typed_name(pattern: &str, ty: ElementType) -> String {
         Some((real, _)) => real,
         None => piece,
     });
-    chosen.collect::<String>().replace('?', letter).replace('#', real_letter)
+    chosen
+        .collect::<String>()
+        .replace('?', letter)
+        .replace('!', &letter.to_uppercase())
+        .replace('#', real_letter)
 }

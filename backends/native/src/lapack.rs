@@ -1,8 +1,9 @@
 //! Factorizations, in LAPACK's storage formats.
 
 use crate::each::{run, vectorized};
-use crate::level1::add_multiple;
-use crate::level3::{BLOCK, half, multiply, multiply_lower, output, solve, with_block};
+use crate::level1::{add_multiple, magnitude};
+use crate::level3::{multiply, output, solve};
+use crate::triangles::{BLOCK, half, multiply_lower, with_block};
 use crate::{Kernels, Pool};
 use mathmux_api::calls::{Getrf, Getrs, Potrf, Potrs};
 use mathmux_api::{Diag, Op, Operand, Scalar, Uplo, for_types};
@@ -143,7 +144,6 @@ unsafe fn factor_lu<T: Scalar + Faer>(pool: &Pool, a: Operand<T>, pivots: &mut [
 /// As for [`factor_lu`].
 #[inline(always)]
 unsafe fn eliminate<T: Scalar>(a: Operand<T>, pivots: &mut [i32]) {
-    let magnitude = |value: T| value.real().abs() + value.imag().abs();
     for (k, chosen) in pivots.iter_mut().enumerate() {
         let below = a.block(k + 1, 0, a.rows() - k - 1, a.cols());
         // SAFETY: every index lies within `a`.

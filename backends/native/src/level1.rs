@@ -2,8 +2,10 @@
 
 use crate::each::{conjugate_if, run, sum, vectorized};
 use crate::{Kernels, Pool};
-use mathmux_api::calls::{Axpy, Dot, Dotc, Nrm2, Scal};
+use mathmux_api::calls::{Asum, Axpy, CopyVector, Dot, Dotc, Dsdot, Iamax, Iamin, Nrm2};
+use mathmux_api::calls::{Scal, ScalReal, Sdsdot, Swap};
 use mathmux_api::{Operand, Real, Scalar, for_types};
+use num_traits::Float;
 
 pub(crate) fn register(kernels: &mut Kernels) {
     for_types!(T in scalar => {
@@ -12,7 +14,15 @@ pub(crate) fn register(kernels: &mut Kernels) {
         kernels.add(nrm2::<T>);
         kernels.add(axpy::<T>);
         kernels.add(scal::<T>);
+        kernels.add(scal_real::<T>);
+        kernels.add(asum::<T>);
+        kernels.add(copy::<T>);
+        kernels.add(swap::<T>);
+        kernels.add(iamax::<T>);
+        kernels.add(iamin::<T>);
     });
+    kernels.add(dsdot);
+    kernels.add(sdsdot);
 }
 
 /// `Σ xᵢ·yᵢ`, with `x` conjugated if it says so.
@@ -83,4 +93,95 @@ unsafe fn axpy<T: Scalar>(_: &Pool, call: &Axpy<T>) {
 unsafe fn scal<T: Scalar>(_: &Pool, &Scal { alpha, x }: &Scal<T>) {
     // SAFETY: the call is valid.
     vectorized!(run([x.ptr()], [x.inc()], x.rows(), |[x]| unsafe { *x *= alpha }));
+}
+
+unsafe fn scal_real<T: Scalar>(_: &Pool, &ScalReal { alpha, x }: &ScalReal<T>) {
+    // SAFETY: the call is valid.
+    vectorized!(run([x.ptr()], [x.inc()], x.rows(), |[x]| unsafe { *x = scaled(alpha, *x) }));
+}
+
+/// `factor·x`, part by part.
+#[inline(always)]
+pub(crate) fn scaled<T: Scalar>(factor: T::Real, x: T) -> T {
+    T::from_parts(factor * x.real(), factor * x.imag())
+}
+
+/// `|re| + |im|`
+#[inline(always)]
+pub(crate) fn magnitude<T: Scalar>(x: T) -> T::Real {
+    if T::TYPE.is_complex() { x.real().abs() + x.imag().abs() } else { x.real().abs() }
+}
+
+unsafe fn asum<T: Scalar>(_: &Pool, &Asum { x, result }: &Asum<T>) {
+    // SAFETY: the call is valid.
+    unsafe { *result.ptr() = vectorized!(sum([x.ptr()], [x.inc()], x.rows(), |[x]| magnitude(x))) }
+}
+
+unsafe fn copy<T: Scalar>(_: &Pool, &CopyVector { x, y }: &CopyVector<T>) {
+    // SAFETY: the call is valid.
+    vectorized!(run([y.ptr(), x.ptr()], [y.inc(), x.inc()], y.rows(), |[y, x]| unsafe { *y = *x }));
+}
+
+unsafe fn swap<T: Scalar>(_: &Pool, &Swap { x, y }: &Swap<T>) {
+    // SAFETY: the call is valid.
+    vectorized!(run([y.ptr(), x.ptr()], [y.inc(), x.inc()], y.rows(), |[y, x]| unsafe {
+        (*x, *y) = (*y, *x)
+    }));
+}
+
+/// # Safety
+/// Both are readable host vectors of one length.
+unsafe fn wide_dot(x: Operand<f32>, y: Operand<f32>) -> f64 {
+    let product = |[x, y]: [f32; 2]| f64::from(x) * f64::from(y);
+    // SAFETY: passed on from the caller.
+    vectorized!(unsafe { sum([x.ptr(), y.ptr()], [x.inc(), y.inc()], x.rows(), product) })
+}
+
+unsafe fn dsdot(_: &Pool, call: &Dsdot<f32>) {
+    // SAFETY: the call is valid.
+    unsafe { *call.result.ptr() = wide_dot(call.x, call.y) }
+}
+
+unsafe fn sdsdot(_: &Pool, call: &Sdsdot<f32>) {
+    // SAFETY: the call is valid.
+    unsafe { *call.result.ptr() = (f64::from(call.offset) + wide_dot(call.x, call.y)) as f32 }
+}
+
+/// The first NaN, or else the first element whose magnitude nothing `beats`.
+///
+/// # Safety
+/// `x` is a readable host vector, and not empty.
+#[inline(always)]
+unsafe fn find<T: Scalar>(x: Operand<T>, beats: impl Fn(T::Real, T::Real) -> bool) -> usize {
+    /// Most blocks hold nothing better, which a loop without branches shows quickly.
+    const BLOCK: usize = 256;
+    // SAFETY: every index is below the length.
+    let at = |i: usize| magnitude(unsafe { *x.at(i, 0) });
+    let (mut index, mut best) = (0, at(0));
+    for first in (0..x.rows()).step_by(BLOCK) {
+        let (len, mut matters) = (BLOCK.min(x.rows() - first), false);
+        run([x.at(first, 0)], [x.inc()], len, |[x]| {
+            // SAFETY: likewise.
+            let value = magnitude(unsafe { *x });
+            matters |= value.is_nan() | beats(value, best);
+        });
+        for i in first..if matters { first + len } else { first } {
+            if at(i).is_nan() {
+                return i;
+            } else if beats(at(i), best) {
+                (index, best) = (i, at(i));
+            }
+        }
+    }
+    index
+}
+
+unsafe fn iamax<T: Scalar>(_: &Pool, call: &Iamax<T>) {
+    // SAFETY: the call is valid.
+    unsafe { *call.result.ptr() = vectorized!(find(call.x, |new, old| new > old)) as i64 }
+}
+
+unsafe fn iamin<T: Scalar>(_: &Pool, call: &Iamin<T>) {
+    // SAFETY: the call is valid.
+    unsafe { *call.result.ptr() = vectorized!(find(call.x, |new, old| new < old)) as i64 }
 }

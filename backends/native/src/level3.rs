@@ -3,9 +3,8 @@
 use crate::memory::apply_beta;
 use crate::{Kernels, Pool};
 use mathmux_api::calls::{Gemm, Trsm};
-use mathmux_api::{Diag, Op, Operand, Scalar, Side, Uplo, View, for_types};
+use mathmux_api::{Diag, Op, Operand, Scalar, Side, Uplo, for_types};
 use mathmux_faer::{Accum, Conj, Factor, Faer, MatMut, MatRef, Par, Structure};
-use std::mem::MaybeUninit;
 
 pub(crate) fn register(kernels: &mut Kernels) {
     for_types!(T in scalar => {
@@ -88,59 +87,6 @@ pub(crate) unsafe fn multiply<T: Scalar + Faer>(
     }
 }
 
-/// The order of the diagonal blocks that are worked on in a copy.
-pub(crate) const BLOCK: usize = 32;
-
-/// Runs `body` on an uninitialized `n × n` matrix on the stack, for an `n` up to [`BLOCK`].
-#[inline(never)]
-pub(crate) fn with_block<T: Scalar, R>(n: usize, body: impl FnOnce(Operand<T>) -> R) -> R {
-    assert!(n <= BLOCK);
-    let mut memory = [MaybeUninit::<T>::uninit(); BLOCK * BLOCK];
-    body(Operand::new(View::dense(memory.as_mut_ptr().cast(), T::TYPE, [n, n, 1], false)))
-}
-
-/// Where a triangle of order `n` is halved, so that its blocks suit the vector kernels.
-pub(crate) fn half(n: usize) -> usize {
-    (n / 2).next_multiple_of(BLOCK / 2)
-}
-
-/// [`multiply`] on the lower triangle of `c`.
-///
-/// faer has this too, but for `c64` it also writes above the diagonal.
-///
-/// # Safety
-/// As for [`multiply`].
-pub(crate) unsafe fn multiply_lower<T: Scalar + Faer>(
-    pool: &Pool,
-    alpha: T,
-    a: Operand<T>,
-    b: Operand<T>,
-    beta: T,
-    c: Operand<T>,
-) {
-    let (n, k) = (c.rows(), a.cols());
-    // SAFETY: the blocks lie within the caller's matrices, and the product is written before it
-    // is read.
-    unsafe {
-        if n <= BLOCK {
-            return with_block(n, |product| {
-                multiply(pool, alpha, a, b, T::zero(), product);
-                for j in 0..n {
-                    let below = c.block(j, j, n - j, 1);
-                    apply_beta(beta, below);
-                    (j..n).for_each(|i| *c.at(i, j) += *product.at(i, j));
-                }
-            });
-        }
-        let h = half(n);
-        let (top, bottom) = (a.block(0, 0, h, k), a.block(h, 0, n - h, k));
-        let (left, right) = (b.block(0, 0, k, h), b.block(0, h, k, n - h));
-        multiply_lower(pool, alpha, top, left, beta, c.block(0, 0, h, h));
-        multiply(pool, alpha, bottom, left, beta, c.block(h, 0, n - h, h));
-        multiply_lower(pool, alpha, bottom, right, beta, c.block(h, h, n - h, n - h));
-    }
-}
-
 /// `b = a⁻¹·b`
 ///
 /// # Safety
@@ -158,7 +104,7 @@ pub(crate) unsafe fn solve<T: Scalar + Faer>(
 }
 
 /// A triangular call as one with no operation and the triangle on the left.
-fn on_the_left<T: Scalar>(
+pub(crate) fn on_the_left<T: Scalar>(
     side: Side,
     uplo: Uplo,
     op: Op,

@@ -4,6 +4,7 @@
 //! leans on them. The `faer` feature adds level 3 and LAPACK, which makes this a whole backend.
 
 mod each;
+mod elementwise;
 #[cfg(feature = "faer")]
 mod lapack;
 mod level1;
@@ -13,6 +14,10 @@ mod level3;
 mod memory;
 mod pool;
 mod random;
+mod rotations;
+mod storage;
+#[cfg(feature = "faer")]
+mod triangles;
 
 use mathmux_api::device::{self, DeviceKind};
 use mathmux_api::{Backend, Call, Route, Table};
@@ -29,11 +34,14 @@ pub fn open() -> Backend {
     static TABLE: LazyLock<Table<Pool>> = LazyLock::new(|| {
         let mut kernels = Kernels(Table::default());
         memory::register(&mut kernels);
+        elementwise::register(&mut kernels);
         level1::register(&mut kernels);
+        rotations::register(&mut kernels);
         level2::register(&mut kernels);
         #[cfg(feature = "faer")]
         {
             level3::register(&mut kernels);
+            triangles::register(&mut kernels);
             lapack::register(&mut kernels);
         }
         random::register(&mut kernels);

@@ -36,12 +36,19 @@ impl Visit<'_> for Bindings {
     fn visit_item_enum(&mut self, item: &syn::ItemEnum) {
         self.integers.push(item.ident.to_string());
         for variant in &item.variants {
-            if let Some((_, Expr::Lit(syn::ExprLit { lit: Lit::Int(value), .. }))) =
-                &variant.discriminant
+            if let Some(value) = variant.discriminant.as_ref().and_then(|(_, value)| integer(value))
             {
-                self.constants.insert(variant.ident.to_string(), value.base10_parse().unwrap());
+                self.constants.insert(variant.ident.to_string(), value);
             }
         }
+    }
+}
+
+fn integer(expression: &Expr) -> Option<i64> {
+    match expression {
+        Expr::Lit(syn::ExprLit { lit: Lit::Int(value), .. }) => value.base10_parse().ok(),
+        Expr::Unary(negated) => integer(&negated.expr).map(|value| -value),
+        _ => None,
     }
 }
 
@@ -97,7 +104,7 @@ pub fn check(ours: &Declarations, constants: &[(&str, i64)]) {
     }
     let declared =
         |name: &String| Some((name.clone(), bindings.declaration(bindings.functions.get(name)?)));
-    compare(ours, &ours.keys().filter_map(declared).collect(), |_| false);
+    compare(ours, &ours.keys().filter_map(declared).collect());
     for &(name, value) in constants.iter().filter(|(name, _)| !name.contains('(')) {
         assert_eq!(bindings.constants.get(name), Some(&value), "{name}");
     }

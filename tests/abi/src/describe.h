@@ -19,3 +19,8 @@ template <class Qualified> std::string spell() {
 template <class R, class... A> void describe(const char* name, R (*)(A...)) {
     std::printf("%s%s %s\n", name, (std::string() + ... + (" " + spell<A>())).c_str(), spell<R>().c_str());
 }
+
+template <class> struct Overload;
+template <class... A> struct Overload<void(A...)> {
+    template <class R> static auto pick(R (*)(A...)) -> R (*)(A...);
+};

@@ -46,7 +46,20 @@ impl Headers {
         let text = output(self.compiler("").args(["-E", "-dD"]));
         let words: HashSet<&str> = text.split(|c: char| !c.is_alphanumeric() && c != '_').collect();
 
-        let line = |name: &String| format!("describe(\"{name}\", decltype(&{name}) {{}});\n");
+        let line = |name: &String| {
+            // Where C++ overloads a name, the C function is the one that is declared first.
+            let opening = format!(" {name}(");
+            let mut declarations = text.split(&opening).skip(1);
+            let function = match (declarations.next(), declarations.next()) {
+                (Some(first), Some(_))
+                    if first.split_once(')').is_some_and(|(_, rest)| rest.starts_with(';')) =>
+                {
+                    format!("Overload<void({})>::pick(&{name})", first.split(')').next().unwrap())
+                }
+                _ => format!("&{name}"),
+            };
+            format!("describe(\"{name}\", decltype({function}) {{}});\n")
+        };
         let body: String =
             wanted.keys().filter(|name| words.contains(name.as_str())).map(line).collect();
         let parse = |line: &str| {

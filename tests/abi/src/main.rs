@@ -16,8 +16,17 @@ const NVRTC: &str = "venv/lib/python*/site-packages/nvidia/cu13/lib/libnvrtc.so.
 const MKL_HEADERS: &str = "venv/include/mkl.h";
 const HIP: &str = "/usr/lib/*/libamdhip64.so.5";
 
-fn gpu_functions(vendor: &'static Vendor) -> Declarations {
-    let all = Recorder::default();
+/// The shared tables also ask for these, which cuBLAS has never had.
+fn cublas_lacks(name: &str) -> bool {
+    let is_strided = name.contains("StridedBatched")
+        && !name.contains("gemm")
+        && !name.contains("Gemm")
+        && !name.contains("gemv");
+    is_strided || name.contains("gemmt") || name.contains("_outofplace")
+}
+
+fn gpu_functions(vendor: &'static Vendor, lacks: fn(&str) -> bool) -> Declarations {
+    let all = Recorder::new(lacks);
     vendor
         .look_up_all(Libraries { runtime: &all, blas: &all, solver: &all, compiler: &all })
         .unwrap();
@@ -28,38 +37,47 @@ fn cuda_headers() {
     let includes = ["cuda.h", "cublas_v2.h", "cusolverDn.h", "nvrtc.h"];
     let headers =
         headers::Headers::new(&includes, &[format!("-I{}", find(CUDA_HEADERS).unwrap().display())]);
-    let ours = gpu_functions(&cuda::CUDA);
-    compare(&ours, &headers.functions(&ours), |_| false);
+    let ours = gpu_functions(&cuda::CUDA, cublas_lacks);
+    compare(&ours, &headers.functions(&ours));
     headers.check_constants(&cuda::constants());
 }
 
-/// `has_wide` says whether the release has all the functions with 64-bit integers.
-fn rocm_headers(release: &str, has_wide: bool) {
+fn rocm_headers(release: &str, lacks: fn(&str) -> bool) {
     let includes =
         ["hip/hip_runtime_api.h", "hip/hiprtc.h", "rocblas/rocblas.h", "rocsolver/rocsolver.h"];
     let folder = find(&format!("{release}/usr/include")).unwrap();
     let headers = headers::Headers::new(
         &includes,
-        &[format!("-I{}", folder.display()), "-D__HIP_PLATFORM_AMD__".into(), "-D__HIP_DISABLE_CPP_FUNCTIONS__".into()],
+        &[
+            format!("-I{}", folder.display()),
+            "-D__HIP_PLATFORM_AMD__".into(),
+            "-D__HIP_DISABLE_CPP_FUNCTIONS__".into(),
+        ],
     );
-    let ours = gpu_functions(&rocm::ROCM);
-    compare(&ours, &headers.functions(&ours), |name| !has_wide && name.ends_with("_64"));
+    let ours = gpu_functions(&rocm::ROCM, lacks);
+    compare(&ours, &headers.functions(&ours));
     headers.check_constants(&rocm::constants());
 }
 
 fn mkl_headers() {
     use mathmux_cpu::{Interface, Naming, mkl};
-    let all = Recorder::default();
+    let all = Recorder::new(|_| false);
     mkl::Service::load(&all).unwrap();
     // The headers leave out the underscore that the library's Fortran names also have.
     for (naming, wide) in [(Naming::PLAIN, false), (Naming::WIDE, true)] {
         let naming = Naming { fortran: naming.fortran.strip_suffix('_').unwrap(), ..naming };
-        mathmux_cpu::table(Interface { blas: &all, lapack: Some(&all), naming, wide });
+        mathmux_cpu::table(Interface {
+            blas: &all,
+            lapack: Some(&all),
+            vendor: mathmux_cpu::Vendor::Mkl,
+            naming,
+            wide,
+        });
     }
     let folder = find(MKL_HEADERS).unwrap().with_file_name("");
     let (headers, ours) =
         (headers::Headers::new(&["mkl.h"], &[format!("-I{}", folder.display())]), all.finish());
-    compare(&ours, &headers.functions(&ours), |_| false);
+    compare(&ours, &headers.functions(&ours));
     headers.check_constants(&[("MKL_THREADING_SEQUENTIAL", mkl::MKL_THREADING_SEQUENTIAL.into())]);
 }
 
@@ -82,11 +100,15 @@ fn main() {
     let tests = vec![
         needing("cuda_headers", CUDA_HEADERS, cuda_headers),
         needing("mkl_headers", MKL_HEADERS, mkl_headers),
-        needing("rocm_5_headers", "rocm5/usr/include", || rocm_headers("rocm5", false)),
-        needing("rocm_recent_headers", "rocm-recent/usr/include", || {
-            rocm_headers("rocm-recent", true)
+        needing("rocm_5_headers", "rocm5/usr/include", || {
+            rocm_headers("rocm5", |name| name.ends_with("_64") || name.contains("gemmt"))
         }),
-        Test::new("cudarc", || cudarc::check(&gpu_functions(&cuda::CUDA), &cuda::constants())),
+        needing("rocm_recent_headers", "rocm-recent/usr/include", || {
+            rocm_headers("rocm-recent", |name| name.contains("_outofplace"))
+        }),
+        Test::new("cudarc", || {
+            cudarc::check(&gpu_functions(&cuda::CUDA, cublas_lacks), &cuda::constants())
+        }),
         Test::new("a_wrong_signature_is_caught", recorder::check_itself),
         needing("nvrtc_compiles_the_kernels", NVRTC, || {
             compile_kernels(&cuda::CUDA, NVRTC, "sm_90")

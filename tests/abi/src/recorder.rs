@@ -10,13 +10,19 @@ use std::collections::BTreeMap;
 /// Functions by name, each with its parameter types and then its return type.
 pub type Declarations = BTreeMap<String, Vec<String>>;
 
-/// A library that has every function, and notes each that is looked up.
-#[derive(Default)]
-pub struct Recorder(RefCell<Declarations>);
+/// A library that has every function but those that it `lacks`, and notes each that is looked up.
+pub struct Recorder {
+    seen: RefCell<Declarations>,
+    lacks: fn(&str) -> bool,
+}
 
 impl Recorder {
+    pub fn new(lacks: fn(&str) -> bool) -> Recorder {
+        Recorder { seen: RefCell::default(), lacks }
+    }
+
     pub fn finish(self) -> Declarations {
-        self.0.into_inner()
+        self.seen.into_inner()
     }
 }
 
@@ -26,7 +32,15 @@ impl Symbols for Recorder {
         extern "C" fn fail() -> i32 {
             1
         }
-        self.0.borrow_mut().insert(name.to_owned(), signature().into_iter().map(spell).collect());
+        if (self.lacks)(name) {
+            return None;
+        }
+        // A look-up with no signature only asks whether the function is there.
+        if let types @ [_, ..] = &signature()[..] {
+            self.seen
+                .borrow_mut()
+                .insert(name.to_owned(), types.iter().copied().map(spell).collect());
+        }
         Some(fail as extern "C" fn() -> i32 as usize)
     }
 }
@@ -37,7 +51,10 @@ pub fn spell(rust: &str) -> String {
         return format!("*{}", spell(pointee));
     }
     let spelled = match rust.rsplit("::").next().unwrap() {
-        "()" | "c_void" => "void",
+        "()" | "c_void" | "Factor" => "void",
+        "[f32; 5]" => "f32",
+        "[f64; 5]" => "f64",
+        "f16" | "bf16" => "i16",
         "Complex<f32>" => "c32",
         "Complex<f64>" => "c64",
         "u8" | "c_char" | "c_uchar" => "i8",
@@ -57,13 +74,9 @@ fn agrees(ours: &str, theirs: &str) -> bool {
     }
 }
 
-fn differences(
-    ours: &Declarations,
-    theirs: &Declarations,
-    may_lack: impl Fn(&str) -> bool,
-) -> Vec<String> {
+fn differences(ours: &Declarations, theirs: &Declarations) -> Vec<String> {
     let difference = |(name, ours): (&String, &Vec<String>)| match theirs.get(name) {
-        None => (!may_lack(name)).then(|| format!("{name} is not declared")),
+        None => Some(format!("{name} is not declared")),
         Some(theirs) => {
             let same =
                 ours.len() == theirs.len() && ours.iter().zip(theirs).all(|(a, b)| agrees(a, b));
@@ -74,9 +87,9 @@ fn differences(
 }
 
 /// Panics with every difference.
-pub fn compare(ours: &Declarations, theirs: &Declarations, may_lack: impl Fn(&str) -> bool) {
+pub fn compare(ours: &Declarations, theirs: &Declarations) {
     assert!(theirs.len() > 50, "only {} functions were compared", theirs.len());
-    let differences = differences(ours, theirs, may_lack);
+    let differences = differences(ours, theirs);
     assert!(differences.is_empty(), "{}", differences.join("\n"));
 }
 
@@ -84,9 +97,8 @@ pub fn check_itself() {
     let declare = |types: &[&str]| {
         Declarations::from([("f".to_owned(), types.iter().map(|&t| t.to_owned()).collect())])
     };
-    let count = |theirs: &[&str]| {
-        differences(&declare(&["i32", "*f64", "void"]), &declare(theirs), |_| false).len()
-    };
+    let count =
+        |theirs: &[&str]| differences(&declare(&["i32", "*f64", "void"]), &declare(theirs)).len();
     assert_eq!(count(&["i32", "*f64", "void"]), 0);
     for wrong in [
         &["i64", "*f64", "void"][..],

@@ -150,6 +150,38 @@ impl Grid {
         self.triangle_with(uplo, diag, POISON, POISON)
     }
 
+    /// One triangle of an output. The other holds numbers, not NaN, so that any write shows.
+    pub fn with_unnamed(&self, uplo: Uplo) -> Grid {
+        self.triangle_with(uplo, Diag::NonUnit, ONE, 77.0.into())
+    }
+
+    /// With an imaginary part on the diagonal, which a Hermitian routine has to ignore.
+    pub fn with_stray_diagonal<T: Number>(&self) -> Grid {
+        self.map(
+            |i, j, value| {
+                if i == j && T::TYPE.is_complex() { c64::new(value.re, 5.0) } else { value }
+            },
+        )
+    }
+
+    /// The columns of two matrices, side by side.
+    pub fn beside(&self, other: &Grid) -> Grid {
+        Grid {
+            rows: self.rows,
+            cols: self.cols + other.cols,
+            values: [&self.values[..], &other.values].concat(),
+        }
+    }
+
+    pub fn scaled(&self, factor: c64) -> Grid {
+        self.map(|_, _, value| factor * value)
+    }
+
+    /// The symmetric matrix of the lower triangle.
+    pub fn symmetric(&self) -> Grid {
+        self.map(|i, j, _| self[(i.max(j), i.min(j))])
+    }
+
     /// The Hermitian matrix of the lower triangle.
     pub fn hermitian(&self) -> Grid {
         self.map(|i, j, value| match i.cmp(&j) {

@@ -3,8 +3,10 @@
 //! It uses mathmux only as a user does, and its references share no code with any backend.
 
 mod cases;
+pub mod coverage;
 mod defects;
 mod grid;
+mod many;
 mod reference;
 mod stored;
 mod trial;
@@ -97,7 +99,9 @@ impl Case {
 
     /// The routine behind the function, if the router knows it by this name.
     pub fn routine(&self) -> Option<Routine> {
-        Routine::ALL.iter().copied().find(|routine| routine.functions().contains(&self.name))
+        Routine::all().find(|routine| {
+            routine.functions()[0] == self.name && routine.domain().to_string() == self.domain
+        })
     }
 
     /// A vendor's routine has to come from that vendor's own files.

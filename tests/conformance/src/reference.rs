@@ -2,7 +2,7 @@
 
 use crate::grid::{Grid, Number, ONE, ZERO};
 use crate::{Outcome, require};
-use mathmux::c64;
+use mathmux::{Uplo, c64};
 
 /// One part of a matrix, real or imaginary, as `coarse + fine`.
 ///
@@ -59,7 +59,7 @@ fn wide_product(a: &Grid, b: &Grid) -> [Vec<c64>; 2] {
 pub struct Expected {
     pub grid: Grid,
     /// The allowed error of any element, in units of the type's epsilon.
-    slack: f64,
+    pub slack: f64,
 }
 
 /// `alpha·a·b + beta·c`
@@ -105,6 +105,11 @@ impl Expected {
 
     pub fn exactly(grid: Grid) -> Expected {
         Expected::within(grid, 0.0)
+    }
+
+    /// The same on one triangle. The other holds what [`Grid::with_unnamed`] put there.
+    pub fn on_triangle(self, uplo: Uplo) -> Expected {
+        Expected { grid: self.grid.with_unnamed(uplo), ..self }
     }
 
     /// Holds a result of type `T` to the bound. Where poison is expected, it must still be there.

@@ -85,6 +85,18 @@ pub fn inputs<T: Number>(rows: usize, cols: usize, matrices: &[Grid]) -> Operand
     }
 }
 
+impl Operand {
+    /// Operands of one shape as a batch.
+    pub fn stacked(all: Vec<Operand>) -> Operand {
+        let matrices: Vec<Grid> = all.iter().flat_map(|operand| operand.matrices.clone()).collect();
+        Operand {
+            shape: [all[0].shape[0], all[0].shape[1], matrices.len()],
+            matrices,
+            ..all[0].clone()
+        }
+    }
+}
+
 pub fn outputs<T: Number>(rows: usize, cols: usize, matrices: &[Grid]) -> Operand {
     Operand { is_output: true, ..inputs::<T>(rows, cols, matrices) }
 }

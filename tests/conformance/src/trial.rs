@@ -9,13 +9,15 @@ use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 
 /// Up to this many multiply-adds, every combination of order and conjugation is tried.
-const SMALL: usize = 2000;
+pub const SMALL: usize = 500;
 
 pub struct Trial<'a> {
     pub q: &'a Queue,
-    selector: &'a str,
+    pub selector: &'a str,
     pub effort: Effort,
     rng: SmallRng,
+    /// Whether [`leading`](Self::leading) gives the same values each time.
+    pub repeats_leading: bool,
     /// What was being tried, for a failure's message.
     pub context: String,
 }
@@ -25,7 +27,14 @@ impl<'a> Trial<'a> {
         let letters = case.name.bytes().chain(case.types.bytes());
         let seed =
             letters.fold(0_u64, |seed, letter| seed.wrapping_mul(131).wrapping_add(letter.into()));
-        Trial { q, selector, effort, rng: SmallRng::seed_from_u64(seed), context: String::new() }
+        Trial {
+            q,
+            selector,
+            effort,
+            rng: SmallRng::seed_from_u64(seed),
+            repeats_leading: false,
+            context: String::new(),
+        }
     }
 
     /// Another queue on the same device.
@@ -38,6 +47,17 @@ impl<'a> Trial<'a> {
         let scale = if T::EPSILON == 0.0 { 128.0 } else { 1.0 };
         let mut part = || self.rng.random_range(-scale..scale);
         Grid::from_fn(rows, cols, |_, _| c64::new(part(), part())).rounded::<T>()
+    }
+
+    /// [`random`](Self::random) for a problem's first operand, which a batch may broadcast.
+    pub fn leading<T: Number>(&mut self, rows: usize, cols: usize) -> Grid {
+        if !self.repeats_leading {
+            return self.random::<T>(rows, cols);
+        }
+        let rest = std::mem::replace(&mut self.rng, SmallRng::seed_from_u64(0));
+        let grid = self.random::<T>(rows, cols);
+        self.rng = rest;
+        grid
     }
 
     /// A value of type `T` that is not special.
@@ -82,6 +102,14 @@ impl<'a> Trial<'a> {
             [58, 180],
         ];
         self.sizes(&usual, &[[530, 301], [290, 515]])
+    }
+
+    /// Rows and columns for level 3, whose flags multiply the work.
+    pub fn panels(&self) -> Vec<[usize; 2]> {
+        self.sizes(
+            &[[0, 3], [3, 0], [1, 1], [1, 4], [4, 1], [3, 5], [17, 12], [97, 35], [34, 70]],
+            &[[400, 290]],
+        )
     }
 
     /// `m`, `n` and `k` of a product.
@@ -134,7 +162,7 @@ impl<'a> Trial<'a> {
         })
     }
 
-    fn each_storage(
+    pub fn each_storage(
         &mut self,
         label: &str,
         work: usize,

@@ -1,6 +1,7 @@
 //! The matrix: every case on every row, each function in a process of its own.
 
-use mathmux::{Query, Queue, Route, Routine};
+use mathmux::{Queue, Routine};
+use mathmux_conformance::coverage::{routes, summary};
 use mathmux_conformance::{Effort, KNOWN_DEFECTS, Verdict, cases};
 use mathmux_support::{Env, Test, find, has_program, run_child, var};
 use std::cell::LazyCell;
@@ -71,32 +72,26 @@ impl Row {
         q
     }
 
-    /// The route that a routine has to take on a named backend.
-    fn expected_route(&self, routine: Routine) -> Option<Route> {
-        use mathmux::Domain::*;
-        let backend = self.selector.split(':').next().unwrap();
-        Some(match (backend, routine.domain()) {
-            ("cpu" | "gpu", _) => return None,
-            (_, Linalg) => Route::Composed,
-            ("native", _) | (_, Memory | Rng) | ("blis", Lapack) => Route::Kernel,
-            _ => Route::Vendor,
-        })
-    }
-
+    /// Every routine has a case and a route. On a named backend, it is the one in the manual.
     fn check_routes(&self) {
-        let (q, cases) = (self.open(), cases());
-        for &routine in Routine::ALL {
-            for name in routine.functions() {
-                assert!(cases.iter().any(|case| case.name == *name), "{name} has no case");
-            }
-            for &types in routine.types() {
-                let route = q.route(Query::new(routine, types)).unwrap().route;
-                assert_eq!(
-                    route,
-                    self.expected_route(routine).unwrap_or(route),
-                    "{routine} of {types}"
-                );
-            }
+        let (q, cases, backend) = (self.open(), cases(), self.selector.split(':').next().unwrap());
+        let lines =
+            include_str!("../../../docs/support.md").lines().filter(|line| line.starts_with('|'));
+        let table: Vec<Vec<&str>> =
+            lines.map(|line| line.split('|').map(str::trim).collect()).collect();
+        let column = table[0].iter().position(|heading| heading.split(':').next() == Some(backend));
+        assert_eq!(column.is_none(), ["cpu", "gpu"].contains(&backend));
+        for routine in Routine::all() {
+            assert!(
+                cases.iter().any(|case| case.routine() == Some(routine)),
+                "{routine} has no case"
+            );
+            let routes = summary(&routes(&q, routine));
+            assert!(!routes.contains("none"), "{routine} has a hole: {routes}");
+            let heading = [routine.domain().to_string(), routine.functions().join(", ")];
+            let documented =
+                table.iter().find(|row| row[1..3] == heading).expect("docs/support.md lists it");
+            assert_eq!(routes, column.map_or(&*routes, |column| documented[column]), "{routine}");
         }
     }
 

@@ -3,6 +3,7 @@
 use crate::dense::{C, Dense, ZERO};
 use crate::device::{Outcome, rule};
 use crate::handle::{Context, INVALID_POINTER, INVALID_SIZE};
+use half::{bf16, f16};
 use num_complex::Complex;
 use std::ffi::c_int;
 
@@ -32,6 +33,9 @@ macro_rules! elements {
 }
 
 elements! {
+    i8, i8, |v| C::from(f64::from(v)), |v: C| v.re as i8;
+    f16, f16, |v| C::from(f64::from(v)), |v: C| f16::from_f64(v.re);
+    bf16, bf16, |v| C::from(f64::from(v)), |v: C| bf16::from_f64(v.re);
     i32, i32, |v| C::from(f64::from(v)), |v: C| v.re as i32;
     f32, f32, |v| C::from(f64::from(v)), |v: C| v.re as f32;
     f64, f64, C::from, |v: C| v.re;
@@ -103,6 +107,59 @@ impl Context<'_> {
         )
     }
 
+    pub fn band<T: Element>(
+        &mut self,
+        pointer: usize,
+        (rows, cols): (c_int, c_int),
+        (below, above): (c_int, c_int),
+        ld: c_int,
+    ) -> Outcome<Array> {
+        rule(
+            below >= 0 && above >= 0 && ld > below + above,
+            INVALID_SIZE,
+            "diagonals that do not fit",
+        )?;
+        let ([rows, cols, ld], below, above) =
+            (sizes([rows, cols, ld])?, below as usize, above as usize);
+        let position =
+            move |i, j| (i <= j + below && j <= i + above).then(|| above + i - j + j * ld);
+        self.array::<T>(
+            pointer,
+            [rows, cols],
+            (cols - 1) * ld + below + above + 1,
+            Box::new(position),
+        )
+    }
+
+    /// One triangle of order `n`: in full storage, with `k` diagonals in band storage, or packed.
+    pub fn triangle<T: Element>(
+        &mut self,
+        lower: bool,
+        n: c_int,
+        pointer: usize,
+        k: Option<c_int>,
+        ld: Option<c_int>,
+    ) -> Outcome<Array> {
+        let whole = match (k, ld) {
+            (Some(k), Some(ld)) => {
+                self.band::<T>(pointer, (n, n), if lower { (k, 0) } else { (0, k) }, ld)?
+            }
+            (None, Some(ld)) => self.matrix::<T>(pointer, (n, n), ld)?,
+            (_, None) => {
+                let [n] = sizes([n])?;
+                let start =
+                    move |j: usize| if lower { j * n - j * (j + 1) / 2 } else { j * (j + 1) / 2 };
+                self.array::<T>(
+                    pointer,
+                    [n, n],
+                    n * (n + 1) / 2,
+                    Box::new(move |i, j| Some(start(j) + i)),
+                )?
+            }
+        };
+        Ok(whole.triangle(lower))
+    }
+
     pub fn vector<T: Element>(&mut self, pointer: usize, len: c_int, inc: c_int) -> Outcome<Array> {
         let [len, step] = sizes([len, inc.abs()])?;
         let position = move |i, _| Some(if inc > 0 { i } else { len - 1 - i } * step);
@@ -156,6 +213,13 @@ impl Array {
                 let scaled = if alpha == 1.0.into() { new[(i, j)] } else { alpha * new[(i, j)] };
                 (self.write)(self.real, at, scaled + kept);
             }
+        }
+    }
+
+    /// Drops the imaginary parts of the diagonal, if `is_hermitian`.
+    pub fn settle(&self, is_hermitian: bool) {
+        for at in (0..self.rows).filter(|_| is_hermitian).filter_map(|i| (self.position)(i, i)) {
+            (self.write)(self.real, at, (self.read)(self.real, at).re.into());
         }
     }
 

@@ -57,6 +57,24 @@ impl Dense {
         product
     }
 
+    pub fn scaled(&self, factor: C) -> Dense {
+        Dense::new(self.rows, self.cols, |i, j| factor * self[(i, j)])
+    }
+
+    pub fn plus(&self, other: &Dense) -> Dense {
+        Dense::new(self.rows, self.cols, |i, j| self[(i, j)] + other[(i, j)])
+    }
+
+    /// The symmetric or Hermitian matrix of a triangle that has zeros opposite it.
+    pub fn mirrored(&self, is_hermitian: bool) -> Dense {
+        Dense::new(self.rows, self.cols, |i, j| match (i == j, is_hermitian) {
+            (true, true) => self[(i, i)].re.into(),
+            (true, false) => self[(i, i)],
+            (false, true) => self[(i, j)] + self[(j, i)].conj(),
+            (false, false) => self[(i, j)] + self[(j, i)],
+        })
+    }
+
     /// The triangular matrix that one triangle stands for.
     pub fn triangular(&self, lower: bool, unit: bool) -> Dense {
         Dense::new(self.rows, self.cols, |i, j| match i == j {

@@ -82,18 +82,60 @@ pub fn submit(id: usize, routine: impl FnOnce(&mut Context<'_>) -> Outcome<Work>
     attempt().err().unwrap_or(status)
 }
 
-/// Exports routines under the names listed for each type. `T` is that type, `$cx` the [`Context`],
-/// and the body gives the work to defer. Pointers are plain addresses.
+/// [`submit`] for each problem of a batch.
+pub fn submit_each(
+    id: usize,
+    count: c_int,
+    routine: impl Fn(&mut Context<'_>, isize) -> Outcome<Work>,
+) -> c_int {
+    submit(id, |cx| {
+        crate::array::sizes([count])?;
+        let all = (0..count as isize).map(|k| routine(cx, k)).collect::<Outcome<Vec<_>>>()?;
+        Ok(Box::new(move || all.into_iter().for_each(|work| work())))
+    })
+}
+
+/// Exports routines under the names listed for each type; `[all "x"]` is short for `sx`, `dx`, `cx`
+/// and `zx`. `T` is the type, `$cx` the [`Context`], and the body gives the work to defer.
+/// Pointers are plain addresses.
+///
+/// `=> pointer stride` after a parameter marks where the strided batch takes that pointer's stride.
+/// A routine with such marks is exported in that form too.
 macro_rules! routines {
-    ($cx:ident, $prefix:literal; $([$($name:literal: $T:ty),+] $parameters:tt $body:block)*) => {$($(
-        $crate::handle::routines!(@ $cx, $prefix, $name, $T, $parameters $body);
-    )+)*};
-    (@ $cx:ident, $prefix:literal, $name:literal, $Type:ty, ($($parameter:ident: $Parameter:ty),*) $body:block) => {
+    ($cx:ident, $prefix:literal; $([$($names:tt)*] $parameters:tt $body:block)*) => {$(
+        $crate::handle::routines!(@names [$($names)*] $cx, $prefix, $parameters $body);
+    )*};
+    (@names [all $name:literal] $cx:ident, $prefix:literal, $forms:tt $body:block) => {
+        $crate::handle::routines!(@one $cx, concat!($prefix, "s", $name), f32, $forms $body);
+        $crate::handle::routines!(@one $cx, concat!($prefix, "d", $name), f64, $forms $body);
+        $crate::handle::routines!(@one $cx, concat!($prefix, "c", $name), $crate::array::C32, $forms $body);
+        $crate::handle::routines!(@one $cx, concat!($prefix, "z", $name), $crate::dense::C, $forms $body);
+    };
+    (@names [$($name:literal: $T:ty),+] $cx:ident, $prefix:literal, $forms:tt $body:block) => {
+        $($crate::handle::routines!(@one $cx, concat!($prefix, $name), $T, $forms $body);)+
+    };
+    (@one $cx:ident, $name:expr, $Type:ty, ($($parameter:ident: $Parameter:ty),*) $body:block) => {
         const _: () = {
             type T = $Type;
-            #[unsafe(export_name = concat!($prefix, $name))]
+            #[unsafe(export_name = $name)]
             extern "C" fn routine(handle: usize, $($parameter: $Parameter),*) -> std::ffi::c_int {
                 $crate::handle::submit(handle, |$cx| Ok(Box::new($body)))
+            }
+        };
+    };
+    (
+        @one $cx:ident, $name:expr, $Type:ty,
+        ($($parameter:ident: $Parameter:ty $(=> $pointer:ident $stride:ident)?),*) $body:block
+    ) => {
+        $crate::handle::routines!(@one $cx, $name, $Type, ($($parameter: $Parameter),*) $body);
+        const _: () = {
+            type T = $Type;
+            #[unsafe(export_name = concat!($name, "_strided_batched"))]
+            extern "C" fn routine(handle: usize, $($parameter: $Parameter, $($stride: isize,)?)* count: i32) -> i32 {
+                $crate::handle::submit_each(handle, count, |$cx, k| {
+                    $($(let $pointer = $pointer.wrapping_add_signed(k * $stride * size_of::<T>() as isize);)?)*
+                    Ok(Box::new($body))
+                })
             }
         };
     };
@@ -118,6 +160,17 @@ pub enum Op {
 impl Op {
     pub fn new(code: c_int) -> Outcome<Op> {
         Ok([Op::None, Op::Transpose, Op::Adjoint][flag(code, &[111, 112, 113])?])
+    }
+
+    /// The operation of a rank-k update, which takes only the one that mirrors its result.
+    pub fn of_update<T: Element>(code: c_int, mirror: Op) -> Outcome<Op> {
+        let (op, is_real) = (Op::new(code)?, size_of::<T>() == size_of::<T::Real>());
+        rule(
+            op == Op::None || op == mirror || is_real,
+            INVALID_VALUE,
+            "an operation that the update does not take",
+        )?;
+        Ok(op)
     }
 
     /// The stored shape of a matrix that is `rows × cols` after this.

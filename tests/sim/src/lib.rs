@@ -14,13 +14,17 @@
 #![allow(clippy::undocumented_unsafe_blocks, reason = "C callers vouch for their pointers")]
 
 mod array;
-mod blas;
+
 mod compiler;
 mod dense;
 mod device;
 mod handle;
 mod hip;
 mod install;
+mod level1;
+mod level2;
+mod level3;
+mod mixed;
 mod solver;
 
 pub use install::{Control, hide_symbols, install};

@@ -1,7 +1,6 @@
 //! rocSOLVER's routines.
 
-use crate::array::C32;
-use crate::dense::{C, Dense, ZERO};
+use crate::dense::{Dense, ZERO};
 use crate::device::rule;
 use crate::handle::{INVALID_VALUE, Op, is_lower, routines};
 use std::ffi::c_int as Int;
@@ -44,7 +43,7 @@ fn lu(mut a: Dense) -> (Dense, Dense, usize) {
 }
 
 routines! { cx, "rocsolver_";
-    ["spotrf": f32, "dpotrf": f64, "cpotrf": C32, "zpotrf": C] (fill: Int, n: Int, a: usize, lda: Int, info: usize) {
+    [all "potrf"] (fill: Int, n: Int, a: usize, lda: Int, info: usize) {
         let lower = is_lower(fill)?;
         let (a, info) = (cx.matrix::<T>(a, (n, n), lda)?.triangle(lower), cx.vector::<i32>(info, 1, 1)?);
         let turn = if lower { Op::None } else { Op::Adjoint };
@@ -54,7 +53,7 @@ routines! { cx, "rocsolver_";
             info.store(&Dense::single(status as f64));
         }
     }
-    ["spotrs": f32, "dpotrs": f64, "cpotrs": C32, "zpotrs": C] (fill: Int, n: Int, nrhs: Int, a: usize, lda: Int, b: usize, ldb: Int) {
+    [all "potrs"] (fill: Int, n: Int, nrhs: Int, a: usize, lda: Int, b: usize, ldb: Int) {
         let lower = is_lower(fill)?;
         let (a, b) = (cx.matrix::<T>(a, (n, n), lda)?.triangle(lower), cx.matrix::<T>(b, (n, nrhs), ldb)?);
         move || {
@@ -62,7 +61,7 @@ routines! { cx, "rocsolver_";
             b.store(&factor.h().solve(false, factor.solve(true, b.load())));
         }
     }
-    ["sgetrf": f32, "dgetrf": f64, "cgetrf": C32, "zgetrf": C] (m: Int, n: Int, a: usize, lda: Int, pivots: usize, info: usize) {
+    [all "getrf"] (m: Int, n: Int, a: usize, lda: Int, pivots: usize, info: usize) {
         let (a, pivots, info) = (cx.matrix::<T>(a, (m, n), lda)?, cx.vector::<i32>(pivots, m.min(n), 1)?, cx.vector::<i32>(info, 1, 1)?);
         move || {
             let (factors, chosen, status) = lu(a.load());
@@ -71,7 +70,7 @@ routines! { cx, "rocsolver_";
             info.store(&Dense::single(status as f64));
         }
     }
-    ["sgetrs": f32, "dgetrs": f64, "cgetrs": C32, "zgetrs": C]
+    [all "getrs"]
     (op: Int, n: Int, nrhs: Int, a: usize, lda: Int, pivots: usize, b: usize, ldb: Int) {
         rule(Op::new(op)? == Op::None, INVALID_VALUE, "a transposed solve, which the simulator lacks")?;
         let (a, pivots, b) = (cx.matrix::<T>(a, (n, n), lda)?, cx.vector::<i32>(pivots, n, 1)?, cx.matrix::<T>(b, (n, nrhs), ldb)?);

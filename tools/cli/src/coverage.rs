@@ -1,26 +1,9 @@
 //! `mathmux coverage`
 
 use crate::{Report, Target, table};
-use mathmux::{Query, Queue, Routine};
+use mathmux::Routine;
+use mathmux_conformance::coverage::{routes, summary};
 use serde_json::json;
-
-/// A hole, in place of a route.
-const NONE: &str = "none";
-
-/// Each route that a routine takes on a queue, with the types that take it.
-fn routes(queue: &Queue, routine: Routine) -> Vec<(String, Vec<String>)> {
-    let mut groups: Vec<(String, Vec<String>)> = Vec::new();
-    for &types in routine.types() {
-        let route = queue
-            .route(Query::new(routine, types))
-            .map_or(NONE.into(), |plan| plan.route.to_string());
-        match groups.iter_mut().find(|(known, _)| *known == route) {
-            Some((_, all)) => all.push(types.to_string()),
-            None => groups.push((route, vec![types.to_string()])),
-        }
-    }
-    groups
-}
 
 pub fn report(targets: &[Target]) -> Report {
     let devices = targets.iter().map(|target| target.queue.device().selector.clone());
@@ -28,7 +11,7 @@ pub fn report(targets: &[Target]) -> Report {
         ["domain".to_owned(), "routine".to_owned()].into_iter().chain(devices).collect::<Vec<_>>(),
     ];
     let mut json = Vec::new();
-    for &routine in Routine::ALL {
+    for routine in Routine::all() {
         let domain = routine.domain().to_string();
         let mut row = vec![domain.clone(), routine.functions().join(", ")];
         for Target { queue, .. } in targets {
@@ -39,14 +22,7 @@ pub fn report(targets: &[Target]) -> Report {
                 let device = &queue.device().selector;
                 json.push(json!({"device": device, "domain": domain, "routine": name, "types": types, "route": route}));
             }
-            row.push(match &groups[..] {
-                [(route, _)] => route.clone(),
-                _ => groups
-                    .iter()
-                    .map(|(route, types)| format!("{route} ({})", types.join(" ")))
-                    .collect::<Vec<_>>()
-                    .join(", "),
-            });
+            row.push(summary(&groups));
         }
         rows.push(row);
     }

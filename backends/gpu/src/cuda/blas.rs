@@ -25,7 +25,10 @@ pub(super) const BLAS: Blas = Blas {
     version: |symbols| version(symbols, "cublas"),
     handle_symbol: |name| renamed(HANDLE_NAMES, name),
     routine_symbol,
-    mode: 0,
+    batch_symbol: |name| format!("cublas{}StridedBatched", capitalized(name)),
+    bind_own: super::batches::bind,
+    mode: DEFAULT_MATH | FULL_PRECISION_SUMS,
+    tf32_mode: TF32_MATH | FULL_PRECISION_SUMS,
     check: |_, _| Ok(None),
 };
 
@@ -37,9 +40,20 @@ const HANDLE_NAMES: &[(&str, &str)] = &[
     ("set_mode", "cublasSetMathMode"),
 ];
 
-/// `cublasDgemm_v2` for `dgemm`. The name without `_v2` is an older function with other arguments.
+const DEFAULT_MATH: c_int = 0;
+const TF32_MATH: c_int = 3;
+/// Without this, partial sums of an `f16` product may be kept in `f16`.
+const FULL_PRECISION_SUMS: c_int = 16;
+
+fn capitalized(name: &str) -> String {
+    name[..1].to_uppercase() + &name[1..]
+}
+
+/// `cublasDgemm_v2` for `dgemm`. Without `_v2`, a standard routine's name is that of an older
+/// function with other arguments.
 fn routine_symbol(name: &str) -> String {
-    format!("cublas{}{}_v2", name[..1].to_uppercase(), &name[1..])
+    let is_extension = name.ends_with("geam") || name.ends_with("dgmm");
+    format!("cublas{}{}", capitalized(name), if is_extension { "" } else { "_v2" })
 }
 
 functions! {
@@ -76,7 +90,9 @@ pub(super) fn constants() -> Vec<(&'static str, i64)> {
         ("CUBLAS_DIAG_UNIT", diag[1]),
         ("CUBLAS_POINTER_MODE_HOST", Scalars::OnHost as c_int),
         ("CUBLAS_POINTER_MODE_DEVICE", Scalars::OnDevice as c_int),
-        ("CUBLAS_DEFAULT_MATH", BLAS.mode),
+        ("CUBLAS_DEFAULT_MATH", DEFAULT_MATH),
+        ("CUBLAS_TF32_TENSOR_OP_MATH", TF32_MATH),
+        ("CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION", FULL_PRECISION_SUMS),
         ("CUBLAS_STATUS_ALLOC_FAILED", BLAS.codes.out_of_memory),
         ("MAJOR_VERSION", VERSION_PARTS[0]),
         ("MINOR_VERSION", VERSION_PARTS[1]),

@@ -1,5 +1,6 @@
 //! NVIDIA's CUDA 12 and 13.
 
+mod batches;
 mod blas;
 mod compiler;
 mod runtime;
@@ -56,5 +57,5 @@ pub static CUDA: Vendor = Vendor {
 
 /// Every constant that this backend takes from the headers, by its name there.
 pub fn constants() -> Vec<(&'static str, i64)> {
-    [runtime::constants(), blas::constants(), solver::constants()].concat()
+    [runtime::constants(), blas::constants(), batches::constants(), solver::constants()].concat()
 }

@@ -1,11 +1,12 @@
 //! cuSOLVER, through its 64-bit interface, whose workspace sizes cannot overflow.
 
+use super::batches::data_type;
 use super::blas::{BLAS, version};
 use crate::Stream;
 use crate::status::{Codes, Status};
 use crate::vendor::{Handle, Solver};
 use mathmux_api::calls::{Getrf, Getrs, Potrf, Potrs};
-use mathmux_api::{Accelerator, Call, Direction, ElementType, Op, Result, Route, Scalar};
+use mathmux_api::{Accelerator, Call, Direction, Op, Result, Route, Scalar};
 use mathmux_api::{Table, Transfer, for_types};
 use mathmux_loader::{Renamed, Symbols, functions, origin};
 use std::ffi::{c_int, c_void};
@@ -43,16 +44,6 @@ functions! {
         Xgetrf_bufferSize(Handle, Handle, i64, i64, Type, Data, i64, Type, *mut usize, *mut usize) -> Status;
         Xgetrf(Handle, Handle, i64, i64, Type, Data, i64, *mut i64, Type, Data, usize, Data, usize, *mut c_int) -> Status;
         Xgetrs(Handle, Handle, c_int, i64, i64, Type, Data, i64, *const i64, Type, Data, i64, *mut c_int) -> Status;
-    }
-}
-
-/// `cudaDataType`
-fn data_type(ty: ElementType) -> Type {
-    match ty {
-        ElementType::F32 => 0,
-        ElementType::F64 => 1,
-        ElementType::C32 => 4,
-        _ => 5,
     }
 }
 
@@ -260,11 +251,5 @@ unsafe fn getrs<T: Scalar>(
 }
 
 pub(super) fn constants() -> Vec<(&'static str, i64)> {
-    CODES.constants(&[
-        ("CUSOLVER_STATUS_ALLOC_FAILED", CODES.out_of_memory),
-        ("CUDA_R_32F", data_type(ElementType::F32)),
-        ("CUDA_R_64F", data_type(ElementType::F64)),
-        ("CUDA_C_32F", data_type(ElementType::C32)),
-        ("CUDA_C_64F", data_type(ElementType::C64)),
-    ])
+    CODES.constants(&[("CUSOLVER_STATUS_ALLOC_FAILED", CODES.out_of_memory)])
 }

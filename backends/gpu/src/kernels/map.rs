@@ -3,8 +3,10 @@
 use super::proof::on_device;
 use super::{Family, Launch, Module};
 use crate::Stream;
-use mathmux_api::calls::{Assign, Full, Scale};
-use mathmux_api::{Element, ElementType, Result, Scalar, Table, View, for_types, with_element};
+use crate::memory::Scratch;
+use mathmux_api::calls::{Assign, Combine, Convert, Full, Multiply, Scale};
+use mathmux_api::{Element, ElementType, Part, Real, Result, Scalar, Table, Uplo, View};
+use mathmux_api::{for_types, with_element};
 use std::ffi::CStr;
 
 pub(super) static FAMILY: Family = Family {
@@ -21,17 +23,76 @@ pub(super) fn register(table: &mut Table<Stream>) {
         for &ty in ElementType::ALL {
             with_element!(ty, T => {
                 FAMILY.add(table, |stream, module, &Assign::<T> { x, y }| {
-                    map(stream, module, c"map_assign", T::default(), [*y, *x])
+                    Map::<T>::new(c"map_assign").launch(stream, module, &[*y, *x])
                 });
                 FAMILY.add(table, |stream, module, &Full::<T> { value, y }| {
-                    map(stream, module, c"map_full", value, [*y, *y])
+                    Map { alpha: value, ..Map::new(c"map_full") }.launch(stream, module, &[*y])
                 });
             });
         }
-        for_types!(T in scalar => FAMILY.add(table, |stream, module, &Scale::<T> { alpha, y }| {
-            map(stream, module, c"map_scale", alpha, [*y, *y])
+        for_types!(T in scalar => {
+            FAMILY.add(table, |stream, module, &Scale::<T> { alpha, y }| {
+                Map { alpha, ..Map::new(c"map_scale") }.launch(stream, module, &[*y, *y])
+            });
+            FAMILY.add(table, |stream, module, &Multiply::<T> { x, y, z }| {
+                Map::<T>::new(c"map_multiply").launch(stream, module, &[*z, *x, *y])
+            });
+            FAMILY.add(table, |stream, module, &Combine::<T> { part, alpha, beta, x, y, z }| {
+                Map { part, alpha, beta, ..Map::new(c"map_combine") }.launch(stream, module, &[*z, *x, *y])
+            });
+        });
+        mathmux_api::for_conversions!(T, U => FAMILY.add(table, |stream, module, &Convert::<T, U> { shift, x, y }| {
+            Map::<T> { shift, ..Map::new(conversion_to(U::TYPE)) }.launch(stream, module, &[*y, *x])
         }));
     }
+}
+
+fn conversion_to(ty: ElementType) -> &'static CStr {
+    match ty {
+        ElementType::F16 => c"map_to_f16",
+        ElementType::F32 => c"map_to_f32",
+        ElementType::I32 => c"map_to_i32",
+        _ => c"map_to_f64",
+    }
+}
+
+/// Whether [`assign`] works for a type, and for `u64` [`addresses`] too.
+#[cfg_attr(not(feature = "cuda"), allow(dead_code))]
+pub(crate) fn is_usable(stream: &Stream, ty: ElementType) -> bool {
+    stream.gpu.modules.is_usable(stream, &FAMILY, ty)
+}
+
+/// Copies between views.
+///
+/// # Safety
+/// They are device memory of one shape, of type `T`, and the target is writable.
+#[cfg_attr(not(feature = "cuda"), allow(dead_code))]
+pub(crate) unsafe fn assign<T: Element>(stream: &Stream, source: View, target: View) -> Result<()> {
+    let module = stream.gpu.modules.get(stream, &FAMILY, T::TYPE)?;
+    // SAFETY: passed on from the caller.
+    unsafe { Map::<T>::new(c"map_assign").launch(stream, module, &[target, source]) }
+}
+
+/// The address of each matrix of a batch, as a list in device memory.
+#[cfg_attr(not(feature = "cuda"), allow(dead_code))]
+pub(crate) fn addresses(stream: &Stream, batch: View) -> Result<Scratch<'_>> {
+    let module = stream.gpu.modules.get(stream, &FAMILY, u64::TYPE)?;
+    let memory = stream.pool.scratch(batch.count() * size_of::<u64>())?;
+    let list = View::dense(memory.memory, u64::TYPE, [batch.count(), 1, 1], true);
+    let (alpha, beta) =
+        (batch.origin.addr() as u64, batch.batch_stride() as u64 * batch.ty.size() as u64);
+    // SAFETY: the list is new.
+    unsafe { Map { alpha, beta, ..Map::new(c"map_sequence") }.launch(stream, module, &[list])? };
+    Ok(memory)
+}
+
+/// A kernel of `map.cu`, with its scalars.
+struct Map<T> {
+    name: &'static CStr,
+    alpha: T,
+    beta: T,
+    shift: f64,
+    part: Part,
 }
 
 #[repr(C, align(16))]
@@ -45,35 +106,46 @@ struct Strided {
 }
 
 #[repr(C)]
-struct Map<T> {
-    alpha: Aligned<T>,
+struct Arguments<T> {
+    factors: [Aligned<T>; 2],
+    shift: f64,
     shape: [usize; 3],
-    operands: [Strided; 2],
+    triangle: i32,
+    real_diagonal: i32,
+    operands: [Strided; 3],
 }
 
-/// Launches a kernel of `map.cu`. The first view is the output.
-///
-/// # Safety
-/// The views are device memory of one shape and of the module's type, which is `T`.
-unsafe fn map<T: Element>(
-    stream: &Stream,
-    module: &Module,
-    name: &'static CStr,
-    alpha: T,
-    views: [View; 2],
-) -> Result<()> {
-    let views = View::simplify(views);
-    let arguments = Map {
-        alpha: Aligned(alpha),
-        shape: views[0].shape,
-        operands: views.map(|v| Strided {
-            origin: v.origin,
-            strides: v.strides,
-            conj: v.conj.into(),
-        }),
-    };
-    // SAFETY: `Map` mirrors the kernel's struct, and the caller vouches for the views.
-    unsafe { module.launch(stream, name, cover(&views), arguments) }
+impl<T: Element> Map<T> {
+    fn new(name: &'static CStr) -> Self {
+        Map { name, alpha: T::default(), beta: T::default(), shift: 0.0, part: Part::All }
+    }
+
+    /// # Safety
+    /// The module is that of `T`. The views are the kernel's output and inputs, in device memory,
+    /// of one shape.
+    unsafe fn launch(self, stream: &Stream, module: &Module, views: &[View]) -> Result<()> {
+        let views = [0, 1, 2].map(|index| views[index.min(views.len() - 1)]);
+        let (views, triangle) = match self.part {
+            Part::All => (View::simplify(views), 0),
+            Part::Triangle(uplo) | Part::Hermitian(uplo) => {
+                (views, if uplo == Uplo::Lower { -1 } else { 1 })
+            }
+        };
+        let arguments = Arguments {
+            factors: [Aligned(self.alpha), Aligned(self.beta)],
+            shift: self.shift,
+            shape: views[0].shape,
+            triangle,
+            real_diagonal: matches!(self.part, Part::Hermitian(_)).into(),
+            operands: views.map(|v| Strided {
+                origin: v.origin,
+                strides: v.strides,
+                conj: v.conj.into(),
+            }),
+        };
+        // SAFETY: `Arguments` mirrors the kernel's struct, and the caller vouches for the views.
+        unsafe { module.launch(stream, self.name, cover(&views), arguments) }
+    }
 }
 
 /// A launch that covers the views, with neighbouring threads on neighbouring elements.
@@ -98,34 +170,61 @@ fn cover(views: &[View]) -> Launch {
 }
 
 fn prove(stream: &Stream, module: &Module) -> Result<bool> {
-    let moves = with_element!(module.ty, T => prove_moves::<T>(stream, module)?);
-    let mut computes = true;
-    for_types!(T in scalar => if module.ty == T::TYPE {
-        computes = prove_arithmetic::<T>(stream, module)?;
-    });
-    Ok(moves && computes)
+    let mut right = with_element!(module.ty, T => prove_moves::<T>(stream, module)?);
+    for_types!(T in scalar => right &= module.ty != T::TYPE || prove_arithmetic::<T>(stream, module)?);
+    mathmux_api::for_conversions!(T, U => right &= module.ty != T::TYPE || prove_conversion::<T, U>(stream, module)?);
+    Ok(right)
+}
+
+/// Small whole numbers, which every type holds.
+fn digits<T: Element + std::str::FromStr, const N: usize>(digits: [u8; N]) -> Vec<T> {
+    digits.map(|digit| digit.to_string().parse().unwrap_or_default()).to_vec()
 }
 
 /// Copies three elements backwards, and overwrites one.
 fn prove_moves<T: Element + std::str::FromStr>(stream: &Stream, module: &Module) -> Result<bool> {
-    let list = |digits: [u8; 6]| digits.map(|d| d.to_string().parse::<T>().unwrap_or_default());
-    let values = list([1, 2, 3, 4, 5, 6]);
-    let result = on_device(stream, values.to_vec(), |all| {
+    let values: Vec<T> = digits([1, 2, 3, 4, 5, 6]);
+    let full = Map { alpha: values[5], ..Map::new(c"map_full") };
+    // SAFETY: these are disjoint parts of the device's copy.
+    let result = on_device(stream, values, |all| unsafe {
         let (front, back) = (all.narrowed(0, 0, 3), all.narrowed(0, 3, 3));
-        // SAFETY: these are disjoint parts of the device's copy.
-        unsafe {
-            map(stream, module, c"map_assign", values[0], [back, front.reversed(0)])?;
-            map(stream, module, c"map_full", values[5], [front.narrowed(0, 1, 1); 2])
-        }
+        Map::<T>::new(c"map_assign").launch(stream, module, &[back, front.reversed(0)])?;
+        full.launch(stream, module, &[front.narrowed(0, 1, 1)])
     })?;
-    Ok(result == list([1, 6, 3, 3, 2, 1]))
+    Ok(result == digits::<T, 6>([1, 6, 3, 3, 2, 1]))
 }
 
 fn prove_arithmetic<T: Scalar>(stream: &Stream, module: &Module) -> Result<bool> {
-    let number =
-        |re, im| T::from_parts(mathmux_api::Real::nearest(re), mathmux_api::Real::nearest(im));
-    let (alpha, x) = (number(2.0, -1.0), number(3.0, 5.0));
-    // SAFETY: the view is the device's copy.
-    let scale = |y: View| unsafe { map(stream, module, c"map_scale", alpha, [y, y.conjugated()]) };
-    Ok(on_device(stream, vec![x], scale)? == [alpha * x.conjugate()])
+    let number = |re, im| T::from_parts(Real::nearest(re), Real::nearest(im));
+    let (alpha, beta, x, y) =
+        (number(2.0, -1.0), number(0.5, 4.0), number(3.0, 5.0), number(-7.0, 1.0));
+    // SAFETY: these are elements of the device's copy.
+    let result = on_device(stream, vec![x, y, x, x, x], |all| unsafe {
+        let [x, y, scaled, product, sum] = [0, 1, 2, 3, 4].map(|index| all.narrowed(0, index, 1));
+        Map { alpha, ..Map::new(c"map_scale") }.launch(
+            stream,
+            module,
+            &[scaled, x.conjugated()],
+        )?;
+        Map::<T>::new(c"map_multiply").launch(stream, module, &[product, x, y])?;
+        Map { alpha, beta, ..Map::new(c"map_combine") }.launch(stream, module, &[sum, x, y])
+    })?;
+    Ok(result[2..] == [alpha * x.conjugate(), x * y, alpha * x + beta * y])
+}
+
+fn prove_conversion<T, U>(stream: &Stream, module: &Module) -> Result<bool>
+where
+    T: Element + std::str::FromStr,
+    U: Element + std::str::FromStr,
+{
+    let mut converted = Vec::new();
+    on_device(stream, digits::<T, 2>([5, 100]), |x| {
+        let convert = Map::<T> { shift: 2.0, ..Map::new(conversion_to(U::TYPE)) };
+        // SAFETY: these are the device's copies.
+        converted = on_device(stream, digits::<U, 2>([0, 0]), |y| unsafe {
+            convert.launch(stream, module, &[y, x])
+        })?;
+        Ok(())
+    })?;
+    Ok(converted == digits::<U, 2>([7, 102]))
 }

@@ -5,10 +5,11 @@
 
 mod cache;
 mod compiler;
-mod map;
+pub(crate) mod map;
 mod modules;
 mod proof;
 mod random;
+mod reduce;
 
 use crate::Stream;
 use mathmux_api::{Call, ElementType, Result, Route, Table};
@@ -29,7 +30,7 @@ pub(crate) struct Family {
     prove: fn(&Stream, &Module) -> Result<bool>,
 }
 
-const FAMILIES: &[&Family] = &[&map::FAMILY, &random::FAMILY];
+const FAMILIES: &[&Family] = &[&map::FAMILY, &reduce::FAMILY, &random::FAMILY];
 
 impl Family {
     /// The whole text to compile. It is made of constants only, never of what a user wrote.
@@ -43,9 +44,10 @@ impl Family {
         let part = if part.is_empty() { &name } else { part };
         format!(
             "#define PART {part}\n#define PART_BYTES {bytes}\n#define IS_COMPLEX {}\n\
-             #define IS_SCALAR {}\n{}{}{}",
+             #define IS_SCALAR {}\n#define IS_{}\n{}{}{}",
             u8::from(ty.is_complex()),
             u8::from(part != name),
+            name.to_uppercase(),
             include_str!("prelude.cu"),
             (self.definitions)(ty),
             self.source,
@@ -71,6 +73,7 @@ impl Family {
 
 pub(crate) fn register(table: &mut Table<Stream>) {
     map::register(table);
+    reduce::register(table);
     random::register(table);
 }
 

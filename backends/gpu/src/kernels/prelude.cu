@@ -1,5 +1,6 @@
 // What every kernel shares. No header is included, and nothing assumes a warp's width.
-// The host defines PART, PART_BYTES, IS_COMPLEX and IS_SCALAR for the element type.
+// The host defines PART, PART_BYTES, IS_COMPLEX and IS_SCALAR for the element type, and one of
+// IS_F32, IS_I8 and so on.
 
 typedef signed char i8;
 typedef short i16;
@@ -31,7 +32,20 @@ struct alignas(2 * PART_BYTES) T { Part re, im; };
 INLINE T operator+(T a, T b) { return {a.re + b.re, a.im + b.im}; }
 INLINE T operator*(T a, T b) { return {a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re}; }
 INLINE T conjugate(T a) { return {a.re, -a.im}; }
+INLINE T real_only(T a) { return {a.re, 0}; }
+INLINE bool is_zero(T a) { return a.re == 0 && a.im == 0; }
+INLINE bool is_one(T a) { return a.re == 1 && a.im == 0; }
 #else
 typedef Part T;
 INLINE T conjugate(T a) { return a; }
+#if IS_SCALAR
+INLINE T real_only(T a) { return a; }
+INLINE bool is_zero(T a) { return a == 0; }
+INLINE bool is_one(T a) { return a == 1; }
 #endif
+#endif
+
+template <class To, class From> INLINE To bits_as(From from) {
+    union { From from; To to; } both = {from};
+    return both.to;
+}

@@ -82,8 +82,8 @@ INLINE double root(double a) { return sqrt(a); }
 #endif
 constexpr int BITS = 8 * PART_BYTES;
 
-INLINE Word to_bits(Part value) { union { Part value; Word bits; } both = {value}; return both.bits; }
-INLINE Part from_bits(Word bits) { union { Word bits; Part value; } both = {bits}; return both.value; }
+INLINE Word to_bits(Part value) { return bits_as<Word>(value); }
+INLINE Part from_bits(Word bits) { return bits_as<Part>(bits); }
 
 template <int N> INLINE Part polynomial(const Part (&coefficients)[N], Part v) {
     Part square = v * v, sums[2];

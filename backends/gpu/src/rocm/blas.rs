@@ -25,8 +25,11 @@ pub(super) const BLAS: Blas = Blas {
     version: |symbols| version(symbols, "rocblas"),
     handle_symbol: |name| renamed(HANDLE_NAMES, name),
     routine_symbol: |name| format!("rocblas_{name}"),
+    batch_symbol: |name| format!("rocblas_{name}_strided_batched"),
+    bind_own: super::batches::bind,
     // Atomics, on by default before rocBLAS 5, make sums differ from run to run.
     mode: 0,
+    tf32_mode: 0,
     check: has_kernels_for,
 };
 

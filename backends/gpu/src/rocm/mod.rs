@@ -1,5 +1,6 @@
 //! AMD's ROCm 5 to 7.
 
+mod batches;
 mod blas;
 mod compiler;
 mod runtime;
@@ -50,5 +51,5 @@ pub static ROCM: Vendor = Vendor {
 
 /// Every constant that this backend takes from the headers, by its name there.
 pub fn constants() -> Vec<(&'static str, i64)> {
-    [runtime::constants(), blas::constants()].concat()
+    [runtime::constants(), blas::constants(), batches::constants()].concat()
 }

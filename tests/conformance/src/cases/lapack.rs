@@ -46,8 +46,7 @@ pub fn potrf<T: Field>(t: &mut Trial<'_>) -> Outcome {
         }
         for n in t.orders() {
             let a = t.random::<T>(n, n).dominant::<T>().hermitian();
-            // Numbers, not NaN, so that overwriting them with NaN would show too.
-            let given = a.triangle_with(uplo, Diag::NonUnit, ONE, 77.0.into());
+            let given = a.with_unnamed(uplo);
             t.sweep(
                 format!("n = {n}, {uplo:?}"),
                 n.pow(3),

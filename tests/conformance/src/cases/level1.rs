@@ -1,123 +1,87 @@
-//! BLAS level 1.
+//! Changing vectors.
 
 use super::prelude::*;
 use mathmux::{VecRef, Vector};
 
-fn scalar_grid<T: Number>(value: T) -> Grid {
-    Grid::column(&[value.widen()])
-}
-
-fn inner_product<T: Field>(t: &mut Trial<'_>, conjugates: bool) -> Outcome {
-    let mut pairs: Vec<_> =
-        t.lengths().into_iter().map(|n| (t.random::<T>(n, 1), t.random::<T>(n, 1))).collect();
-    pairs.push((
-        Grid::column(&[c64::new(1.0, 2.0)]).rounded::<T>(),
-        Grid::column(&[c64::new(3.0, 4.0)]).rounded::<T>(),
-    ));
-    for (x, y) in pairs {
-        let want = times(&if conjugates { x.h() } else { x.t() }, &y);
-        t.sweep(
-            format!("n = {}", x.rows),
-            x.rows,
-            [input::<T>(&x), input::<T>(&y)],
-            |q, [x, y]| {
-                if conjugates {
-                    blas::dotc::<T>(q, x.vec(), y.vec())
-                } else {
-                    blas::dot(q, x.vec(), y.vec())
-                }
-            },
-            |sum, _| want.check::<T>(&scalar_grid(sum)),
-        )?;
+/// `y = alpha·x + beta·y`, for the pairs of factors that `choose` leaves.
+fn sums<T: Field>(
+    t: &mut Trial<'_>,
+    choose: fn(c64, c64) -> (c64, c64),
+) -> Problems<(usize, (c64, c64)), 2> {
+    let mut list = Vec::new();
+    for n in t.lengths() {
+        let mut factors: Vec<_> =
+            t.factors::<T>(n).into_iter().map(|(alpha, beta)| choose(alpha, beta)).collect();
+        factors.dedup();
+        list.extend(factors.into_iter().map(|factors| (n, (n, factors))));
     }
-    if T::TYPE.is_complex() {
-        let [x, y] = [c64::new(1.0, 2.0), c64::new(3.0, 4.0)].map(|value| [T::narrow(value)]);
-        let got = [blas::dotc(t.q, &x, &y)?, blas::dot(t.q, &x, &y)?].map(T::widen);
-        require!(got == [c64::new(11.0, -2.0), c64::new(-5.0, 10.0)], "dotc and dot are {got:?}");
-    }
-    Ok(())
+    let make = |t: &mut Trial<'_>, (n, (alpha, beta))| {
+        let (x, y) = (t.leading::<T>(n, 1), t.random::<T>(n, 1));
+        let operands =
+            [input::<T>(&x.poisoned_if(alpha == ZERO)), output::<T>(&y.poisoned_if(beta == ZERO))];
+        (operands, expect_last::<T, 2>(combination(alpha, &x, beta, &y)))
+    };
+    Problems { list, make }
 }
 
-fn values<T: Number, const N: usize>(values: [f64; N]) -> [T; N] {
-    values.map(|value| T::narrow(value.into()))
+forms! {
+    |t: &mut Trial<'_>| sums::<T>(t, |alpha, _| (alpha, ONE)); axpy axpy_batch axpy_group;
+    |(_, (alpha, _)), [x, y]| (T::narrow(alpha), v(x), v_mut(y))
 }
 
-pub fn dot<T: Field>(t: &mut Trial<'_>) -> Outcome {
-    let x = values::<T, 3>([3.0, -4.0, 12.0]);
-    let reversed = blas::dot(t.q, VecRef::strided(&x, 3, -1)?, &values([1.0, 10.0, 100.0]))?;
-    require!(reversed.widen() == 272.0.into(), "a reversed view gives {reversed}");
-    inner_product::<T>(t, false)
+forms! {
+    |t: &mut Trial<'_>| sums::<T>(t, |alpha, beta| (alpha, beta)); axpby;
+    |(_, (alpha, beta)), [x, y]| (T::narrow(alpha), v(x), T::narrow(beta), v_mut(y))
 }
 
-pub fn dotc<T: Field>(t: &mut Trial<'_>) -> Outcome {
-    inner_product::<T>(t, true)
+fn copies<T: Field>(t: &mut Trial<'_>) -> Problems<usize, 2> {
+    let make = |t: &mut Trial<'_>, n| {
+        let x = t.leading::<T>(n, 1);
+        (
+            [input::<T>(&x), output::<T>(&x.poisoned_if(true))],
+            expect_last::<T, 2>(Expected::exactly(x)),
+        )
+    };
+    Problems { list: t.lengths().into_iter().map(|n| (n, n)).collect(), make }
 }
 
-pub fn nrm2<T: Field>(t: &mut Trial<'_>) -> Outcome {
-    // The squares of the outer two overflow and underflow.
-    let extreme = if T::EPSILON > 1e-10 { 100 } else { 900 };
-    for (n, exponent) in
-        t.lengths().into_iter().map(|n| (n, 0)).chain([(9, extreme), (70, -extreme)])
-    {
-        let (x, scale) = (t.random::<T>(n, 1), 2_f64.powi(exponent));
-        let norm = times(&x.h(), &x).grid.values[0].re.sqrt();
-        let want = Expected::within(
-            Grid::column(&[norm * scale]),
-            (4.0 + (n as f64).sqrt()) * norm * scale,
-        );
+forms! { copies::<T>; copy copy_batch copy_group; |_, [x, y]| (v(x), v_mut(y)) }
+
+pub fn swap<T: Field>(t: &mut Trial<'_>) -> Outcome {
+    for n in t.lengths() {
+        let (x, y) = (t.random::<T>(n, 1), t.random::<T>(n, 1));
         t.sweep(
-            format!("n = {n}, scaled by 2^{exponent}"),
+            format!("n = {n}"),
             n,
-            [input::<T>(&x.map(|_, _, value| value * scale))],
-            |q, [x]| blas::nrm2::<T>(q, x.vec()),
-            |norm, _| want.check::<T>(&scalar_grid(norm)),
+            [output::<T>(&x), output::<T>(&y)],
+            |q, [x, y]| blas::swap::<T>(q, x.vec_mut(), y.vec_mut()),
+            |(), got| {
+                require!(got == [&y, &x], "they were not exchanged");
+                Ok(())
+            },
         )?;
     }
-    let x = values::<T, 3>([3.0, -4.0, 12.0]);
-    let reversed = blas::nrm2(t.q, VecRef::strided(&x, 3, -1)?)?;
-    Expected::within(Grid::column(&[13.0]), 26.0).check::<T>(&scalar_grid(reversed))?;
-    let with_nan = blas::nrm2(t.q, &values::<T, 3>([0.0, f64::NAN, 1.0]))?;
-    require!(with_nan.widen().is_nan(), "the norm with a NaN is {with_nan}");
     Ok(())
 }
 
-pub fn axpy<T: Field>(t: &mut Trial<'_>) -> Outcome {
-    for n in t.lengths() {
-        for alpha in [t.scalar::<T>(), ZERO] {
-            let (x, y) = (t.random::<T>(n, 1), t.random::<T>(n, 1));
-            let want = combination(alpha, &x, ONE, &y);
-            t.sweep(
-                format!("n = {n}, alpha = {alpha}"),
-                n,
-                [input::<T>(&x.poisoned_if(alpha == ZERO)), output::<T>(&y)],
-                |q, [x, y]| blas::axpy(q, T::narrow(alpha), x.vec(), y.vec_mut()),
-                |(), [_, y]| want.check::<T>(y),
-            )?;
-        }
-    }
-    Ok(())
-}
-
-pub fn scal<T: Field>(t: &mut Trial<'_>) -> Outcome {
-    let mut problems = Vec::new();
-    for n in t.lengths() {
-        let (alpha, x) = (t.scalar::<T>(), t.random::<T>(n, 1));
-        problems.push((alpha, combination(alpha, &x, ZERO, &x), x));
-    }
-    let (nan, special) = (f64::NAN, Grid::column(&[f64::NAN, f64::INFINITY, 1.0]));
-    problems.push((ZERO, Expected::exactly(Grid::column(&[nan, nan, 0.0])), special.clone()));
-    problems.push((nan.into(), Expected::exactly(Grid::column(&[nan; 3])), special));
-    for (alpha, want, x) in problems {
-        t.sweep(
-            format!("n = {}, alpha = {alpha}", x.rows),
-            x.rows,
+/// Scalings by factors of type `F`.
+fn scalings<T: Field, F: Number>(t: &mut Trial<'_>) -> Problems<(Option<usize>, c64), 1> {
+    let mut list: Vec<_> =
+        t.lengths().into_iter().map(|n| (n, (Some(n), t.scalar::<F>()))).collect();
+    list.extend([ZERO, f64::NAN.into()].map(|alpha| (3, (None, alpha))));
+    let make = |t: &mut Trial<'_>, (n, alpha): (Option<usize>, c64)| {
+        let x = n.map_or(Grid::column(&[f64::NAN, f64::INFINITY, 1.0]), |n| t.random::<T>(n, 1));
+        let special = || Expected::exactly(Grid::column(&[f64::NAN, f64::NAN, alpha.re]));
+        (
             [output::<T>(&x)],
-            |q, [x]| blas::scal(q, T::narrow(alpha), x.vec_mut()),
-            |(), [x]| want.check::<T>(x),
-        )?;
-    }
-    Ok(())
+            expect_last::<T, 1>(n.map_or_else(special, |_| combination(alpha, &x, ZERO, &x))),
+        )
+    };
+    Problems { list, make }
 }
+
+forms! { scalings::<T, T>; scal; |(_, alpha), [x]| (T::narrow(alpha), v_mut(x)) }
+forms! { scalings::<T, T::Real>; scal_real; |(_, alpha), [x]| (Number::narrow(alpha), v_mut(x)) }
 
 /// Increments and lengths that a 32-bit integer cannot hold.
 pub fn past_32_bits<T: Field>(t: &mut Trial<'_>) -> Outcome {

@@ -1,28 +1,51 @@
 //! The cases: one generic function for each routine.
 
+mod copies;
 mod lapack;
 mod level1;
 mod level2;
 mod level3;
 mod memory;
+mod mixed;
 mod queue;
+mod reductions;
 mod rng;
+mod rotations;
+mod structured;
 
 use crate::Case;
-use mathmux::{Diag, Side, Uplo, bf16, c32, c64, f16};
+use crate::grid::Number;
+use crate::many::Check;
+use crate::reference::Expected;
+use mathmux::{Side, Uplo, bf16, c32, c64, f16};
+use mixed::{Bf16ToF32, F16, F16ToF32, I8ToF32, I8ToI32};
 
 const UPLOS: [Uplo; 2] = [Uplo::Lower, Uplo::Upper];
 const SIDES: [Side; 2] = [Side::Left, Side::Right];
 
-/// Every kind of triangle.
-fn triangles() -> impl Iterator<Item = (Uplo, Diag)> {
-    UPLOS.into_iter().flat_map(|uplo| [(uplo, Diag::NonUnit), (uplo, Diag::Unit)])
+/// Every pair of one from each list.
+fn cross<A: Copy, B: Copy>(
+    first: impl IntoIterator<Item = A>,
+    second: impl IntoIterator<Item = B>,
+) -> Vec<(A, B)> {
+    let second: Vec<B> = second.into_iter().collect();
+    first.into_iter().flat_map(|a| second.iter().map(move |&b| (a, b))).collect()
+}
+
+/// The check that the last operand is as expected.
+fn expect_last<T: Number, const N: usize>(want: Expected) -> Check<N> {
+    Box::new(move |grids| want.check::<T>(grids[N - 1]))
+}
+
+fn values<T: Number, const N: usize>(values: [f64; N]) -> [T; N] {
+    values.map(|value| T::narrow(value.into()))
 }
 
 /// What every case module uses.
 mod prelude {
-    pub(super) use super::{SIDES, UPLOS, triangles};
+    pub(super) use super::{SIDES, UPLOS, cross, expect_last, values};
     pub(super) use crate::grid::{Field, Grid, Number, ONE, POISON, ZERO};
+    pub(super) use crate::many::{Check, Problems, forms};
     pub(super) use crate::reference::{Expected, check_solution, combination, product, times};
     pub(super) use crate::stored::{input, inputs, output, outputs};
     pub(super) use crate::trial::Trial;
@@ -57,10 +80,22 @@ pub fn cases() -> Vec<Case> {
         memory memory scalar: scale broadcasts;
         memory memory [f64]: bad_input shared_gaps;
         queue queue [f64]: ownership events host_tasks many_threads;
-        blas level1 scalar: dot dotc nrm2 axpy scal;
+        blas reductions scalar: asum dot dotc iamax iamin nrm2;
+        blas reductions [f32]: dsdot sdsdot;
+        blas level1 scalar: axpy axpy_batch axpy_group axpby copy copy_batch copy_group scal scal_real swap;
         blas level1 [f32]: past_32_bits;
-        blas level2 scalar: gemv;
-        blas level3 scalar: gemm trsm;
+        blas rotations scalar: rot rot_real rotg;
+        blas rotations [f32 f64]: rotm rotmg;
+        blas level2 scalar: gemv gemv_batch gemv_group ger gerc;
+        blas structured scalar: gbmv hemv hbmv hpmv her her2 hpr hpr2 trmv tbmv tpmv trsv tbsv tpsv;
+        blas level3 scalar: gemm gemm_batch gemm_group gemmt symm hemm trmm trsm trsm_batch trsm_group;
+        blas level3 scalar: known_products syrk syrk_batch syrk_group herk syr2k her2k;
+        blas level3 [f64]: bad_shapes;
+        blas level3 [f32]: tf32 long_batches;
+        blas copies scalar: dgmm dgmm_batch dgmm_group omatadd omatadd_batch;
+        blas copies scalar: omatcopy omatcopy_batch omatcopy_group imatcopy imatcopy_batch imatcopy_group;
+        blas mixed [F16 F16ToF32 Bf16ToF32 I8ToI32 I8ToF32]: gemm_mixed gemm_mixed_batch;
+        blas mixed [i8 u8]: gemm_bias;
         lapack lapack scalar: potrf potrs getrf getrs;
         lapack lapack [f64]: small_stacks;
         linalg lapack scalar: solve;

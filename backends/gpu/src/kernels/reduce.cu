@@ -1,0 +1,64 @@
+// Reductions that the vendors lack or get wrong.
+//
+// Each thread folds its share into one partial result, and further launches fold those. No thread
+// waits for another, and the order of the additions is fixed.
+
+struct Partial {
+    double value;
+    i64 index;
+};
+
+struct Reduce {
+    const T *x, *y;
+    i64 x_inc, y_inc;
+    // Null in the first launch, which reads the vectors.
+    const Partial* from;
+    u64 len;
+    // The partial results to write, or in the last launch the result.
+    void* to;
+    u64 to_len;
+    double offset;
+};
+
+#if IS_COMPLEX
+INLINE Part magnitude(T x) { return (x.re < 0 ? -x.re : x.re) + (x.im < 0 ? -x.im : x.im); }
+#else
+INLINE Part magnitude(T x) { return x < 0 ? -x : x; }
+#endif
+
+template <class Result, class First, class Join, class Finish>
+INLINE void reduce(const Reduce& a, First first, Join join, Finish finish) {
+    GRID_STRIDE(share, x, a.to_len) {
+        Partial folded = a.from ? a.from[share] : first(share);
+        for (u64 i = share + a.to_len; i < a.len; i += a.to_len) folded = join(folded, a.from ? a.from[i] : first(i));
+        if (a.to_len == 1) *(Result*)a.to = finish(folded);
+        else ((Partial*)a.to)[share] = folded;
+    }
+}
+
+// The first NaN, or else the first element whose magnitude times `sign` is the largest.
+INLINE void find(const Reduce& a, double sign) {
+    reduce<i64>(
+        a, [&](u64 i) { return Partial{sign * magnitude(a.x[(i64)i * a.x_inc]), (i64)i}; },
+        [](Partial p, Partial q) {
+            bool p_nan = p.value != p.value, q_nan = q.value != q.value;
+            bool tied = p_nan ? q_nan : p.value == q.value;
+            return (tied ? p.index < q.index : p_nan || p.value > q.value) ? p : q;
+        },
+        [](Partial best) { return best.index; });
+}
+
+KERNEL(reduce_largest, Reduce) { find(a, 1); }
+KERNEL(reduce_smallest, Reduce) { find(a, -1); }
+
+#ifdef IS_F32
+template <class Result> INLINE void wide_dot(const Reduce& a) {
+    reduce<Result>(
+        a, [&](u64 i) { return Partial{(double)a.x[(i64)i * a.x_inc] * a.y[(i64)i * a.y_inc], 0}; },
+        [](Partial p, Partial q) { return Partial{p.value + q.value, 0}; },
+        [&](Partial sum) { return (Result)(sum.value + a.offset); });
+}
+
+KERNEL(reduce_dsdot, Reduce) { wide_dot<double>(a); }
+KERNEL(reduce_sdsdot, Reduce) { wide_dot<float>(a); }
+#endif

@@ -1,0 +1,121 @@
+//! Reductions that the vendors lack or get wrong.
+
+use super::proof::on_device;
+use super::{Family, Launch, Module};
+use crate::Stream;
+use mathmux_api::calls::{Dsdot, Iamax, Iamin, Sdsdot};
+use mathmux_api::{Element, Real, Result, Routine, Scalar, Table, View, for_types};
+use std::ffi::CStr;
+
+pub(super) static FAMILY: Family = Family {
+    name: "reduce",
+    source: include_str!("reduce.cu"),
+    definitions: |_| String::new(),
+    types: |ty| Routine::Iamax.types().contains(&ty.into()),
+    prove,
+};
+
+pub(super) fn register(table: &mut Table<Stream>) {
+    // SAFETY: each call is valid, and its result has the kernel's type.
+    unsafe {
+        for_types!(T in scalar => {
+            FAMILY.add(table, |stream, module, &Iamax::<T> { x, result }| {
+                reduce(stream, module, c"reduce_largest", 0.0, [*x, *x], *result)
+            });
+            FAMILY.add(table, |stream, module, &Iamin::<T> { x, result }| {
+                reduce(stream, module, c"reduce_smallest", 0.0, [*x, *x], *result)
+            });
+        });
+        FAMILY.add(table, |stream, module, &Dsdot::<f32> { x, y, result }| {
+            reduce(stream, module, c"reduce_dsdot", 0.0, [*x, *y], *result)
+        });
+        FAMILY.add(table, |stream, module, &Sdsdot::<f32> { offset, x, y, result }| {
+            reduce(stream, module, c"reduce_sdsdot", offset.into(), [*x, *y], *result)
+        });
+    }
+}
+
+#[repr(C)]
+struct Reduce {
+    vectors: [*mut u8; 2],
+    incs: [isize; 2],
+    from: *mut u8,
+    len: usize,
+    to: *mut u8,
+    to_len: usize,
+    offset: f64,
+}
+
+/// # Safety
+/// The vectors are device memory of one length and of the module's type, and `result` is one
+/// writable element of the kernel's.
+unsafe fn reduce(
+    stream: &Stream,
+    module: &Module,
+    name: &'static CStr,
+    offset: f64,
+    vectors: [View; 2],
+    result: View,
+) -> Result<()> {
+    const THREADS: usize = 256;
+    /// How many values a thread folds, unless that would take more threads than fill a device.
+    const SHARE: usize = 64;
+    const MOST: usize = 1 << 18;
+    const PARTIAL_BYTES: usize = 16;
+    let shares = |len: usize| len.div_ceil(SHARE).min(MOST);
+    let mut len = vectors[0].rows();
+    // Each launch writes its partial results behind those of the launch before.
+    let partials = stream.pool.scratch(2 * shares(len) * PARTIAL_BYTES)?;
+    let (mut from, mut free) = (std::ptr::null_mut(), partials.memory);
+    loop {
+        let to_len = shares(len);
+        let to = if to_len == 1 { result.origin } else { free };
+        let (vectors, incs) = (vectors.map(|view| view.origin), vectors.map(|view| view.inc()));
+        let launch =
+            Launch { grid: [to_len.div_ceil(THREADS) as u32, 1, 1], block: [THREADS as u32, 1, 1] };
+        // SAFETY: `Reduce` mirrors the kernel's struct, and all that it points to is large enough.
+        unsafe {
+            module.launch(
+                stream,
+                name,
+                launch,
+                Reduce { vectors, incs, from, len, to, to_len, offset },
+            )?
+        };
+        if to_len == 1 {
+            return Ok(());
+        }
+        (from, free, len) = (to, free.wrapping_add(to_len * PARTIAL_BYTES), to_len);
+    }
+}
+
+fn prove(stream: &Stream, module: &Module) -> Result<bool> {
+    let mut right = true;
+    for_types!(T in scalar => if module.ty == T::TYPE {
+        right = answer::<T, i64>(stream, module, c"reduce_largest")? == 98
+            && answer::<T, i64>(stream, module, c"reduce_smallest")? == 99;
+    });
+    if module.ty == f32::TYPE {
+        right &= answer::<f32, f64>(stream, module, c"reduce_dsdot")? == 985_050.0
+            && answer::<f32, f32>(stream, module, c"reduce_sdsdot")? == 985_050.0;
+    }
+    Ok(right)
+}
+
+/// A kernel's result for 1, 2, …, 99, 0, three times over.
+fn answer<T: Scalar, R: Element>(
+    stream: &Stream,
+    module: &Module,
+    name: &'static CStr,
+) -> Result<R> {
+    let values = (1..=300).map(|i| T::from_real(Real::nearest(f64::from(i % 100)))).collect();
+    let mut result = Vec::new();
+    on_device(stream, values, |x| {
+        // SAFETY: these are the device's copies.
+        result = on_device(stream, vec![R::default()], |out| unsafe {
+            reduce(stream, module, name, 0.0, [x, x], out)
+        })?;
+        Ok(())
+    })?;
+    Ok(result[0])
+}

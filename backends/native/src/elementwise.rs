@@ -1,0 +1,115 @@
+//! Arithmetic element by element, from which the router composes BLAS's extensions.
+
+use crate::each::{conjugate_if, each, vectorized};
+use crate::{Kernels, Pool};
+use mathmux_api::calls::{Combine, Convert, Multiply};
+use mathmux_api::{
+    Element, Operand, Part, Scalar, Uplo, View, bf16, f16, for_conversions, for_types,
+};
+
+pub(crate) fn register(kernels: &mut Kernels) {
+    for_types!(T in scalar => {
+        kernels.add(combine::<T>);
+        kernels.add(multiply::<T>);
+    });
+    for_conversions!(T, U => kernels.add(convert::<T, U>));
+}
+
+unsafe fn combine<T: Scalar>(_: &Pool, call: &Combine<T>) {
+    let Combine { part, alpha, beta, x, y, z } = *call;
+    let (Part::Triangle(uplo) | Part::Hermitian(uplo)) = part else {
+        // SAFETY: the call is valid.
+        return unsafe { add(alpha, x, beta, y, z) };
+    };
+    let n = z.rows();
+    for (k, j) in (0..z.count()).flat_map(|k| (0..n).map(move |j| (k, j))) {
+        let (first, len) = if uplo == Uplo::Lower { (j, n - j) } else { (0, j + 1) };
+        let [x, y, z] =
+            [x, y, z].map(|all| all.map(|view| view.narrowed(2, k, 1)).block(first, j, len, 1));
+        // SAFETY: the call is valid, and these are parts of its operands.
+        unsafe {
+            add(alpha, x, beta, y, z);
+            if matches!(part, Part::Hermitian(_)) {
+                *z.at(j - first, 0) = T::from_real((*z.at(j - first, 0)).real());
+            }
+        }
+    }
+}
+
+/// `z = alpha·x + beta·y`, where a factor of zero reads nothing and a factor of one is exact.
+///
+/// # Safety
+/// They are host memory of one shape, and `z` is writable. An input is `z` or does not overlap it.
+unsafe fn add<T: Scalar>(alpha: T, x: Operand<T>, beta: T, y: Operand<T>, z: Operand<T>) {
+    let (alpha, x, beta, y) =
+        if alpha.is_zero() { (beta, y, alpha, x) } else { (alpha, x, beta, y) };
+    let term = |factor: T, conj: bool| {
+        let is_one = T::TYPE.is_complex() && factor.is_one();
+        move |value: T| {
+            if is_one { conjugate_if(conj, value) } else { factor * conjugate_if(conj, value) }
+        }
+    };
+    let (first, second) = (term(alpha, x.conj), term(beta, y.conj));
+    // SAFETY: the caller vouches for all three.
+    vectorized!(unsafe {
+        if alpha.is_zero() {
+            each([*z], |[z]: [*mut T; 1]| *z = T::zero())
+        } else if beta.is_zero() {
+            each([*z, *x], |[z, x]: [*mut T; 2]| *z = first(*x))
+        } else {
+            each([*z, *x, *y], |[z, x, y]: [*mut T; 3]| *z = first(*x) + second(*y))
+        }
+    })
+}
+
+unsafe fn multiply<T: Scalar>(_: &Pool, &Multiply { x, y, z }: &Multiply<T>) {
+    let (conj_x, conj_y) = (x.conj, y.conj);
+    // SAFETY: the call is valid.
+    vectorized!(each([*z, *x, *y], |[z, x, y]: [*mut T; 3]| unsafe {
+        *z = conjugate_if(conj_x, *x) * conjugate_if(conj_y, *y);
+    }))
+}
+
+/// A real type that [`Convert`] takes. `f64` holds every value of each.
+trait Number: Element {
+    fn widen(self) -> f64;
+    fn nearest(value: f64) -> Self;
+}
+
+macro_rules! numbers {
+    ($($($T:ty),* => $nearest:expr;)*) => {$($(
+        impl Number for $T {
+            #[inline(always)]
+            fn widen(self) -> f64 {
+                self.into()
+            }
+
+            #[inline(always)]
+            fn nearest(value: f64) -> Self {
+                $nearest(value)
+            }
+        }
+    )*)*};
+}
+
+numbers! {
+    f32, f64 => |value| value as Self;
+    f16, bf16 => Self::from_f64;
+    i8, u8, i32 => |value: f64| value.round_ties_even() as Self;
+}
+
+unsafe fn convert<T: Number, U: Number>(_: &Pool, &Convert { shift, x, y }: &Convert<T, U>) {
+    let [y, x] = View::simplify([*y, *x]);
+    vectorized!(for k in 0..y.count() {
+        for j in 0..y.cols() {
+            let (from, to) = (x.address([0, j, k]).cast::<T>(), y.address([0, j, k]).cast::<U>());
+            for i in 0..y.rows() as isize {
+                // SAFETY: the call is valid, and the index lies within it.
+                unsafe {
+                    *to.offset(i * y.inc()) =
+                        U::nearest((*from.offset(i * x.inc())).widen() + shift)
+                }
+            }
+        }
+    })
+}

@@ -1,0 +1,68 @@
+//! Routines made of other routines, once for all backends.
+//!
+//! Each is `unsafe` for the one reason that it trusts its call to be valid, in the queue's memory.
+
+mod extensions;
+mod many;
+mod rotmg;
+mod widened;
+
+use crate::lapack::lu;
+use crate::memory::Buffer;
+use crate::{Element, Queue, Result, Route, Scalar};
+use mathmux_api::calls::{Getrf, Getrs, Solve};
+use mathmux_api::{Call, Key, Operand, Provider, Table, for_types};
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
+pub(crate) use widened::multiply_widened;
+
+/// The calls that a routine makes, on a GPU or on a CPU.
+type Parts = fn(on_gpu: bool) -> Vec<Key>;
+
+#[derive(Default)]
+struct Compositions {
+    table: Table<Queue>,
+    /// For a CPU, and for a GPU.
+    parts: HashMap<Key, [Vec<Key>; 2]>,
+}
+
+static COMPOSITIONS: LazyLock<Compositions> = LazyLock::new(|| {
+    let mut all = Compositions::default();
+    extensions::register(&mut all);
+    many::register(&mut all);
+    widened::register(&mut all);
+    for_types!(T in real => all.add(|_| Vec::new(), rotmg::rotmg::<T>));
+    for_types!(T in scalar => all.add(|_| vec![Getrf::<T>::KEY, Getrs::<T>::KEY], solve::<T>));
+    all
+});
+
+impl Compositions {
+    fn add<C: Call>(&mut self, parts: Parts, routine: unsafe fn(&Queue, &C) -> Result<()>) {
+        // SAFETY: the table's caller guarantees a valid call.
+        self.table.add(Route::Composed, move |q, call| unsafe { routine(q, call) });
+        self.parts.insert(C::KEY, [false, true].map(parts));
+    }
+}
+
+pub(super) fn provider(q: &Queue) -> Provider<&Queue> {
+    COMPOSITIONS.table.with(q)
+}
+
+/// The calls that a composed one makes.
+pub(super) fn parts(q: &Queue, key: Key) -> &'static [Key] {
+    &COMPOSITIONS.parts[&key][usize::from(q.accelerator().is_some())]
+}
+
+/// Dense memory of the queue's, and its operand, which is valid while the buffer lives.
+fn temporary<T: Element>(q: &Queue, shape: [usize; 3]) -> Result<(Buffer, Operand<T>)> {
+    crate::view::checked_len::<T>(shape)?;
+    let buffer = Buffer::new(q.accelerator(), T::TYPE, shape)?;
+    let operand = Operand::new(buffer.view);
+    Ok((buffer, operand))
+}
+
+unsafe fn solve<T: Scalar>(q: &Queue, &Solve { a, b }: &Solve<T>) -> Result<()> {
+    // SAFETY: the call is valid.
+    unsafe { lu::solve(q, a, &lu::factor(q, a)?, b) }
+}
