@@ -250,10 +250,8 @@ impl View {
     /// The view repeated along its axes of extent 1 until it has this shape.
     #[inline]
     pub fn broadcast(mut self, shape: [usize; 3]) -> View {
-        for axis in 0..3 {
-            if self.shape[axis] != shape[axis] {
-                self.strides[axis] = 0;
-            }
+        for axis in (0..3).filter(|&axis| self.shape[axis] != shape[axis]) {
+            self.strides[axis] = 0;
         }
         self.shape = shape;
         self

@@ -28,7 +28,7 @@ pub fn open(profile: &Profile, rejected: &mut Vec<Rejection>) -> Option<Backend>
     let advice = format!("{}, or set {} to its file or folder", profile.install, search.variable());
     let candidates = profile.candidates(&search);
     if candidates.is_empty() {
-        let reason = search.not_found(&format!("lib{}", profile.stems[0]));
+        let reason = search.not_found(&profile.vendor.unwrap_or(Vendor::Other).to_string());
         rejected.push(rejection(profile.name, search.pinned(), reason, &advice));
     }
     for path in candidates {

@@ -5,7 +5,9 @@ use crate::blas::{Factor, Functions, Scalars};
 use crate::kernels::map;
 use crate::memory::Scratch;
 use mathmux_api::calls::{GemmMixed, Trsm};
-use mathmux_api::{Batched, Call, Element, ElementType, Operand, Result, Scalar, Table, View};
+use mathmux_api::{
+    Accelerator, Batched, Call, Element, ElementType, Op, Operand, Result, Scalar, Table, View,
+};
 use mathmux_api::{bf16, f16, for_types};
 use mathmux_loader::{Plain, Stride, Symbols, Value, typed_name};
 use std::borrow::Borrow;
@@ -78,46 +80,85 @@ fn gemm_mixed<T: Element, U: Element, C: Call + Borrow<GemmMixed<T, U>>>(
 ) {
     cublas.bind_prepared(
         "cublasGemmStridedBatchedEx",
-        |stream| T::TYPE != ElementType::I8 || map::is_usable(stream, T::TYPE),
+        |stream| T::TYPE != ElementType::I8 || [T::TYPE, U::TYPE].iter().all(|&ty| map::is_usable(stream, ty)),
         |stream, call: &C, launch| {
-            let GemmMixed { op_a, op_b, alpha, beta, a, b, c } = *call.borrow();
-            let (k, a, b) = (a.shape_after(op_a).1, aligned(stream, a)?, aligned(stream, b)?);
-            let (input, output) = (|| Plain(data_type(T::TYPE)), Plain(data_type(U::TYPE)));
-            let compute = Plain(if U::TYPE == ElementType::I32 { COMPUTE_32I } else { COMPUTE_32F });
-            #[rustfmt::skip]
-            let arguments = (
-                op_a, op_b, c.rows(), c.cols(), k, Factor::new::<U>(alpha),
-                a.first, input(), a.ld, Plain(a.stride), b.first, input(), b.ld, Plain(b.stride), Factor::new::<U>(beta),
-                c, output, c.ld(), Stride(*c), c.count(), compute, Plain(DEFAULT_ALGORITHM),
-            );
-            launch(arguments)
+            let run = |GemmMixed { op_a, op_b, alpha, beta, a, b, c }: GemmMixed<T, U>| {
+                let (input, output) = (|| Plain(data_type(T::TYPE)), Plain(data_type(U::TYPE)));
+                let compute = Plain(if U::TYPE == ElementType::I32 { COMPUTE_32I } else { COMPUTE_32F });
+                #[rustfmt::skip]
+                let arguments = (
+                    op_a, op_b, c.rows(), c.cols(), a.shape_after(op_a).1, Factor::new::<U>(alpha),
+                    a, input(), a.ld(), Stride(*a), b, input(), b.ld(), Stride(*b), Factor::new::<U>(beta),
+                    c, output, c.ld(), Stride(*c), c.count(), compute, Plain(DEFAULT_ALGORITHM),
+                );
+                launch(arguments)
+            };
+            let call = *call.borrow();
+            if T::TYPE != ElementType::I8 || is_regular(&call) { run(call) } else { regularized(stream, call, run) }
         },
     );
 }
 
-/// An input as cuBLAS takes it.
-struct Input<'a, T> {
-    first: Operand<T>,
-    ld: usize,
-    stride: i64,
-    _copy: Option<Scratch<'a>>,
+/// The sizes and addresses of an 8-bit product come in multiples of this.
+const STEP: usize = 16;
+
+/// Whether an 8-bit product has the one form that cuBLAS takes on every GPU, which is also the
+/// form for its tensor cores. It refuses others by no rule that its manual gives.
+fn is_regular<T: Element, U: Element>(call: &GemmMixed<T, U>) -> bool {
+    let has_plain_factors =
+        U::TYPE != ElementType::I32 || call.alpha == 1.0 && [0.0, 1.0].contains(&call.beta);
+    let is_aligned = |view: &View, _| {
+        let numbers =
+            [view.origin.addr(), view.rows(), view.cols(), view.ld(), view.batch_stride() as usize];
+        numbers.iter().all(|number| number.is_multiple_of(STEP))
+    };
+    (call.op_a, call.op_b) == (Op::Transpose, Op::None) && has_plain_factors && call.all(is_aligned)
 }
 
-/// cuBLAS wants the columns of 8-bit inputs to start on four bytes, so others are copied.
-fn aligned<T: Element>(stream: &Stream, a: Operand<T>) -> Result<Input<'_, T>> {
-    let steps = [a.origin.addr(), a.ld(), a.batch_stride() as usize];
-    if T::TYPE != ElementType::I8 || steps.iter().all(|step| step.is_multiple_of(4)) {
-        return Ok(Input { first: a, ld: a.ld(), stride: a.batch_stride() as i64, _copy: None });
-    }
-    let source = a.narrowed(2, 0, a.without_repeats().count());
-    let [ld, cols, count] = [a.rows().next_multiple_of(16), a.cols(), source.count()];
-    let memory = stream.pool.scratch(ld * cols * count)?;
-    let copy =
-        View::dense(memory.memory, T::TYPE, [ld, cols, count], true).narrowed(0, 0, a.rows());
-    // SAFETY: the source is a valid call's operand, and the copy is new.
-    unsafe { map::assign::<T>(stream, source, copy)? };
-    let stride = if count > 1 { ld * cols } else { 0 } as i64;
-    Ok(Input { first: Operand::new(copy), ld, stride, _copy: Some(memory) })
+/// Runs the product on copies in that form, and adds the result to `c`.
+fn regularized<T: Element, U: Element>(
+    stream: &Stream,
+    GemmMixed { op_a, op_b, alpha, beta, a, b, c }: GemmMixed<T, U>,
+    run: impl FnOnce(GemmMixed<T, U>) -> Result<()>,
+) -> Result<()> {
+    let room = |like: View| {
+        let shape =
+            [like.rows().next_multiple_of(STEP), like.cols().next_multiple_of(STEP), like.count()];
+        let bytes = shape.into_iter().fold(like.ty.size(), usize::saturating_mul);
+        let memory = stream.pool.scratch(bytes)?;
+        let whole = View::dense(memory.memory, like.ty, shape, true);
+        Result::<_>::Ok((
+            memory,
+            whole,
+            whole.narrowed(0, 0, like.rows()).narrowed(1, 0, like.cols()),
+        ))
+    };
+    let padded = |input: Operand<T>| {
+        let distinct = input.narrowed(2, 0, input.without_repeats().count());
+        let (memory, whole, used) = room(distinct)?;
+        // SAFETY: the input is a valid call's, and the copy is new.
+        unsafe {
+            stream.zero(whole.origin, whole.len() * size_of::<T>())?;
+            map::assign::<T>(stream, distinct, used)?;
+        }
+        Result::<_>::Ok((
+            memory,
+            Operand::new(whole.broadcast([whole.rows(), whole.cols(), c.count()])),
+        ))
+    };
+    let ((_a_memory, a), (_b_memory, b)) = (padded(a.after(op_a).t())?, padded(b.after(op_b))?);
+    let (_c_memory, whole, product) = room(*c)?;
+    run(GemmMixed {
+        op_a: Op::Transpose,
+        op_b: Op::None,
+        alpha: 1.0,
+        beta: 0.0,
+        a,
+        b,
+        c: Operand::new(whole),
+    })?;
+    // SAFETY: `c` is a valid call's, and the product has its shape.
+    unsafe { map::accumulate::<U>(stream, alpha, product, beta, *c) }
 }
 
 pub(super) fn constants() -> Vec<(&'static str, i64)> {

@@ -49,6 +49,10 @@ KERNEL(map_combine, Map) {
 }
 #endif
 
+#ifdef IS_I32
+MAP(map_combine, T, (T)((u32)a.alpha * (u32)X + (a.beta ? (u32)a.beta * (u32)Y : 0)))
+#endif
+
 #ifdef IS_U64
 MAP(map_sequence, T, a.alpha + i * a.beta)
 #endif

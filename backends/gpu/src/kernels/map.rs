@@ -73,6 +73,32 @@ pub(crate) unsafe fn assign<T: Element>(stream: &Stream, source: View, target: V
     unsafe { Map::<T>::new(c"map_assign").launch(stream, module, &[target, source]) }
 }
 
+/// `y = alpha·x + beta·y` in `f32` or `i32`, where a `beta` of zero does not read `y`.
+///
+/// # Safety
+/// As for [`assign`].
+#[cfg_attr(not(feature = "cuda"), allow(dead_code))]
+pub(crate) unsafe fn accumulate<T: Element>(
+    stream: &Stream,
+    alpha: f64,
+    x: View,
+    beta: f64,
+    y: View,
+) -> Result<()> {
+    let (module, views) = (stream.gpu.modules.get(stream, &FAMILY, T::TYPE)?, [y, x, y]);
+    // SAFETY: passed on from the caller.
+    unsafe {
+        match T::TYPE {
+            ElementType::I32 => {
+                Map { alpha: alpha as i32, beta: beta as i32, ..Map::new(c"map_combine") }
+                    .launch(stream, module, &views)
+            }
+            _ => Map { alpha: alpha as f32, beta: beta as f32, ..Map::new(c"map_combine") }
+                .launch(stream, module, &views),
+        }
+    }
+}
+
 /// The address of each matrix of a batch, as a list in device memory.
 #[cfg_attr(not(feature = "cuda"), allow(dead_code))]
 pub(crate) fn addresses(stream: &Stream, batch: View) -> Result<Scratch<'_>> {

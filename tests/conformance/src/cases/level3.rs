@@ -18,6 +18,10 @@ pub struct Setting {
 }
 
 impl Setting {
+    pub fn with_factors(self, alpha: c64, beta: c64) -> Setting {
+        Setting { alpha, beta, ..self }
+    }
+
     pub fn sized(self, m: usize, n: usize, k: usize) -> Setting {
         Setting { m, n, k, ..self }
     }

@@ -45,10 +45,13 @@ fn products<P: Pair>(t: &mut Trial<'_>) -> Problems<Setting, 3> {
         (operands::<P::In, P::Out>(s, [&a, &b, &c]), expect_last::<P::Out, 3>(want))
     };
     let mut list = general_settings::<<P::In as MixedInput<P::Out>>::Factor>(t);
-    // One long sum, and one product that is aligned as tensor cores like it.
+    // One long sum, and one product that is aligned as tensor cores like it, in every layout.
     list.extend(
-        [(2, 3, 9001), (32, 16, 64)].map(|(m, n, k)| (m * n * k, list[0].1.sized(m, n, k))),
+        [(2, 3, 9001), (32, 16, 64)]
+            .map(|(m, n, k)| (if k == 64 { 1 } else { m * n * k }, list[0].1.sized(m, n, k))),
     );
+    let (work, aligned) = list[list.len() - 1];
+    list.push((work, aligned.with_factors(ONE, ZERO)));
     Problems { list, make }
 }
 
