@@ -48,7 +48,7 @@ fn run(path: &Path) -> Outcome<()> {
 /// Blank lines stand in for what goes, where they may, so that messages name the right line.
 fn tidy(text: &str) -> String {
     let (mut tidied, mut lines_kept) = (String::new(), 0);
-    for line in text.lines() {
+    for line in text.replace("\r\n", "\n").split(['\n', '\r']) {
         let words: Vec<&str> = line.split_whitespace().collect();
         let is_filler = words.first().is_none_or(|word| word.starts_with('%') && lines_kept > 0);
         match (is_filler, lines_kept) {
@@ -69,7 +69,9 @@ fn read<V: MatrixMarketScalar>(text: &str) -> Outcome<CooMatrix<V>> {
     std::panic::set_hook(Box::new(|_| ()));
     let outcome = std::panic::catch_unwind(|| load_coo_from_matrix_market_str(text));
     drop(std::panic::take_hook());
-    Ok(outcome.map_err(|_| "its size line or an entry does not match its header")??)
+    Ok(outcome
+        .map_err(|_| "its size line or an entry does not match its header")?
+        .map_err(|error| format!("it is not valid Matrix Market. {error}"))?)
 }
 
 fn solve<V: Copy, T: Scalar>(file: &CooMatrix<V>, convert: impl Fn(V) -> T) -> Outcome<()> {

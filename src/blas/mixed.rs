@@ -136,7 +136,6 @@ pub fn gemm_mixed_batch<'a, T: MixedInput<U>, U: Element>(
 ///
 /// # Errors
 /// [`Shape`](crate::ErrorKind::Shape) if the shapes do not fit.
-#[allow(clippy::too_many_arguments)]
 pub fn gemm_bias<'a, A: Byte, B: Byte>(
     q: &Queue,
     alpha: f32,

@@ -79,7 +79,7 @@ pub unsafe trait Call: Operands + Copy + Sync + 'static {
 ///
 /// A row reads: struct, domain, the public functions that it serves, the types it exists for,
 /// its batched and grouped forms, `{ parameters }`, and `{ operands }` with the form and element
-/// type of each. A call that serves no function is a building block, and users do not see it.
+/// type of each. A call that serves no function is a building block.
 macro_rules! calls {
     ($(
         $(#[$doc:meta])*
@@ -88,14 +88,16 @@ macro_rules! calls {
         { $($parameter:ident: $Parameter:ty),* }
         { $($operand:ident: $form:ident<$E:ty>),+ }
     )*) => {
-        /// An operation that a queue can route. Each is named after the function that runs it.
+        /// An operation that a queue can route. Each lists the functions that run it, and one that
+        /// lists none is only a step of other routines.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         #[non_exhaustive]
+        #[allow(missing_docs, clippy::empty_docs)]
         pub enum Routine {
             $(
-                #[doc = concat!("Run by" $(, " `", $name, "`")*, " or as a step of other routines.")]
+                #[doc = concat!($("`", $name, "` ",)*)]
                 $Name,
-                $(#[doc = concat!("Run by `", $many, "`.")] $Many,)*
+                $(#[doc = concat!("`", $many, "`")] $Many,)*
             )*
         }
 

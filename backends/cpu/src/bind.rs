@@ -3,7 +3,7 @@
 use crate::Session;
 use mathmux_api::{Access, Call, Element, Grouped, Operand, Route, Table};
 use mathmux_loader::{
-    Argument, Arguments, Binder, Convention, Flags, Int, Symbols, invoke, origin,
+    Argument, Arguments, Binder, Convention, Flags, Int, Signature, Symbols, invoke, origin,
 };
 use std::marker::PhantomData;
 use std::ptr::null_mut;
@@ -28,7 +28,7 @@ impl<I: Int> Convention for Fortran<I> {
     }
 }
 
-const LETTERS: Flags = Flags {
+pub(crate) const LETTERS: Flags = Flags {
     op: [b'N' as i32, b'T' as i32, b'C' as i32],
     uplo: [b'L' as i32, b'U' as i32],
     side: [b'L' as i32, b'R' as i32],
@@ -82,7 +82,13 @@ impl<'a, V: Convention> Functions<'a, V> {
         });
     }
 
-    fn add<C: Call>(&mut self, function: usize, run: impl Fn(&C) + Send + Sync + 'static) {
+    /// The address of a function that does not fit a table line, for [`add`](Self::add).
+    pub fn address(&self, name: &str, signature: Signature) -> Option<usize> {
+        self.symbols.address(name, signature)
+    }
+
+    /// Serves `C` by `run`, which calls the function at this address.
+    pub fn add<C: Call>(&mut self, function: usize, run: impl Fn(&C) + Send + Sync + 'static) {
         let entry = self.table.add(Route::Vendor, move |session: &Session, call: &C| {
             session.run(call.size(), || run(call));
             Ok(())

@@ -1,12 +1,13 @@
 //! Functions beyond the reference BLAS. One name means different things in different libraries,
 //! so each is used only where its meaning is known.
 
-use crate::bind::{ByValue, Fortran, Functions, Groups};
+use crate::bind::{ByValue, Fortran, Functions, Groups, LETTERS};
 use crate::{Interface, Session, Vendor};
-use mathmux_api::calls::GemmMixed;
-use mathmux_api::{Batched, Element, Table, bf16, f16};
+use mathmux_api::calls::{GemmMixed, Omatcopy};
+use mathmux_api::{Batched, Element, Grouped, Scalar, Table, bf16, f16, for_types};
 use mathmux_loader::blas::{bind_batches, bind_dgmm, bind_gemmt, bind_groupable};
-use mathmux_loader::{Binder, Int, Plain, Renamed, Stride, Symbols, Value, bind};
+use mathmux_loader::{Arguments, Binder, Int, Plain, Renamed, Stride, Symbols, Value};
+use mathmux_loader::{bind, invoke, typed_name};
 
 const COLUMN_MAJOR: u8 = b'C';
 
@@ -31,7 +32,9 @@ pub(crate) fn bind<I: Int>(table: &mut Table<Session>, interface: Interface<'_>)
             // Its `hgemm` takes 16-bit factors, and its 8-bit `gemm` saturates on older processors.
             half_gemm::<f16>(fortran, "gemm_f16f16f32");
             half_gemm::<bf16>(fortran, "gemm_bf16bf16f32");
-            mkl_copies(&mut Functions::new(table, blas));
+            let c = &mut Functions::new(table, blas);
+            mkl_copies(c);
+            for_types!(T in scalar => mkl_omatcopy_group::<T>(c));
             if wide {
                 mkl_batches(table, &symbols);
             }
@@ -78,7 +81,8 @@ fn mkl_batches(table: &mut Table<Session>, symbols: &dyn Symbols) {
 
 /// MKL's C functions for copies, which take `size_t` under any interface layer.
 ///
-/// Its batched `imatcopy` is left out: it does nothing to gapless matrices that are not square.
+/// Its batches of `imatcopy` are left out: the strided one goes wrong on gapless matrices that are
+/// not square.
 fn mkl_copies(mkl: &mut Functions<'_, ByValue<i64>>) {
     bind! { mkl;
         scalar Omatcopy { op, alpha, a, b } "MKL_!omatcopy"
@@ -95,4 +99,40 @@ fn mkl_copies(mkl: &mut Functions<'_, ByValue<i64>>) {
             (Plain(COLUMN_MAJOR), op_a, op_b, c.rows(), c.cols(), Plain(alpha), a, a.ld(), Stride(*a),
              Plain(beta), b, b.ld(), Stride(*b), c, c.ld(), Stride(*c), c.count());
     }
+}
+
+/// Unlike MKL's other groups, this one takes its layout and its count by value.
+fn mkl_omatcopy_group<T: Scalar>(mkl: &mut Functions<'_, ByValue<i64>>) {
+    type List<T> = *const T;
+    #[rustfmt::skip]
+    type Line<T> = (
+        Plain<u8>, Plain<List<u8>>, Plain<List<usize>>, Plain<List<usize>>, Plain<List<T>>,
+        Plain<List<*mut T>>, Plain<List<usize>>, Plain<List<*mut T>>, Plain<List<usize>>,
+        usize, Plain<List<usize>>,
+    );
+    let name = typed_name("MKL_!omatcopy_batch", T::TYPE);
+    let Some(function) = mkl.address(&name, <Line<T> as Arguments<ByValue<i64>>>::signature::<()>)
+    else {
+        return;
+    };
+    mkl.add(function, move |group: &Grouped<Omatcopy<T>>| {
+        fn each<C, V>(calls: &[C], value: impl Fn(&C) -> V) -> Vec<V> {
+            calls.iter().map(value).collect()
+        }
+        let calls = group.calls();
+        let (ops, alphas) =
+            (each(calls, |c| LETTERS.op[c.op as usize] as u8), each(calls, |c| c.alpha));
+        let (rows, cols) = (each(calls, |c| c.a.rows()), each(calls, |c| c.a.cols()));
+        let (a, lda) = (each(calls, |c| c.a.ptr()), each(calls, |c| c.a.ld()));
+        let (b, ldb) = (each(calls, |c| c.b.ptr()), each(calls, |c| c.b.ld()));
+        let ones = vec![1; calls.len()];
+        #[rustfmt::skip]
+        let line: Line<T> = (
+            Plain(COLUMN_MAJOR), Plain(ops.as_ptr()), Plain(rows.as_ptr()), Plain(cols.as_ptr()),
+            Plain(alphas.as_ptr()), Plain(a.as_ptr()), Plain(lda.as_ptr()), Plain(b.as_ptr()),
+            Plain(ldb.as_ptr()), calls.len(), Plain(ones.as_ptr()),
+        );
+        // SAFETY: the line is the function's, each list has an item a problem, and the calls are valid.
+        unsafe { invoke::<ByValue<i64>, ()>(function, std::ptr::null_mut(), &LETTERS, line) }
+    });
 }

@@ -73,6 +73,8 @@ fn reductions<I: Int>(cblas: &mut Functions<'_, ByValue<I>>) {
 
 fn factorizations<I: Int>(lapack: &mut Functions<'_, Fortran<I>>) {
     bind! { lapack;
+        // The reference libraries keep this one BLAS routine in LAPACK.
+        complex Rot { c, s, x, y } "?rot" (x.rows(), x, x.inc(), y, y.inc(), Value(c), Value(s));
         scalar Potrf { uplo, a, info } "?potrf" (uplo, a.rows(), a, a.ld(), Integers(info));
         scalar Potrs { uplo, a, b } "?potrs"
             (uplo, a.rows(), b.cols(), a, a.ld(), b, b.ld(), NoInfo);

@@ -33,12 +33,15 @@ pub fn var(name: &'static str, value: impl AsRef<OsStr>) -> (&'static str, OsStr
     (name, value.as_ref().to_owned())
 }
 
+/// What a test needs, and whether it is there.
+type Need = (&'static str, Box<dyn Fn() -> bool>);
+
 /// One test.
 pub struct Test {
     name: String,
     body: Box<dyn FnOnce()>,
     setup: Setup,
-    needs: Vec<(&'static str, Box<dyn Fn() -> bool>)>,
+    needs: Vec<Need>,
     is_optional: bool,
 }
 

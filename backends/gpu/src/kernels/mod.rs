@@ -1,6 +1,6 @@
 //! mathmux's own kernels: C++ that both vendors compile at run time.
 //!
-//! A [`Family`] is one source file, compiled once for each element type that it is used with.
+//! A family is one source file, compiled once for each element type that it is used with.
 //! Before a module serves, it proves itself on a small known input on the actual device.
 
 mod cache;

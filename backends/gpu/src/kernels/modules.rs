@@ -139,10 +139,10 @@ impl Module {
         }
         drop(known);
         let (mut function, module) = (null_mut(), self.handle as Handle);
-        // SAFETY: the module is live, and the call only writes the handle.
-        stream
-            .gpu
-            .call(|api| unsafe { (api.module_function)(&mut function, module, name.as_ptr()) })?;
+        stream.gpu.call(|api| {
+            // SAFETY: the module is live, and the call only writes the handle.
+            unsafe { (api.module_function)(&mut function, module, name.as_ptr()) }
+        })?;
         self.functions
             .write()
             .unwrap_or_else(PoisonError::into_inner)

@@ -28,7 +28,7 @@ macro_rules! each_form {
     ($returning:ident $into:ident |$x:ident, $y:pat_param| ($($argument:expr),*) $(.$finish:ident($($with:expr),*))?) => {
         |q, [$x, $y], result| {
             blas::$into(q, $($argument,)* result)?;
-            Ok(blas::$returning(q, $($argument),*)?$(.$finish($($with),*))?)
+            blas::$returning(q, $($argument),*)$(.map(|value| value.$finish($($with),*)))?
         }
     };
 }
