@@ -5,13 +5,21 @@ use mathmux_api::{Scalar, View};
 /// Runs `body` compiled for the widest vectors that this CPU has. Only code inlined into it gains.
 macro_rules! vectorized {
     ($body:expr) => {
-        pulp::Arch::new().dispatch(
+        $crate::each::dispatch(
+            pulp::Arch::new(),
             #[inline(always)]
             || $body,
         )
     };
 }
 pub(crate) use vectorized;
+
+/// The bound makes `body` a plain `FnOnce`. Any other closure reaches pulp through a shim that is
+/// not inlined, and so is compiled without the wide vectors.
+#[inline(always)]
+pub(crate) fn dispatch<R>(arch: pulp::Arch, body: impl FnOnce() -> R) -> R {
+    arch.dispatch(body)
+}
 
 /// Calls `visit` with the addresses of each set of corresponding elements, in any order.
 ///
@@ -65,48 +73,50 @@ pub(crate) fn run<T, const N: usize>(
 /// # Safety
 /// The elements are readable.
 #[inline(always)]
-pub(crate) unsafe fn sum<T: Copy, S: Scalar, const N: usize>(
+pub(crate) unsafe fn sum<T: Copy + Default, S: Scalar, const N: usize>(
     starts: [*mut T; N],
     steps: [isize; N],
     len: usize,
     term: impl Fn([T; N]) -> S,
 ) -> S {
     /// Enough separate sums to fill the vector units.
-    const LANES: usize = 16;
+    const LANES: usize = 128;
     /// Summing block by block keeps rounding small: one `f32` sum of ones would stall at 2²⁴.
     const BLOCK: usize = 4096;
     let at = |i: usize, steps: [isize; N]| {
-        // SAFETY: `i < len`, so the caller vouches for the element.
-        term(std::array::from_fn(|v| unsafe { *starts[v].offset(i as isize * steps[v]) }))
+        let mut values = [T::default(); N];
+        for (v, value) in values.iter_mut().enumerate() {
+            // SAFETY: `i < len`, so the caller vouches for the element.
+            *value = unsafe { *starts[v].offset(i as isize * steps[v]) };
+        }
+        term(values)
     };
     let mut total = [0.0f64; 2];
     for first in (0..len).step_by(BLOCK) {
         let end = len.min(first + BLOCK);
-        let mut block = S::zero();
-        let mut i = first;
-        if steps == [1; N] && end - i >= LANES {
+        let block = if steps == [1; N] && end - first >= LANES / 4 {
+            // The loops over lanes have lengths that the compiler does not know. It vectorizes
+            // those reliably, where it would unroll a fixed one and leave it scalar.
             let mut lanes = [S::zero(); LANES];
-            while end - i >= LANES {
-                for (lane, partial) in lanes.iter_mut().enumerate() {
-                    *partial += at(i + lane, [1; N]);
+            for start in (first..end).step_by(LANES) {
+                for (lane, partial) in lanes[..LANES.min(end - start)].iter_mut().enumerate() {
+                    *partial += at(start + lane, [1; N]);
                 }
-                i += LANES;
             }
-            block = reduce(&lanes);
-        }
-        for i in i..end {
-            block += at(i, steps);
-        }
+            let mut width = LANES;
+            while width > 1 {
+                width /= 2;
+                let (kept, folded) = lanes.split_at_mut(width);
+                kept.iter_mut().zip(folded).for_each(|(kept, folded)| *kept += *folded);
+            }
+            lanes[0]
+        } else {
+            (first..end).fold(S::zero(), |sum, i| sum + at(i, steps))
+        };
         total = [total[0] + block.real().into(), total[1] + block.imag().into()];
     }
     let [re, im] = total.map(mathmux_api::Real::nearest);
     S::from_parts(re, im)
-}
-
-/// Kept out of line: inlined, it makes the compiler hold the sums in narrow registers.
-#[inline(never)]
-fn reduce<S: Scalar>(lanes: &[S]) -> S {
-    lanes.iter().fold(S::zero(), |sum, &lane| sum + lane)
 }
 
 /// `value`, conjugated if `conj`.

@@ -282,6 +282,16 @@ fn hazards() -> Vec<Test> {
         .setup(|folder| {
             vec![var("LD_DEBUG", "scopes"), var("LD_DEBUG_OUTPUT", folder.join("scopes"))]
         }),
+        Test::new("a_vector_too_long_for_32_bit_integers", || {
+            let case = cases().into_iter().find(|case| case.name == "past_32_bits").unwrap();
+            let q = Queue::open("openblas").unwrap();
+            assert!(!q.device().name.contains("64-bit"));
+            assert_eq!(case.run(&q, "openblas", Effort::Full, &[]), Verdict::Passed);
+        })
+        .needs("CI's libraries, and with them its 9 GB of memory", || {
+            find("scipy/scipy_openblas32/lib").is_some()
+        })
+        .setup(|_| vec![var("MATHMUX_OPENBLAS_PATH", find("scipy/scipy_openblas32/lib").unwrap())]),
         Test::new("scipys_wide_openblas", || {
             passes("openblas", &["dotc", "gemv", "potrs", "getrs"])
         })

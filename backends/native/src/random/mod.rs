@@ -57,7 +57,8 @@ fn fill<S: Sampler>(arch: Arch, mut generator: Generator, sampler: S, values: &m
         match &mut generator {
             Generator::Philox(state) => philox::draw(arch, state, words),
         }
-        arch.dispatch(
+        crate::each::dispatch(
+            arch,
             #[inline(always)]
             || convert(sampler, words, values),
         );
