@@ -121,8 +121,18 @@ struct Map<T> {
     part: Part,
 }
 
+/// An element in room for the largest. The rest is zeros, so no stale bytes go to the device.
 #[repr(C, align(16))]
-struct Aligned<T>(T);
+struct Slot([u8; 16]);
+
+impl Slot {
+    fn new<T: Element>(value: T) -> Slot {
+        let mut slot = Slot([0; 16]);
+        // SAFETY: no element is larger than a slot, or more strictly aligned.
+        unsafe { slot.0.as_mut_ptr().cast::<T>().write(value) };
+        slot
+    }
+}
 
 #[repr(C)]
 struct Strided {
@@ -132,8 +142,8 @@ struct Strided {
 }
 
 #[repr(C)]
-struct Arguments<T> {
-    factors: [Aligned<T>; 2],
+struct Arguments {
+    factors: [Slot; 2],
     shift: f64,
     shape: [usize; 3],
     triangle: i32,
@@ -158,7 +168,7 @@ impl<T: Element> Map<T> {
             }
         };
         let arguments = Arguments {
-            factors: [Aligned(self.alpha), Aligned(self.beta)],
+            factors: [self.alpha, self.beta].map(Slot::new),
             shift: self.shift,
             shape: views[0].shape,
             triangle,
