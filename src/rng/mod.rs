@@ -2,21 +2,97 @@
 //!
 //! An engine is a plain value: a position in a stream of 32-bit words. A distribution turns a
 //! fixed number of words into each element. A fill therefore gives the same numbers however it is
-//! split, and whichever backend runs it.
+//! split, and whichever backend runs it. `docs/random.md` defines each stream.
+//!
+//! | engine | for |
+//! |---|---|
+//! | [`Philox4x32`] | most uses: it is the fastest, and skips ahead in constant time |
+//! | [`Mrg32k3a`] | work that has to match L'Ecuyer's streams |
+//! | [`Sobol`] | quasi-random points |
+//! | [`VendorEngine`] | the numbers of MKL, cuRAND or rocRAND, which differ from one another |
 
-mod distributions;
+mod continuous;
+mod discrete;
 mod engines;
+mod multivariate;
+mod saved;
+mod sobol;
+mod vendor;
 
 use crate::{BatchMut, Element, Queue, Result};
 use mathmux_api::Access;
 
-pub use distributions::{Bits, Distribution, Normal, Uniform};
-pub use engines::{Engine, Philox4x32};
+pub use continuous::{Beta, ComplexNormal, Exponential, Gamma, LogNormal, Normal, Uniform};
+pub use discrete::{Bernoulli, Bits, Count, Geometric, Poisson};
+pub use engines::{Mrg32k3a, Philox4x32};
+pub use mathmux_api::random::Bound;
+pub use mathmux_api::random::vendor::Algorithm;
+pub use multivariate::MultivariateNormal;
+pub use sobol::Sobol;
+pub use vendor::VendorEngine;
+
+/// A source of random numbers for [`fill`].
+///
+/// The trait is sealed.
+pub trait Engine: sealed::Engine {}
+
+/// A distribution of values of type `T`, for [`fill`].
+///
+/// The trait is sealed.
+pub trait Distribution<T: Element>: sealed::Distribution<T> {}
+
+mod sealed {
+    use crate::{Element, Queue, Result};
+    use mathmux_api::Operand;
+    use mathmux_api::random::Law;
+
+    pub trait Engine {
+        /// Writes the next values of a law.
+        ///
+        /// # Safety
+        /// `out` is writable, not empty, in host memory or the queue's, and of a type of the law.
+        unsafe fn write<T: Element>(&mut self, q: &Queue, law: Law, out: Operand<T>) -> Result<()>;
+
+        /// Moves past what [`write`](Self::write) wrote, unless that has moved the engine.
+        fn advance<T: Element>(&mut self, law: Law, elements: u64);
+    }
+
+    pub trait Distribution<T: Element> {
+        fn law(&self) -> Law;
+
+        /// Sees that `out` suits, before anything is written.
+        fn check(&self, _q: &Queue, _out: Operand<T>) -> Result<()> {
+            Ok(())
+        }
+
+        /// Turns the law's values into the distribution's.
+        ///
+        /// # Safety
+        /// `out` has passed [`check`](Self::check), and is as for [`Engine::write`].
+        unsafe fn finish(&self, _q: &Queue, _out: Operand<T>) -> Result<()> {
+            Ok(())
+        }
+    }
+}
+
+/// Makes a struct that holds its `law` a distribution.
+macro_rules! distribution {
+    ($([$($generics:tt)*] $Distribution:ty => $T:ty $(where [$($bounds:tt)*])?;)*) => {$(
+        impl<$($generics)*> super::Distribution<$T> for $Distribution $(where $($bounds)*)? {}
+
+        impl<$($generics)*> super::sealed::Distribution<$T> for $Distribution $(where $($bounds)*)? {
+            fn law(&self) -> Law {
+                self.law
+            }
+        }
+    )*};
+}
+use distribution;
 
 /// Fills a vector, matrix or batch with the engine's next values of a distribution.
 ///
 /// Elements are numbered down the columns of the view, whatever its strides, and a batch goes
-/// matrix by matrix. If the call fails, the engine stays where it was.
+/// matrix by matrix. If the call fails, the engine stays where it was, unless it is a vendor's.
 ///
 /// ```
 /// use mathmux::{Queue, rng};
@@ -29,7 +105,8 @@ pub use engines::{Engine, Philox4x32};
 /// ```
 ///
 /// # Errors
-/// Only [those that every routine has](crate#errors).
+/// [Those that every routine has](crate#errors), and those that [`Sobol`], [`VendorEngine`] and
+/// [`MultivariateNormal`] list.
 pub fn fill<'a, T: Element>(
     q: &Queue,
     engine: &mut impl Engine,
@@ -38,11 +115,17 @@ pub fn fill<'a, T: Element>(
 ) -> Result<()> {
     let out = out.into().raw;
     q.routine("fill", || {
-        let out = q.accept("out", out)?.with_access(Access::Write);
+        let (out, law) = (q.accept("out", out)?, distribution.law());
+        distribution.check(q, out)?;
         if out.is_empty() {
             return Ok(());
         }
-        // SAFETY: the operand is accepted, and the distribution is one for its type.
-        unsafe { engine.fill(q, distribution.law(), out) }
+        // SAFETY: the operand is accepted and checked, and the distribution is one for its type.
+        unsafe {
+            engine.write(q, law, out.with_access(Access::Write))?;
+            distribution.finish(q, out)?;
+        }
+        engine.advance::<T>(law, out.len() as u64);
+        Ok(())
     })
 }

@@ -61,7 +61,7 @@ fn stand_in(view: &mut View, form: Form, device: Option<&Arc<dyn Accelerator>>) 
     let original = match form {
         Form::Any => view.without_repeats(),
         Form::Dense => *view,
-        _ => view.narrowed(2, 0, view.without_repeats().count()),
+        _ => view.without_repeated_matrices(),
     };
     let keeps_rows = form == Form::Any && original.prefers_transpose();
     let turn = |view: View| if keeps_rows { view.transposed() } else { view };

@@ -139,15 +139,7 @@ impl Pieces {
             (_, false) => Direction::Download,
             _ => Direction::Within,
         };
-        let mut first = Transfer {
-            direction,
-            source: source.origin,
-            target: target.origin,
-            source_pitch: 0,
-            target_pitch: 0,
-            width: size,
-            height: 1,
-        };
+        let mut first = Transfer::run(direction, source.origin, target.origin, size);
         if source.inc() == 1 && target.inc() == 1 {
             first.width *= source.rows();
             (source.shape[0], target.shape[0]) = (1, 1);

@@ -1,6 +1,7 @@
 //! What an opened backend gives a queue.
 
 use crate::device::Device;
+use crate::random::vendor::Generators;
 use crate::{Provider, Result};
 use std::any::Any;
 use std::ffi::c_void;
@@ -17,6 +18,8 @@ pub struct Backend {
     pub threads: Vec<Arc<dyn Threads>>,
     /// Its memory and stream, if it does not compute in host memory.
     pub accelerator: Option<Arc<dyn Accelerator>>,
+    /// Its vendor's random number generators, if there are any.
+    pub generators: Option<Arc<dyn Generators>>,
 }
 
 /// The size of a CPU thread pool.
@@ -61,6 +64,11 @@ pub struct Transfer {
 impl Transfer {
     /// The largest pitch that drivers take. Pitches mean nothing when `height` is 1.
     pub const MAX_PITCH: usize = i32::MAX as usize;
+
+    /// A copy of one run.
+    pub fn run(direction: Direction, source: *const u8, target: *mut u8, width: usize) -> Transfer {
+        Transfer { direction, source, target, source_pitch: 0, target_pitch: 0, width, height: 1 }
+    }
 }
 
 /// A device with its own memory, and one in-order stream of work on it.

@@ -4,7 +4,7 @@
 //! is not to be read. Pivots and `info` are LAPACK's, counted from one.
 
 use crate::call::calls;
-use crate::random::{Generator, Law};
+use crate::random::{Generator, Law, SobolPosition};
 use crate::{Call, Diag, Domain, Element, ElementType, Form, Key, Op, Operand, Operands};
 use crate::{Part, Real, Scalar, Side, Types, Uplo, View};
 
@@ -23,7 +23,7 @@ const CONVERSIONS: &[Types] = types![
     I8 -> F64, U8 -> F64, I32 -> F64, F64 -> I32
 ];
 const SCALARS: &[Types] = types![F32, F64, C32, C64];
-const RANDOM: &[Types] = types![F32, F64, C32, C64, U32, U64];
+const RANDOM: &[Types] = types![F32, F64, C32, C64, I32, I64, U8, U32, U64];
 const ELEMENTS: &[Types] =
     types![F32, F64, C32, C64, F16, Bf16, I8, I16, I32, I64, U8, U16, U32, U64];
 
@@ -40,6 +40,8 @@ calls! {
         { part: Part, alpha: T, beta: T } { x: Any<T>, y: Any<T>, z: Any<T> }
     /// `z = x·y`, element by element.
     Multiply<T: Scalar> Memory [] SCALARS {} { x: Any<T>, y: Any<T>, z: Any<T> }
+    /// `y = min(scale·y + shift, limit)`
+    Rescale<T: Real> Memory [] REALS { scale: T, shift: T, limit: T } { y: Any<T> }
     /// `y = x + shift`, rounded to the nearest value of its type, and saturating if an integer.
     Convert<T: Element, U: Element> Memory [] CONVERSIONS { shift: f64 } { x: Any<T>, y: Any<U> }
 
@@ -202,6 +204,9 @@ calls! {
 
     /// `out` = the next values of `law`, part by part, from the words of `generator`.
     Random<T: Element> Rng ["fill"] RANDOM { generator: Generator, law: Law } { out: Dense<T> }
+    /// [`Random`] from the coordinates of Sobol's sequence, for a law that keeps their order.
+    Quasirandom<T: Element> Rng [] RANDOM
+        { position: SobolPosition, law: Law } { table: Dense<u64>, out: Dense<T> }
 }
 
 /// Runs `$body` for each pair of types that [`Convert`] takes.

@@ -78,6 +78,13 @@ impl ElementType {
     pub const fn is_complex(self) -> bool {
         matches!(self, ElementType::C32 | ElementType::C64)
     }
+
+    /// The number of real numbers in one element.
+    #[doc(hidden)]
+    #[inline]
+    pub const fn parts(self) -> usize {
+        if self.is_complex() { 2 } else { 1 }
+    }
 }
 
 macro_rules! elements {

@@ -51,7 +51,7 @@ pub struct Entry {
     /// The vendor's function behind it.
     pub origin: Option<Origin>,
     types: Types,
-    usable: Option<Box<dyn Fn(Erased) -> bool + Send + Sync>>,
+    usable: Option<Box<dyn Fn(Erased, usize) -> bool + Send + Sync>>,
     run: Box<dyn Fn(Erased, Erased) -> Result<()> + Send + Sync>,
 }
 
@@ -89,16 +89,17 @@ impl<X: 'static> Table<X> {
         )
     }
 
-    /// Adds a way that serves only where `usable` says so, which is asked before each call.
+    /// Adds a way that serves only where `usable` says so, which is asked with the size before each call.
     pub fn add_if<C: Call>(
         &mut self,
         route: Route,
-        usable: impl Fn(&X) -> bool + Send + Sync + 'static,
+        usable: impl Fn(&X, usize) -> bool + Send + Sync + 'static,
         run: impl Fn(&X, &C) -> Result<()> + Send + Sync + 'static,
     ) -> &mut Entry {
         let entry = self.add(route, run);
         // SAFETY: a provider passes this table's `X`.
-        entry.usable = Some(Box::new(move |context| usable(unsafe { &*context.cast() })));
+        entry.usable =
+            Some(Box::new(move |context, size| usable(unsafe { &*context.cast() }, size)));
         entry
     }
 
@@ -145,7 +146,7 @@ impl<Owner> Provider<Owner> {
         self.slots[key.slot()].iter().find(|entry| {
             entry.types.output == key.types.output
                 && size <= entry.limit
-                && entry.usable.as_ref().is_none_or(|test| test(self.context))
+                && entry.usable.as_ref().is_none_or(|test| test(self.context, size))
         })
     }
 

@@ -267,6 +267,17 @@ impl View {
         self
     }
 
+    /// The view with a batch that repeats one matrix cut to that matrix.
+    pub fn without_repeated_matrices(self) -> View {
+        self.narrowed(2, 0, self.without_repeats().count())
+    }
+
+    /// Whether going down a column takes longer steps through memory than going along a row.
+    #[inline]
+    pub fn is_crossed(&self) -> bool {
+        self.cols() > 1 && self.inc().unsigned_abs() > self.strides[1].unsigned_abs().max(1)
+    }
+
     /// Reorders views of one shape alike, so that the first runs through memory in order and in
     /// as few axes as possible. Elements that correspond keep doing so.
     pub fn simplify<const N: usize>(mut views: [View; N]) -> [View; N] {

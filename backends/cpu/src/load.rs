@@ -2,8 +2,10 @@
 
 use crate::interface::{has_wide_integers, probe_lapack};
 use crate::vendor::Vendor;
+use crate::vendor::vsl::Vsl;
 use crate::{Interface, Naming, Profile, Session, routines};
 use mathmux_api::device::{self, Device, DeviceKind};
+use mathmux_api::random::vendor::Generators;
 use mathmux_api::{Backend, Table};
 use mathmux_loader::{Binding, Library, Search, Symbols, locate};
 use std::path::{Path, PathBuf};
@@ -15,6 +17,7 @@ struct Loaded {
     device: Device,
     table: Table<Session>,
     session: Arc<Session>,
+    generators: Option<Arc<dyn Generators>>,
 }
 
 pub(crate) fn load(profile: &Profile, search: &Search, path: &Path) -> Result<Backend, String> {
@@ -41,6 +44,7 @@ pub(crate) fn load(profile: &Profile, search: &Search, path: &Path) -> Result<Ba
         providers: vec![loaded.table.provider(loaded.session.clone())],
         threads: vec![loaded.session.clone()],
         accelerator: None,
+        generators: loaded.generators.clone(),
     })
 }
 
@@ -77,7 +81,15 @@ fn prepare(
         naming,
         wide,
     });
-    Ok(Loaded { path: blas.path().to_owned(), device, table, session: Arc::new(session) })
+    let generators = (vendor == Vendor::Mkl).then(|| Vsl::load(blas).ok()).flatten();
+    let generators = generators.map(|vsl| Arc::new(vsl) as _);
+    Ok(Loaded {
+        path: blas.path().to_owned(),
+        device,
+        table,
+        session: Arc::new(session),
+        generators,
+    })
 }
 
 /// The first LAPACK that runs on this very BLAS and has its integers.

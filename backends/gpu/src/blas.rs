@@ -114,7 +114,15 @@ impl<I: Int> Binder for Functions<'_, I> {
         name: &str,
         arguments: impl Fn(&C) -> A + Send + Sync + 'static,
     ) {
-        self.bind_prepared(name, |_| true, move |_, call, launch| launch(arguments(call)));
+        let Some(function) = self.symbols.address(name, A::signature::<Status>) else {
+            return;
+        };
+        let scalars = self.scalars;
+        let entry = self.table.add(Route::Vendor, move |stream: &Stream, call: &C| {
+            // SAFETY: the line gives the function's arguments, and the call is valid.
+            unsafe { launch(stream, function, scalars, arguments(call)) }
+        });
+        (entry.limit, entry.origin) = (I::LIMIT, origin(function));
     }
 }
 
@@ -131,19 +139,34 @@ impl<I: Int> Functions<'_, I> {
             return;
         };
         let scalars = self.scalars;
+        let usable = move |stream: &Stream, _| usable(stream);
         let entry = self.table.add_if(Route::Vendor, usable, move |stream: &Stream, call: &C| {
-            let blas = &stream.gpu.vendor.blas;
-            prepare(stream, call, &|arguments| {
-                stream.with_handles(|handles| {
-                    let handle = handles.blas.get(scalars)?;
-                    // SAFETY: the line gives the function's arguments, and the call is valid.
-                    blas.codes.check(unsafe { invoke(function, handle, &blas.flags, arguments) })
-                })
+            // SAFETY: the line gives the function's arguments, and the call is valid.
+            prepare(stream, call, &|arguments| unsafe {
+                launch(stream, function, scalars, arguments)
             })
         });
-        entry.limit = I::LIMIT;
-        entry.origin = origin(function);
+        (entry.limit, entry.origin) = (I::LIMIT, origin(function));
     }
+}
+
+/// Calls a function that takes the BLAS handle.
+///
+/// # Safety
+/// As for [`invoke`].
+#[inline(always)]
+unsafe fn launch<I: Int>(
+    stream: &Stream,
+    function: usize,
+    scalars: Scalars,
+    arguments: impl Arguments<WithHandle<I>>,
+) -> Result<()> {
+    let blas = &stream.gpu.vendor.blas;
+    stream.with_handles(|handles| {
+        let handle = handles.blas.get(scalars)?;
+        // SAFETY: passed on from the caller.
+        blas.codes.check(unsafe { invoke(function, handle, &blas.flags, arguments) })
+    })
 }
 
 /// Adds the library's routines to the table, with the 64-bit entries behind the usual ones.
@@ -166,9 +189,6 @@ fn routines<I: Int>(vendor: &Vendor, table: &mut Table<Stream>, symbols: &dyn Sy
     bind_standard(functions);
     bind_gemmt(functions);
     bind_dgmm(functions);
-    // ROCm 5 has an older `trmm`, and this one under another name.
-    let has_both = single.address("dtrmm_outofplace", Vec::new).is_some();
-    let trmm = |name: &str| format!("{name}{}", if has_both { "_outofplace" } else { "" });
     bind! { functions;
         // With a `beta` of zero, `geam` does not read its second input.
         scalar Omatcopy { op, alpha, a, b } "?geam"
@@ -176,7 +196,7 @@ fn routines<I: Int>(vendor: &Vendor, table: &mut Table<Stream>, symbols: &dyn Sy
         scalar Omatadd { op_a, op_b, alpha, beta, a, b, c } "?geam"
             (op_a, op_b, c.rows(), c.cols(), Value(alpha), a, a.ld(), Value(beta), b, b.ld(), c, c.ld());
     }
-    bind! { &mut Functions::<I>::new(table, &Renamed(&single, trmm), Scalars::OnHost);
+    bind! { &mut Functions::<I>::new(table, &Renamed(&single, (vendor.blas.trmm_symbol)(&single)), Scalars::OnHost);
         scalar Trmm { side, uplo, op, diag, alpha, a, b } "?trmm"
             (side, uplo, op, diag, b.rows(), b.cols(), Value(alpha), a, a.ld(), b, b.ld(), b, b.ld());
     }

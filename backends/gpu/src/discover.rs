@@ -4,7 +4,7 @@ use crate::gpu::Gpu;
 use crate::kernels::{self, Compiler};
 use crate::runtime::{Hardware, Runtime};
 use crate::vendor::{File, Generation};
-use crate::{Stream, Vendor, blas};
+use crate::{Stream, Vendor, blas, generators};
 use mathmux_api::device::{self, Device, DeviceKind, Rejection, rejection};
 use mathmux_api::{Backend, Table};
 use mathmux_loader::{Binding, Library, Search};
@@ -62,6 +62,9 @@ pub fn open(
                     device: gpu.device.clone(),
                     providers: vec![gpu.table.provider(stream.clone())],
                     threads: Vec::new(),
+                    generators: gpu.generators.map(|api| {
+                        Arc::new(generators::Library { api, stream: stream.clone() }) as _
+                    }),
                     accelerator: Some(stream),
                 });
             }
@@ -241,8 +244,15 @@ impl<'a> Discovery<'a> {
                 Ok((compiler, version))
             },
         );
+        let without = "there is no `VendorEngine`";
+        let generators =
+            self.optional(generation, generation.rand, beside, &mut device, without, |library| {
+                Ok((generators::load(vendor, library)?, (vendor.rand.version)(library)))
+            });
         kernels::register(&mut table);
-        Ok(Gpu::new(vendor, runtime, hardware, device, blas, compiler, table))
+        let mut gpu = Gpu::new(vendor, runtime, hardware, device, blas, compiler, table);
+        gpu.generators = generators;
+        Ok(gpu)
     }
 
     /// Opens a library, unless it was built for another generation's libraries.

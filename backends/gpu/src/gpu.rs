@@ -5,7 +5,7 @@ use crate::kernels::{Compiler, Modules};
 use crate::memory::Pools;
 use crate::runtime::{Context, Hardware, Runtime};
 use crate::status::Status;
-use crate::{Stream, Vendor};
+use crate::{Stream, Vendor, generators};
 use mathmux_api::device::Device;
 use mathmux_api::{Result, Table};
 use std::sync::OnceLock;
@@ -16,6 +16,7 @@ pub(crate) struct Gpu {
     pub hardware: Hardware,
     pub device: Device,
     pub blas: HandleFunctions,
+    pub generators: Option<generators::Functions>,
     pub modules: Modules,
     pub pools: Pools,
     pub table: Table<Stream>,
@@ -44,6 +45,7 @@ impl Gpu {
             hardware,
             device,
             blas,
+            generators: None,
             modules: Modules::new(compiler),
             pools: Pools::default(),
             table,

@@ -8,6 +8,7 @@ mod blas;
 pub mod cuda;
 mod discover;
 mod event;
+mod generators;
 mod gpu;
 pub mod kernels;
 mod memory;

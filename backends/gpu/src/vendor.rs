@@ -3,8 +3,9 @@
 use crate::kernels::{Compiler, Toolchain};
 use crate::runtime::{Driver, Runtime};
 use crate::status::Codes;
-use crate::{Stream, blas};
+use crate::{Stream, blas, generators};
 use mathmux_api::Table;
+use mathmux_api::random::vendor::Algorithm;
 use mathmux_loader::{Flags, Places, Symbols};
 use std::ffi::{c_int, c_void};
 use std::path::Path;
@@ -31,6 +32,7 @@ pub struct Vendor {
     pub(crate) driver: fn(&dyn Symbols) -> Result<Box<dyn Driver>, String>,
     pub(crate) blas: Blas,
     pub(crate) solver: Solver,
+    pub(crate) rand: Rand,
     pub(crate) toolchain: Toolchain,
 }
 
@@ -40,6 +42,7 @@ pub(crate) struct Generation {
     pub runtime: File,
     pub blas: File,
     pub solver: File,
+    pub rand: File,
     pub compiler: File,
     /// The oldest runtime that its libraries work with, as the runtime counts.
     pub oldest_runtime: c_int,
@@ -65,6 +68,8 @@ pub(crate) struct Blas {
     pub routine_symbol: fn(&str) -> String,
     /// Its name for that routine's strided batch.
     pub batch_symbol: fn(&str) -> String,
+    /// The name under which this library has the `trmm` that takes a separate output.
+    pub trmm_symbol: fn(&dyn Symbols) -> fn(&str) -> String,
     /// Binds the routines whose arguments are the vendor's own.
     pub bind_own: fn(&mut Table<Stream>, &dyn Symbols),
     /// The mode that the handle is set to, to be repeatable and IEEE.
@@ -81,6 +86,26 @@ pub(crate) struct Solver {
     pub bind: fn(&mut Table<Stream>, &dyn Symbols) -> Result<(), String>,
 }
 
+/// A vendor's random number generators.
+pub(crate) struct Rand {
+    pub codes: Codes,
+    pub version: Version,
+    /// The vendor's name for each function of the shared table.
+    pub symbol: fn(&str) -> String,
+    /// Each algorithm, with the name and the value of its code.
+    pub algorithms: &'static [(Algorithm, &'static str, c_int)],
+    pub largest_poisson_mean: f64,
+}
+
+impl Rand {
+    /// Its constants, by their names in the headers.
+    pub fn constants(&self) -> Vec<(&'static str, i64)> {
+        let algorithms: Vec<_> =
+            self.algorithms.iter().map(|&(_, name, code)| (name, code)).collect();
+        self.codes.constants(&algorithms)
+    }
+}
+
 /// The symbols of one generation's libraries.
 #[derive(Clone, Copy)]
 #[allow(missing_docs)]
@@ -88,6 +113,7 @@ pub struct Libraries<'a> {
     pub runtime: &'a dyn Symbols,
     pub blas: &'a dyn Symbols,
     pub solver: &'a dyn Symbols,
+    pub rand: &'a dyn Symbols,
     pub compiler: &'a dyn Symbols,
 }
 
@@ -99,6 +125,8 @@ impl Vendor {
         (self.solver.bind)(&mut Table::default(), libraries.solver)?;
         (self.blas.version)(libraries.blas);
         (self.solver.version)(libraries.solver);
+        generators::load(self, libraries.rand)?;
+        (self.rand.version)(libraries.rand);
         Compiler::load(self, libraries.compiler).map(drop)
     }
 }

@@ -31,9 +31,7 @@ pub(crate) fn each<T, const N: usize>(views: [View; N], mut visit: impl FnMut([*
     let views = View::simplify(views);
     let [rows, cols, count] = views[0].shape;
     let steps = views.map(|view| view.inc());
-    let crossed =
-        |view: &View| cols > 1 && view.inc().unsigned_abs() > view.strides[1].unsigned_abs().max(1);
-    let tile_rows = if views.iter().any(crossed) { TILE } else { rows };
+    let tile_rows = if views.iter().any(View::is_crossed) { TILE } else { rows };
     for k in 0..count {
         for j0 in (0..cols).step_by(TILE) {
             for i0 in (0..rows).step_by(tile_rows.max(1)) {

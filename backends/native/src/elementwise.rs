@@ -2,9 +2,9 @@
 
 use crate::each::{conjugate_if, each, vectorized};
 use crate::{Kernels, Pool};
-use mathmux_api::calls::{Combine, Convert, Multiply};
+use mathmux_api::calls::{Combine, Convert, Multiply, Rescale};
 use mathmux_api::{
-    Element, Operand, Part, Scalar, Uplo, View, bf16, f16, for_conversions, for_types,
+    Element, Operand, Part, Real, Scalar, Uplo, View, bf16, f16, for_conversions, for_types,
 };
 
 pub(crate) fn register(kernels: &mut Kernels) {
@@ -12,6 +12,7 @@ pub(crate) fn register(kernels: &mut Kernels) {
         kernels.add(combine::<T>);
         kernels.add(multiply::<T>);
     });
+    for_types!(T in real => kernels.add(rescale::<T>));
     for_conversions!(T, U => kernels.add(convert::<T, U>));
 }
 
@@ -68,6 +69,11 @@ unsafe fn multiply<T: Scalar>(_: &Pool, &Multiply { x, y, z }: &Multiply<T>) {
     vectorized!(each([*z, *x, *y], |[z, x, y]: [*mut T; 3]| unsafe {
         *z = conjugate_if(conj_x, *x) * conjugate_if(conj_y, *y);
     }))
+}
+
+unsafe fn rescale<T: Real>(_: &Pool, &Rescale { scale, shift, limit, y }: &Rescale<T>) {
+    // SAFETY: the call is valid.
+    vectorized!(each([*y], |[y]: [*mut T; 1]| unsafe { *y = limit.min(scale * *y + shift) }))
 }
 
 /// A real type that [`Convert`] takes. `f64` holds every value of each.

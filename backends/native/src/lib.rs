@@ -54,6 +54,7 @@ pub fn open() -> Backend {
         providers: vec![TABLE.provider(pool.clone())],
         threads: vec![pool],
         accelerator: None,
+        generators: None,
     }
 }
 

@@ -28,13 +28,19 @@ fn cublas_lacks(name: &str) -> bool {
 fn gpu_functions(vendor: &'static Vendor, lacks: fn(&str) -> bool) -> Declarations {
     let all = Recorder::new(lacks);
     vendor
-        .look_up_all(Libraries { runtime: &all, blas: &all, solver: &all, compiler: &all })
+        .look_up_all(Libraries {
+            runtime: &all,
+            blas: &all,
+            solver: &all,
+            rand: &all,
+            compiler: &all,
+        })
         .unwrap();
     all.finish()
 }
 
 fn cuda_headers() {
-    let includes = ["cuda.h", "cublas_v2.h", "cusolverDn.h", "nvrtc.h"];
+    let includes = ["cuda.h", "cublas_v2.h", "cusolverDn.h", "curand.h", "nvrtc.h"];
     let headers =
         headers::Headers::new(&includes, &[format!("-I{}", find(CUDA_HEADERS).unwrap().display())]);
     let ours = gpu_functions(&cuda::CUDA, cublas_lacks);
@@ -43,13 +49,19 @@ fn cuda_headers() {
 }
 
 fn rocm_headers(release: &str, lacks: fn(&str) -> bool) {
-    let includes =
-        ["hip/hip_runtime_api.h", "hip/hiprtc.h", "rocblas/rocblas.h", "rocsolver/rocsolver.h"];
+    let includes = [
+        "hip/hip_runtime_api.h",
+        "hip/hiprtc.h",
+        "rocblas/rocblas.h",
+        "rocsolver/rocsolver.h",
+        "rocrand/rocrand.h",
+    ];
     let folder = find(&format!("{release}/usr/include")).unwrap();
     let headers = headers::Headers::new(
         &includes,
         &[
             format!("-I{}", folder.display()),
+            format!("-I{}", find("rocrand/usr/include").unwrap().display()),
             "-D__HIP_PLATFORM_AMD__".into(),
             "-D__HIP_DISABLE_CPP_FUNCTIONS__".into(),
         ],
@@ -60,9 +72,10 @@ fn rocm_headers(release: &str, lacks: fn(&str) -> bool) {
 }
 
 fn mkl_headers() {
-    use mathmux_cpu::{Interface, Naming, mkl};
+    use mathmux_cpu::{Interface, Naming, mkl, vsl};
     let all = Recorder::new(|_| false);
     mkl::Service::load(&all).unwrap();
+    vsl::Vsl::load(&all).unwrap();
     // The headers leave out the underscore that the library's Fortran names also have.
     for (naming, wide) in [(Naming::PLAIN, false), (Naming::WIDE, true)] {
         let naming = Naming { fortran: naming.fortran.strip_suffix('_').unwrap(), ..naming };
@@ -79,6 +92,7 @@ fn mkl_headers() {
         (headers::Headers::new(&["mkl.h"], &[format!("-I{}", folder.display())]), all.finish());
     compare(&ours, &headers.functions(&ours));
     headers.check_constants(&[("MKL_THREADING_SEQUENTIAL", mkl::MKL_THREADING_SEQUENTIAL.into())]);
+    headers.check_constants(vsl::CONSTANTS);
 }
 
 fn compile_kernels(vendor: &'static Vendor, library: &str, architecture: &str) {

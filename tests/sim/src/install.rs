@@ -23,6 +23,7 @@ pub fn install(folder: &Path, release: u32) {
         for name in [
             format!("librocblas.so.{blas}"),
             "librocsolver.so.0".into(),
+            "librocrand.so.1".into(),
             format!("libhiprtc.so.{release}"),
         ] {
             std::os::unix::fs::symlink(&runtime, folder.join(name))?;

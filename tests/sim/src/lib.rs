@@ -25,6 +25,7 @@ mod level1;
 mod level2;
 mod level3;
 mod mixed;
+mod rand;
 mod solver;
 
 pub use install::{Control, hide_symbols, install};

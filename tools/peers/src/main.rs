@@ -1,6 +1,7 @@
 //! Benchmarks of mathmux beside its peers, interleaved in one run: `peers NAME`.
 
 mod cublas;
+mod random;
 
 use std::error::Error;
 use std::time::Instant;
@@ -30,6 +31,8 @@ fn race<const N: usize>(
 fn main() -> Outcome {
     match std::env::args().nth(1).as_deref() {
         Some("cublas") => cublas::run(),
-        _ => Err("usage: peers cublas".into()),
+        Some("random-cpu") => random::cpu(),
+        Some("random-cuda") => random::cuda(),
+        _ => Err("usage: peers cublas | random-cpu | random-cuda".into()),
     }
 }

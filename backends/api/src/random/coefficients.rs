@@ -17,6 +17,12 @@ pub trait Coefficients: Sized + 'static {
     const TAIL: &'static [Self];
     /// The origin of [`TAIL`](Self::TAIL).
     const TAIL_SHIFT: Self;
+    /// `(eʳ − 1 − r) / r²`, for `|r|` up to `ln √2`.
+    const EXP: &'static [Self];
+    /// An argument at which `exp` has underflowed to zero.
+    const EXP_FLOOR: Self;
+    /// What is left of `ln 2` after the nearest number of this type.
+    const LN_2_REST: Self;
 }
 
 #[allow(clippy::approx_constant, reason = "a fitted value, not the constant")]
@@ -58,6 +64,9 @@ impl Coefficients for f32 {
         -4.339818e-6,
     ];
     const TAIL_SHIFT: f32 = 4.0;
+    const EXP: &'static [f32] = &[0.5, 1.6666576e-1, 4.1666556e-2, 8.363233e-3, 1.3926251e-3];
+    const EXP_FLOOR: f32 = -105.0;
+    const LN_2_REST: f32 = -1.9046543e-9;
 }
 
 impl Coefficients for f64 {
@@ -133,4 +142,18 @@ impl Coefficients for f64 {
         6.019780533139022e-20,
     ];
     const TAIL_SHIFT: f64 = 5.5;
+    const EXP: &'static [f64] = &[
+        5.000000000000001e-1,
+        1.6666666666666669e-1,
+        4.1666666666623824e-2,
+        8.333333333330039e-3,
+        1.3888888917367081e-3,
+        1.9841269863171557e-4,
+        2.4801521057868204e-5,
+        2.7557268276905696e-6,
+        2.7620201591031547e-7,
+        2.5100472505694996e-8,
+    ];
+    const EXP_FLOOR: f64 = -746.0;
+    const LN_2_REST: f64 = 2.3190468138462996e-17;
 }

@@ -1,86 +1,147 @@
 //! Functions that give the same bits everywhere: only IEEE operations and explicit fused
 //! multiply-adds, without branches, so that loops over them vectorize.
 
-use super::Coefficients;
+use super::{Coefficients, Word};
 use crate::Real;
+use std::f64::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
 
-/// A float type, with the random word of the same width.
+/// `−(ln(1 + t) − t + t²/2 − t³/3) / t⁴`, for `|t|` under [`SERIES_RADIUS`].
+pub const LOG_REMAINDER: &[f64] =
+    &[1.0 / 4.0, -1.0 / 5.0, 1.0 / 6.0, -1.0 / 7.0, 1.0 / 8.0, -1.0 / 9.0];
+/// Where [`LOG_REMAINDER`] serves.
+pub const SERIES_RADIUS: f64 = 1.0 / 64.0;
+/// `k` times the error of Stirling's formula for `ln k!`, in `1/k²`.
+pub const STIRLING: &[f64] = &[1.0 / 12.0, -1.0 / 360.0, 1.0 / 1260.0, -1.0 / 1680.0];
+
+/// A float type, with the random word of the same width. Below, `u` is `(word + ½) / 2^bits`.
 pub trait Precision: Real + Coefficients {
-    /// One word for `f32`; for `f64` two, the low half first.
-    type Word: Copy;
+    /// One word for `f32`, and two for `f64`.
+    type Word: Word;
 
-    /// The word that starts `words`.
-    fn word(words: &[u32]) -> Self::Word;
+    /// Adding this leaves no digit after the point, and an integer in the last bits.
+    const ROUNDER: Self;
 
     /// The word's top 24 or 53 bits, as a fraction in [0, 1).
     fn unit(word: Self::Word) -> Self;
 
-    /// With `u = (word + ½) / 2^bits`: `2u − 1`, and its distance from ±1, each rounded apart.
-    fn centred(word: Self::Word) -> (Self, Self);
+    /// Whether `u` is above ½.
+    fn is_upper(word: Self::Word) -> bool;
 
-    /// Whether that distance is under 2⁻⁹ (`f32`) or 2⁻¹⁰ (`f64`).
+    /// `2·min(u, 1 − u)`
+    fn from_end(word: Self::Word) -> Self;
+
+    /// `2u − 1`, given [`from_end`](Self::from_end).
+    fn centred(word: Self::Word, from_end: Self) -> Self;
+
+    /// Whether [`from_end`](Self::from_end), before rounding, is under 2⁻⁹ (`f32`) or 2⁻¹⁰ (`f64`).
     fn is_tail(word: Self::Word) -> bool;
 
     /// The logarithm of a positive, normal number.
     fn binary_log(self) -> Self;
 
+    /// `2ⁿ`, where `self` is `n + ROUNDER` and the result is a normal number.
+    fn power_of_two(self) -> Self;
+
     /// The largest number below this one.
     fn below(self) -> Self;
 }
 
-macro_rules! precision {
-    ($F:ty, $U:ty, $I:ty, $tail_bits:literal, $word:expr, $log2:expr) => {
-        impl Precision for $F {
-            type Word = $U;
+macro_rules! shared_functions {
+    ($F:ty, $U:ty, $tail_bits:literal, $log2:expr) => {
+        type Word = $U;
 
-            #[inline(always)]
-            fn word(words: &[u32]) -> $U {
-                $word(words)
-            }
+        const ROUNDER: $F = 1.5 / <$F>::EPSILON;
 
-            #[inline(always)]
-            fn unit(word: $U) -> $F {
-                let top = word >> (<$U>::BITS - <$F>::MANTISSA_DIGITS);
-                top as $I as $F * (<$F>::EPSILON / 2.0)
-            }
+        #[inline(always)]
+        fn is_upper(word: $U) -> bool {
+            word.cast_signed() < 0
+        }
 
-            #[inline(always)]
-            fn centred(word: $U) -> ($F, $F) {
-                const HALF: $U = 1 << (<$U>::BITS - 1);
-                const STEP: $F = 1.0 / HALF as $F;
-                let signed = (word ^ HALF) as $I;
-                let from_end = word.min(!word);
-                (
-                    (signed as $F).mul_add(STEP, STEP / 2.0),
-                    (from_end as $I as $F).mul_add(STEP, STEP / 2.0),
-                )
-            }
+        #[inline(always)]
+        fn is_tail(word: $U) -> bool {
+            const EDGE: $U = 1 << (<$U>::BITS - 1 - $tail_bits);
+            word.wrapping_add(EDGE) < 2 * EDGE
+        }
 
-            #[inline(always)]
-            fn is_tail(word: $U) -> bool {
-                const EDGE: $U = 1 << (<$U>::BITS - 1 - $tail_bits);
-                word.wrapping_add(EDGE) < 2 * EDGE
-            }
+        #[inline(always)]
+        fn binary_log(self) -> $F {
+            const FRACTION_BITS: u32 = <$F>::MANTISSA_DIGITS - 1;
+            const ROOT_HALF: $U = (FRAC_1_SQRT_2 as $F).to_bits();
+            const ONE: $U = (1.0 as $F).to_bits();
+            let shifted = self.to_bits().wrapping_add(ONE - ROOT_HALF);
+            let biased = <$F>::from_bits(Self::ROUNDER.to_bits() | shifted >> FRACTION_BITS);
+            let exponent = biased - (Self::ROUNDER + (ONE >> FRACTION_BITS) as $F);
+            let mantissa = <$F>::from_bits((shifted & ((1 << FRACTION_BITS) - 1)) + ROOT_HALF);
+            $log2(mantissa, exponent)
+        }
 
-            #[inline(always)]
-            fn binary_log(self) -> $F {
-                const FRACTION_BITS: u32 = <$F>::MANTISSA_DIGITS - 1;
-                const ROOT_HALF: $U = (std::f64::consts::FRAC_1_SQRT_2 as $F).to_bits();
-                const ONE: $U = (1.0 as $F).to_bits();
-                // The last bits of this number count in ones.
-                const INTEGERS: $F = 1.0 / <$F>::EPSILON;
-                let shifted = self.to_bits() + (ONE - ROOT_HALF);
-                let biased = <$F>::from_bits(INTEGERS.to_bits() | shifted >> FRACTION_BITS);
-                let exponent = biased - (INTEGERS + (ONE >> FRACTION_BITS) as $F);
-                let mantissa = <$F>::from_bits((shifted & ((1 << FRACTION_BITS) - 1)) + ROOT_HALF);
-                $log2(mantissa, exponent)
-            }
+        #[inline(always)]
+        fn power_of_two(self) -> $F {
+            let exponent = self.to_bits() << (<$F>::MANTISSA_DIGITS - 1);
+            <$F>::from_bits(exponent.wrapping_add((1.0 as $F).to_bits()))
+        }
 
-            fn below(self) -> $F {
-                self.next_down()
-            }
+        fn below(self) -> $F {
+            self.next_down()
         }
     };
+}
+
+impl Precision for f32 {
+    shared_functions!(f32, u32, 9, log2_single);
+
+    #[inline(always)]
+    fn unit(word: u32) -> f32 {
+        (word >> 8) as i32 as f32 * (f32::EPSILON / 2.0)
+    }
+
+    #[inline(always)]
+    fn from_end(word: u32) -> f32 {
+        halfway(word.min(!word) as i32)
+    }
+
+    // From the word itself, because `1 − from_end` would often be exactly zero.
+    #[inline(always)]
+    fn centred(word: u32, _: f32) -> f32 {
+        halfway(word as i32 ^ i32::MIN)
+    }
+}
+
+/// `(steps + ½) / 2³¹`
+#[inline(always)]
+fn halfway(steps: i32) -> f32 {
+    const STEP: f32 = 1.0 / (1_u32 << 31) as f32;
+    (steps as f32).mul_add(STEP, STEP / 2.0)
+}
+
+impl Precision for f64 {
+    shared_functions!(f64, u64, 10, log2_double);
+
+    #[inline(always)]
+    fn unit(word: u64) -> f64 {
+        fraction(word >> 11 << 11)
+    }
+
+    #[inline(always)]
+    fn from_end(word: u64) -> f64 {
+        let flip = if Self::is_upper(word) { u64::MAX } else { 0 };
+        fraction((word << 1 ^ flip) | 1)
+    }
+
+    #[inline(always)]
+    fn centred(word: u64, from_end: f64) -> f64 {
+        f64::from_bits((from_end - 1.0).to_bits() ^ word & 1 << 63)
+    }
+}
+
+/// `bits / 2⁶⁴`, correctly rounded, without the conversion that AVX2 lacks.
+#[inline(always)]
+fn fraction(bits: u64) -> f64 {
+    // The last bits of these count in 2⁻³² and in 2⁻⁶⁴.
+    const HIGH: f64 = (1 << 20) as f64;
+    const LOW: f64 = 1.0 / (1 << 12) as f64;
+    let high = f64::from_bits(HIGH.to_bits() | bits >> 32);
+    high - (HIGH + LOW) + f64::from_bits(LOW.to_bits() | bits & 0xFFFF_FFFF)
 }
 
 #[inline(always)]
@@ -95,46 +156,90 @@ fn log2_double(mantissa: f64, exponent: f64) -> f64 {
     s.mul_add(polynomial(f64::LOG2, s * s), exponent)
 }
 
-precision!(f32, u32, i32, 9, |w: &[u32]| w[0], log2_single);
-precision!(f64, u64, i64, 10, |w: &[u32]| u64::from(w[0]) | u64::from(w[1]) << 32, log2_double);
-
 /// `even(v²) + v·odd(v²)`, each by Horner's rule: two short chains run faster than one long one.
 #[inline(always)]
 pub fn polynomial<R: Real>(coefficients: &[R], v: R) -> R {
     let square = v * v;
     let last = coefficients.len() - 1;
-    let mut sums = [R::zero(); 2];
-    sums[last % 2] = coefficients[last];
-    sums[(last - 1) % 2] = coefficients[last - 1];
-    let mut power = last - 1;
-    while power > 0 {
-        power -= 1;
-        sums[power % 2] = sums[power % 2].mul_add(square, coefficients[power]);
+    let (mut this, mut other) = (coefficients[last], coefficients[last - 1]);
+    for &coefficient in coefficients[..last - 1].iter().rev() {
+        (this, other) = (other, this.mul_add(square, coefficient));
     }
-    sums[1].mul_add(v, sums[0])
+    this.mul_add(v, other)
 }
 
-/// `x = 2u − 1` and `w = −log₂(1 − x²)`.
+/// The natural logarithm of a positive, normal number.
+#[inline(always)]
+pub fn log<R: Precision>(x: R) -> R {
+    x.binary_log() * R::nearest(LN_2)
+}
+
+/// `−ln x` for an `x` in (0, 1] that is `1 − rest`, perhaps rounded.
+#[inline(always)]
+pub fn negated_log<R: Precision>(x: R, rest: R) -> R {
+    x.binary_log().mul_add(R::nearest(-LN_2), rest - (R::one() - x))
+}
+
+/// `ln(1 + t) − t + t²/2 − t³/3` for `t > −1`.
+#[inline(always)]
+pub fn log_remainder(t: f64) -> f64 {
+    let square = t * t;
+    let series = -(square * square) * polynomial(LOG_REMAINDER, t);
+    let direct = log(1.0 + t) - t * (1.0 + t * (t * (1.0 / 3.0) - 0.5));
+    if t.abs() < SERIES_RADIUS { series } else { direct }
+}
+
+/// `eˣ`, which must not overflow. NaN stays NaN.
+#[inline(always)]
+pub fn exp<R: Precision>(x: R) -> R {
+    let x = if x < R::EXP_FLOOR { R::EXP_FLOOR } else { x };
+    let n = x.mul_add(R::nearest(LOG2_E), R::ROUNDER) - R::ROUNDER;
+    let r = n.mul_add(-R::LN_2_REST, n.mul_add(R::nearest(-LN_2), x));
+    let near_one = (r * r).mul_add(polynomial(R::EXP, r), r) + R::one();
+    // In two factors, so that each is a normal number.
+    let half = n.mul_add(R::nearest(0.5), R::ROUNDER);
+    near_one * half.power_of_two() * (n - (half - R::ROUNDER) + R::ROUNDER).power_of_two()
+}
+
+/// The whole part of a number in [0, 2⁵²).
+#[inline(always)]
+pub fn floor(x: f64) -> u64 {
+    const INTEGERS: f64 = 1.0 / f64::EPSILON;
+    let nearest = x + INTEGERS;
+    nearest.to_bits() - INTEGERS.to_bits() - u64::from(nearest - INTEGERS > x)
+}
+
+/// The standard exponential quantile of `u`.
+#[inline(always)]
+pub fn exponential<R: Precision>(word: R::Word) -> R {
+    let near = R::from_end(word) * R::nearest(0.5);
+    let far = R::one() - near;
+    let (x, rest) = if R::is_upper(word) { (near, far) } else { (far, near) };
+    negated_log(x, rest)
+}
+
+/// `x = 2u − 1` and `log₂(1 − x²)`.
 #[inline(always)]
 fn normal_arguments<R: Precision>(word: R::Word) -> (R, R) {
-    let (x, from_end) = R::centred(word);
-    (x, -(from_end * (R::nearest(2.0) - from_end)).binary_log())
+    let from_end = R::from_end(word);
+    (R::centred(word, from_end), (from_end * (R::nearest(2.0) - from_end)).binary_log())
 }
 
-/// [`normal`] for a word that is not in the tails.
+/// [`normal`], or NaN in the tails.
 #[inline(always)]
-pub fn central_normal<R: Precision>(word: R::Word) -> R {
-    let (x, w) = normal_arguments::<R>(word);
-    x * polynomial(R::CENTRAL, w - R::CENTRAL_SHIFT)
+pub fn usual_normal<R: Precision>(word: R::Word) -> R {
+    let (x, log) = normal_arguments::<R>(word);
+    let x = if R::is_tail(word) { R::nan() } else { x };
+    x * polynomial(R::CENTRAL, -R::CENTRAL_SHIFT - log)
 }
 
-/// The standard normal quantile of `(word + ½) / 2^bits`.
+/// The standard normal quantile of `u`.
 #[inline(always)]
 pub fn normal<R: Precision>(word: R::Word) -> R {
     if R::is_tail(word) {
-        let (x, w) = normal_arguments::<R>(word);
-        x * polynomial(R::TAIL, w.sqrt() - R::TAIL_SHIFT)
+        let (x, log) = normal_arguments::<R>(word);
+        x * polynomial(R::TAIL, (-log).sqrt() - R::TAIL_SHIFT)
     } else {
-        central_normal(word)
+        usual_normal(word)
     }
 }

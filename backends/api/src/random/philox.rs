@@ -1,5 +1,7 @@
 //! Philox4x32-10, of Salmon, Moraes, Dror and Shaw (2011).
 
+use super::Word;
+
 /// A key, and a position in its stream.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Philox {
@@ -20,6 +22,7 @@ impl Philox {
     pub const KEY_STEPS: [u32; 2] = [0x9E37_79B9, 0xBB67_AE85];
 
     /// The start of a seed's stream.
+    #[inline(always)]
     pub fn new(seed: u64) -> Philox {
         Philox { key: [seed as u32, (seed >> 32) as u32], block: 0, word: 0 }
     }
@@ -39,7 +42,12 @@ impl Philox {
     /// The four words of a block.
     #[inline(always)]
     pub fn block(mut key: [u32; 2], counter: u128) -> [u32; 4] {
-        let mut x = [0, 32, 64, 96].map(|shift| (counter >> shift) as u32);
+        let mut x = [
+            counter as u32,
+            (counter >> 32) as u32,
+            (counter >> 64) as u32,
+            (counter >> 96) as u32,
+        ];
         for _ in 0..Self::ROUNDS {
             let p = u64::from(x[0]) * u64::from(Self::MULTIPLIERS[0]);
             let q = u64::from(x[2]) * u64::from(Self::MULTIPLIERS[1]);
@@ -49,9 +57,17 @@ impl Philox {
                 (p >> 32) as u32 ^ x[3] ^ key[1],
                 p as u32,
             ];
-            key = [0, 1].map(|i| key[i].wrapping_add(Self::KEY_STEPS[i]));
+            key =
+                [key[0].wrapping_add(Self::KEY_STEPS[0]), key[1].wrapping_add(Self::KEY_STEPS[1])];
         }
         x
+    }
+
+    /// Two 64-bit words from one of the streams that a rejection sampler's input is the key of.
+    #[inline(always)]
+    pub(super) fn private(key: u64, stream: u32, block: u32) -> [u64; 2] {
+        let x = Self::block(Self::new(key).key, u128::from(stream) << 32 | u128::from(block));
+        [u64::join(&x[..2]), u64::join(&x[2..])]
     }
 
     /// Draws one word.

@@ -134,7 +134,7 @@ fn regularized<T: Element, U: Element>(
         ))
     };
     let padded = |input: Operand<T>| {
-        let distinct = input.narrowed(2, 0, input.without_repeats().count());
+        let distinct = input.without_repeated_matrices();
         let (memory, whole, used) = room(distinct)?;
         // SAFETY: the input is a valid call's, and the copy is new.
         unsafe {

@@ -26,6 +26,7 @@ pub(super) const BLAS: Blas = Blas {
     handle_symbol: |name| renamed(HANDLE_NAMES, name),
     routine_symbol,
     batch_symbol: |name| format!("cublas{}StridedBatched", capitalized(name)),
+    trmm_symbol: |_| str::to_owned,
     bind_own: super::batches::bind,
     mode: DEFAULT_MATH | FULL_PRECISION_SUMS,
     tf32_mode: TF32_MATH | FULL_PRECISION_SUMS,

@@ -3,6 +3,7 @@
 mod batches;
 mod blas;
 mod compiler;
+mod rand;
 mod runtime;
 mod solver;
 
@@ -31,6 +32,7 @@ pub static CUDA: Vendor = Vendor {
             runtime: DRIVER,
             blas: File("cuBLAS", &["cublas"], &[13]),
             solver: File("cuSOLVER", &["cusolver"], &[12]),
+            rand: File("cuRAND", &["curand"], &[10]),
             compiler: File("NVRTC", &["nvrtc"], &[13]),
             oldest_runtime: 13_000,
             supports: |architecture| runtime::capability(architecture) >= 75,
@@ -40,6 +42,7 @@ pub static CUDA: Vendor = Vendor {
             runtime: DRIVER,
             blas: File("cuBLAS", &["cublas"], &[12]),
             solver: File("cuSOLVER", &["cusolver"], &[11]),
+            rand: File("cuRAND", &["curand"], &[10]),
             compiler: File("NVRTC", &["nvrtc"], &[12]),
             oldest_runtime: 12_000,
             supports: |architecture| runtime::capability(architecture) >= 50,
@@ -52,10 +55,18 @@ pub static CUDA: Vendor = Vendor {
     driver: runtime::driver,
     blas: blas::BLAS,
     solver: solver::SOLVER,
+    rand: rand::RAND,
     toolchain: compiler::TOOLCHAIN,
 };
 
 /// Every constant that this backend takes from the headers, by its name there.
 pub fn constants() -> Vec<(&'static str, i64)> {
-    [runtime::constants(), blas::constants(), batches::constants(), solver::constants()].concat()
+    [
+        runtime::constants(),
+        blas::constants(),
+        batches::constants(),
+        solver::constants(),
+        rand::RAND.constants(),
+    ]
+    .concat()
 }

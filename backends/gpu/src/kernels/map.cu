@@ -49,6 +49,11 @@ KERNEL(map_combine, Map) {
 }
 #endif
 
+#if IS_SCALAR && !IS_COMPLEX
+INLINE T at_most(T value, T limit) { return value < limit ? value : limit; }
+MAP(map_rescale, T, at_most(a.alpha * X + a.beta, a.shift))
+#endif
+
 #ifdef IS_I32
 MAP(map_combine, T, (T)((u32)a.alpha * (u32)X + (a.beta ? (u32)a.beta * (u32)Y : 0)))
 #endif

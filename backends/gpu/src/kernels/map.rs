@@ -4,7 +4,7 @@ use super::proof::on_device;
 use super::{Family, Launch, Module};
 use crate::Stream;
 use crate::memory::Scratch;
-use mathmux_api::calls::{Assign, Combine, Convert, Full, Multiply, Scale};
+use mathmux_api::calls::{Assign, Combine, Convert, Full, Multiply, Rescale, Scale};
 use mathmux_api::{Element, ElementType, Part, Real, Result, Scalar, Table, Uplo, View};
 use mathmux_api::{for_types, with_element};
 use std::ffi::CStr;
@@ -12,8 +12,8 @@ use std::ffi::CStr;
 pub(super) static FAMILY: Family = Family {
     name: "map",
     source: include_str!("map.cu"),
-    definitions: |_| String::new(),
-    types: |_| true,
+    definitions: |_, _| String::new(),
+    samples: || ElementType::ALL.iter().map(|&ty| (ty, 0)).collect(),
     prove,
 };
 
@@ -41,6 +41,10 @@ pub(super) fn register(table: &mut Table<Stream>) {
                 Map { part, alpha, beta, ..Map::new(c"map_combine") }.launch(stream, module, &[*z, *x, *y])
             });
         });
+        for_types!(T in real => FAMILY.add(table, |stream, module, &Rescale::<T> { scale, shift, limit, y }| {
+            let (alpha, beta, shift) = (scale, shift, limit as _);
+            Map { alpha, beta, shift, ..Map::new(c"map_rescale") }.launch(stream, module, &[*y, *y])
+        }));
         mathmux_api::for_conversions!(T, U => FAMILY.add(table, |stream, module, &Convert::<T, U> { shift, x, y }| {
             Map::<T> { shift, ..Map::new(conversion_to(U::TYPE)) }.launch(stream, module, &[*y, *x])
         }));
@@ -59,7 +63,7 @@ fn conversion_to(ty: ElementType) -> &'static CStr {
 /// Whether [`assign`] works for a type, and for `u64` [`addresses`] too.
 #[cfg_attr(not(feature = "cuda"), allow(dead_code))]
 pub(crate) fn is_usable(stream: &Stream, ty: ElementType) -> bool {
-    stream.gpu.modules.is_usable(stream, &FAMILY, ty)
+    stream.gpu.modules.is_usable(stream, &FAMILY, ty, 0)
 }
 
 /// Copies between views.
@@ -68,7 +72,7 @@ pub(crate) fn is_usable(stream: &Stream, ty: ElementType) -> bool {
 /// They are device memory of one shape, of type `T`, and the target is writable.
 #[cfg_attr(not(feature = "cuda"), allow(dead_code))]
 pub(crate) unsafe fn assign<T: Element>(stream: &Stream, source: View, target: View) -> Result<()> {
-    let module = stream.gpu.modules.get(stream, &FAMILY, T::TYPE)?;
+    let module = stream.gpu.modules.get(stream, &FAMILY, T::TYPE, 0)?;
     // SAFETY: passed on from the caller.
     unsafe { Map::<T>::new(c"map_assign").launch(stream, module, &[target, source]) }
 }
@@ -85,7 +89,7 @@ pub(crate) unsafe fn accumulate<T: Element>(
     beta: f64,
     y: View,
 ) -> Result<()> {
-    let (module, views) = (stream.gpu.modules.get(stream, &FAMILY, T::TYPE)?, [y, x, y]);
+    let (module, views) = (stream.gpu.modules.get(stream, &FAMILY, T::TYPE, 0)?, [y, x, y]);
     // SAFETY: passed on from the caller.
     unsafe {
         match T::TYPE {
@@ -102,7 +106,7 @@ pub(crate) unsafe fn accumulate<T: Element>(
 /// The address of each matrix of a batch, as a list in device memory.
 #[cfg_attr(not(feature = "cuda"), allow(dead_code))]
 pub(crate) fn addresses(stream: &Stream, batch: View) -> Result<Scratch<'_>> {
-    let module = stream.gpu.modules.get(stream, &FAMILY, u64::TYPE)?;
+    let module = stream.gpu.modules.get(stream, &FAMILY, u64::TYPE, 0)?;
     let memory = stream.pool.scratch(batch.count() * size_of::<u64>())?;
     let list = View::dense(memory.memory, u64::TYPE, [batch.count(), 1, 1], true);
     let (alpha, beta) =
@@ -191,9 +195,7 @@ fn cover(views: &[View]) -> Launch {
     const BLOCKS: usize = 1 << 14;
     let shape = views[0].shape;
     // A transposition gets narrow tiles, so that both sides use whole memory sectors.
-    let crossed =
-        |v: &View| v.cols() > 1 && v.inc().unsigned_abs() > v.strides[1].unsigned_abs().max(1);
-    let widest = [if views.iter().any(crossed) { 8 } else { THREADS }, THREADS, 64];
+    let widest = [if views.iter().any(View::is_crossed) { 8 } else { THREADS }, THREADS, 64];
     let (mut threads, mut blocks) = (THREADS, BLOCKS);
     let mut launch = Launch { grid: [1; 3], block: [1; 3] };
     for axis in 0..3 {

@@ -1,6 +1,6 @@
 //! mathmux's own kernels: C++ that both vendors compile at run time.
 //!
-//! A family is one source file, compiled once for each element type that it is used with.
+//! A family is one source file, compiled once for each element type and variant that is used.
 //! Before a module serves, it proves itself on a small known input on the actual device.
 
 mod cache;
@@ -13,6 +13,7 @@ mod reduce;
 
 use crate::Stream;
 use mathmux_api::{Call, ElementType, Result, Route, Table};
+use std::collections::BTreeMap;
 
 pub use compiler::Compiler;
 pub(crate) use compiler::Toolchain;
@@ -22,10 +23,10 @@ pub(crate) use modules::{Launch, Module, Modules};
 pub(crate) struct Family {
     name: &'static str,
     source: &'static str,
-    /// The C++ constants that the source expects for a type, beside those of the prelude.
-    definitions: fn(ElementType) -> String,
-    /// The types that it can be compiled for.
-    types: fn(ElementType) -> bool,
+    /// The C++ constants that the source expects for a type and a variant, beside the prelude's.
+    definitions: fn(ElementType, u32) -> String,
+    /// Types and variants that between them use all of the source.
+    samples: fn() -> Vec<(ElementType, u32)>,
     /// Whether the module gives the known answers.
     prove: fn(&Stream, &Module) -> Result<bool>,
 }
@@ -34,7 +35,7 @@ const FAMILIES: &[&Family] = &[&map::FAMILY, &reduce::FAMILY, &random::FAMILY];
 
 impl Family {
     /// The whole text to compile. It is made of constants only, never of what a user wrote.
-    fn text(&self, ty: ElementType) -> String {
+    fn text(&self, ty: ElementType, variant: u32) -> String {
         let name = ty.to_string();
         let (part, bytes) = match ty {
             ElementType::F32 | ElementType::C32 => ("float", 4),
@@ -49,7 +50,7 @@ impl Family {
             u8::from(part != name),
             name.to_uppercase(),
             include_str!("prelude.cu"),
-            (self.definitions)(ty),
+            (self.definitions)(ty, variant),
             self.source,
         )
     }
@@ -63,9 +64,9 @@ impl Family {
         let ty = C::KEY.types.input;
         table.add_if(
             Route::Kernel,
-            move |stream: &Stream| stream.gpu.modules.is_usable(stream, self, ty),
+            move |stream: &Stream, _| stream.gpu.modules.is_usable(stream, self, ty, 0),
             move |stream: &Stream, call: &C| {
-                kernel(stream, stream.gpu.modules.get(stream, self, ty)?, call)
+                kernel(stream, stream.gpu.modules.get(stream, self, ty, 0)?, call)
             },
         );
     }
@@ -77,11 +78,13 @@ pub(crate) fn register(table: &mut Table<Stream>) {
     random::register(table);
 }
 
-/// The name and text of every module, for the test that compiles them all.
-pub fn sources() -> Vec<(String, String)> {
+/// The names and texts of modules that between them use all the source, for the test that compiles them.
+pub fn sources() -> BTreeMap<String, String> {
     let modules = FAMILIES.iter().flat_map(|family| {
-        let types = ElementType::ALL.iter().filter(|&&ty| (family.types)(ty));
-        types.map(|&ty| (format!("{}_{ty}", family.name), family.text(ty)))
+        let name = |ty, variant| format!("{}_{ty}_{variant}", family.name);
+        (family.samples)()
+            .into_iter()
+            .map(move |(ty, variant)| (name(ty, variant), family.text(ty, variant)))
     });
     modules.collect()
 }

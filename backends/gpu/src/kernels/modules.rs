@@ -9,9 +9,9 @@ use std::ffi::CStr;
 use std::ptr::null_mut;
 use std::sync::{Mutex, PoisonError, RwLock};
 
-type Key = (&'static str, ElementType);
+type Key = (&'static str, ElementType, u32);
 
-/// Each family and type that has been tried, with its module or the reason that there is none.
+/// Each family, type and variant that has been tried, with its module or the reason that there is none.
 pub(crate) struct Modules {
     compiler: Option<Compiler>,
     tried: RwLock<HashMap<Key, Result<&'static Module>>>,
@@ -22,6 +22,7 @@ pub(crate) struct Modules {
 /// One family's kernels for one type. It stays loaded.
 pub(crate) struct Module {
     pub ty: ElementType,
+    pub variant: u32,
     handle: usize,
     functions: RwLock<Vec<(&'static CStr, usize)>>,
 }
@@ -40,8 +41,16 @@ impl Modules {
 
     /// Whether the family should be chosen. A passing fault is no reason to take another route:
     /// the call itself reports it.
-    pub fn is_usable(&self, stream: &Stream, family: &Family, ty: ElementType) -> bool {
-        !self.get(stream, family, ty).is_err_and(|error| error.kind() == ErrorKind::Unsupported)
+    pub fn is_usable(
+        &self,
+        stream: &Stream,
+        family: &Family,
+        ty: ElementType,
+        variant: u32,
+    ) -> bool {
+        !self
+            .get(stream, family, ty, variant)
+            .is_err_and(|error| error.kind() == ErrorKind::Unsupported)
     }
 
     pub fn get(
@@ -49,9 +58,10 @@ impl Modules {
         stream: &Stream,
         family: &Family,
         ty: ElementType,
+        variant: u32,
     ) -> Result<&'static Module> {
         stream.gpu.runtime.check_process()?;
-        let key = (family.name, ty);
+        let key = (family.name, ty, variant);
         let known = || self.tried.read().unwrap_or_else(PoisonError::into_inner).get(&key).cloned();
         if let Some(outcome) = known() {
             return outcome;
@@ -60,7 +70,8 @@ impl Modules {
         if let Some(outcome) = known() {
             return outcome;
         }
-        let outcome = self.build(stream, family, ty).map(|module| &*Box::leak(Box::new(module)));
+        let outcome =
+            self.build(stream, family, ty, variant).map(|module| &*Box::leak(Box::new(module)));
         match &outcome {
             Err(error) if error.kind() != ErrorKind::Unsupported => return outcome,
             Err(error) => {
@@ -72,10 +83,16 @@ impl Modules {
         outcome
     }
 
-    fn build(&self, stream: &Stream, family: &Family, ty: ElementType) -> Result<Module> {
+    fn build(
+        &self,
+        stream: &Stream,
+        family: &Family,
+        ty: ElementType,
+        variant: u32,
+    ) -> Result<Module> {
         let compiler =
             self.compiler.as_ref().ok_or_else(|| error!(Unsupported, "there is no compiler"))?;
-        let (gpu, source) = (stream.gpu, family.text(ty));
+        let (gpu, source) = (stream.gpu, family.text(ty, variant));
         let architecture = &gpu.hardware.architecture;
         // hipRTC reports one version for many releases, so the libraries' versions count too.
         let versions = format!("{:?}", gpu.device.libraries);
@@ -97,7 +114,7 @@ impl Modules {
         // SAFETY: the code is the compiler's, whole, and the runtime copies it.
         let loaded =
             gpu.call(|api| unsafe { (api.module_load)(&mut handle, code.as_ptr().cast()) });
-        let module = Module { ty, handle: handle as usize, functions: RwLock::default() };
+        let module = Module { ty, variant, handle: handle as usize, functions: RwLock::default() };
         match loaded.and_then(|()| (family.prove)(stream, &module)) {
             // If the device itself still works, the fault is the module's.
             Err(error) if error.kind() == ErrorKind::Backend && stream.pool.sync().is_ok() => {

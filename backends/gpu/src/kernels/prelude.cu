@@ -13,7 +13,8 @@ typedef unsigned long long u64;
 struct f16 { u16 bits; };
 struct bf16 { u16 bits; };
 
-#define INLINE static __device__ __attribute__((always_inline)) inline
+#define METHOD __device__ __attribute__((always_inline)) inline
+#define INLINE static METHOD
 
 // A kernel takes one struct, which the host lays out the same way.
 #ifndef KERNEL

@@ -14,17 +14,8 @@ pub(super) fn on_device<T: Element>(
     let view = View::dense(device.memory, T::TYPE, [values.len(), 1, 1], true);
     let host = values.as_mut_ptr().cast();
     let copy = |direction, source: *mut u8, target| {
-        let transfer = Transfer {
-            direction,
-            source,
-            target,
-            source_pitch: 0,
-            target_pitch: 0,
-            width,
-            height: 1,
-        };
         // SAFETY: both sides have that width, and `values` outlives the wait below.
-        unsafe { stream.transfer(transfer) }
+        unsafe { stream.transfer(Transfer::run(direction, source, target, width)) }
     };
     let submitted = copy(Direction::Upload, host, device.memory)
         .and_then(|()| kernel(view))

@@ -10,8 +10,8 @@ use std::ffi::CStr;
 pub(super) static FAMILY: Family = Family {
     name: "reduce",
     source: include_str!("reduce.cu"),
-    definitions: |_| String::new(),
-    types: |ty| Routine::Iamax.types().contains(&ty.into()),
+    definitions: |_, _| String::new(),
+    samples: || Routine::Iamax.types().iter().map(|types| (types.input, 0)).collect(),
     prove,
 };
 

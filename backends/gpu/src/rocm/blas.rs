@@ -26,6 +26,11 @@ pub(super) const BLAS: Blas = Blas {
     handle_symbol: |name| renamed(HANDLE_NAMES, name),
     routine_symbol: |name| format!("rocblas_{name}"),
     batch_symbol: |name| format!("rocblas_{name}_strided_batched"),
+    // ROCm 5 has an older one under the plain name.
+    trmm_symbol: |symbols| match symbols.address("dtrmm_outofplace", Vec::new) {
+        Some(_) => |name| format!("{name}_outofplace"),
+        None => str::to_owned,
+    },
     bind_own: super::batches::bind,
     // Atomics, on by default before rocBLAS 5, make sums differ from run to run.
     mode: 0,

@@ -3,6 +3,7 @@
 mod batches;
 mod blas;
 mod compiler;
+mod rand;
 mod runtime;
 mod solver;
 
@@ -16,6 +17,7 @@ const fn generation(name: &'static str, hip: &'static [u32], blas: &'static [u32
         runtime: File("HIP runtime", &["amdhip64"], hip),
         blas: File("rocBLAS", &["rocblas"], blas),
         solver: File("rocSOLVER", &["rocsolver"], &[1, 0]),
+        rand: File("rocRAND", &["rocrand"], &[1]),
         // Early releases of HIP 5 have the compiler inside the runtime.
         compiler: File("hipRTC", &["hiprtc", "amdhip64"], hip),
         oldest_runtime: 0,
@@ -46,10 +48,11 @@ pub static ROCM: Vendor = Vendor {
     driver: runtime::driver,
     blas: blas::BLAS,
     solver: solver::SOLVER,
+    rand: rand::RAND,
     toolchain: compiler::TOOLCHAIN,
 };
 
 /// Every constant that this backend takes from the headers, by its name there.
 pub fn constants() -> Vec<(&'static str, i64)> {
-    [runtime::constants(), blas::constants(), batches::constants()].concat()
+    [runtime::constants(), blas::constants(), batches::constants(), rand::RAND.constants()].concat()
 }

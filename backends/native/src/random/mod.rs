@@ -1,32 +1,47 @@
 //! Random fills: words come a buffer at a time, and a branch-free loop turns them into values.
 
+mod mrg;
 mod philox;
+mod sobol;
+#[cfg(test)]
+mod tests;
 
+use crate::each::dispatch;
 use crate::{Kernels, Pool};
-use mathmux_api::calls::Random;
-use mathmux_api::random::{Generator, Sampler, WithSampler};
-use mathmux_api::{Element, Routine, View, with_element};
+use mathmux_api::calls::{Quasirandom, Random};
+use mathmux_api::random::{Generator, Mrg, Sampler, SobolPosition, WithSampler, Word};
+use mathmux_api::{Routine, View, with_element};
 use pulp::Arch;
+use std::mem::MaybeUninit;
 
 /// The words drawn at a time. They stay in the first-level cache.
-const BUFFER: usize = 1024;
+const BUFFER: usize = 2048;
 
 pub(crate) fn register(kernels: &mut Kernels) {
     for types in Routine::Random.types() {
-        with_element!(types.input, T => kernels.add(random::<T>));
+        with_element!(types.input, T => {
+            kernels.add(|pool, &Random::<T> { generator, law, out }| {
+                law.sampler(out.ty, Fill { pool, source: Source::Words(generator), out: *out })
+            });
+            kernels.add(|pool, &Quasirandom::<T> { position, law, table, out }| {
+                // SAFETY: the call is valid, so its table is dense.
+                let table = unsafe { std::slice::from_raw_parts(table.ptr(), table.len()) };
+                law.sampler(out.ty, Fill { pool, source: Source::Sobol(position, table), out: *out })
+            });
+        });
     }
 }
 
-unsafe fn random<T: Element>(pool: &Pool, call: &Random<T>) {
-    let fill = Fill { pool, arch: Arch::new(), generator: call.generator, out: *call.out };
-    call.law.sampler(T::TYPE, fill);
+#[derive(Clone, Copy)]
+enum Source<'a> {
+    Words(Generator),
+    Sobol(SobolPosition, &'a [u64]),
 }
 
 /// Only made for a dense, writable host view.
 struct Fill<'a> {
     pool: &'a Pool,
-    arch: Arch,
-    generator: Generator,
+    source: Source<'a>,
     out: View,
 }
 
@@ -36,50 +51,111 @@ impl WithSampler for Fill<'_> {
     fn with<S: Sampler>(self, sampler: S) {
         /// Fewer words than this do not repay a thread.
         const GRAIN: usize = 1 << 17;
-        let len = self.out.len() * self.out.ty.size() / size_of::<S::Value>();
-        self.pool.split(len, GRAIN / S::WORDS, |range| {
-            let Fill { arch, generator, out, .. } = self;
+        let len = self.out.len() * self.out.ty.parts();
+        self.pool.split(len, GRAIN / S::Word::WORDS, |range| {
+            let Fill { source, out, .. } = self;
             // SAFETY: `out` holds `len` such values, and the ranges are disjoint.
             let values = unsafe {
                 let first = out.origin.cast::<S::Value>().add(range.start);
                 std::slice::from_raw_parts_mut(first, range.len())
             };
-            let generator = generator.skipped(range.start as u128 * S::WORDS as u128);
-            fill(arch, generator, sampler, values);
+            fill(Arch::new(), source, sampler, range.start, values);
         });
     }
 }
 
-fn fill<S: Sampler>(arch: Arch, mut generator: Generator, sampler: S, values: &mut [S::Value]) {
-    let mut buffer = [0; BUFFER];
-    for values in values.chunks_mut(BUFFER / S::WORDS) {
-        let words = &mut buffer[..values.len() * S::WORDS];
-        match &mut generator {
-            Generator::Philox(state) => philox::draw(arch, state, words),
-        }
-        crate::each::dispatch(
+/// Writes the values of a fill from index `first` on.
+fn fill<S: Sampler>(
+    arch: Arch,
+    source: Source<'_>,
+    sampler: S,
+    first: usize,
+    values: &mut [S::Value],
+) {
+    let (width, len) = (S::Word::WORDS, values.len());
+    let mut values = values.chunks_mut(BUFFER / width).zip((first..).step_by(BUFFER / width));
+    draw(arch, source, first, len, width, S::IS_RAW, &mut |words| {
+        let (values, first) = values.next().expect("each buffer of words has its values");
+        dispatch(
             arch,
             #[inline(always)]
-            || convert(sampler, words, values),
-        );
+            || convert(sampler, words, first, values),
+        )
+    })
+}
+
+/// Shows `user` the inputs of `len` values of `width` words from `first` on, a buffer at a time.
+fn draw(
+    arch: Arch,
+    source: Source<'_>,
+    first: usize,
+    len: usize,
+    width: usize,
+    is_raw: bool,
+    user: &mut dyn FnMut(&[u32]),
+) {
+    #[repr(align(64))]
+    struct Buffer([MaybeUninit<u32>; BUFFER]);
+    let mut buffer = Buffer([MaybeUninit::uninit(); BUFFER]);
+    let used = &mut buffer.0[..BUFFER.min(len * width)];
+    used.fill(MaybeUninit::new(0));
+    // SAFETY: these were just written.
+    let buffer = unsafe { std::slice::from_raw_parts_mut(used.as_mut_ptr().cast(), used.len()) };
+    let mut each = |next: &mut dyn FnMut(&mut [u32])| {
+        for start in (0..len * width).step_by(BUFFER) {
+            let words = &mut buffer[..BUFFER.min(len * width - start)];
+            next(words);
+            user(words);
+        }
+    };
+    match source {
+        Source::Words(generator) => match generator.skipped(first as u128 * width as u128) {
+            Generator::Philox(mut state) => {
+                each(&mut |words| philox::draw(arch, &mut state, words))
+            }
+            Generator::Mrg(mut state) => each(&mut |words| {
+                mrg::draw(arch, &mut state, words);
+                dispatch(
+                    arch,
+                    #[inline(always)]
+                    || match width {
+                        _ if is_raw => {}
+                        1 => words.chunks_exact_mut(1).for_each(Mrg::spread),
+                        _ => words.chunks_exact_mut(2).for_each(Mrg::spread),
+                    },
+                )
+            }),
+        },
+        Source::Sobol(position, table) => {
+            let mut points = sobol::Points::new(position, first, table);
+            each(&mut |words| points.draw(width, words))
+        }
     }
 }
 
 #[inline(always)]
-fn convert<S: Sampler>(sampler: S, words: &[u32], values: &mut [S::Value]) {
+fn convert<S: Sampler>(sampler: S, words: &[u32], first: usize, values: &mut [S::Value]) {
     /// Rare words are looked for this many values at a time.
     const GROUP: usize = 32;
-    for (value, words) in values.iter_mut().zip(words.chunks_exact(S::WORDS)) {
-        *value = sampler.usual_value(words);
+    let width = S::Word::WORDS;
+    for (i, (value, words)) in values.iter_mut().zip(words.chunks_exact(width)).enumerate() {
+        *value = sampler.usual_value(Word::join(words), first + i);
     }
-    for (values, words) in values.chunks_mut(GROUP).zip(words.chunks(GROUP * S::WORDS)) {
-        let each = words.chunks_exact(S::WORDS);
-        if each.clone().fold(false, |any, words| any | sampler.is_rare(words)) {
-            for (value, words) in values.iter_mut().zip(each) {
-                if sampler.is_rare(words) {
-                    *value = sampler.value(words);
+    if !S::HAS_RARE_WORDS {
+        return;
+    }
+    #[allow(clippy::eq_op, reason = "it is the test for NaN")]
+    let is_rare = |value: &S::Value| value != value;
+    let mut start = 0;
+    while start < values.len() {
+        let group = values[start..].first_chunk::<GROUP>();
+        if group.is_none_or(|group| group.iter().fold(false, |any, value| any | is_rare(value))) {
+            for i in start..values.len().min(start + GROUP) {
+                if is_rare(&values[i]) {
+                    values[i] = sampler.value(Word::join(&words[i * width..]), first + i);
                 }
             }
         }
+        start += GROUP;
     }
 }

@@ -99,8 +99,12 @@ pub fn cases() -> Vec<Case> {
         lapack lapack scalar: potrf potrs getrf getrs;
         lapack lapack [f64]: small_stacks;
         linalg lapack scalar: solve;
-        rng rng [u32 u64]: bits;
+        rng rng [u32 u64]: bits vendor_bits;
         rng rng scalar: fill;
+        rng rng [f32 f64]: floats sobol multivariate vendor_floats;
+        rng rng [c32 c64]: complex_normal;
+        rng rng [u32 i32 u64 i64]: counts;
+        rng rng [u8]: masks;
     }
     all
 }

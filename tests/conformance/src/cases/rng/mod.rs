@@ -1,8 +1,14 @@
 //! Random streams.
 
+mod golden;
+mod others;
+
 use super::prelude::*;
-use mathmux::rng::{self, Bits, Distribution, Normal, Philox4x32, Uniform};
+use mathmux::rng::{self, Bits, Distribution, Engine, Mrg32k3a, Normal, Philox4x32, Uniform};
 use mathmux::{Real, Vector};
+
+pub use golden::{complex_normal, counts, floats, masks};
+pub use others::{multivariate, sobol, vendor_bits, vendor_floats};
 
 /// Philox4x32-10 as its paper gives it.
 fn philox_words(seed: u64, len: usize) -> Vec<u32> {
@@ -23,29 +29,46 @@ fn philox_words(seed: u64, len: usize) -> Vec<u32> {
     (0..).flat_map(block).take(len).collect()
 }
 
-/// The stream in pieces of `bytes`, the low word first.
-fn wide_words(seed: u64, len: usize, bytes: usize) -> Vec<u64> {
+/// MRG32k3a as its paper gives it.
+fn mrg_words(state: [u32; 6], len: usize) -> Vec<u32> {
+    let mut s = state.map(i64::from);
+    let next = |_| {
+        let x = (1_403_580 * s[1] - 810_728 * s[0]).rem_euclid(4_294_967_087);
+        let y = (527_612 * s[5] - 1_370_589 * s[3]).rem_euclid(4_294_944_443);
+        s = [s[1], s[2], x, s[4], s[5], y];
+        (x - y).rem_euclid(4_294_967_087) as u32
+    };
+    (0..len).map(next).collect()
+}
+
+/// Words in pieces of `bytes`, the low word first.
+fn joined(words: &[u32], bytes: usize) -> Vec<u64> {
     let join =
         |words: &[u32]| words.iter().rev().fold(0, |wide, &word| wide << 32 | u64::from(word));
-    philox_words(seed, len * bytes / 4).chunks(bytes / 4).map(join).collect()
+    words.chunks(bytes / 4).map(join).collect()
 }
 
 const SEED: u64 = 0x0123_4567_89AB_CDEF;
 
 fn draw<T: Number>(
     t: &Trial<'_>,
+    mut engine: impl Engine,
     distribution: &impl Distribution<T>,
     len: usize,
 ) -> Outcome<Vec<T>> {
     let mut out = Vector::zeros(t.q, len)?;
-    rng::fill(t.q, &mut Philox4x32::new(SEED), distribution, &mut out)?;
+    rng::fill(t.q, &mut engine, distribution, &mut out)?;
     Ok(out.to_vec()?)
 }
 
 /// A fill gives the same values through any view, and when it is split at odd places.
-fn check_order<T: Number>(t: &mut Trial<'_>, distribution: &impl Distribution<T>) -> Outcome {
-    let whole = draw(t, distribution, 3000)?;
-    for [skipped, rows, cols, count] in [[0, 0, 2, 1], [3, 5, 1, 1], [1, 3, 4, 2], [2, 37, 40, 2]] {
+fn check_order<T: Number>(
+    t: &mut Trial<'_>,
+    start: impl Engine + Clone,
+    distribution: &impl Distribution<T>,
+) -> Outcome {
+    let whole = draw(t, start.clone(), distribution, 3000)?;
+    for [skipped, rows, cols, count] in [[0, 0, 2, 1], [3, 5, 1, 1], [1, 3, 1, 2], [2, 37, 40, 2]] {
         let blank = vec![Grid::full(rows, cols, POISON); count];
         let want: Vec<c64> =
             whole[skipped..][..rows * cols * count].iter().map(|value| value.widen()).collect();
@@ -54,7 +77,7 @@ fn check_order<T: Number>(t: &mut Trial<'_>, distribution: &impl Distribution<T>
             rows * cols,
             [outputs::<T>(rows, cols, &blank)],
             |q, [out]| {
-                let (mut engine, mut next) = (Philox4x32::new(SEED), [T::default()]);
+                let (mut engine, mut next) = (start.clone(), [T::default()]);
                 rng::fill(q, &mut engine, distribution, &mut vec![T::default(); skipped])?;
                 rng::fill(q, &mut engine, distribution, out.batch_mut::<T>())?;
                 rng::fill(q, &mut engine, distribution, &mut next).map(|()| next[0])
@@ -86,9 +109,29 @@ where
         0x744e06fb,
     ];
     require!(first == known, "seed 42 starts with {first:08x?}");
-    let words = draw::<T>(t, &Bits, 400_001)?.into_iter().map(Into::<u64>::into);
-    require!(words.eq(wide_words(SEED, 400_001, size_of::<T>())), "the words are not Philox's");
-    check_order::<T>(t, &Bits)
+    let mut first = [0_u32; 3];
+    rng::fill::<u32>(t.q, &mut Mrg32k3a::from_state([12345; 6])?, &Bits, &mut first)?;
+    require!(
+        first == [545_508_589, 1_368_065_410, 1_327_943_761],
+        "MRG32k3a starts with {first:?}"
+    );
+
+    // Enough for each of a GPU's threads to come round again.
+    let (len, bytes) = (2_100_001, size_of::<T>());
+    let state = [4_294_967_086, 0, 1, 0, 4_294_944_442, 4_294_944_442];
+    let (philox, mrg) = (Philox4x32::new(SEED), Mrg32k3a::from_state(state)?);
+    let words = draw::<T>(t, philox.clone(), &Bits, len)?.into_iter().map(Into::<u64>::into);
+    require!(
+        words.eq(joined(&philox_words(SEED, len * bytes / 4), bytes)),
+        "the words are not Philox's"
+    );
+    let words = draw::<T>(t, mrg.clone(), &Bits, len)?.into_iter().map(Into::<u64>::into);
+    require!(
+        words.eq(joined(&mrg_words(state, len * bytes / 4), bytes)),
+        "the words are not MRG32k3a's"
+    );
+    check_order::<T>(t, philox, &Bits)?;
+    check_order::<T>(t, mrg, &Bits)
 }
 
 /// The real and imaginary parts, in order.
@@ -100,24 +143,21 @@ fn parts<T: Field>(values: Vec<T>) -> Vec<f64> {
         .collect()
 }
 
-/// FNV-1a over whole values.
-fn hash(values: &[f64]) -> u64 {
-    values.iter().fold(0xCBF2_9CE4_8422_2325, |hash, value| {
-        (hash ^ value.to_bits()).wrapping_mul(0x100_0000_01B3).rotate_left(29)
-    })
-}
-
 pub fn fill<T: Field>(t: &mut Trial<'_>) -> Outcome {
     const PARTS: usize = 1_000_000;
     let (real, bytes) = (<T::Real as Real>::nearest, size_of::<T::Real>());
     let (uniform, normal) =
         (Uniform::new(real(-2.0), real(6.0))?, Normal::new(real(0.0), real(1.0))?);
     let len = PARTS * bytes / size_of::<T>();
-    let (uniforms, normals) =
-        (parts::<T>(draw(t, &uniform, len)?), parts::<T>(draw(t, &normal, len)?));
+    let philox = || Philox4x32::new(SEED);
+    let (uniforms, normals) = (
+        parts::<T>(draw(t, philox(), &uniform, len)?),
+        parts::<T>(draw(t, philox(), &normal, len)?),
+    );
 
     let (bits, digits) = (8 * bytes as i32, if bytes == 4 { 24 } else { 53 });
-    for (at, word) in wide_words(SEED, PARTS, bytes).into_iter().enumerate() {
+    for (at, word) in joined(&philox_words(SEED, PARTS * bytes / 4), bytes).into_iter().enumerate()
+    {
         let want = (word >> (bits - digits)) as f64 * 2_f64.powi(3 - digits) - 2.0;
         require!(uniforms[at] == want, "uniform {at} is {}, not {want}", uniforms[at]);
 
@@ -132,15 +172,12 @@ pub fn fill<T: Field>(t: &mut Trial<'_>) -> Outcome {
             "normal {at} is {z}, which is off by {error:e}"
         );
     }
-    // Within those bounds, every backend also has to give the very same bits.
-    let golden = if bytes == 4 { 0x0484_4216_f83c_e332 } else { 0x5cdc_be7c_6568_4b61 };
-    require!(hash(&normals) == golden, "the normals hash to {:#018x}", hash(&normals));
 
     // Every other value rounds to `hi` unless it is held back.
     let (lo, hi) = (1.0, 1.0 + T::EPSILON);
-    let narrow = parts::<T>(draw(t, &Uniform::new(real(lo), real(hi))?, 100)?);
+    let narrow = parts::<T>(draw(t, philox(), &Uniform::new(real(lo), real(hi))?, 100)?);
     require!(narrow.iter().all(|&value| value == lo), "a uniform reaches its upper end");
 
-    check_order::<T>(t, &uniform)?;
-    check_order::<T>(t, &Normal::new(real(-1.5), real(0.3))?)
+    check_order::<T>(t, philox(), &uniform)?;
+    check_order::<T>(t, philox(), &Normal::new(real(-1.5), real(0.3))?)
 }

@@ -1,0 +1,137 @@
+//! Gamma and beta values, by the rejection method of Marsaglia and Tsang (2000), in `f64`.
+
+use super::math::{self, Precision};
+use super::{Philox, Sampler};
+use std::marker::PhantomData;
+
+/// The private stream whose first block lowers shapes that were raised by one.
+const BOOSTS: u32 = 2;
+
+/// The constants of one shape. One below 1 is raised by 1, and `boost` is its reciprocal.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub(super) struct Shape {
+    d: f64,
+    c: f64,
+    boost: f64,
+}
+
+impl Shape {
+    pub fn new(shape: f64) -> Shape {
+        let (raised, boost) = if shape < 1.0 { (shape + 1.0, shape.recip()) } else { (shape, 0.0) };
+        let d = raised - 1.0 / 3.0;
+        Shape { d, c: (3.0 * d.sqrt()).recip(), boost }
+    }
+
+    /// The value that a normal `z` proposes, or NaN if `judge` rejects it.
+    #[inline(always)]
+    fn attempt(&self, z: f64, judge: u64) -> f64 {
+        let t = self.c * z;
+        let margin = (3.0 * self.d).mul_add(math::log_remainder(t), math::exponential(judge));
+        let root = 1.0 + t;
+        if (root > 0.0) & (margin > 0.0) { root * root * root * self.d } else { f64::NAN }
+    }
+
+    #[inline(always)]
+    fn first_attempt(&self, key: u64, stream: u32) -> f64 {
+        let [word, judge] = Philox::private(key, stream, 0);
+        self.attempt(math::usual_normal(word), judge)
+    }
+
+    #[inline(always)]
+    fn sample(&self, key: u64, stream: u32) -> f64 {
+        let mut block = 0;
+        loop {
+            let [word, judge] = Philox::private(key, stream, block);
+            let value = self.attempt(math::normal(word), judge);
+            if !value.is_nan() {
+                return value;
+            }
+            block += 1;
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub(super) struct Gamma<R, const IS_BOOSTED: bool> {
+    shape: Shape,
+    scale: f64,
+    value: PhantomData<R>,
+}
+
+impl<R: Precision, const IS_BOOSTED: bool> Gamma<R, IS_BOOSTED> {
+    pub fn new(shape: Shape, scale: f64) -> Self {
+        Gamma { shape, scale, value: PhantomData }
+    }
+
+    #[inline(always)]
+    fn finish(&self, mut value: f64, key: u64) -> R {
+        if IS_BOOSTED {
+            let [word, _] = Philox::private(key, BOOSTS, 0);
+            value *= math::exp(-math::exponential::<f64>(word) * self.shape.boost);
+        }
+        R::nearest(value * self.scale)
+    }
+}
+
+// SAFETY: its fields are all `f64`.
+unsafe impl<R: Precision, const IS_BOOSTED: bool> Sampler for Gamma<R, IS_BOOSTED> {
+    type Word = u64;
+    type Value = R;
+    const HAS_RARE_WORDS: bool = true;
+
+    #[inline(always)]
+    fn value(&self, key: u64, _: usize) -> R {
+        self.finish(self.shape.sample(key, 0), key)
+    }
+
+    #[inline(always)]
+    fn usual_value(&self, key: u64, _: usize) -> R {
+        self.finish(self.shape.first_attempt(key, 0), key)
+    }
+}
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub(super) struct Beta<R, const IS_BOOSTED: bool> {
+    a: Shape,
+    b: Shape,
+    value: PhantomData<R>,
+}
+
+impl<R: Precision, const IS_BOOSTED: bool> Beta<R, IS_BOOSTED> {
+    pub fn new(a: Shape, b: Shape) -> Self {
+        Beta { a, b, value: PhantomData }
+    }
+
+    #[inline(always)]
+    fn finish(&self, mut x: f64, mut y: f64, key: u64) -> R {
+        if IS_BOOSTED {
+            // Only the ratio of the boosts counts. Applying both could leave 0/0.
+            let [first, second] = Philox::private(key, BOOSTS, 0);
+            let log_ratio = math::exponential::<f64>(second) * self.b.boost
+                - math::exponential::<f64>(first) * self.a.boost;
+            let factor = math::exp(-log_ratio.abs());
+            (x, y) = if log_ratio < 0.0 { (x * factor, y) } else { (x, y * factor) };
+        }
+        R::nearest(x / (x + y))
+    }
+}
+
+// SAFETY: its fields are all `f64`.
+unsafe impl<R: Precision, const IS_BOOSTED: bool> Sampler for Beta<R, IS_BOOSTED> {
+    type Word = u64;
+    type Value = R;
+    const HAS_RARE_WORDS: bool = true;
+
+    #[inline(always)]
+    fn value(&self, key: u64, _: usize) -> R {
+        self.finish(self.a.sample(key, 0), self.b.sample(key, 1), key)
+    }
+
+    #[inline(always)]
+    fn usual_value(&self, key: u64, _: usize) -> R {
+        self.finish(self.a.first_attempt(key, 0), self.b.first_attempt(key, 1), key)
+    }
+}

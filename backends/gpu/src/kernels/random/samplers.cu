@@ -1,0 +1,141 @@
+// The samplers of `mathmux_api::random`, field for field: the host passes their bytes.
+// `index` has the parity of the value's place in the fill.
+
+#define SAMPLE METHOD T sample(Word word, int index) const
+
+#if !IS_SCALAR
+struct Bits { SAMPLE { return word; } };
+#elif PART_BYTES == WORD_BYTES
+struct Uniform {
+    R lo, width, largest;
+    SAMPLE {
+        R value = fused(unit(word), width, lo);
+        return value < largest ? value : largest;
+    }
+};
+
+struct Normal {
+    R mean[2], sd;
+    SAMPLE { return fused(normal(word), sd, mean[index % 2]); }
+};
+
+struct LogNormal {
+    R mean, sd, displacement, scale;
+    SAMPLE { return fused(natural_exp(fused(normal(word), sd, mean)), scale, displacement); }
+};
+
+struct Exponential {
+    R scale;
+    SAMPLE { return exponential(word) * scale; }
+};
+#endif
+
+#if WORD_BYTES == 8
+struct Pair { u64 first, second; };
+
+INLINE Pair private_words(u64 key, u32 stream, u32 block) {
+    u32 x[4];
+    philox(key, (u64)stream << 32 | block, 0, x);
+    return {join(x), join(x + 2)};
+}
+
+constexpr u32 BOOSTS = 2;
+
+struct Shape {
+    double d, c, boost;
+
+    METHOD double sample(u64 key, u32 stream) const {
+        for (u32 block = 0;; block++) {
+            Pair words = private_words(key, stream, block);
+            double t = c * normal(words.first), root = 1 + t;
+            if (root > 0 && fused(3 * d, log_remainder(t), exponential(words.second)) > 0) return root * root * root * d;
+        }
+    }
+};
+
+struct Gamma {
+    Shape shape;
+    double scale;
+    SAMPLE {
+        double value = shape.sample(word, 0);
+        if (shape.boost != 0) value *= natural_exp(-exponential(private_words(word, BOOSTS, 0).first) * shape.boost);
+        return value * scale;
+    }
+};
+
+struct Beta {
+    Shape a, b;
+    SAMPLE {
+        double x = a.sample(word, 0), y = b.sample(word, 1);
+        if (a.boost + b.boost != 0) {
+            Pair words = private_words(word, BOOSTS, 0);
+            double log_ratio = exponential(words.second) * b.boost - exponential(words.first) * a.boost;
+            double factor = natural_exp(-magnitude(log_ratio));
+            if (log_ratio < 0) x *= factor; else y *= factor;
+        }
+        return x / (x + y);
+    }
+};
+
+INLINE u64 high_product(u64 a, u64 b) {
+    u64 a0 = (u32)a, a1 = a >> 32, b0 = (u32)b, b1 = b >> 32;
+    u64 middle = a1 * b0 + (a0 * b0 >> 32);
+    return a1 * b1 + (middle >> 32) + ((a0 * b1 + (u32)middle) >> 32);
+}
+
+struct Integers {
+    u64 lo, range, surplus;
+    SAMPLE {
+        const u64 key = word;
+        for (u32 block = 0; word * range < surplus; block++) word = private_words(key, 0, block).first;
+        return lo + high_product(word, range);
+    }
+};
+
+struct Bernoulli {
+    u64 threshold, one;
+    SAMPLE { return word >> 1 < threshold ? one : 0; }
+};
+
+struct Geometric {
+    double scale;
+    SAMPLE { return (u64)(exponential(word) * scale); }
+};
+
+struct Poisson {
+    double mean, first, reach, a, b, inverse_alpha, squeeze;
+
+    METHOD u64 search(u64 word) const {
+        double rest = unit(word), chance = first, count = 0;
+        while (rest >= chance && chance > 0x1p-60) {
+            rest -= chance;
+            count += 1;
+            chance *= mean / count;
+        }
+        return (u64)count;
+    }
+
+    METHOD double log_chance(u64 count) const {
+        constexpr double COEFFICIENTS[] = STIRLING;
+        if (count == 0) return -mean;
+        double k = count, t = (k - mean) / mean;
+        double deviance = t * t * (0.5 + t * (t / 3 - 1.0 / 6)) + (1 + t) * log_remainder(t);
+        double stirling = polynomial(COEFFICIENTS, 1 / (k * k)) / k;
+        return -0.5 * natural_log(TAU * k) - stirling - mean * deviance;
+    }
+
+    METHOD u64 reject(u64 key) const {
+        for (u32 block = 0;; block++) {
+            Pair words = private_words(key, 0, block);
+            double u = unit(words.first) - 0.5, v = 1 - unit(words.second), edge = 0.5 - magnitude(u);
+            double offset = (2 * a / edge + b) * u + 0.43;
+            if (magnitude(offset) > reach || offset < -mean) continue;
+            u64 count = (u64)(mean + offset);
+            if (edge >= 0.07 && v <= squeeze) return count;
+            if (natural_log(v * inverse_alpha / (a / (edge * edge) + b)) <= log_chance(count)) return count;
+        }
+    }
+
+    SAMPLE { return first > 0 ? search(word) : reject(word); }
+};
+#endif

@@ -1,0 +1,55 @@
+//! Each vector width against the scalar definition.
+
+use super::*;
+use mathmux_api::random::{Law, Philox};
+
+/// The widths that this CPU has.
+fn widths() -> Vec<Arch> {
+    let mut all = vec![Arch::Scalar, Arch::new()];
+    #[cfg(target_arch = "x86_64")]
+    all.extend(pulp::x86::V3::try_new().map(Arch::V3));
+    all
+}
+
+struct Compare<'a>(Source<'a>, Law);
+
+impl WithSampler for Compare<'_> {
+    type Output = ();
+
+    fn with<S: Sampler>(self, sampler: S) {
+        const FIRST: usize = 3;
+        const LEN: usize = 1_000_000;
+        let Compare(mut source, law) = self;
+        let input = |index: usize| match &mut source {
+            Source::Words(generator) => sampler.value(generator.draw::<S>(), index),
+            Source::Sobol(position, table) => {
+                let here = position.skipped(index as u128, table.len() / SobolPosition::COLUMNS);
+                sampler.value(Word::leading(here.coordinate(table)), index)
+            }
+        };
+        let expected: Vec<_> = (0..FIRST + LEN).map(input).collect();
+        for arch in widths() {
+            let mut values = vec![S::Value::default(); LEN];
+            fill(arch, self.0, sampler, FIRST, &mut values);
+            assert!(values == expected[FIRST..], "{law:?} differs with {arch:?}");
+        }
+    }
+}
+
+#[test]
+fn every_width_gives_the_defined_values() {
+    let mut mixer = Philox::new(1);
+    let mut number = |_| u64::join(&[mixer.next_word(), mixer.next_word()]);
+    let table: Vec<u64> = (0..3 * SobolPosition::COLUMNS).map(&mut number).collect();
+    // Both positions are shortly before a carry.
+    let sources = [
+        Source::Words(Generator::Philox(Philox::new(7).skipped((1 << 66) - 9999))),
+        Source::Words(Generator::Mrg(Mrg::new(7))),
+        Source::Sobol(SobolPosition { point: u64::MAX - 999, dimension: 1 }, &table),
+    ];
+    for source in sources {
+        for &law in Law::EXAMPLES {
+            law.value_types().iter().for_each(|&ty| law.sampler(ty, Compare(source, law)));
+        }
+    }
+}

@@ -1,0 +1,212 @@
+//! Distributions of floats, checked when they are made so that every value is finite.
+
+use super::{Bound, distribution};
+use crate::{Element, Real, Result, Scalar};
+use mathmux_api::random::Law;
+use mathmux_api::{Complex, ensure, error};
+use std::marker::PhantomData;
+
+macro_rules! distributions {
+    ($($(#[$attribute:meta])* $Name:ident;)*) => {$(
+        $(#[$attribute])*
+        #[derive(Clone, Copy, Debug, PartialEq)]
+        pub struct $Name<P> {
+            law: Law,
+            parameter: PhantomData<P>,
+        }
+
+        impl<P> $Name<P> {
+            fn of(law: Law) -> Result<Self> {
+                Ok($Name { law, parameter: PhantomData })
+            }
+        }
+    )*};
+}
+
+distributions! {
+    /// Uniform on `[lo, hi)`: floats, or integers with no bias.
+    ///
+    /// An `f32` takes one word, and any other value two. A complex element is two values, the real
+    /// part first.
+    Uniform;
+
+    /// Normal, by the inverse of the distribution function.
+    ///
+    /// An `f32` takes one word and an `f64` two. A complex element is two values, the real part
+    /// first, each with this mean and standard deviation; see also [`ComplexNormal`].
+    #[doc(alias = "gaussian")]
+    Normal;
+
+    /// Circularly symmetric complex normal. A `c32` takes two words and a `c64` four.
+    ComplexNormal;
+
+    /// `displacement + scale·eˣ` for a normal `x`. An `f32` takes one word and an `f64` two.
+    LogNormal;
+
+    /// Exponential. An `f32` takes one word and an `f64` two.
+    Exponential;
+
+    /// Gamma. A value takes two words.
+    Gamma;
+
+    /// Beta. A value takes two words.
+    Beta;
+}
+
+distribution! {
+    [T: Element] Uniform<T::Part> => T where [T::Part: Bound];
+    [T: Scalar] Normal<T::Real> => T;
+    [R: Real] ComplexNormal<R> => Complex<R>;
+    [R: Real] LogNormal<R> => R;
+    [R: Real] Exponential<R> => R;
+    [R: Real] Gamma<R> => R;
+    [R: Real] Beta<R> => R;
+}
+
+/// More standard deviations than any normal value lies from its mean.
+const REACH: f64 = 10.0;
+
+/// Whether a bound on the values is a finite `R`.
+fn fits<R: Real>(bound: f64) -> bool {
+    R::nearest(bound).is_finite()
+}
+
+fn check_normal<R: Real>(name: &str, mean: R, sd: R) -> Result<()> {
+    ensure!(
+        sd >= R::zero() && fits::<R>(mean.abs().into() + REACH * sd.into()),
+        InvalidArgument,
+        "{name}: `mean` is {mean:?} and `sd` is {sd:?}; `sd` must not be negative, and \
+         `|mean| + 10·sd` must be finite"
+    );
+    Ok(())
+}
+
+fn check_shape<R: Real>(name: &str, parameter: &str, shape: R) -> Result<f64> {
+    ensure!(
+        (1e-300..=1e300).contains(&shape.into()),
+        InvalidArgument,
+        "{name}: `{parameter}` is {shape:?}, and must lie between 1e-300 and 1e300"
+    );
+    Ok(shape.into())
+}
+
+impl<P: Bound> Uniform<P> {
+    /// The distribution on `[lo, hi)`.
+    ///
+    /// # Errors
+    /// [`InvalidArgument`](crate::ErrorKind::InvalidArgument) unless `lo < hi` and `hi − lo` is finite.
+    pub fn new(lo: P, hi: P) -> Result<Self> {
+        Self::of(P::uniform(lo, hi).ok_or_else(|| {
+            error!(
+                InvalidArgument,
+                "Uniform::new: `lo` is {lo:?} and `hi` is {hi:?}, and `hi − lo` must be positive and finite"
+            )
+        })?)
+    }
+}
+
+impl<R: Real> Normal<R> {
+    /// The distribution with this mean and standard deviation.
+    ///
+    /// # Errors
+    /// [`InvalidArgument`](crate::ErrorKind::InvalidArgument) if `sd` is negative, or
+    /// `|mean| + 10·sd` is not finite.
+    pub fn new(mean: R, sd: R) -> Result<Self> {
+        check_normal("Normal::new", mean, sd)?;
+        Self::of(Law::Normal { mean: [mean.into(); 2], sd: sd.into() })
+    }
+}
+
+impl<R: Real> ComplexNormal<R> {
+    /// The distribution in which `|z − mean|²` is `sd²` on average. Each part has half of that.
+    ///
+    /// # Errors
+    /// As for [`Normal::new`], for each part of `mean`.
+    pub fn new(mean: Complex<R>, sd: R) -> Result<Self> {
+        let mean = [mean.re, mean.im];
+        mean.iter().try_for_each(|&mean| check_normal("ComplexNormal::new", mean, sd))?;
+        let sd = sd * R::nearest(std::f64::consts::FRAC_1_SQRT_2);
+        Self::of(Law::Normal { mean: mean.map(Into::into), sd: sd.into() })
+    }
+}
+
+impl<R: Real> LogNormal<R> {
+    /// The distribution of `eˣ`, where `x` has this mean and standard deviation.
+    ///
+    /// # Errors
+    /// As for [`displaced`](Self::displaced).
+    pub fn new(mean: R, sd: R) -> Result<Self> {
+        Self::checked("LogNormal::new", mean, sd, R::zero(), R::one())
+    }
+
+    /// The distribution of `displacement + scale·eˣ`.
+    ///
+    /// # Errors
+    /// [`InvalidArgument`](crate::ErrorKind::InvalidArgument) if `sd` is negative, `scale` is not
+    /// positive, or the value at `x = mean + 10·sd` overflows.
+    pub fn displaced(mean: R, sd: R, displacement: R, scale: R) -> Result<Self> {
+        Self::checked("LogNormal::displaced", mean, sd, displacement, scale)
+    }
+
+    fn checked(name: &str, mean: R, sd: R, displacement: R, scale: R) -> Result<Self> {
+        check_normal(name, mean, sd)?;
+        // The margin covers the rounding of `x`.
+        let largest = (mean.into() + REACH * sd.into()).exp() * 1.001;
+        let value = displacement.abs().into() + scale.into() * largest;
+        ensure!(
+            scale > R::zero() && fits::<R>(largest) && fits::<R>(value),
+            InvalidArgument,
+            "{name}: `mean` is {mean:?}, `sd` is {sd:?}, `displacement` is {displacement:?} and \
+             `scale` is {scale:?}; `scale` must be positive, and the value at `mean + 10·sd` finite"
+        );
+        let [mean, sd, displacement, scale] = [mean, sd, displacement, scale].map(Into::into);
+        Self::of(Law::LogNormal { mean, sd, displacement, scale })
+    }
+}
+
+impl<R: Real> Exponential<R> {
+    /// The distribution whose mean is `1 / rate`.
+    ///
+    /// # Errors
+    /// [`InvalidArgument`](crate::ErrorKind::InvalidArgument) unless `rate` and `46 / rate` are
+    /// positive and finite.
+    pub fn new(rate: R) -> Result<Self> {
+        ensure!(
+            rate > R::zero() && rate.is_finite() && fits::<R>(46.0 / rate.into()),
+            InvalidArgument,
+            "Exponential::new: `rate` is {rate:?}; it and `46 / rate` must be positive and finite"
+        );
+        Self::of(Law::Exponential { rate: rate.into() })
+    }
+}
+
+impl<R: Real> Gamma<R> {
+    /// The distribution whose mean is `shape·scale`.
+    ///
+    /// # Errors
+    /// [`InvalidArgument`](crate::ErrorKind::InvalidArgument) unless `shape` lies between 10⁻³⁰⁰
+    /// and 10³⁰⁰, and `(shape + 10·√shape + 80)·scale` is positive and finite.
+    pub fn new(shape: R, scale: R) -> Result<Self> {
+        let shape = check_shape("Gamma::new", "shape", shape)?;
+        // The margin covers rounding, where the spread is smaller than that.
+        let largest = (shape + REACH * shape.sqrt() + 80.0) * (1.0 + 1e-14) * scale.into();
+        ensure!(
+            scale > R::zero() && fits::<R>(largest),
+            InvalidArgument,
+            "Gamma::new: `shape` is {shape:?} and `scale` is {scale:?}, and \
+             `(shape + 10·√shape + 80)·scale` must be positive and finite"
+        );
+        Self::of(Law::Gamma { shape, scale: scale.into() })
+    }
+}
+
+impl<R: Real> Beta<R> {
+    /// The distribution on [0, 1] whose mean is `a / (a + b)`.
+    ///
+    /// # Errors
+    /// [`InvalidArgument`](crate::ErrorKind::InvalidArgument) unless both lie between 10⁻³⁰⁰ and 10³⁰⁰.
+    pub fn new(a: R, b: R) -> Result<Self> {
+        let name = "Beta::new";
+        Self::of(Law::Beta { a: check_shape(name, "a", a)?, b: check_shape(name, "b", b)? })
+    }
+}
