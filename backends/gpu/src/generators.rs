@@ -67,6 +67,12 @@ impl Generators for Library {
         ensure!(is_known, Unsupported, "this {} has no {algorithm:?}", self.rand().codes.library);
         let offset = (algorithm != Algorithm::Mt19937).then_some(0);
         let generator = Generator { library: self.clone(), handle: handle as usize, offset };
+        // cuRAND's Mersenne Twister reads only the low half of its seed.
+        let seed = if algorithm == Algorithm::Mt19937 {
+            seed ^ (seed >> 32).wrapping_mul(0x9E37_79B9)
+        } else {
+            seed
+        };
         // SAFETY: the generator is live, and keeps the stream so.
         unsafe {
             self.call(|api| (api.set_stream)(handle, self.stream.raw_stream()))?;

@@ -1,12 +1,15 @@
 // Lets the host's compiler build a kernel as a function that runs its threads one by one.
 
-extern "C" float fmaf(float, float, float), sqrtf(float);
-extern "C" double fma(double, double, double), sqrt(double);
+extern "C" float fmaf(float, float, float), sqrtf(float), fabsf(float);
+extern "C" double fma(double, double, double), sqrt(double), fabs(double);
+
+static unsigned __umulhi(unsigned a, unsigned b) { return (unsigned long long)a * b >> 32; }
 
 struct Index { unsigned x, y, z; };
 static Index threadIdx, blockIdx, blockDim, gridDim;
 
 #define __device__
+#define __constant__ static
 #define EACH(index, limit) \
     for (index.z = 0; index.z < limit.z; index.z++) \
         for (index.y = 0; index.y < limit.y; index.y++) \

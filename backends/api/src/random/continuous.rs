@@ -57,8 +57,13 @@ unsafe impl<R: Precision, const ALTERNATES: bool> Sampler for Normal<R, ALTERNAT
     }
 
     #[inline(always)]
-    fn usual_value(&self, word: R::Word, index: usize) -> R {
-        self.place(math::usual_normal::<R>(word), index)
+    fn begin(&self, word: R::Word) -> Option<R> {
+        Some(math::normal_log::<R>(word))
+    }
+
+    #[inline(always)]
+    fn usual_value(&self, word: R::Word, log: R, index: usize) -> R {
+        self.place(math::usual_normal::<R>(word, log), index)
     }
 }
 
@@ -90,8 +95,13 @@ unsafe impl<R: Precision> Sampler for LogNormal<R> {
     }
 
     #[inline(always)]
-    fn usual_value(&self, word: R::Word, _: usize) -> R {
-        self.place(math::usual_normal::<R>(word))
+    fn begin(&self, word: R::Word) -> Option<R> {
+        Some(math::normal_log::<R>(word))
+    }
+
+    #[inline(always)]
+    fn usual_value(&self, word: R::Word, log: R, _: usize) -> R {
+        self.place(math::usual_normal::<R>(word, log))
     }
 }
 

@@ -35,7 +35,7 @@ impl Shape {
     #[inline(always)]
     fn first_attempt(&self, key: u64, stream: u32) -> f64 {
         let [word, judge] = Philox::private(key, stream, 0);
-        self.attempt(math::usual_normal(word), judge)
+        self.attempt(math::usual_normal(word, math::normal_log(word)), judge)
     }
 
     #[inline(always)]
@@ -87,7 +87,7 @@ unsafe impl<R: Precision, const IS_BOOSTED: bool> Sampler for Gamma<R, IS_BOOSTE
     }
 
     #[inline(always)]
-    fn usual_value(&self, key: u64, _: usize) -> R {
+    fn usual_value(&self, key: u64, _: R, _: usize) -> R {
         self.finish(self.shape.first_attempt(key, 0), key)
     }
 }
@@ -131,7 +131,7 @@ unsafe impl<R: Precision, const IS_BOOSTED: bool> Sampler for Beta<R, IS_BOOSTED
     }
 
     #[inline(always)]
-    fn usual_value(&self, key: u64, _: usize) -> R {
+    fn usual_value(&self, key: u64, _: R, _: usize) -> R {
         self.finish(self.a.first_attempt(key, 0), self.b.first_attempt(key, 1), key)
     }
 }

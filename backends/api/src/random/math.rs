@@ -13,6 +13,9 @@ pub const SERIES_RADIUS: f64 = 1.0 / 64.0;
 /// `k` times the error of Stirling's formula for `ln k!`, in `1/k²`.
 pub const STIRLING: &[f64] = &[1.0 / 12.0, -1.0 / 360.0, 1.0 / 1260.0, -1.0 / 1680.0];
 
+/// The most coefficients of a [`polynomial`] that is summed in one chain.
+pub const SHORT: usize = 12;
+
 /// A float type, with the random word of the same width. Below, `u` is `(word + ½) / 2^bits`.
 pub trait Precision: Real + Coefficients {
     /// One word for `f32`, and two for `f64`.
@@ -24,20 +27,14 @@ pub trait Precision: Real + Coefficients {
     /// The word's top 24 or 53 bits, as a fraction in [0, 1).
     fn unit(word: Self::Word) -> Self;
 
-    /// Whether `u` is above ½.
-    fn is_upper(word: Self::Word) -> bool;
-
-    /// `2·min(u, 1 − u)`
+    /// `2u` if `u` is under ½, and otherwise `2u − 2`.
     fn from_end(word: Self::Word) -> Self;
 
-    /// `2u − 1`, given [`from_end`](Self::from_end).
-    fn centred(word: Self::Word, from_end: Self) -> Self;
+    /// `2u − 1`
+    fn centred(word: Self::Word) -> Self;
 
-    /// Whether [`from_end`](Self::from_end), before rounding, is under 2⁻⁹ (`f32`) or 2⁻¹⁰ (`f64`).
-    fn is_tail(word: Self::Word) -> bool;
-
-    /// The logarithm of a positive, normal number.
-    fn binary_log(self) -> Self;
+    /// `log₂(self) + offset`, for a positive, normal number and a small whole offset.
+    fn binary_log(self, offset: Self) -> Self;
 
     /// `2ⁿ`, where `self` is `n + ROUNDER` and the result is a normal number.
     fn power_of_two(self) -> Self;
@@ -47,30 +44,19 @@ pub trait Precision: Real + Coefficients {
 }
 
 macro_rules! shared_functions {
-    ($F:ty, $U:ty, $tail_bits:literal, $log2:expr) => {
+    ($F:ty, $U:ty,  $log2:expr) => {
         type Word = $U;
 
         const ROUNDER: $F = 1.5 / <$F>::EPSILON;
 
         #[inline(always)]
-        fn is_upper(word: $U) -> bool {
-            word.cast_signed() < 0
-        }
-
-        #[inline(always)]
-        fn is_tail(word: $U) -> bool {
-            const EDGE: $U = 1 << (<$U>::BITS - 1 - $tail_bits);
-            word.wrapping_add(EDGE) < 2 * EDGE
-        }
-
-        #[inline(always)]
-        fn binary_log(self) -> $F {
+        fn binary_log(self, offset: $F) -> $F {
             const FRACTION_BITS: u32 = <$F>::MANTISSA_DIGITS - 1;
             const ROOT_HALF: $U = (FRAC_1_SQRT_2 as $F).to_bits();
             const ONE: $U = (1.0 as $F).to_bits();
             let shifted = self.to_bits().wrapping_add(ONE - ROOT_HALF);
             let biased = <$F>::from_bits(Self::ROUNDER.to_bits() | shifted >> FRACTION_BITS);
-            let exponent = biased - (Self::ROUNDER + (ONE >> FRACTION_BITS) as $F);
+            let exponent = biased - (Self::ROUNDER + (ONE >> FRACTION_BITS) as $F - offset);
             let mantissa = <$F>::from_bits((shifted & ((1 << FRACTION_BITS) - 1)) + ROOT_HALF);
             $log2(mantissa, exponent)
         }
@@ -88,7 +74,7 @@ macro_rules! shared_functions {
 }
 
 impl Precision for f32 {
-    shared_functions!(f32, u32, 9, log2_single);
+    shared_functions!(f32, u32, log2_single);
 
     #[inline(always)]
     fn unit(word: u32) -> f32 {
@@ -97,12 +83,12 @@ impl Precision for f32 {
 
     #[inline(always)]
     fn from_end(word: u32) -> f32 {
-        halfway(word.min(!word) as i32)
+        halfway(word as i32)
     }
 
     // From the word itself, because `1 − from_end` would often be exactly zero.
     #[inline(always)]
-    fn centred(word: u32, _: f32) -> f32 {
+    fn centred(word: u32) -> f32 {
         halfway(word as i32 ^ i32::MIN)
     }
 }
@@ -115,33 +101,33 @@ fn halfway(steps: i32) -> f32 {
 }
 
 impl Precision for f64 {
-    shared_functions!(f64, u64, 10, log2_double);
+    shared_functions!(f64, u64, log2_double);
 
     #[inline(always)]
     fn unit(word: u64) -> f64 {
-        fraction(word >> 11 << 11)
+        fraction(word >> 11 << 11, 0.0)
     }
 
     #[inline(always)]
     fn from_end(word: u64) -> f64 {
-        let flip = if Self::is_upper(word) { u64::MAX } else { 0 };
-        fraction((word << 1 ^ flip) | 1)
+        fraction(word ^ 1 << 63, 0.5).mul_add(2.0, 0.5 / (1_u64 << 63) as f64)
     }
 
     #[inline(always)]
-    fn centred(word: u64, from_end: f64) -> f64 {
-        f64::from_bits((from_end - 1.0).to_bits() ^ word & 1 << 63)
+    fn centred(word: u64) -> f64 {
+        let from_end = Self::from_end(word);
+        from_end - 1_f64.copysign(from_end)
     }
 }
 
-/// `bits / 2⁶⁴`, correctly rounded, without the conversion that AVX2 lacks.
+/// `bits / 2⁶⁴ − less`, correctly rounded, without the conversion that AVX2 lacks.
 #[inline(always)]
-fn fraction(bits: u64) -> f64 {
+fn fraction(bits: u64, less: f64) -> f64 {
     // The last bits of these count in 2⁻³² and in 2⁻⁶⁴.
     const HIGH: f64 = (1 << 20) as f64;
     const LOW: f64 = 1.0 / (1 << 12) as f64;
     let high = f64::from_bits(HIGH.to_bits() | bits >> 32);
-    high - (HIGH + LOW) + f64::from_bits(LOW.to_bits() | bits & 0xFFFF_FFFF)
+    high - (HIGH + LOW + less) + f64::from_bits(LOW.to_bits() | bits & 0xFFFF_FFFF)
 }
 
 #[inline(always)]
@@ -156,13 +142,18 @@ fn log2_double(mantissa: f64, exponent: f64) -> f64 {
     s.mul_add(polynomial(f64::LOG2, s * s), exponent)
 }
 
-/// `even(v²) + v·odd(v²)`, each by Horner's rule: two short chains run faster than one long one.
+/// By Horner's rule. A long one is `even(v²) + v·odd(v²)`, because two chains run faster than one.
 #[inline(always)]
 pub fn polynomial<R: Real>(coefficients: &[R], v: R) -> R {
-    let square = v * v;
-    let last = coefficients.len() - 1;
-    let (mut this, mut other) = (coefficients[last], coefficients[last - 1]);
-    for &coefficient in coefficients[..last - 1].iter().rev() {
+    let (last, lower) = (coefficients.len() - 1, |end: usize| coefficients[..end].iter().rev());
+    let (mut this, mut other, square) = (coefficients[last], coefficients[last - 1], v * v);
+    if coefficients.len() <= SHORT {
+        for &coefficient in lower(last) {
+            this = this.mul_add(v, coefficient);
+        }
+        return this;
+    }
+    for &coefficient in lower(last - 1) {
         (this, other) = (other, this.mul_add(square, coefficient));
     }
     this.mul_add(v, other)
@@ -171,13 +162,13 @@ pub fn polynomial<R: Real>(coefficients: &[R], v: R) -> R {
 /// The natural logarithm of a positive, normal number.
 #[inline(always)]
 pub fn log<R: Precision>(x: R) -> R {
-    x.binary_log() * R::nearest(LN_2)
+    x.binary_log(R::zero()) * R::nearest(LN_2)
 }
 
 /// `−ln x` for an `x` in (0, 1] that is `1 − rest`, perhaps rounded.
 #[inline(always)]
 pub fn negated_log<R: Precision>(x: R, rest: R) -> R {
-    x.binary_log().mul_add(R::nearest(-LN_2), rest - (R::one() - x))
+    x.binary_log(R::zero()).mul_add(R::nearest(-LN_2), rest - (R::one() - x))
 }
 
 /// `ln(1 + t) − t + t²/2 − t³/3` for `t > −1`.
@@ -212,34 +203,33 @@ pub fn floor(x: f64) -> u64 {
 /// The standard exponential quantile of `u`.
 #[inline(always)]
 pub fn exponential<R: Precision>(word: R::Word) -> R {
-    let near = R::from_end(word) * R::nearest(0.5);
-    let far = R::one() - near;
-    let (x, rest) = if R::is_upper(word) { (near, far) } else { (far, near) };
+    let half = R::from_end(word) * R::nearest(0.5);
+    let (near, far) = (half.abs(), R::one() - half.abs());
+    let (x, rest) = if half < R::zero() { (near, far) } else { (far, near) };
     negated_log(x, rest)
 }
 
-/// `x = 2u − 1` and `log₂(1 − x²)`.
+/// `−log₂(1 − x²) − CENTRAL_SHIFT` for `x = 2u − 1`.
 #[inline(always)]
-fn normal_arguments<R: Precision>(word: R::Word) -> (R, R) {
-    let from_end = R::from_end(word);
-    (R::centred(word, from_end), (from_end * (R::nearest(2.0) - from_end)).binary_log())
+pub fn normal_log<R: Precision>(word: R::Word) -> R {
+    let near = R::from_end(word).abs();
+    -near.mul_add(R::centred(word).abs(), near).binary_log(R::CENTRAL_SHIFT)
 }
 
-/// [`normal`], or NaN in the tails.
+/// [`normal`] from [`normal_log`], or NaN in the tails.
 #[inline(always)]
-pub fn usual_normal<R: Precision>(word: R::Word) -> R {
-    let (x, log) = normal_arguments::<R>(word);
-    let x = if R::is_tail(word) { R::nan() } else { x };
-    x * polynomial(R::CENTRAL, -R::CENTRAL_SHIFT - log)
+pub fn usual_normal<R: Precision>(word: R::Word, log: R) -> R {
+    let x = if log < R::TAIL_START { R::centred(word) } else { R::nan() };
+    x * polynomial(R::CENTRAL, log)
 }
 
 /// The standard normal quantile of `u`.
 #[inline(always)]
 pub fn normal<R: Precision>(word: R::Word) -> R {
-    if R::is_tail(word) {
-        let (x, log) = normal_arguments::<R>(word);
-        x * polynomial(R::TAIL, (-log).sqrt() - R::TAIL_SHIFT)
+    let log: R = normal_log(word);
+    if log < R::TAIL_START {
+        usual_normal(word, log)
     } else {
-        usual_normal(word)
+        R::centred(word) * polynomial(R::TAIL, (log + R::CENTRAL_SHIFT).sqrt() - R::TAIL_SHIFT)
     }
 }

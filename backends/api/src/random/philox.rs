@@ -39,16 +39,24 @@ impl Philox {
         }
     }
 
+    /// The key of one round.
+    #[inline(always)]
+    pub fn round_key([low, high]: [u32; 2], round: u32) -> [u32; 2] {
+        let [first, second] = Self::KEY_STEPS;
+        [low.wrapping_add(first.wrapping_mul(round)), high.wrapping_add(second.wrapping_mul(round))]
+    }
+
     /// The four words of a block.
     #[inline(always)]
-    pub fn block(mut key: [u32; 2], counter: u128) -> [u32; 4] {
+    pub fn block(key: [u32; 2], counter: u128) -> [u32; 4] {
         let mut x = [
             counter as u32,
             (counter >> 32) as u32,
             (counter >> 64) as u32,
             (counter >> 96) as u32,
         ];
-        for _ in 0..Self::ROUNDS {
+        for round in 0..Self::ROUNDS as u32 {
+            let key = Self::round_key(key, round);
             let p = u64::from(x[0]) * u64::from(Self::MULTIPLIERS[0]);
             let q = u64::from(x[2]) * u64::from(Self::MULTIPLIERS[1]);
             x = [
@@ -57,8 +65,6 @@ impl Philox {
                 (p >> 32) as u32 ^ x[3] ^ key[1],
                 p as u32,
             ];
-            key =
-                [key[0].wrapping_add(Self::KEY_STEPS[0]), key[1].wrapping_add(Self::KEY_STEPS[1])];
         }
         x
     }

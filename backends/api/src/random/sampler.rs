@@ -29,7 +29,9 @@ impl Word for u32 {
 impl Word for u64 {
     #[inline(always)]
     fn join(words: &[u32]) -> u64 {
-        u64::from(words[0]) | u64::from(words[1]) << 32
+        // SAFETY: these are eight bytes of integers. Compilers vectorize shifts much worse.
+        let both = unsafe { words[..2].as_ptr().cast::<u64>().read_unaligned() };
+        if cfg!(target_endian = "big") { both.rotate_left(32) } else { both }
     }
 
     #[inline(always)]
@@ -57,9 +59,17 @@ pub unsafe trait Sampler: Copy + Send + Sync {
     /// The value at this index of a fill.
     fn value(&self, word: Self::Word, index: usize) -> Self::Value;
 
-    /// [`value`](Self::value) without branches, or NaN where that takes a branch.
+    /// The first half of a long [`usual_value`](Self::usual_value). A processor overlaps the
+    /// turns of two short loops, where it would wait for each step of a long one.
     #[inline(always)]
-    fn usual_value(&self, word: Self::Word, index: usize) -> Self::Value {
+    fn begin(&self, _word: Self::Word) -> Option<Self::Value> {
+        None
+    }
+
+    /// [`value`](Self::value) without branches, or NaN where that takes a branch. `begun` is what
+    /// [`begin`](Self::begin) gave, if anything.
+    #[inline(always)]
+    fn usual_value(&self, word: Self::Word, _begun: Self::Value, index: usize) -> Self::Value {
         self.value(word, index)
     }
 }

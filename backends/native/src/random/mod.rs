@@ -15,7 +15,7 @@ use pulp::Arch;
 use std::mem::MaybeUninit;
 
 /// The words drawn at a time. They stay in the first-level cache.
-const BUFFER: usize = 2048;
+const BUFFER: usize = 3072;
 
 pub(crate) fn register(kernels: &mut Kernels) {
     for types in Routine::Random.types() {
@@ -136,26 +136,25 @@ fn draw(
 #[inline(always)]
 fn convert<S: Sampler>(sampler: S, words: &[u32], first: usize, values: &mut [S::Value]) {
     /// Rare words are looked for this many values at a time.
-    const GROUP: usize = 32;
-    let width = S::Word::WORDS;
-    for (i, (value, words)) in values.iter_mut().zip(words.chunks_exact(width)).enumerate() {
-        *value = sampler.usual_value(Word::join(words), first + i);
+    const GROUP: usize = 64;
+    let inputs = || words.chunks_exact(S::Word::WORDS).map(S::Word::join);
+    for (value, word) in values.iter_mut().zip(inputs()) {
+        if let Some(begun) = sampler.begin(word) {
+            *value = begun;
+        }
     }
-    if !S::HAS_RARE_WORDS {
-        return;
+    for (i, (value, word)) in values.iter_mut().zip(inputs()).enumerate() {
+        *value = sampler.usual_value(word, *value, first + i);
     }
     #[allow(clippy::eq_op, reason = "it is the test for NaN")]
-    let is_rare = |value: &S::Value| value != value;
-    let mut start = 0;
-    while start < values.len() {
-        let group = values[start..].first_chunk::<GROUP>();
-        if group.is_none_or(|group| group.iter().fold(false, |any, value| any | is_rare(value))) {
-            for i in start..values.len().min(start + GROUP) {
-                if is_rare(&values[i]) {
-                    values[i] = sampler.value(Word::join(&words[i * width..]), first + i);
+    let is_rare = |value: &S::Value| S::HAS_RARE_WORDS && value != value;
+    for (group, start) in values.chunks_mut(GROUP).zip((0..).step_by(GROUP)) {
+        if group.iter().fold(false, |any, value| any | is_rare(value)) {
+            for (i, value) in (start..).zip(group) {
+                if is_rare(value) {
+                    *value = sampler.value(Word::join(&words[i * S::Word::WORDS..]), first + i);
                 }
             }
         }
-        start += GROUP;
     }
 }

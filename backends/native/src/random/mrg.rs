@@ -6,8 +6,9 @@ use super::BUFFER;
 use mathmux_api::random::{Jump, Mrg};
 use pulp::{Arch, Simd, WithSimd};
 
-const LANES: usize = 16;
+const LANES: usize = 24;
 const STEPS: usize = BUFFER / LANES;
+const _: () = assert!(STEPS.is_power_of_two());
 /// Adding this leaves no digit after the point, and the integer in the last bits.
 const ROUNDER: f64 = 1.5 / f64::EPSILON;
 

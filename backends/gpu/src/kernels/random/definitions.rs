@@ -1,6 +1,6 @@
 //! The constants that the source takes from the streams' definition.
 
-use super::{MRG_THREADS, Recipe, SourceKind};
+use super::{MRG_THREADS, Recipe, SourceKind, groups_at_once};
 use mathmux_api::ElementType;
 use mathmux_api::random::math::{self, Precision};
 use mathmux_api::random::{Jump, Mrg, Philox, Sampler, WithSampler};
@@ -10,10 +10,11 @@ pub(super) fn definitions(ty: ElementType, variant: u32) -> String {
     let Recipe { source, law } = Recipe::of(variant);
     let ([m0, m1], [k0, k1], rounds) = (Philox::MULTIPLIERS, Philox::KEY_STEPS, Philox::ROUNDS);
     format!(
-        "#define SOURCE {source:?}\n#define SAMPLER {}\n\
+        "#define SOURCE {source:?}\n#define SAMPLER {}\n#define GROUPS {}\n\
          constexpr u32 PHILOX_ROUNDS = {rounds}, PHILOX_MULTIPLIER_0 = {m0}u, \
          PHILOX_MULTIPLIER_1 = {m1}u, PHILOX_KEY_STEP_0 = {k0}u, PHILOX_KEY_STEP_1 = {k1}u;\n{}{}",
         law.name(),
+        groups_at_once(law),
         law.sampler(ty, Inputs),
         if source == SourceKind::Mrg { mrg() } else { String::new() },
     )
@@ -48,6 +49,8 @@ fn numbers<R: Precision>() -> String {
         ("LOG_REMAINDER", list(math::LOG_REMAINDER)),
         ("STIRLING", list(math::STIRLING)),
         ("CENTRAL_SHIFT", number(R::CENTRAL_SHIFT)),
+        ("TAIL_START", number(R::TAIL_START)),
+        ("SHORT_POLYNOMIAL", math::SHORT.to_string()),
         ("TAIL_SHIFT", number(R::TAIL_SHIFT)),
         ("EXP_FLOOR", number(R::EXP_FLOOR)),
         ("LN_2_REST", number(R::LN_2_REST)),

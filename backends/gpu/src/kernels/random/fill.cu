@@ -4,29 +4,36 @@
 struct Fill {
     T* out;
     u64 len;
-    union { SOURCE source; u64 source_room[4]; };
+    union { SOURCE source; u64 source_room[14]; };
     union { SAMPLER sampler; u64 sampler_room[7]; };
 };
 
 struct alignas(VALUES * sizeof(T)) Group { T values[VALUES]; };
 
 KERNEL(random_fill, Fill) {
-    const u64 whole = (u64)a.out % sizeof(Group) == 0 ? a.len / VALUES : 0;
+    const u64 whole = (u64)a.out % sizeof(Group) == 0 ? a.len / VALUES : 0, stride = (u64)gridDim.x * blockDim.x;
     SOURCE source = a.source;
     source.start((u64)blockIdx.x * blockDim.x + threadIdx.x);
-    GRID_STRIDE(group, x, (a.len + VALUES - 1) / VALUES) {
-        Word words[VALUES];
-        source.draw(group, words);
-        Group made;
+    GRID_STRIDE(first, x, (a.len + VALUES - 1) / VALUES) {
+        Word words[AT_ONCE];
+        T values[AT_ONCE];
+        source.draw(first, stride, words);
+        sample_all(a.sampler, words, values);
+        if (first + (GROUPS - 1) * stride < whole) {
 #pragma unroll
-        for (int v = 0; v < VALUES; v++) made.values[v] = a.sampler.sample(words[v], v);
-        if (group < whole) {
-            ((Group*)a.out)[group] = made;
+            for (int g = 0; g < GROUPS; g++) {
+                Group made;
+#pragma unroll
+                for (int v = 0; v < VALUES; v++) made.values[v] = values[g * VALUES + v];
+                ((Group*)a.out)[first + g * stride] = made;
+            }
         } else {
 #pragma unroll
-            for (int v = 0; v < VALUES; v++) {
-                if (group * VALUES + v < a.len) a.out[group * VALUES + v] = made.values[v];
+            for (int v = 0; v < AT_ONCE; v++) {
+                u64 index = (first + v / VALUES * stride) * VALUES + v % VALUES;
+                if (index < a.len) a.out[index] = values[v];
             }
         }
+        first += (GROUPS - 1) * stride;
     }
 }

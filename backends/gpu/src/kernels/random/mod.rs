@@ -80,6 +80,14 @@ impl Recipe {
     }
 }
 
+/// The groups of four words that a thread works on side by side.
+fn groups_at_once(law: Law) -> usize {
+    match law {
+        Law::Normal { .. } | Law::LogNormal { .. } | Law::Exponential { .. } => 2,
+        _ => 1,
+    }
+}
+
 /// Every law from Philox, and the other generators with words of each width.
 fn samples() -> Vec<(ElementType, u32)> {
     let with_philox = Law::EXAMPLES.iter().map(|&law| Recipe { source: SourceKind::Philox, law });
@@ -94,7 +102,7 @@ fn samples() -> Vec<(ElementType, u32)> {
 struct Arguments {
     out: *mut u8,
     len: usize,
-    source: [u64; 4],
+    source: [u64; 14],
     sampler: [u64; 7],
 }
 
@@ -116,14 +124,20 @@ impl WithSampler for Fill<'_> {
         const THREADS: usize = 1 << 23;
         let Fill { stream, module, source, law, out } = self;
         let len = out.len() * out.ty.parts();
-        let groups = (len * S::Word::WORDS).div_ceil(4).max(BLOCK);
-        let (kind, threads, source) = match source {
+        let wanted = (len * S::Word::WORDS).div_ceil(4 * groups_at_once(law)).max(BLOCK);
+        let mut state = [0; 4 + Philox::ROUNDS];
+        let (first, rest) = state.split_at_mut(4);
+        let (kind, threads, position) = match source {
             Source::Words(Generator::Philox(Philox { key, block, word })) => {
-                let state = [u64::join(&key), block as u64, (block >> 64) as u64, word.into()];
-                (SourceKind::Philox, groups.min(THREADS), state)
+                let is_plain = word == 0 && u64::from(block as u32) + out.len() as u64 <= 1 << 32;
+                for (round, keys) in (0..).zip(rest) {
+                    *keys = u64::join(&Philox::round_key(key, round));
+                }
+                let state = [block as u64, (block >> 64) as u64, word.into(), is_plain.into()];
+                (SourceKind::Philox, wanted.min(THREADS), state)
             }
             Source::Words(Generator::Mrg(Mrg(values))) => {
-                let threads = groups.next_power_of_two().min(MRG_THREADS);
+                let threads = wanted.next_power_of_two().min(MRG_THREADS);
                 let [a, b, c] = [0, 2, 4].map(|at| u64::join(&values.as_flattened()[at..]));
                 (SourceKind::Mrg, threads, [a, b, c, threads.ilog2().into()])
             }
@@ -131,13 +145,14 @@ impl WithSampler for Fill<'_> {
                 let (address, dimensions) =
                     (table.origin.addr(), table.len() / SobolPosition::COLUMNS);
                 let state = [address as u64, dimensions as u64, point, dimension as u64];
-                (SourceKind::Sobol, groups.min(THREADS), state)
+                (SourceKind::Sobol, wanted.min(THREADS), state)
             }
         };
+        first.copy_from_slice(&position);
         let variant = Recipe { source: kind, law }.variant();
         let module = module
             .map_or_else(|| stream.gpu.modules.get(stream, &FAMILY, S::Value::TYPE, variant), Ok)?;
-        let mut arguments = Arguments { out: out.origin, len, source, sampler: [0; 7] };
+        let mut arguments = Arguments { out: out.origin, len, source: state, sampler: [0; 7] };
         let launch =
             Launch { grid: [threads.div_ceil(BLOCK) as u32, 1, 1], block: [BLOCK as u32, 1, 1] };
         const { assert!(size_of::<S>() <= size_of::<[u64; 7]>() && align_of::<S>() <= 8) };

@@ -1,7 +1,11 @@
 // The samplers of `mathmux_api::random`, field for field: the host passes their bytes.
-// `index` has the parity of the value's place in the fill.
 
-#define SAMPLE METHOD T sample(Word word, int index) const
+#define SAMPLE METHOD T sample(Word word) const
+
+template <class Sampler> INLINE void sample_all(const Sampler& sampler, const Word* words, T* values) {
+#pragma unroll
+    for (int v = 0; v < AT_ONCE; v++) values[v] = sampler.sample(words[v]);
+}
 
 #if !IS_SCALAR
 struct Bits { SAMPLE { return word; } };
@@ -14,15 +18,21 @@ struct Uniform {
     }
 };
 
-struct Normal {
-    R mean[2], sd;
-    SAMPLE { return fused(normal(word), sd, mean[index % 2]); }
-};
+struct Normal { R mean[2], sd; };
 
-struct LogNormal {
-    R mean, sd, displacement, scale;
-    SAMPLE { return fused(natural_exp(fused(normal(word), sd, mean)), scale, displacement); }
-};
+INLINE void sample_all(const Normal& law, const Word* words, T* values) {
+    normals<AT_ONCE>(words, values);
+#pragma unroll
+    for (int v = 0; v < AT_ONCE; v++) values[v] = fused(values[v], law.sd, law.mean[v % 2]);
+}
+
+struct LogNormal { R mean, sd, displacement, scale; };
+
+INLINE void sample_all(const LogNormal& law, const Word* words, T* values) {
+    sample_all(Normal{{law.mean, law.mean}, law.sd}, words, values);
+#pragma unroll
+    for (int v = 0; v < AT_ONCE; v++) values[v] = fused(natural_exp(values[v]), law.scale, law.displacement);
+}
 
 struct Exponential {
     R scale;
@@ -35,7 +45,8 @@ struct Pair { u64 first, second; };
 
 INLINE Pair private_words(u64 key, u32 stream, u32 block) {
     u32 x[4];
-    philox(key, (u64)stream << 32 | block, 0, x);
+    auto keys = [&](u32 round, int half) { return (u32)(key >> 32 * half) + round * (half ? PHILOX_KEY_STEP_1 : PHILOX_KEY_STEP_0); };
+    philox(keys, (u64)stream << 32 | block, 0, x);
     return {join(x), join(x + 2)};
 }
 
@@ -47,7 +58,9 @@ struct Shape {
     METHOD double sample(u64 key, u32 stream) const {
         for (u32 block = 0;; block++) {
             Pair words = private_words(key, stream, block);
-            double t = c * normal(words.first), root = 1 + t;
+            double z;
+            normals<1>(&words.first, &z);
+            double t = c * z, root = 1 + t;
             if (root > 0 && fused(3 * d, log_remainder(t), exponential(words.second)) > 0) return root * root * root * d;
         }
     }
@@ -116,11 +129,11 @@ struct Poisson {
     }
 
     METHOD double log_chance(u64 count) const {
-        constexpr double COEFFICIENTS[] = STIRLING;
+        constexpr double TERMS[] = STIRLING;
         if (count == 0) return -mean;
         double k = count, t = (k - mean) / mean;
         double deviance = t * t * (0.5 + t * (t / 3 - 1.0 / 6)) + (1 + t) * log_remainder(t);
-        double stirling = polynomial(COEFFICIENTS, 1 / (k * k)) / k;
+        double stirling = polynomial(TERMS, 1 / (k * k)) / k;
         return -0.5 * natural_log(TAU * k) - stirling - mean * deviance;
     }
 
