@@ -1,7 +1,8 @@
 //! Solves `A x = (1, …, 1)` for the matrix in a Matrix Market file, on the device that
-//! `MATHMUX_DEVICE` selects.
+//! `MATHMUX_DEVICE` selects. A matrix that is not square gets the shortest least-squares solution.
 //!
-//! The matrix is stored densely, twice: 16·n² bytes if it is real, and 32·n² if it is complex.
+//! The matrix is stored densely, at 8 bytes an element if it is real and 16 if it is complex: twice
+//! if it is square, and otherwise about five times.
 
 use mathmux::{Matrix, Queue, Scalar, Vector, blas, c64, linalg};
 use nalgebra_sparse::CooMatrix;
@@ -76,15 +77,15 @@ fn read<V: MatrixMarketScalar>(text: &str) -> Outcome<CooMatrix<V>> {
 
 fn solve<V: Copy, T: Scalar>(file: &CooMatrix<V>, convert: impl Fn(V) -> T) -> Outcome<()> {
     let (rows, cols) = (file.nrows(), file.ncols());
-    if rows != cols {
-        return Err(format!("the matrix is {rows}×{cols}, and must be square").into());
+    let count = file.nnz();
+    if rows == cols && count < rows {
+        return Err(
+            format!("the matrix is singular: {count} entries leave a row of {rows} empty").into()
+        );
     }
-    if file.nnz() < rows {
-        return Err(format!(
-            "the matrix is singular: {} entries leave a row of {rows} empty",
-            file.nnz()
-        )
-        .into());
+    // A size line alone should not be able to ask for much memory.
+    if count < rows.max(cols) && rows.saturating_mul(cols) > 1 << 24 {
+        return Err(format!("the matrix is {rows}×{cols} with only {count} entries; remove its empty rows and columns").into());
     }
     let mut entries = HashMap::<_, T>::new();
     for (i, j, &value) in file.triplet_iter() {
@@ -99,7 +100,7 @@ fn solve<V: Copy, T: Scalar>(file: &CooMatrix<V>, convert: impl Fn(V) -> T) -> O
     let a =
         Matrix::from_fn(&q, rows, cols, |i, j| entries.get(&(i, j)).copied().unwrap_or_default())?;
     let mut b = Vector::full(&q, rows, T::one())?;
-    let x = linalg::solve(&q, &a, &b)?;
+    let x = if rows == cols { linalg::solve(&q, &a, &b)? } else { linalg::lstsq(&q, &a, &b)?.x };
 
     let norm_b: f64 = blas::nrm2(&q, &b)?.into();
     blas::gemv(&q, T::one(), &a, x.col(0)?, -T::one(), &mut b)?;

@@ -2,7 +2,7 @@
 //!
 //! A routine makes its [`Step`] in one place, which serves its single, batched and grouped forms.
 
-use crate::memory::set_all;
+use crate::memory::apply_beta;
 use crate::view::Raw;
 use crate::{Element, Queue, Result, Scalar};
 use mathmux_api::calls::{Combine, Multiply, Scale};
@@ -148,9 +148,7 @@ impl<T: Scalar> Elementwise<T> {
         unsafe {
             match self {
                 Elementwise::Nothing => Ok(()),
-                Elementwise::Beta(beta, y) if y.is_empty() || beta.is_one() => Ok(()),
-                Elementwise::Beta(beta, y) if beta.is_zero() => set_all(q, T::zero(), y),
-                Elementwise::Beta(alpha, y) => q.run(Scale { alpha, y }),
+                Elementwise::Beta(beta, y) => apply_beta(q, beta, y),
                 Elementwise::Scale(call) => q.run(call),
                 Elementwise::Combine(call) => q.run(call),
                 Elementwise::Multiply(call) => q.run(call),

@@ -1,9 +1,10 @@
 //! The Cholesky factorization.
 
-use super::{check_system, find_on_diagonal, reported_index};
+use super::{check_diagonal, check_system, find_on_diagonal, reported_index};
+use crate::route::placed;
 use crate::{MatMut, MatRef, Queue, Result, Scalar, Uplo};
-use mathmux_api::calls::{Potrf, Potrs};
-use mathmux_api::{Operand, error};
+use mathmux_api::calls::{Potrf, Potri, Potrs};
+use mathmux_api::{Access, Operand, error};
 use num_traits::Float;
 
 /// Factors a Hermitian positive definite matrix as `L·Lᴴ` (lower) or `Uᴴ·U` (upper).
@@ -32,21 +33,8 @@ pub fn potrf<'a, T: Scalar>(q: &Queue, uplo: Uplo, a: impl Into<MatMut<'a, T>>) 
     q.routine("potrf", || {
         let a = q.accept("a", a)?;
         check_system("a", &a, None)?;
-        if a.is_empty() {
-            return Ok(());
-        }
-        // The transpose of L·Lᴴ is (Lᵀ)ᴴ·Lᵀ, so the other triangle's factor is the one wanted.
-        let (uplo, a) = if a.prefers_transpose() { (uplo.opposite(), a.t()) } else { (uplo, a) };
-        let mut info = [0];
         // SAFETY: the operand is accepted and square.
-        let failed = unsafe {
-            q.run(Potrf { uplo, a, info: Operand::writing(&mut info) })?;
-            let reported = reported_index(info[0], a.rows())?;
-            // Some libraries carry on past a NaN.
-            let passed = reported.unwrap_or(a.rows());
-            find_on_diagonal(q, a, passed, |pivot| !pivot.real().is_finite())?.or(reported)
-        };
-        failed.map_or(Ok(()), |index| Err(error::not_positive_definite(index)))
+        unsafe { factor(q, uplo, a) }
     })
 }
 
@@ -62,16 +50,92 @@ pub fn potrs<'a, T: Scalar>(
 ) -> Result<()> {
     let (a, b) = (factor.into().raw, b.into().raw);
     q.routine("potrs", || {
-        let (a, b) = (q.accept("factor", a)?, q.accept("b", b)?);
-        check_system("factor", &a, Some(&b))?;
-        if b.is_empty() {
-            return Ok(());
-        }
-        // L·Lᴴ is Uᴴ·U for U = Lᴴ, and conj(A)·X = B is A·conj(X) = conj(B).
-        let (uplo, a) =
-            if a.prefers_transpose() { (uplo.opposite(), a.t().conjugate()) } else { (uplo, a) };
-        let (a, b) = if a.conj { (a.conjugate(), b.conjugate()) } else { (a, b) };
         // SAFETY: the operands are accepted, and their shapes fit.
-        unsafe { q.run(Potrs { uplo, a, b }) }
+        solving(uplo, q.accept("factor", a)?, q.accept("b", b)?)?
+            .map_or(Ok(()), |call| unsafe { q.run(call) })
     })
+}
+
+/// Overwrites the factor that [`potrf`] left with the same triangle of `A⁻¹`.
+///
+/// # Errors
+/// [`Shape`](crate::ErrorKind::Shape) unless `factor` is square.
+/// [`Singular`](crate::ErrorKind::Singular) if its diagonal has a zero.
+pub fn potri<'a, T: Scalar>(q: &Queue, uplo: Uplo, factor: impl Into<MatMut<'a, T>>) -> Result<()> {
+    let a = factor.into().raw;
+    q.routine("potri", || {
+        let a = q.accept("factor", a)?;
+        check_system("factor", &a, None)?;
+        let (uplo, a) = by_columns(uplo, a);
+        // SAFETY: the operand is accepted and square.
+        unsafe {
+            check_diagonal(q, a)?;
+            if a.is_empty() { Ok(()) } else { q.run(Potri { uplo, a }) }
+        }
+    })
+}
+
+/// [`potrf`] and then [`potrs`]: overwrites the `uplo` triangle of `a` with its factor, and `b`
+/// with the `X` of `A·X = B`.
+///
+/// # Errors
+/// Theirs. `b` is then as it was.
+pub fn posv<'a, T: Scalar>(
+    q: &Queue,
+    uplo: Uplo,
+    a: impl Into<MatMut<'a, T>>,
+    b: impl Into<MatMut<'a, T>>,
+) -> Result<()> {
+    let (a, b) = (a.into().raw, b.into().raw);
+    q.routine("posv", || {
+        let (a, b) = (q.accept("a", a)?, q.accept("b", b)?);
+        check_system("a", &a, Some(&b))?;
+        // SAFETY: the operands are accepted, and their shapes fit.
+        unsafe {
+            placed!(q, [a: Any, b: Any], {
+                factor(q, uplo, a)?;
+                solving(uplo, a.with_access(Access::Read), b)?.map_or(Ok(()), |call| q.run(call))
+            })
+        }
+    })
+}
+
+/// The transpose of `L·Lᴴ` is `(Lᵀ)ᴴ·Lᵀ`, so a row-major matrix is factored in its other triangle.
+#[inline]
+pub(super) fn by_columns<T: Scalar>(uplo: Uplo, a: Operand<T>) -> (Uplo, Operand<T>) {
+    if a.prefers_transpose() { (uplo.opposite(), a.t()) } else { (uplo, a) }
+}
+
+/// # Safety
+/// `a` is square and writable, and in host memory or the queue's.
+#[inline]
+pub(super) unsafe fn factor<T: Scalar>(q: &Queue, uplo: Uplo, a: Operand<T>) -> Result<()> {
+    if a.is_empty() {
+        return Ok(());
+    }
+    let ((uplo, a), mut info) = (by_columns(uplo, a), [0]);
+    // SAFETY: passed on from the caller.
+    let failed = unsafe {
+        q.run(Potrf { uplo, a, info: Operand::writing(&mut info) })?;
+        let reported = reported_index(info[0], a.rows())?;
+        // Some libraries carry on past a NaN.
+        let passed = reported.unwrap_or(a.rows());
+        find_on_diagonal(q, a, passed, |pivot| !pivot.real().is_finite())?.or(reported)
+    };
+    failed.map_or(Ok(()), |index| Err(error::not_positive_definite(index)))
+}
+
+/// The call that solves with a factor, unless there is nothing to solve.
+#[inline]
+pub(super) fn solving<T: Scalar>(
+    uplo: Uplo,
+    a: Operand<T>,
+    b: Operand<T>,
+) -> Result<Option<Potrs<T>>> {
+    check_system("factor", &a, Some(&b))?;
+    // L·Lᴴ is Uᴴ·U for U = Lᴴ, and conj(A)·X = B is A·conj(X) = conj(B).
+    let (uplo, a) =
+        if a.prefers_transpose() { (uplo.opposite(), a.t().conjugate()) } else { (uplo, a) };
+    let (a, b) = if a.conj { (a.conjugate(), b.conjugate()) } else { (a, b) };
+    Ok((!b.is_empty()).then_some(Potrs { uplo, a, b }))
 }

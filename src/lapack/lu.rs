@@ -1,18 +1,20 @@
 //! The LU factorization with partial pivoting.
 
-use super::{check_system, find_on_diagonal, reported_index};
+use super::{check_diagonal, check_system, reported_index, steps};
+use crate::blas::Transform;
 use crate::memory::try_vec;
+use crate::route::placed;
 use crate::view::Shape;
 use crate::{MatMut, MatRef, Queue, Result, Scalar};
-use mathmux_api::calls::{Getrf, Getrs};
-use mathmux_api::{Operand, ensure, error};
+use mathmux_api::calls::{Getrf, Getri, Getrs};
+use mathmux_api::{Access, Op, Operand, View, ensure, error};
 
 /// The row exchanges of an LU factorization. They live on the host, and work on any queue.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Pivots {
     /// LAPACK's, counted from one. Each names a row of the factor.
-    swaps: Vec<i32>,
-    shape: [usize; 3],
+    pub(super) swaps: Vec<i32>,
+    pub(super) shape: [usize; 3],
     first_zero: Option<usize>,
     /// Whether `first_zero` comes from the factorization. If not, solving looks at the factor.
     knows_zeros: bool,
@@ -47,9 +49,52 @@ impl Pivots {
     pub fn first_zero(&self) -> Option<usize> {
         self.first_zero
     }
+
+    /// The pivots that a library chose. Later calls index memory by them, so they are not taken on trust.
+    pub(super) fn reported(
+        swaps: Vec<i32>,
+        info: i32,
+        [rows, cols, _]: [usize; 3],
+    ) -> Result<Pivots> {
+        if let Some(i) =
+            (0..swaps.len()).find(|&i| !(i as i32 + 1..=rows as i32).contains(&swaps[i]))
+        {
+            return Err(error!(
+                Backend,
+                "the library chose no valid row for pivot {i}; does `a` hold NaN?"
+            ));
+        }
+        let first_zero = reported_index(info, swaps.len())?;
+        Ok(Pivots { swaps, shape: [rows, cols, 1], first_zero, knows_zeros: true })
+    }
+
+    /// Checks that these are the pivots of a square `lu`, and that `b` fits it.
+    pub(super) fn check_fit(&self, lu: &View, b: Option<&View>) -> Result<()> {
+        check_system("lu", lu, b)?;
+        ensure!(
+            self.shape == lu.shape,
+            Shape,
+            "`lu` is {}, and `pivots` are of a {} matrix",
+            Shape(lu.shape),
+            Shape(self.shape)
+        );
+        Ok(())
+    }
+
+    /// Fails if the factors are singular.
+    ///
+    /// # Safety
+    /// `lu` is readable, and in host memory or the queue's.
+    unsafe fn check_regular<T: Scalar>(&self, q: &Queue, lu: Operand<T>) -> Result<()> {
+        match self.knows_zeros {
+            true => self.first_zero.map_or(Ok(()), |index| Err(error::singular(index))),
+            // SAFETY: passed on from the caller.
+            false => unsafe { check_diagonal(q, lu) },
+        }
+    }
 }
 
-fn check_rows(rows: usize) -> Result<()> {
+pub(super) fn check_rows(rows: usize) -> Result<()> {
     ensure!(
         i32::try_from(rows).is_ok(),
         TooLarge,
@@ -98,62 +143,115 @@ pub fn getrs<'a, T: Scalar>(
 ) -> Result<()> {
     let (lu, b) = (lu.into().raw, b.into().raw);
     // SAFETY: the operands are accepted.
-    q.routine("getrs", || unsafe { solve(q, q.accept("lu", lu)?, pivots, q.accept("b", b)?) })
+    q.routine("getrs", || unsafe {
+        solve(q, q.accept("lu", lu)?, pivots, Op::None, q.accept("b", b)?)
+    })
+}
+
+/// [`getrs`] with the matrix transformed: `Aᵀ·X = B` or `Aᴴ·X = B`, from the factors of `A`.
+///
+/// # Errors
+/// As for [`getrs`].
+pub fn getrs_transformed<'a, T: Scalar>(
+    q: &Queue,
+    transform: Transform,
+    lu: impl Into<MatRef<'a, T>>,
+    pivots: &Pivots,
+    b: impl Into<MatMut<'a, T>>,
+) -> Result<()> {
+    let (lu, b) = (lu.into().raw, b.into().raw);
+    q.routine("getrs_transformed", || {
+        let (op, b) = super::fold(transform, q.accept("b", b)?);
+        // SAFETY: the operands are accepted.
+        unsafe { solve(q, q.accept("lu", lu)?, pivots, op, b) }
+    })
+}
+
+/// Overwrites the factors that [`getrf`] left with `A⁻¹`.
+///
+/// # Errors
+/// As for [`getrs`]. The factors are then as they were.
+pub fn getri<'a, T: Scalar>(
+    q: &Queue,
+    lu: impl Into<MatMut<'a, T>>,
+    pivots: &Pivots,
+) -> Result<()> {
+    let lu = lu.into().raw;
+    // SAFETY: the operand is accepted.
+    q.routine("getri", || unsafe { invert(q, q.accept("lu", lu)?, pivots) })
+}
+
+/// [`getrf`] and then [`getrs`]: overwrites `a` with its factors, and `b` with the `X` of `A·X = B`.
+///
+/// # Errors
+/// Theirs. `b` is then as it was.
+pub fn gesv<'a, T: Scalar>(
+    q: &Queue,
+    a: impl Into<MatMut<'a, T>>,
+    b: impl Into<MatMut<'a, T>>,
+) -> Result<Pivots> {
+    let (a, b) = (a.into().raw, b.into().raw);
+    q.routine("gesv", || {
+        let (a, b) = (q.accept("a", a)?, q.accept("b", b)?);
+        check_system("a", &a, Some(&b))?;
+        // SAFETY: the operands are accepted.
+        unsafe {
+            placed!(q, [a: Matrix, b: Matrix], {
+                let pivots = factor(q, a)?;
+                solve(q, a.with_access(Access::Read), &pivots, Op::None, b).map(|()| pivots)
+            })
+        }
+    })
 }
 
 /// # Safety
 /// `a` is writable, and in host memory or the queue's.
-pub(crate) unsafe fn factor<T: Scalar>(q: &Queue, a: Operand<T>) -> Result<Pivots> {
-    let steps = a.rows().min(a.cols());
-    let (mut swaps, mut info) = (try_vec(steps)?, [0]);
-    swaps.resize(steps, 0);
-    if steps > 0 {
+#[inline]
+pub(super) unsafe fn factor<T: Scalar>(q: &Queue, a: Operand<T>) -> Result<Pivots> {
+    let (mut swaps, mut info) = (try_vec(steps(&a))?, [0]);
+    swaps.resize(steps(&a), 0);
+    if !a.is_empty() {
         check_rows(a.rows())?;
         let (pivots, info) = (Operand::writing(&mut swaps), Operand::writing(&mut info));
         // SAFETY: the caller vouches for `a`, and there is a pivot for each step.
         unsafe { q.run(Getrf { a, pivots, info })? };
     }
-    // Later calls index memory by these, so they are not taken on trust.
-    if let Some(i) = (0..steps).find(|&i| !(i as i32 + 1..=a.rows() as i32).contains(&swaps[i])) {
-        return Err(error!(
-            Backend,
-            "the library chose no valid row for pivot {i}; does `a` hold NaN?"
-        ));
-    }
-    Ok(Pivots {
-        swaps,
-        shape: a.shape,
-        first_zero: reported_index(info[0], steps)?,
-        knows_zeros: true,
-    })
+    Pivots::reported(swaps, info[0], a.shape)
 }
 
 /// # Safety
 /// `a` is readable and `b` writable, they do not overlap, and they are in host memory or the queue's.
-pub(crate) unsafe fn solve<T: Scalar>(
+#[inline]
+pub(super) unsafe fn solve<T: Scalar>(
     q: &Queue,
     a: Operand<T>,
     pivots: &Pivots,
+    op: Op,
     b: Operand<T>,
 ) -> Result<()> {
-    check_system("lu", &a, Some(&b))?;
-    ensure!(
-        pivots.shape == a.shape,
-        Shape,
-        "`lu` is {}, and `pivots` are of a {} matrix",
-        Shape(a.shape),
-        Shape(pivots.shape)
-    );
+    pivots.check_fit(&a, Some(&b))?;
     // SAFETY: the caller vouches for the operands, whose shapes fit, and the pivots are in range.
     unsafe {
-        let zero = match pivots.knows_zeros {
-            true => pivots.first_zero,
-            false => find_on_diagonal(q, a, a.rows(), |pivot| pivot.is_zero())?,
-        };
-        match zero {
-            Some(index) => Err(error::singular(index)),
-            None if b.is_empty() => Ok(()),
-            None => q.run(Getrs { a, pivots: Operand::reading(&pivots.swaps), b }),
+        pivots.check_regular(q, a)?;
+        if b.is_empty() {
+            Ok(())
+        } else {
+            q.run(Getrs { op, a, pivots: Operand::reading(&pivots.swaps), b })
+        }
+    }
+}
+
+/// # Safety
+/// As for [`factor`].
+pub(super) unsafe fn invert<T: Scalar>(q: &Queue, a: Operand<T>, pivots: &Pivots) -> Result<()> {
+    pivots.check_fit(&a, None)?;
+    // SAFETY: the caller vouches for `a`, and the pivots are in range.
+    unsafe {
+        pivots.check_regular(q, a)?;
+        if a.is_empty() {
+            Ok(())
+        } else {
+            q.run(Getri { a, pivots: Operand::reading(&pivots.swaps) })
         }
     }
 }

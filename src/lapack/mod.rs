@@ -1,34 +1,112 @@
 //! LAPACK, in place and in its storage formats, on the matrix as the view shows it.
 //!
-//! Indices and pivots count from zero. A factor made on one backend works on any other. A matrix
-//! may have at most 2³¹ − 1 rows.
+//! A real routine goes by the name of its complex twin: `ungqr` is also `orgqr`, and `heevd` is
+//! also `syevd`. Indices and pivots count from zero. A factor made on one backend works on any
+//! other. A matrix may have at most 2³¹ − 1 rows.
+//!
+//! | matrix | factor | solve | both | invert |
+//! |---|---|---|---|---|
+//! | general | [`getrf`] | [`getrs`] | [`gesv`] | [`getri`] |
+//! | positive definite | [`potrf`] | [`potrs`] | [`posv`] | [`potri`] |
+//! | symmetric, Hermitian | [`sytrf`], [`hetrf`] | [`sytrs`], [`hetrs`] | | |
+//! | triangular | | [`trtrs`] | | [`trtri`] |
+//! | rectangular | [`geqrf`], [`gerqf`] | | [`gels`] | |
+//!
+//! [`heevd`], [`hegvd`], [`geev`] and [`gesvd`] give eigenvalues and singular values, and [`hetrd`]
+//! and [`gebrd`] are the reductions behind them. [`linalg`](crate::linalg) is easier to call.
+//!
+//! # Many problems at once
+//!
+//! A `_batch` form takes matrices of one shape, and never waits for a GPU. A `_group` form takes a
+//! list of problems of any shapes, checks them all first, and may wait. In both, a matrix that fails
+//! is noted in a [`BatchStatus`], its results are unspecified, and those of the others are valid.
 //!
 //! The [errors that every routine has](crate#errors) are not repeated here.
 
+mod batches;
 mod cholesky;
-pub(crate) mod lu;
+mod eigen;
+mod general_eigen;
+mod groups;
+mod indefinite;
+mod lu;
+mod qr;
+mod reductions;
+mod status;
+mod survey;
+mod svd;
+mod triangular;
 
+use crate::blas::Transform;
 use crate::memory::read;
 use crate::view::Shape;
 use crate::{Queue, Result, Scalar};
-use mathmux_api::{Operand, View, ensure, error};
+use mathmux_api::{Op, Operand, View, ensure, error};
 
-pub use cholesky::{potrf, potrs};
-pub use lu::{Pivots, getrf, getrs};
+pub use batches::{BatchPivots, geqrf_batch, getrf_batch, getri_batch, getrs_batch};
+pub use batches::{heevd_batch, potrf_batch, potrs_batch, ungqr_batch};
+pub use cholesky::{posv, potrf, potri, potrs};
+pub use eigen::{EigenOptions, Pencil, heevd, hegvd};
+pub use general_eigen::{geev, geev_values};
+pub use groups::{geqrf_group, getrf_group, getri_group, getrs_group};
+pub use groups::{potrf_group, potrs_group, ungqr_group};
+pub use indefinite::{BlockPivots, hetrf, hetrs, sytrf, sytrs};
+pub use lu::{Pivots, gesv, getrf, getri, getrs, getrs_transformed};
+pub use mathmux_api::factors::PivotBlock;
+pub use qr::{gels, geqrf, gerqf, ungqr, unmqr, unmrq};
+pub use reductions::{gebrd, hetrd, ungbr, ungtr, unmtr};
+pub use status::BatchStatus;
+pub use svd::{gesvd, gesvd_values};
+pub use triangular::{trtri, trtrs};
 
-/// Checks that `a` is square, and that `b` has as many rows.
+pub(crate) use survey::Survey;
+
+/// Checks that `a` is square, and that `b` has as many rows and matrices.
+#[inline]
 pub(crate) fn check_system(name: &str, a: &View, b: Option<&View>) -> Result<()> {
     ensure!(a.rows() == a.cols(), Shape, "`{name}` is {}, and must be square", Shape(a.shape));
-    if let Some(b) = b {
-        ensure!(
-            b.rows() == a.rows(),
-            Shape,
-            "`{name}` is {} and `b` is {}",
-            Shape(a.shape),
-            Shape(b.shape)
-        );
-    }
+    b.map_or(Ok(()), |b| check_shape("b", b, [a.rows(), b.cols(), a.count()], name, a))
+}
+
+/// Checks that an operand has the shape that another one calls for.
+#[inline]
+pub(crate) fn check_shape(
+    name: &str,
+    view: &View,
+    shape: [usize; 3],
+    other_name: &str,
+    other: &View,
+) -> Result<()> {
+    ensure!(
+        view.shape == shape,
+        Shape,
+        "`{other_name}` is {} and `{name}` is {}, but must be {}",
+        Shape(other.shape),
+        Shape(view.shape),
+        Shape(shape)
+    );
     Ok(())
+}
+
+/// Checks that an operand has a column of `len` elements for each matrix of `a`.
+fn check_len(name: &str, view: &View, len: usize, a: &View) -> Result<()> {
+    check_shape(name, view, [len, 1, a.count()], "a", a)
+}
+
+/// A transform of the matrix that acts on `b`, as none or the adjoint. What is left is a
+/// conjugation, which moves to `b`.
+fn fold<T: Scalar>(transform: Transform, b: Operand<T>) -> (Op, Operand<T>) {
+    match transform {
+        Transform::Identity => (Op::None, b),
+        Transform::Conjugate => (Op::None, b.conjugate()),
+        Transform::Transpose => (Op::adjoint(T::TYPE), b.conjugate()),
+        Transform::Adjoint => (Op::adjoint(T::TYPE), b),
+    }
+}
+
+/// The number of a matrix's diagonal elements.
+fn steps(a: &View) -> usize {
+    a.rows().min(a.cols())
 }
 
 /// The index that a routine's `info` names, if any.
@@ -39,10 +117,18 @@ fn reported_index(info: i32, order: usize) -> Result<Option<usize>> {
     }
 }
 
+/// Gives `call` an `info`, which says whether its iteration converged.
+fn converging(call: impl FnOnce(Operand<i32>) -> Result<()>) -> Result<()> {
+    let mut info = [0];
+    call(Operand::writing(&mut info))?;
+    reported_index(info[0], usize::MAX)?.map_or(Ok(()), |index| Err(error::not_converged(index)))
+}
+
 /// The first of the leading `len` diagonal elements for which `test` holds.
 ///
 /// # Safety
 /// `a` is readable, and in host memory or the queue's.
+#[inline]
 unsafe fn find_on_diagonal<T: Scalar>(
     q: &Queue,
     a: Operand<T>,
@@ -57,4 +143,14 @@ unsafe fn find_on_diagonal<T: Scalar>(
             false => (0..len).position(|i| test(*diagonal.at(i, 0))),
         })
     }
+}
+
+/// Fails if a triangular matrix is singular.
+///
+/// # Safety
+/// As for [`find_on_diagonal`].
+unsafe fn check_diagonal<T: Scalar>(q: &Queue, a: Operand<T>) -> Result<()> {
+    // SAFETY: passed on from the caller.
+    let zero = unsafe { find_on_diagonal(q, a, steps(&a), |pivot| pivot.is_zero())? };
+    zero.map_or(Ok(()), |index| Err(error::singular(index)))
 }

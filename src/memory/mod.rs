@@ -4,8 +4,8 @@ mod buffer;
 mod owned;
 
 use crate::view::Shape;
-use crate::{BatchMut, BatchRef, Element, Queue, Result};
-use mathmux_api::calls::Full;
+use crate::{BatchMut, BatchRef, Element, Queue, Result, Scalar};
+use mathmux_api::calls::{Full, Scale};
 use mathmux_api::{Access, Operand, ensure, error};
 
 pub(crate) use buffer::Buffer;
@@ -62,6 +62,21 @@ pub(crate) unsafe fn set_all<T: Element>(q: &Queue, value: T, y: Operand<T>) -> 
         match y.on_device {
             true => q.run(Full { value, y }),
             false => q.transfer(Operand::reading(&[value]).broadcast(y.shape), *y),
+        }
+    }
+}
+
+/// `y = beta·y`, without reading `y` if `beta` is zero.
+///
+/// # Safety
+/// As for [`set_all`].
+pub(crate) unsafe fn apply_beta<T: Scalar>(q: &Queue, beta: T, y: Operand<T>) -> Result<()> {
+    // SAFETY: passed on from the caller.
+    unsafe {
+        match beta {
+            _ if y.is_empty() || beta.is_one() => Ok(()),
+            _ if beta.is_zero() => set_all(q, beta, y),
+            alpha => q.run(Scale { alpha, y }),
         }
     }
 }

@@ -178,8 +178,8 @@ impl Queue {
     }
 
     #[cold]
-    fn blame(&self, routine: &str, error: crate::Error) -> crate::Error {
-        error::within(format_args!("{routine} on {}", self.device().selector), error)
+    pub(crate) fn blame(&self, routine: &str, error: crate::Error) -> crate::Error {
+        error::blamed(routine, &self.device().selector, error)
     }
 
     /// Accepts an argument, unless it is another queue's memory.

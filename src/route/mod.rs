@@ -4,6 +4,7 @@
 //! routines that all run on the device. On a GPU, the host is the last resort.
 
 pub(crate) mod composed;
+mod place;
 mod query;
 mod stage;
 mod transfer;
@@ -11,6 +12,7 @@ mod transfer;
 use crate::{Queue, Result, Route};
 use mathmux_api::{Call, Entry, Key, Operands, Provider, error};
 
+pub(crate) use place::{Temporary, as_input, as_output, assign, placed, set_identity};
 pub use query::{Plan, Query};
 
 /// Where a call goes.
@@ -45,6 +47,16 @@ impl Queue {
     fn find(&self, key: Key, size: usize) -> Option<(&Provider, &'static Entry)> {
         let mut providers = self.0.backend.providers.iter();
         providers.find_map(|provider| Some((provider, provider.find(key, size)?)))
+    }
+
+    /// Whether the vendor's library has this call, at this size.
+    pub(crate) fn vendor_has<C: Call>(&self, size: usize) -> bool {
+        self.find(C::KEY, size).is_some_and(|(_, entry)| entry.route == Route::Vendor)
+    }
+
+    /// Whether one of mathmux's kernels takes the whole of a call in the queue's memory.
+    pub(crate) fn runs_own_kernel<C: Call>(&self, call: &C) -> bool {
+        self.find(C::KEY, call.size()).is_some_and(|(_, entry)| entry.route == Route::Kernel)
     }
 
     /// The queue that takes a call: this one, or under `auto` perhaps the CPU beside it.
@@ -97,16 +109,18 @@ impl Queue {
         unsafe {
             match q.choose(key, size)? {
                 Choice::Backend(provider, entry) => {
-                    q.stage(call, q.accelerator(), entry.limit, &|call| {
+                    q.stage(call, q.accelerator(), entry.limit, &mut |call| {
                         trace(key, size, entry.route);
                         provider.run(entry, erased(call))
                     })
                 }
-                Choice::Composed(entry) => q.stage(call, q.accelerator(), entry.limit, &|call| {
-                    trace(key, size, Route::Composed);
-                    composed::provider(q).run(entry, erased(call))
-                }),
-                Choice::Host => q.stage(call, None, usize::MAX, &|call| {
+                Choice::Composed(entry) => {
+                    q.stage(call, q.accelerator(), entry.limit, &mut |call| {
+                        trace(key, size, Route::Composed);
+                        composed::provider(q).run(entry, erased(call))
+                    })
+                }
+                Choice::Host => q.stage(call, None, usize::MAX, &mut |call| {
                     trace(key, size, Route::Host);
                     q.host().run_staged(key, size, call)
                 }),

@@ -2,6 +2,7 @@
 
 use super::Choice;
 use crate::{Queue, Result, Route, Routine, Types};
+use mathmux_api::calls::parts_of;
 use mathmux_api::{Key, ensure};
 use std::path::PathBuf;
 
@@ -10,7 +11,8 @@ use std::path::PathBuf;
 /// Strides and layouts do not change a route: they are folded into flags, or the operand is copied.
 /// Two kinds of call never reach their routine, and run on mathmux's element-wise kernels: those
 /// that a zero factor or an empty operand reduces to scaling, and copying routines such as
-/// `omatcopy` on strides that BLAS cannot express.
+/// `omatcopy` on strides that BLAS cannot express. A LAPACK batch of a few large matrices, or of
+/// LU factorizations that are not square, runs as its single routine.
 #[derive(Clone, Copy, Debug)]
 #[must_use]
 pub struct Query {
@@ -73,6 +75,16 @@ impl Queue {
         let Key { routine, types } = query.key;
         ensure!(routine.types().contains(&types), Unsupported, "{routine} does not take {types}");
         let q = self.serving(query.only_host_operands);
+        if let parts @ [_, ..] = parts_of(routine) {
+            let plans =
+                parts.iter().map(|&routine| q.plan(Query { key: Key { routine, types }, ..query }));
+            let leaves = plans
+                .collect::<Result<Vec<_>>>()?
+                .into_iter()
+                .find(|plan| plan.route == Route::Host);
+            let device = q.device().selector.clone();
+            return Ok(leaves.unwrap_or(Plan { route: Route::Composed, device, library: None }));
+        }
         Ok(match q.choose(query.key, query.size)? {
             Choice::Backend(_, entry) | Choice::Composed(entry) => Plan {
                 route: entry.route,

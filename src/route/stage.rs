@@ -24,7 +24,7 @@ impl Queue {
         call: &mut dyn Operands,
         device: Option<&Arc<dyn Accelerator>>,
         limit: usize,
-        body: &dyn Fn(&mut dyn Operands) -> Result<()>,
+        body: &mut dyn FnMut(&mut dyn Operands) -> Result<()>,
     ) -> Result<()> {
         let mut staged = Vec::new();
         let mut outcome = Ok(());

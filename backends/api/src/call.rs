@@ -80,6 +80,8 @@ pub unsafe trait Call: Operands + Copy + Sync + 'static {
 /// A row reads: struct, domain, the public functions that it serves, the types it exists for,
 /// its batched and grouped forms, `{ parameters }`, and `{ operands }` with the form and element
 /// type of each. A call that serves no function is a building block.
+///
+/// After a semicolon come the functions that only run other routines, with those.
 macro_rules! calls {
     ($(
         $(#[$doc:meta])*
@@ -87,7 +89,7 @@ macro_rules! calls {
         $domain:ident [$($name:literal),*] $types:ident $(+ $Many:ident $many:literal)*
         { $($parameter:ident: $Parameter:ty),* }
         { $($operand:ident: $form:ident<$E:ty>),+ }
-    )*) => {
+    )* ; $($Derived:ident $derived_domain:ident [$($derived_name:literal),+] = $($Part:ident),+;)*) => {
         /// An operation that a queue can route. Each lists the functions that run it, and one that
         /// lists none is only a step of other routines.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -99,10 +101,11 @@ macro_rules! calls {
                 $Name,
                 $(#[doc = concat!("`", $many, "`")] $Many,)*
             )*
+            $(#[doc = concat!($("`", $derived_name, "` ",)+)] $Derived,)*
         }
 
         impl Routine {
-            const ALL: &'static [Routine] = &[$(Routine::$Name, $(Routine::$Many,)*)*];
+            const ALL: &'static [Routine] = &[$(Routine::$Name, $(Routine::$Many,)*)* $(Routine::$Derived,)*];
             pub(crate) const COUNT: usize = Routine::ALL.len();
 
             /// Every routine that a function runs.
@@ -114,6 +117,7 @@ macro_rules! calls {
             pub const fn functions(self) -> &'static [&'static str] {
                 match self {
                     $(Routine::$Name => &[$($name),*], $(Routine::$Many => &[$many],)*)*
+                    $(Routine::$Derived => &[$($derived_name),+],)*
                 }
             }
 
@@ -121,6 +125,7 @@ macro_rules! calls {
             pub const fn domain(self) -> Domain {
                 match self {
                     $(Routine::$Name $(| Routine::$Many)* => Domain::$domain,)*
+                    $(Routine::$Derived => Domain::$derived_domain,)*
                 }
             }
 
@@ -128,7 +133,16 @@ macro_rules! calls {
             pub const fn types(self) -> &'static [Types] {
                 match self {
                     $(Routine::$Name $(| Routine::$Many)* => $types,)*
+                    $(Routine::$Derived => SCALARS,)*
                 }
+            }
+        }
+
+        /// The routines that a function runs in place of a call of its own, if it has none.
+        pub const fn parts_of(routine: Routine) -> &'static [Routine] {
+            match routine {
+                $(Routine::$Derived => &[$(Routine::$Part),+],)*
+                _ => &[],
             }
         }
 

@@ -4,6 +4,7 @@
 //! is not to be read. Pivots and `info` are LAPACK's, counted from one.
 
 use crate::call::calls;
+use crate::factors::Vectors;
 use crate::random::{Generator, Law, SobolPosition};
 use crate::{Call, Diag, Domain, Element, ElementType, Form, Key, Op, Operand, Operands};
 use crate::{Part, Real, Scalar, Side, Types, Uplo, View};
@@ -15,6 +16,7 @@ macro_rules! types {
 }
 
 const SINGLE: &[Types] = types![F32];
+const INDICES: &[Types] = types![I32];
 const REALS: &[Types] = types![F32, F64];
 const MIXED: &[Types] = types![F16, F16 -> F32, Bf16 -> F32, I8 -> I32, I8 -> F32];
 const BYTES: &[Types] = types![I8 -> I32, U8 -> I32];
@@ -40,6 +42,18 @@ calls! {
         { part: Part, alpha: T, beta: T } { x: Any<T>, y: Any<T>, z: Any<T> }
     /// `z = x·y`, element by element.
     Multiply<T: Scalar> Memory [] SCALARS {} { x: Any<T>, y: Any<T>, z: Any<T> }
+    /// `y = |x|`
+    Modulus<T: Scalar> Memory [] SCALARS {} { x: Any<T>, y: Any<T::Real> }
+    /// For each matrix, `findings` are the largest real or imaginary part, in magnitude. If an
+    /// element is not finite, they are NaN and the place of the first, going down the columns.
+    Largest<T: Scalar> Memory [] SCALARS { part: Part } { x: Any<T>, findings: Dense<f64> }
+    /// Multiplies each matrix by the [factor](crate::factors::balancing_factor) for its
+    /// [`Largest`], or divides it. One that is not finite is cleared.
+    Balance<T: Scalar> Memory [] SCALARS { part: Part, undoes: bool } { findings: Dense<f64>, y: Any<T> }
+    /// Makes each `info` name the first pivot that is not finite, if there is one before it.
+    VetCholesky<T: Scalar> Memory [] SCALARS {} { diagonal: Any<T>, info: Dense<i32> }
+    /// Makes each pivot that names no row from its own up to `rows` name its own.
+    VetPivots<T: Element> Memory [] INDICES { rows: T } { pivots: Dense<T> }
     /// `y = min(scale·y + shift, limit)`
     Rescale<T: Real> Memory [] REALS { scale: T, shift: T, limit: T } { y: Any<T> }
     /// `y = x + shift`, rounded to the nearest value of its type, and saturating if an integer.
@@ -189,24 +203,108 @@ calls! {
         { a: Any<T>, b: Any<u8>, offset: Any<U>, c: Any<U> }
 
     /// `a = l·lᴴ` or `uᴴ·u`. A NaN pivot may go unreported, if it stays on the diagonal.
-    Potrf<T: Scalar> Lapack ["potrf"] SCALARS { uplo: Uplo } { a: Matrix<T>, info: Dense<i32> }
+    Potrf<T: Scalar> Lapack ["potrf"] SCALARS + PotrfBatch "potrf_batch"
+        { uplo: Uplo } { a: Matrix<T>, info: Dense<i32> }
     /// `b = a⁻¹·b` from a Cholesky factor.
-    Potrs<T: Scalar> Lapack ["potrs"] SCALARS { uplo: Uplo } { a: Matrix<T>, b: Matrix<T> }
-    /// `a = p·l·u`, completed also when a pivot is zero.
-    Getrf<T: Scalar> Lapack ["getrf"] SCALARS
+    Potrs<T: Scalar> Lapack ["potrs"] SCALARS + PotrsBatch "potrs_batch"
+        { uplo: Uplo } { a: Matrix<T>, b: Matrix<T> }
+    /// `a = a⁻¹` from a Cholesky factor that is not singular.
+    Potri<T: Scalar> Lapack ["potri"] SCALARS { uplo: Uplo } { a: Matrix<T> }
+    /// `a = p·l·u`, completed also when a pivot is zero. The matrices of a batch are square.
+    Getrf<T: Scalar> Lapack ["getrf"] SCALARS + GetrfBatch "getrf_batch"
         {} { a: Matrix<T>, pivots: Dense<i32>, info: Dense<i32> }
-    /// `b = a⁻¹·b` from LU factors whose pivots are in range.
-    Getrs<T: Scalar> Lapack ["getrs"] SCALARS
-        {} { a: Matrix<T>, pivots: Dense<i32>, b: Matrix<T> }
+    /// `b = op(a)⁻¹·b` from LU factors whose pivots are in range. A batch does not repeat one
+    /// `a`, and has no `op`.
+    Getrs<T: Scalar> Lapack ["getrs", "getrs_transformed"] SCALARS + GetrsBatch "getrs_batch"
+        { op: Op } { a: Matrix<T>, pivots: Dense<i32>, b: Matrix<T> }
+    /// `a = a⁻¹` from LU factors whose pivots are in range.
+    Getri<T: Scalar> Lapack ["getri"] SCALARS + GetriBatch "getri_batch"
+        {} { a: Matrix<T>, pivots: Dense<i32> }
+    /// `a = l·d·lᵀ` or `u·d·uᵀ` for a finite `a`, completed also when a pivot is zero.
+    Sytrf<T: Scalar> Lapack ["sytrf"] SCALARS
+        { uplo: Uplo } { a: Matrix<T>, pivots: Dense<i32>, info: Dense<i32> }
+    /// [`Sytrf`] for a Hermitian `a`.
+    Hetrf<T: Scalar> Lapack ["hetrf"] SCALARS
+        { uplo: Uplo } { a: Matrix<T>, pivots: Dense<i32>, info: Dense<i32> }
+    /// `b = a⁻¹·b` from [`Sytrf`]'s factors, whose pivots are valid.
+    Sytrs<T: Scalar> Lapack ["sytrs"] SCALARS { uplo: Uplo } { a: Matrix<T>, pivots: Host<i32>, b: Matrix<T> }
+    /// [`Sytrs`] from [`Hetrf`]'s.
+    Hetrs<T: Scalar> Lapack ["hetrs"] SCALARS { uplo: Uplo } { a: Matrix<T>, pivots: Host<i32>, b: Matrix<T> }
+    /// `b = op(a)⁻¹·b` for a triangular `a` that is not singular.
+    Trtrs<T: Scalar> Lapack ["trtrs"] SCALARS { uplo: Uplo, op: Op, diag: Diag } { a: Matrix<T>, b: Matrix<T> }
+    /// `a = a⁻¹` for a triangular `a` that is not singular.
+    Trtri<T: Scalar> Lapack ["trtri"] SCALARS { uplo: Uplo, diag: Diag } { a: Matrix<T> }
 
-    /// `b = a⁻¹·b`, destroying `a`. A zero pivot is an error.
-    Solve<T: Scalar> Linalg ["solve"] SCALARS {} { a: Any<T>, b: Any<T> }
+    /// `a = q·r`
+    Geqrf<T: Scalar> Lapack ["geqrf"] SCALARS + GeqrfBatch "geqrf_batch" {} { a: Matrix<T>, tau: Dense<T> }
+    /// `a` = the leading columns of [`Geqrf`]'s `q`.
+    Ungqr<T: Scalar> Lapack ["ungqr"] SCALARS + UngqrBatch "ungqr_batch" {} { a: Matrix<T>, tau: Dense<T> }
+    /// `c = op(q)·c` or `c·op(q)`, where `op` is none or the adjoint. `a` has a column for each `tau`.
+    Unmqr<T: Scalar> Lapack ["unmqr"] SCALARS
+        { side: Side, op: Op } { a: Matrix<T>, tau: Dense<T>, c: Matrix<T> }
+    /// `a = r·q`
+    Gerqf<T: Scalar> Lapack ["gerqf"] SCALARS {} { a: Matrix<T>, tau: Dense<T> }
+    /// [`Unmqr`] for [`Gerqf`]'s `q`. `a` has a row for each `tau`.
+    Unmrq<T: Scalar> Lapack ["unmrq"] SCALARS
+        { side: Side, op: Op } { a: Matrix<T>, tau: Dense<T>, c: Matrix<T> }
+    /// `a = q·t·qᴴ`. For a single row, `e` and `tau` are spare elements.
+    Hetrd<T: Scalar> Lapack ["hetrd"] SCALARS
+        { uplo: Uplo } { a: Matrix<T>, d: Dense<T::Real>, e: Dense<T::Real>, tau: Dense<T> }
+    /// `a` = [`Hetrd`]'s `q`.
+    Ungtr<T: Scalar> Lapack ["ungtr"] SCALARS { uplo: Uplo } { a: Matrix<T>, tau: Dense<T> }
+    /// [`Unmqr`] for [`Hetrd`]'s `q`.
+    Unmtr<T: Scalar> Lapack ["unmtr"] SCALARS
+        { side: Side, uplo: Uplo, op: Op } { a: Matrix<T>, tau: Dense<T>, c: Matrix<T> }
+    /// `a = q·b·pᴴ` for an `a` that is not wide. For a single column, `e` is a spare element.
+    Gebrd<T: Scalar> Lapack ["gebrd"] SCALARS
+        {} { a: Matrix<T>, d: Dense<T::Real>, e: Dense<T::Real>, tau_q: Dense<T>, tau_p: Dense<T> }
+    /// `a` = the leading part of `q` (left) or `pᴴ` (right), of a matrix whose other side was `depth`.
+    Ungbr<T: Scalar> Lapack ["ungbr"] SCALARS { side: Side, depth: usize } { a: Matrix<T>, tau: Dense<T> }
+
+    /// `w` = the eigenvalues of a balanced `a`, which is overwritten, with `vectors` by those. The
+    /// matrices of a batch are dense.
+    Heevd<T: Scalar> Lapack ["heevd"] SCALARS + HeevdBatch "heevd_batch"
+        { uplo: Uplo, vectors: bool } { a: Matrix<T>, w: Dense<T::Real>, info: Dense<i32> }
+    /// [`Heevd`] for the pairs from `first` on that `z` has columns for. `w` has room for all.
+    Heevdx<T: Scalar> Lapack [] SCALARS
+        { uplo: Uplo, first: usize } { a: Matrix<T>, w: Dense<T::Real>, z: Matrix<T>, info: Dense<i32> }
+    /// `a = u·s·vh` for a balanced `a` that is not wide, and is overwritten. Vectors that are not
+    /// wanted are spare elements.
+    Gesvd<T: Scalar> Lapack ["gesvd", "gesvd_values"] SCALARS
+        { vectors: Vectors } { a: Matrix<T>, s: Dense<T::Real>, u: Matrix<T>, vh: Matrix<T>, info: Dense<i32> }
+    /// `a·v = v·w` as in LAPACK, for a balanced `a` that is overwritten. For a real type, `w` has a
+    /// second column for the imaginary parts. Without `vectors`, `v` is a spare element.
+    Geev<T: Scalar> Lapack ["geev", "geev_values"] SCALARS
+        { vectors: bool } { a: Matrix<T>, w: Dense<T>, v: Matrix<T>, info: Dense<i32> }
 
     /// `out` = the next values of `law`, part by part, from the words of `generator`.
     Random<T: Element> Rng ["fill"] RANDOM { generator: Generator, law: Law } { out: Dense<T> }
     /// [`Random`] from the coordinates of Sobol's sequence, for a law that keeps their order.
     Quasirandom<T: Element> Rng [] RANDOM
         { position: SobolPosition, law: Law } { table: Dense<u64>, out: Dense<T> }
+    ;
+
+    Gesv Lapack ["gesv"] = Getrf, Getrs;
+    Posv Lapack ["posv"] = Potrf, Potrs;
+    Gels Lapack ["gels"] = Largest, Geqrf, Unmqr, Trsm;
+    Hegvd Lapack ["hegvd"] = Largest, Balance, Combine, Potrf, Trsm, Trmm, Heevd;
+    PotrfGroup Lapack ["potrf_group"] = Potrf;
+    PotrsGroup Lapack ["potrs_group"] = Potrs;
+    GetrfGroup Lapack ["getrf_group"] = Getrf;
+    GetrsGroup Lapack ["getrs_group"] = Getrs;
+    GetriGroup Lapack ["getri_group"] = Getri;
+    GeqrfGroup Lapack ["geqrf_group"] = Geqrf;
+    UngqrGroup Lapack ["ungqr_group"] = Ungqr;
+
+    Solve Linalg ["solve"] = Gesv;
+    Lstsq Linalg ["lstsq"] = Largest, Geqrf, Unmqr, Gesvd, Gemm, Dgmm;
+    Inv Linalg ["inv"] = Getrf, Getri;
+    Det Linalg ["det", "slogdet"] = Getrf;
+    Pinv Linalg ["pinv"] = Largest, Gesvd, Omatcopy, Gemm, Dgmm;
+    Norm Linalg ["norm"] = Nrm2, Modulus, Gemv, Iamax, Gesvd;
+    Eigh Linalg ["eigh"] = Hegvd;
+    Eig Linalg ["eig", "eigvals"] = Largest, Geev;
+    Svd Linalg ["svd", "svdvals"] = Largest, Gesvd;
 }
 
 /// Runs `$body` for each pair of types that [`Convert`] takes.

@@ -19,6 +19,8 @@ pub struct Error(Box<Details>);
 struct Details {
     kind: ErrorKind,
     message: String,
+    /// Whether the message names the backend.
+    is_blamed: bool,
 }
 
 /// The class of an [`Error`], which is the same on every backend.
@@ -55,6 +57,20 @@ pub enum ErrorKind {
         /// The first pivot that is not positive and finite, counted from zero.
         index: usize,
     },
+    /// An iteration did not converge.
+    #[non_exhaustive]
+    NotConverged {
+        /// Where it stopped: LAPACK's `info` less one, or zero if the library does not say.
+        index: usize,
+    },
+    /// An input holds NaN or infinity.
+    #[non_exhaustive]
+    NotFinite {
+        /// The row of the first such element, going down the columns.
+        row: usize,
+        /// Its column.
+        col: usize,
+    },
     /// A vendor's library or the device reported a failure.
     Backend,
     /// A host task panicked.
@@ -82,7 +98,7 @@ impl Debug for Error {
 #[inline(never)]
 pub fn new(kind: ErrorKind, message: impl Display) -> Error {
     let message = message.to_string();
-    Error(Box::new(Details { kind, message }))
+    Error(Box::new(Details { kind, message, is_blamed: false }))
 }
 
 /// The error with `context` in front of its message.
@@ -91,6 +107,32 @@ pub fn new(kind: ErrorKind, message: impl Display) -> Error {
 pub fn within(context: impl Display, mut error: Error) -> Error {
     error.0.message = format!("{context}: {}", error.0.message);
     error
+}
+
+/// The error with a routine's name in front, and the backend's unless an inner routine gave that.
+#[cold]
+#[inline(never)]
+pub fn blamed(routine: &str, backend: &str, mut error: Error) -> Error {
+    match std::mem::replace(&mut error.0.is_blamed, true) {
+        true => within(routine, error),
+        false => within(format_args!("{routine} on {backend}"), error),
+    }
+}
+
+/// The error for an iteration that gave up.
+pub fn not_converged(index: usize) -> Error {
+    new(
+        ErrorKind::NotConverged { index },
+        format!("the iteration did not converge, at index {index}"),
+    )
+}
+
+/// The error for NaN or infinity in an argument.
+pub fn not_finite(name: &str, row: usize, col: usize) -> Error {
+    new(
+        ErrorKind::NotFinite { row, col },
+        format!("element ({row}, {col}) of `{name}` is NaN or infinite"),
+    )
 }
 
 /// The error for a zero pivot.

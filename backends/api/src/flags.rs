@@ -1,5 +1,8 @@
 //! The flags of BLAS and LAPACK calls.
 
+use crate::ElementType;
+use std::ops::Range;
+
 /// Which triangle of a matrix is meant, as the view shows the matrix.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Uplo {
@@ -62,7 +65,21 @@ pub enum Op {
     Adjoint,
 }
 
-/// The elements of a matrix that an update writes.
+impl Op {
+    /// The conjugate transpose, as calls of this type carry it.
+    #[inline]
+    pub fn adjoint(ty: ElementType) -> Op {
+        if ty.is_complex() { Op::Adjoint } else { Op::Transpose }
+    }
+
+    /// The operation that undoes this one on a unitary matrix.
+    #[inline]
+    pub fn inverse(self, ty: ElementType) -> Op {
+        if self == Op::None { Op::adjoint(ty) } else { Op::None }
+    }
+}
+
+/// The elements of a matrix that a call is about.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Part {
     /// All of them.
@@ -71,4 +88,16 @@ pub enum Part {
     Triangle(Uplo),
     /// One triangle, with the diagonal made real.
     Hermitian(Uplo),
+}
+
+impl Part {
+    /// Its rows in column `j` of a matrix with this many.
+    #[inline]
+    pub fn rows(self, j: usize, rows: usize) -> Range<usize> {
+        match self {
+            Part::All => 0..rows,
+            Part::Triangle(Uplo::Lower) | Part::Hermitian(Uplo::Lower) => j.min(rows)..rows,
+            _ => 0..rows.min(j + 1),
+        }
+    }
 }

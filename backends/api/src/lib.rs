@@ -10,6 +10,7 @@ pub mod calls;
 pub mod device;
 mod element;
 pub mod error;
+pub mod factors;
 mod flags;
 pub mod fork;
 mod many;

@@ -17,6 +17,16 @@ impl<C: Call> Batched<C> {
         count.get()
     }
 
+    /// The calls on up to `most` problems at a time.
+    pub fn chunks(&self, most: usize) -> impl Iterator<Item = Self> + use<C> {
+        let (whole, count) = (self.0, self.count());
+        (0..count).step_by(most).map(move |first| {
+            let mut call = whole;
+            call.for_each(&mut |view, _| *view = view.narrowed(2, first, most.min(count - first)));
+            Batched(call)
+        })
+    }
+
     /// The call on problem `k`.
     #[inline]
     pub fn problem(&self, k: usize) -> C {

@@ -413,6 +413,21 @@ impl<T: Element> Operand<T> {
         Operand::new(View { ty: T::Part::TYPE, ..*self.element(0) })
     }
 
+    /// The real and the imaginary parts of complex elements.
+    pub fn parts(self) -> [Operand<T::Part>; 2] {
+        let real = View {
+            ty: T::Part::TYPE,
+            strides: self.strides.map(|stride| stride.wrapping_mul(2)),
+            ..*self
+        };
+        [0, 1].map(|part| {
+            Operand::new(View {
+                origin: real.origin.wrapping_add(part * size_of::<T::Part>()),
+                ..real
+            })
+        })
+    }
+
     /// The matrix that `op` makes of this one.
     #[inline]
     pub fn after(self, op: Op) -> Self {

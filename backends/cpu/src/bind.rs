@@ -1,7 +1,7 @@
 //! Calling Fortran and CBLAS functions.
 
 use crate::Session;
-use mathmux_api::{Access, Call, Element, Grouped, Operand, Route, Table};
+use mathmux_api::{Access, Call, Element, Grouped, Operand, Result, Route, Table};
 use mathmux_loader::{
     Argument, Arguments, Binder, Convention, Flags, Int, Signature, Symbols, invoke, origin,
 };
@@ -89,12 +89,20 @@ impl<'a, V: Convention> Functions<'a, V> {
 
     /// Serves `C` by `run`, which calls the function at this address.
     pub fn add<C: Call>(&mut self, function: usize, run: impl Fn(&C) + Send + Sync + 'static) {
-        let entry = self.table.add(Route::Vendor, move |session: &Session, call: &C| {
+        self.try_add(function, move |session, call: &C| {
             session.run(call.size(), || run(call));
             Ok(())
         });
-        entry.limit = V::Int::LIMIT;
-        entry.origin = origin(function);
+    }
+
+    /// [`add`](Self::add) for a `run` that can fail, and so goes through the session itself.
+    pub fn try_add<C: Call>(
+        &mut self,
+        function: usize,
+        run: impl Fn(&Session, &C) -> Result<()> + Send + Sync + 'static,
+    ) {
+        let entry = self.table.add(Route::Vendor, run);
+        (entry.limit, entry.origin) = (V::Int::LIMIT, origin(function));
     }
 
     /// Binds a function that returns the value of the operand that `result` picks.
@@ -158,7 +166,7 @@ impl<I: Int> Argument<Fortran<I>> for Integers {
     #[inline]
     fn store(self, _: &Flags) -> Converted<I> {
         let operand = self.0;
-        let len = if I::TYPE == i32::TYPE { 0 } else { operand.rows() };
+        let len = if I::TYPE == i32::TYPE { 0 } else { operand.len() };
         // SAFETY: the operand is dense host memory of that length.
         let values = unsafe { std::slice::from_raw_parts(operand.ptr(), len) };
         let copy = values.iter().map(|&value| I::narrow(value as isize)).collect();
@@ -176,7 +184,7 @@ impl<I: Int> Drop for Converted<I> {
         if self.operand.access != Access::Read {
             for (i, value) in self.copy.iter().enumerate() {
                 // SAFETY: the operand is writable, and as long as its copy.
-                unsafe { *self.operand.at(i, 0) = value.widen() as i32 }
+                unsafe { *self.operand.ptr().add(i) = value.widen() as i32 }
             }
         }
     }
@@ -196,6 +204,39 @@ impl<I: Int> Argument<Fortran<I>> for NoInfo {
 
     #[inline]
     fn raw(stored: &mut I) -> *mut I {
+        stored
+    }
+}
+
+/// [`NoInfo`] for each problem of a batch.
+pub(crate) struct NoInfos(pub usize);
+
+impl<I: Int> Argument<Fortran<I>> for NoInfos {
+    type Stored = Vec<I>;
+    type Raw = *mut I;
+
+    fn store(self, _: &Flags) -> Vec<I> {
+        vec![I::default(); self.0]
+    }
+
+    fn raw(stored: &mut Vec<I>) -> *mut I {
+        stored.as_mut_ptr()
+    }
+}
+
+/// A flag that only LAPACK has.
+pub(crate) struct Letter(pub u8);
+
+impl<I: Int> Argument<Fortran<I>> for Letter {
+    type Stored = u8;
+    type Raw = *const u8;
+    const IS_STRING: bool = true;
+
+    fn store(self, _: &Flags) -> u8 {
+        self.0
+    }
+
+    fn raw(stored: &mut u8) -> *const u8 {
         stored
     }
 }

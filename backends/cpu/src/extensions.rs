@@ -69,6 +69,7 @@ fn mkl_batches(table: &mut Table<Session>, symbols: &dyn Symbols) {
     let strided = Renamed(symbols, |name: &str| format!("{name}_batch_strided"));
     let strided = &mut Functions::<Fortran<i64>>::new(table, &strided);
     bind_batches(strided);
+    crate::lapack::bind_batches(strided);
     bind! { strided;
         scalar Dgmm { side, a, x, c } "?dgmm"
             (side, c.rows(), c.cols(), a, a.ld(), Stride(*a), x, x.inc(), Stride(*x), c, c.ld(), Stride(*c), 1_usize);

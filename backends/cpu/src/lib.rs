@@ -6,11 +6,13 @@
 mod bind;
 mod extensions;
 mod interface;
+mod lapack;
 mod load;
 mod profile;
 mod routines;
 mod session;
 mod vendor;
+mod workspace;
 
 use mathmux_api::Backend;
 use mathmux_api::device::{Rejection, rejection};

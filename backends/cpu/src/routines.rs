@@ -1,8 +1,8 @@
-//! The table of BLAS and LAPACK functions.
+//! The table of BLAS functions.
 
-use crate::bind::{ByValue, Fortran, Functions, Integers, NoInfo};
+use crate::bind::{ByValue, Fortran, Functions};
 use crate::{Interface, Session, extensions};
-use mathmux_api::{Op, Table};
+use mathmux_api::Table;
 use mathmux_loader::blas::{bind_rotg, bind_standard};
 use mathmux_loader::{Int, Plain, Signature, Symbols, Value, bind};
 
@@ -39,7 +39,7 @@ fn table_of<I: Int>(interface: Interface<'_>) -> Table<Session> {
     reductions::<I>(&mut Functions::new(&mut table, &naming.c_symbols(blas)));
     extensions::bind::<I>(&mut table, Interface { blas, ..interface });
     if let Some(lapack) = lapack {
-        factorizations::<I>(&mut Functions::new(&mut table, &naming.fortran_symbols(lapack)));
+        crate::lapack::bind::<I>(&mut Functions::new(&mut table, &naming.fortran_symbols(lapack)));
     }
     table
 }
@@ -68,19 +68,5 @@ fn reductions<I: Int>(cblas: &mut Functions<'_, ByValue<I>>) {
     bind! { cblas;
         complex Dot { x, y, result } "cblas_?dotu_sub" (x.rows(), x, x.inc(), y, y.inc(), result);
         complex Dotc { x, y, result } "cblas_?dotc_sub" (x.rows(), x, x.inc(), y, y.inc(), result);
-    }
-}
-
-fn factorizations<I: Int>(lapack: &mut Functions<'_, Fortran<I>>) {
-    bind! { lapack;
-        // The reference libraries keep this one BLAS routine in LAPACK.
-        complex Rot { c, s, x, y } "?rot" (x.rows(), x, x.inc(), y, y.inc(), Value(c), Value(s));
-        scalar Potrf { uplo, a, info } "?potrf" (uplo, a.rows(), a, a.ld(), Integers(info));
-        scalar Potrs { uplo, a, b } "?potrs"
-            (uplo, a.rows(), b.cols(), a, a.ld(), b, b.ld(), NoInfo);
-        scalar Getrf { a, pivots, info } "?getrf"
-            (a.rows(), a.cols(), a, a.ld(), Integers(pivots), Integers(info));
-        scalar Getrs { a, pivots, b } "?getrs"
-            (Op::None, a.rows(), b.cols(), a, a.ld(), Integers(pivots), b, b.ld(), NoInfo);
     }
 }

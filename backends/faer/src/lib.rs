@@ -3,12 +3,15 @@
 //! Instantiating them takes minutes. This crate depends on no other part of mathmux, so that
 //! happens once, and neither a change to the contract nor a user's program repeats it.
 
+mod spectra;
+
 use faer::dyn_stack::{MemBuffer, MemStack};
 use faer::linalg::cholesky::llt::factor as llt;
 use faer::linalg::{matmul, triangular_solve};
 
 pub use faer::linalg::matmul::triangular::BlockStructure as Structure;
 pub use faer::{Accum, Conj, MatMut, MatRef, Par};
+pub use spectra::{Failure, Spectra};
 
 /// A read-only matrix, with the part of it that counts.
 #[derive(Clone, Copy)]

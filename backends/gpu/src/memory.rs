@@ -5,7 +5,7 @@
 
 use crate::gpu::Gpu;
 use crate::vendor::Handle;
-use mathmux_api::{ErrorKind, Result, ensure, error};
+use mathmux_api::{Element, ErrorKind, Operand, Result, View, ensure, error};
 use std::collections::VecDeque;
 use std::ptr::null_mut;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
@@ -144,6 +144,13 @@ impl Pool {
     pub fn scratch(&self, bytes: usize) -> Result<Scratch<'_>> {
         let bytes = bytes.max(1);
         Ok(Scratch { pool: self, memory: self.allocate(bytes)?, bytes })
+    }
+
+    /// Scratch memory for dense matrices, and its operand, which is valid while that lives.
+    pub fn matrices<T: Element>(&self, shape: [usize; 3]) -> Result<(Scratch<'_>, Operand<T>)> {
+        let memory = self.scratch(shape.into_iter().fold(size_of::<T>(), usize::saturating_mul))?;
+        let operand = Operand::new(View::dense(memory.memory, T::TYPE, shape, true));
+        Ok((memory, operand))
     }
 }
 

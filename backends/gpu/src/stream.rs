@@ -3,9 +3,9 @@
 use crate::blas::BlasHandle;
 use crate::event::Event;
 use crate::gpu::Gpu;
-use crate::memory::Pool;
+use crate::memory::{Pool, Scratch};
 use crate::runtime::STREAM_NON_BLOCKING;
-use mathmux_api::{Accelerator, Direction, Fence, Result, Transfer};
+use mathmux_api::{Accelerator, Direction, Element, Fence, Operand, Result, Transfer};
 use std::any::Any;
 use std::ffi::c_void;
 use std::mem::ManuallyDrop;
@@ -46,6 +46,54 @@ impl Stream {
     ) -> Result<R> {
         let _current = self.gpu.enter()?;
         routine(&mut self.handles.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+}
+
+/// Copies that need no kernel. Each is `unsafe` because it trusts its operands to be column-major
+/// matrices in the device's memory.
+impl Stream {
+    pub(crate) unsafe fn copy_matrix<T: Element>(
+        &self,
+        source: Operand<T>,
+        target: Operand<T>,
+    ) -> Result<()> {
+        let [source_pitch, target_pitch] =
+            [source, target].map(|matrix| matrix.ld() * size_of::<T>());
+        let height =
+            if source_pitch.max(target_pitch) <= Transfer::MAX_PITCH { source.cols() } else { 1 };
+        (0..source.cols()).step_by(height).try_for_each(|j| {
+            let run = Transfer::run(
+                Direction::Within,
+                source.col(j).origin,
+                target.col(j).origin,
+                source.rows() * size_of::<T>(),
+            );
+            // SAFETY: passed on from the caller.
+            unsafe { self.transfer(Transfer { source_pitch, target_pitch, height, ..run }) }
+        })
+    }
+
+    pub(crate) unsafe fn copy_of<T: Element>(
+        &self,
+        source: Operand<T>,
+    ) -> Result<(Scratch<'_>, Operand<T>)> {
+        let (memory, copy) = self.pool.matrices(source.shape)?;
+        // SAFETY: the caller vouches for the source, and the copy is new.
+        unsafe { self.copy_matrix(source, copy) }.map(|()| (memory, copy))
+    }
+
+    /// The first element, once the work so far is done.
+    #[cfg_attr(not(feature = "cuda"), allow(dead_code))]
+    pub(crate) unsafe fn read<T: Element>(&self, source: Operand<T>) -> Result<T> {
+        let mut value = T::default();
+        let download = Transfer::run(
+            Direction::Download,
+            source.origin,
+            (&raw mut value).cast(),
+            size_of::<T>(),
+        );
+        // SAFETY: the caller vouches for the source, and `value` outlives the wait.
+        unsafe { self.transfer(download) }.and(self.sync()).map(|()| value)
     }
 }
 

@@ -4,7 +4,7 @@ use crate::each::{conjugate_if, each, vectorized};
 use crate::{Kernels, Pool};
 use mathmux_api::calls::{Combine, Convert, Multiply, Rescale};
 use mathmux_api::{
-    Element, Operand, Part, Real, Scalar, Uplo, View, bf16, f16, for_conversions, for_types,
+    Element, Operand, Part, Real, Scalar, View, bf16, f16, for_conversions, for_types,
 };
 
 pub(crate) fn register(kernels: &mut Kernels) {
@@ -18,13 +18,13 @@ pub(crate) fn register(kernels: &mut Kernels) {
 
 unsafe fn combine<T: Scalar>(_: &Pool, call: &Combine<T>) {
     let Combine { part, alpha, beta, x, y, z } = *call;
-    let (Part::Triangle(uplo) | Part::Hermitian(uplo)) = part else {
+    if part == Part::All {
         // SAFETY: the call is valid.
         return unsafe { add(alpha, x, beta, y, z) };
-    };
-    let n = z.rows();
-    for (k, j) in (0..z.count()).flat_map(|k| (0..n).map(move |j| (k, j))) {
-        let (first, len) = if uplo == Uplo::Lower { (j, n - j) } else { (0, j + 1) };
+    }
+    for (k, j) in (0..z.count()).flat_map(|k| (0..z.cols()).map(move |j| (k, j))) {
+        let rows = part.rows(j, z.rows());
+        let (first, len) = (rows.start, rows.len());
         let [x, y, z] =
             [x, y, z].map(|all| all.map(|view| view.narrowed(2, k, 1)).block(first, j, len, 1));
         // SAFETY: the call is valid, and these are parts of its operands.

@@ -66,23 +66,27 @@ unsafe fn dotc<T: Scalar>(_: &Pool, call: &Dotc<T>) {
 }
 
 unsafe fn nrm2<T: Scalar>(_: &Pool, call: &Nrm2<T>) {
-    let x = call.x;
+    // SAFETY: the call is valid.
+    unsafe { *call.result.ptr() = Real::nearest(norm(call.x)) }
+}
+
+/// # Safety
+/// `x` is a readable host vector.
+pub(crate) unsafe fn norm<T: Scalar>(x: Operand<T>) -> f64 {
     // The squares of `f32` always fit in `f64`. Those of `f64` are rescaled if they do not.
     let scaled_norm = |scale: f64| {
         let square = |[x]: [T; 1]| {
             let (re, im) = (x.real().into() * scale, x.imag().into() * scale);
             if T::TYPE.is_complex() { re * re + im * im } else { re * re }
         };
-        // SAFETY: the call is valid.
+        // SAFETY: passed on from the caller.
         vectorized!(unsafe { sum([x.ptr()], [x.inc()], x.rows(), square) }).sqrt() / scale
     };
-    let norm = match scaled_norm(1.0) {
+    match scaled_norm(1.0) {
         f64::INFINITY => scaled_norm(2f64.powi(-600)),
         ..1e-135 => scaled_norm(2f64.powi(600)),
         norm => norm,
-    };
-    // SAFETY: the call is valid.
-    unsafe { *call.result.ptr() = Real::nearest(norm) }
+    }
 }
 
 unsafe fn axpy<T: Scalar>(_: &Pool, call: &Axpy<T>) {

@@ -73,7 +73,13 @@ unsafe fn general<T: Scalar>(
     }
 }
 
-unsafe fn hermitian<T: Scalar>(alpha: T, a: Columns<T>, x: Operand<T>, beta: T, y: Operand<T>) {
+pub(crate) unsafe fn hermitian<T: Scalar>(
+    alpha: T,
+    a: Columns<T>,
+    x: Operand<T>,
+    beta: T,
+    y: Operand<T>,
+) {
     // SAFETY: the operands are valid, and only stored rows are read.
     unsafe {
         apply_beta(beta, y);
@@ -101,7 +107,12 @@ unsafe fn add_outer<T: Scalar>(alpha: T, x: Operand<T>, y: Operand<T>, a: Column
 }
 
 /// `a += alpha·x·xᴴ`, or `a += alpha·x·yᴴ + conj(alpha)·y·xᴴ`.
-unsafe fn add_hermitian<T: Scalar>(alpha: T, x: Operand<T>, y: Option<Operand<T>>, a: Columns<T>) {
+pub(crate) unsafe fn add_hermitian<T: Scalar>(
+    alpha: T,
+    x: Operand<T>,
+    y: Option<Operand<T>>,
+    a: Columns<T>,
+) {
     // SAFETY: the operands are valid.
     unsafe {
         add_outer(alpha, x, y.unwrap_or(x).conjugate(), a);

@@ -15,7 +15,7 @@ pub(crate) fn register(kernels: &mut Kernels) {
 
 /// faer's parallelism for a product of these three sizes.
 #[inline]
-fn par(pool: &Pool, sizes: [usize; 3]) -> Par {
+pub(crate) fn par(pool: &Pool, sizes: [usize; 3]) -> Par {
     /// Below this many multiply-adds a thread, waking the pool costs more than it gains.
     const GRAIN: usize = 1 << 19;
     match pool.threads_for(sizes.into_iter().fold(1, usize::saturating_mul), GRAIN) {

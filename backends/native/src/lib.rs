@@ -16,6 +16,7 @@ mod pool;
 mod random;
 mod rotations;
 mod storage;
+mod survey;
 #[cfg(feature = "faer")]
 mod triangles;
 
@@ -35,6 +36,7 @@ pub fn open() -> Backend {
         let mut kernels = Kernels(Table::default());
         memory::register(&mut kernels);
         elementwise::register(&mut kernels);
+        survey::register(&mut kernels);
         level1::register(&mut kernels);
         rotations::register(&mut kernels);
         level2::register(&mut kernels);
@@ -69,5 +71,12 @@ impl Kernels {
             unsafe { kernel(pool, call) };
             Ok(())
         });
+    }
+
+    /// Adds a kernel that needs a workspace, which may not be there to be had.
+    #[cfg_attr(not(feature = "faer"), allow(dead_code))]
+    fn try_add<C: Call>(&mut self, kernel: unsafe fn(&Pool, &C) -> mathmux_api::Result<()>) {
+        // SAFETY: as in `add`.
+        self.0.add(Route::Kernel, move |pool, call| unsafe { kernel(pool, call) });
     }
 }

@@ -194,7 +194,7 @@ unsafe fn mirrored<T: Scalar + Faer>(
 ///
 /// # Safety
 /// They are host matrices of matching shapes that do not overlap, and `b` is writable.
-unsafe fn triangle_times<T: Scalar + Faer>(
+pub(crate) unsafe fn triangle_times<T: Scalar + Faer>(
     pool: &Pool,
     uplo: Uplo,
     diag: Diag,

@@ -1,7 +1,8 @@
 //! BLAS's extensions, from element-wise kernels and `gemm`. They serve batches as they do one
 //! problem.
 
-use super::{Compositions, temporary};
+use super::Compositions;
+use crate::route::Temporary;
 use crate::{Queue, Result, Scalar, Uplo};
 use mathmux_api::calls::*;
 use mathmux_api::{Access, Batched, Call, Op, Operand, Part, View, for_types};
@@ -56,7 +57,8 @@ fn scaled<T: Scalar>(alpha: T, x: Operand<T>, z: Operand<T>) -> Combine<T> {
 }
 
 unsafe fn imatcopy<T: Scalar>(q: &Queue, &Imatcopy { op, alpha, a }: &Imatcopy<T>) -> Result<()> {
-    let (_memory, before) = temporary(q, a.shape)?;
+    let before = Temporary::new(q, a.shape)?;
+    let before = *before;
     // SAFETY: the call is valid, and the copy is new.
     unsafe {
         q.transfer(*a, *before)?;
@@ -70,7 +72,8 @@ unsafe fn gemmt<T: Scalar>(q: &Queue, call: &Gemmt<T>) -> Result<()> {
     let n = c.rows();
     // A quarter of the order wastes an eighth of a full product, and keeps the pieces large.
     let width = (n / 4).next_multiple_of(128).clamp(256, 2048).min(n);
-    let (_memory, room) = temporary::<T>(q, [width, width, 1])?;
+    let room = Temporary::<T>::new(q, [width, width, 1])?;
+    let room = *room;
     let product = |(i, rows), (j, cols), beta, c| {
         let a = a.map(|view| view.narrowed(usize::from(op_a != Op::None), i, rows));
         let b = b.map(|view| view.narrowed(usize::from(op_b == Op::None), j, cols));

@@ -1,7 +1,8 @@
 //! Batches and groups, from their single routines.
 
+use super::Compositions;
 use super::extensions::sum;
-use super::{Compositions, temporary};
+use crate::route::Temporary;
 use crate::{Queue, Result, Scalar};
 use mathmux_api::calls::*;
 use mathmux_api::{Batched, Call, Grouped, Op, Part, for_types};
@@ -11,17 +12,19 @@ pub(super) fn register(all: &mut Compositions) {
         ($routine:ident: $($Call:ident)*) => { $(all.add(|_| vec![$Call::<T>::KEY], $routine::<$Call<T>>);)* };
     }
     for_types!(T in scalar => {
-           one_by_one!(batch: Gemv Gemm Trsm);
-           one_by_one!(group: Axpy CopyVector Gemv Dgmm Gemm Syrk Trsm Omatcopy Imatcopy);
-           let parts = |on_gpu| match on_gpu {
-    true => vec![Batched::<Gemm<T>>::KEY, Combine::<T>::KEY],
-               false => vec![Syrk::<T>::KEY],
-           };
-           all.add(parts, syrk_batch::<T>);
-       });
+        one_by_one!(batch: Gemv Gemm Trsm Potrf Getrf Getrs Geqrf Heevd);
+        one_by_one!(group: Axpy CopyVector Gemv Dgmm Gemm Syrk Trsm Omatcopy Imatcopy);
+        let parts = |on_gpu| match on_gpu {
+            true => vec![Batched::<Gemm<T>>::KEY, Combine::<T>::KEY],
+            false => vec![Syrk::<T>::KEY],
+        };
+        all.add(parts, syrk_batch::<T>);
+    });
 }
 
-unsafe fn batch<C: Call>(q: &Queue, calls: &Batched<C>) -> Result<()> {
+/// # Safety
+/// As for [`Queue::run`].
+pub(crate) unsafe fn batch<C: Call>(q: &Queue, calls: &Batched<C>) -> Result<()> {
     // SAFETY: each problem of a valid call is valid.
     (0..calls.count()).try_for_each(|k| unsafe { q.run(calls.problem(k)) })
 }
@@ -39,7 +42,8 @@ unsafe fn syrk_batch<T: Scalar>(q: &Queue, calls: &Batched<Syrk<T>>) -> Result<(
         if q.accelerator().is_none() {
             return batch(q, calls);
         }
-        let (_memory, whole) = temporary(q, c.shape)?;
+        let whole = Temporary::new(q, c.shape)?;
+        let whole = *whole;
         let op_b = if op == Op::None { Op::Transpose } else { Op::None };
         q.run(Batched(Gemm { op_a: op, op_b, alpha, beta: T::zero(), a, b: a, c: whole }))?;
         q.run(Combine { part: Part::Triangle(uplo), ..sum(T::one(), whole, beta, c, c) })

@@ -3,15 +3,14 @@
 //! Each is `unsafe` for the one reason that it trusts its call to be valid, in the queue's memory.
 
 mod extensions;
-mod many;
+mod inverses;
+pub(crate) mod many;
+mod reflectors;
 mod rotmg;
 mod widened;
 
-use crate::lapack::lu;
-use crate::memory::Buffer;
-use crate::{Element, Queue, Result, Route, Scalar};
-use mathmux_api::calls::{Getrf, Getrs, Solve};
-use mathmux_api::{Call, Key, Operand, Provider, Table, for_types};
+use crate::{Queue, Result, Route};
+use mathmux_api::{Call, Key, Provider, Table, for_types};
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
@@ -33,7 +32,8 @@ static COMPOSITIONS: LazyLock<Compositions> = LazyLock::new(|| {
     many::register(&mut all);
     widened::register(&mut all);
     for_types!(T in real => all.add(|_| Vec::new(), rotmg::rotmg::<T>));
-    for_types!(T in scalar => all.add(|_| vec![Getrf::<T>::KEY, Getrs::<T>::KEY], solve::<T>));
+    inverses::register(&mut all);
+    reflectors::register(&mut all);
     all
 });
 
@@ -52,17 +52,4 @@ pub(super) fn provider(q: &Queue) -> Provider<&Queue> {
 /// The calls that a composed one makes.
 pub(super) fn parts(q: &Queue, key: Key) -> &'static [Key] {
     &COMPOSITIONS.parts[&key][usize::from(q.accelerator().is_some())]
-}
-
-/// Dense memory of the queue's, and its operand, which is valid while the buffer lives.
-fn temporary<T: Element>(q: &Queue, shape: [usize; 3]) -> Result<(Buffer, Operand<T>)> {
-    crate::view::checked_len::<T>(shape)?;
-    let buffer = Buffer::new(q.accelerator(), T::TYPE, shape)?;
-    let operand = Operand::new(buffer.view);
-    Ok((buffer, operand))
-}
-
-unsafe fn solve<T: Scalar>(q: &Queue, &Solve { a, b }: &Solve<T>) -> Result<()> {
-    // SAFETY: the call is valid.
-    unsafe { lu::solve(q, a, &lu::factor(q, a)?, b) }
 }

@@ -1,10 +1,11 @@
 //! Products of narrow types, through copies in a type that holds them exactly.
 
+use super::Compositions;
 use super::extensions::sum;
-use super::{Compositions, temporary};
-use crate::memory::{Buffer, set_all};
+use crate::memory::apply_beta;
+use crate::route::Temporary;
 use crate::{Element, ElementType, Queue, Real, Result, Routine, Types, bf16, f16};
-use mathmux_api::calls::{Combine, Convert, Gemm, GemmBias, GemmMixed, Scale};
+use mathmux_api::calls::{Combine, Convert, Gemm, GemmBias, GemmMixed};
 use mathmux_api::{Access, Batched, Call, Key, Op, Operand, View, for_types};
 
 pub(super) fn register(all: &mut Compositions) {
@@ -43,9 +44,10 @@ unsafe fn widened<T: Element, W: Real>(
     q: &Queue,
     x: Operand<T>,
     shift: f64,
-) -> Result<(Buffer, Operand<W>)> {
+) -> Result<(Temporary<W>, Operand<W>)> {
     let distinct = x.map(View::without_repeats).with_access(Access::Read);
-    let (memory, y) = temporary::<W>(q, distinct.shape)?;
+    let memory = Temporary::new(q, distinct.shape)?;
+    let y = *memory;
     // SAFETY: the caller vouches for `x`, and `y` is new.
     unsafe { q.run(Convert { shift, x: distinct, y: y.with_access(Access::Write) })? };
     Ok((memory, y.map(|view| view.broadcast(x.shape)).with_access(Access::Read)))
@@ -66,8 +68,7 @@ unsafe fn in_wide<U: Element, W: Real>(
         if U::TYPE == W::TYPE {
             return add(Operand::new(*c));
         }
-        let (_memory, wide) =
-            if beta == 0.0 { temporary(q, c.shape)? } else { widened(q, c, 0.0)? };
+        let wide = if beta == 0.0 { Temporary::new(q, c.shape)? } else { widened(q, c, 0.0)?.0 };
         add(wide.with_access(Access::ReadWrite))?;
         q.run(Convert {
             shift: 0.0,
@@ -92,11 +93,7 @@ unsafe fn multiply<A: Element, B: Element, W: Real>(
     // SAFETY: passed on from the caller, and the copies are new.
     unsafe {
         if a.is_empty() || alpha.is_zero() {
-            return if beta.is_zero() {
-                set_all(q, beta, c)
-            } else {
-                q.run(Scale { alpha: beta, y: c })
-            };
+            return apply_beta(q, beta, c);
         }
         let ((_a_memory, a), (_b_memory, b)) = (widened(q, a, -a_zero)?, widened(q, b, -b_zero)?);
         q.run(Batched(Gemm { op_a, op_b, alpha, beta, a, b, c }))

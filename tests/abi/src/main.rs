@@ -115,7 +115,9 @@ fn main() {
         needing("cuda_headers", CUDA_HEADERS, cuda_headers),
         needing("mkl_headers", MKL_HEADERS, mkl_headers),
         needing("rocm_5_headers", "rocm5/usr/include", || {
-            rocm_headers("rocm5", |name| name.ends_with("_64") || name.contains("gemmt"))
+            rocm_headers("rocm5", |name| {
+                name.ends_with("_64") || name.contains("gemmt") || name.ends_with("evdx")
+            })
         }),
         needing("rocm_recent_headers", "rocm-recent/usr/include", || {
             rocm_headers("rocm-recent", |name| name.contains("_outofplace"))

@@ -177,6 +177,24 @@ impl Grid {
         self.map(|_, _, value| factor * value)
     }
 
+    /// The plain product, for checks whose bounds are far above its rounding.
+    pub fn times(&self, other: &Grid) -> Grid {
+        let mut product = Grid::full(self.rows, other.cols, ZERO);
+        for (j, column) in product.values.chunks_mut(self.rows.max(1)).enumerate() {
+            for (terms, k) in
+                self.values.chunks(self.rows).zip(0..).filter(|&(_, k)| other[(k, j)] != ZERO)
+            {
+                column.iter_mut().zip(terms).for_each(|(sum, term)| *sum += term * other[(k, j)]);
+            }
+        }
+        product
+    }
+
+    /// The Frobenius norm.
+    pub fn norm(&self) -> f64 {
+        self.values.iter().map(c64::norm_sqr).sum::<f64>().sqrt()
+    }
+
     /// The symmetric matrix of the lower triangle.
     pub fn symmetric(&self) -> Grid {
         self.map(|i, j, _| self[(i.max(j), i.min(j))])

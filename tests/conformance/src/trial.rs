@@ -11,6 +11,9 @@ use rand::{RngExt, SeedableRng};
 /// Up to this many multiply-adds, every combination of order and conjugation is tried.
 pub const SMALL: usize = 500;
 
+/// As the work of a problem, this has it stored in just one way, by chance.
+pub const ONCE: usize = usize::MAX;
+
 pub struct Trial<'a> {
     pub q: &'a Queue,
     pub selector: &'a str,
@@ -226,7 +229,7 @@ impl<'a> Trial<'a> {
             };
             all.push(operands.iter().map(any).collect());
         }
-        all
+        if work == ONCE { vec![all.swap_remove(self.rng.random_range(0..3))] } else { all }
     }
 }
 

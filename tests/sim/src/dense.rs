@@ -91,7 +91,7 @@ impl Dense {
             for step in 0..n {
                 let (k, rest) =
                     if lower { (step, step + 1..n) } else { (n - 1 - step, 0..n - 1 - step) };
-                x[k] /= self[(k, k)];
+                x[k] = x[k].fdiv(self[(k, k)]);
                 for i in rest {
                     x[i] -= self[(i, k)] * x[k];
                 }

@@ -82,21 +82,27 @@ pub fn submit(id: usize, routine: impl FnOnce(&mut Context<'_>) -> Outcome<Work>
     attempt().err().unwrap_or(status)
 }
 
-/// [`submit`] for each problem of a batch.
-pub fn submit_each(
-    id: usize,
-    count: c_int,
-    routine: impl Fn(&mut Context<'_>, isize) -> Outcome<Work>,
-) -> c_int {
-    submit(id, |cx| {
-        crate::array::sizes([count])?;
-        let all = (0..count as isize).map(|k| routine(cx, k)).collect::<Outcome<Vec<_>>>()?;
-        Ok(Box::new(move || all.into_iter().for_each(|work| work())))
-    })
+/// The place of a problem in its batch.
+#[derive(Clone, Copy)]
+pub struct Place(pub isize);
+
+impl Place {
+    /// This problem's part of an array of `T`.
+    pub fn of<T>(self, pointer: usize, stride: isize) -> usize {
+        pointer.wrapping_add_signed(self.0 * stride * size_of::<T>() as isize)
+    }
+}
+
+/// The work of all the problems of a batch.
+pub fn each(count: c_int, routine: impl FnMut(Place) -> Outcome<Work>) -> Outcome<Work> {
+    crate::array::sizes([count])?;
+    let all = (0..count as isize).map(Place).map(routine).collect::<Outcome<Vec<_>>>()?;
+    Ok(Box::new(move || all.into_iter().for_each(|work| work())))
 }
 
 /// Exports routines under the names listed for each type; `[all "x"]` is short for `sx`, `dx`, `cx`
-/// and `zx`. `T` is the type, `$cx` the [`Context`], and the body gives the work to defer.
+/// and `zx`, and `twins` gives the real and the complex name.
+/// `T` is the type, `$cx` the [`Context`], and the body gives the work to defer.
 /// Pointers are plain addresses.
 ///
 /// `=> pointer stride` after a parameter marks where the strided batch takes that pointer's stride.
@@ -105,11 +111,12 @@ macro_rules! routines {
     ($cx:ident, $prefix:literal; $([$($names:tt)*] $parameters:tt $body:block)*) => {$(
         $crate::handle::routines!(@names [$($names)*] $cx, $prefix, $parameters $body);
     )*};
-    (@names [all $name:literal] $cx:ident, $prefix:literal, $forms:tt $body:block) => {
-        $crate::handle::routines!(@one $cx, concat!($prefix, "s", $name), f32, $forms $body);
-        $crate::handle::routines!(@one $cx, concat!($prefix, "d", $name), f64, $forms $body);
-        $crate::handle::routines!(@one $cx, concat!($prefix, "c", $name), $crate::array::C32, $forms $body);
-        $crate::handle::routines!(@one $cx, concat!($prefix, "z", $name), $crate::dense::C, $forms $body);
+    (@names [all $name:literal] $($rest:tt)*) => { $crate::handle::routines!(@names [twins $name $name] $($rest)*); };
+    (@names [twins $real:literal $complex:literal] $cx:ident, $prefix:literal, $forms:tt $body:block) => {
+        $crate::handle::routines!(@one $cx, concat!($prefix, "s", $real), f32, $forms $body);
+        $crate::handle::routines!(@one $cx, concat!($prefix, "d", $real), f64, $forms $body);
+        $crate::handle::routines!(@one $cx, concat!($prefix, "c", $complex), $crate::array::C32, $forms $body);
+        $crate::handle::routines!(@one $cx, concat!($prefix, "z", $complex), $crate::dense::C, $forms $body);
     };
     (@names [$($name:literal: $T:ty),+] $cx:ident, $prefix:literal, $forms:tt $body:block) => {
         $($crate::handle::routines!(@one $cx, concat!($prefix, $name), $T, $forms $body);)+
@@ -132,9 +139,11 @@ macro_rules! routines {
             type T = $Type;
             #[unsafe(export_name = concat!($name, "_strided_batched"))]
             extern "C" fn routine(handle: usize, $($parameter: $Parameter, $($stride: isize,)?)* count: i32) -> i32 {
-                $crate::handle::submit_each(handle, count, |$cx, k| {
-                    $($(let $pointer = $pointer.wrapping_add_signed(k * $stride * size_of::<T>() as isize);)?)*
-                    Ok(Box::new($body))
+                $crate::handle::submit(handle, |$cx| {
+                    $crate::handle::each(count, |k| {
+                        $($(let $pointer = k.of::<T>($pointer, $stride);)?)*
+                        Ok(Box::new($body))
+                    })
                 })
             }
         };

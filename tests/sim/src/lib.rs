@@ -6,6 +6,7 @@
 //! - Nothing runs until something waits for it, copies from the host included.
 //! - Every argument is checked. A broken rule is an error status and a line on standard error.
 //! - Kernels are mathmux's real source, compiled by the host's C++ compiler.
+//! - rocSOLVER's routines, beyond Cholesky and LU, are computed by the system's `liblapack.so.3`.
 //!
 //! It shares no code with mathmux or with the conformance suite. `MATHMUX_SIM_ARCH` names the
 //! architecture, and `MATHMUX_SIM_WRONG_KERNELS` makes the compiler miscompile.
@@ -21,6 +22,7 @@ mod device;
 mod handle;
 mod hip;
 mod install;
+mod lapack;
 mod level1;
 mod level2;
 mod level3;

@@ -2,7 +2,7 @@
 
 use crate::array::Element;
 use crate::device::{Outcome, rule};
-use crate::handle::{Context, INVALID_VALUE, Work, submit_each};
+use crate::handle::{Context, INVALID_VALUE, Place, Work, each, submit};
 use crate::level3::{Stored, product};
 use half::{bf16, f16};
 use std::ffi::c_int as Int;
@@ -36,7 +36,7 @@ extern "C" fn rocblas_gemm_strided_batched_ex(
     c: usize, c_type: Int, ldc: Int, stride_c: isize, d: usize, d_type: Int, ldd: Int, stride_d: isize,
     count: Int, compute: Int, algorithm: Int, solution: i32, flags: u32,
 ) -> Int {
-    submit_each(handle, count, |cx, index| {
+    submit(handle, |cx| each(count, |Place(index)| {
         let in_place = (c, c_type, ldc, stride_c) == (d, d_type, ldd, stride_d);
         rule(in_place && a_type == b_type, INVALID_VALUE, "operands that do not match")?;
         rule((algorithm, solution, flags) == (0, 0, 0), INVALID_VALUE, "options for a product")?;
@@ -49,5 +49,5 @@ extern "C" fn rocblas_gemm_strided_batched_ex(
         };
         let operands = [((a, lda), stride_a), ((b, ldb), stride_b), ((c, ldc), stride_c)];
         typed(cx, index, [op_a, op_b, m, n, k], [alpha, beta], operands)
-    })
+}))
 }

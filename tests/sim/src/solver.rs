@@ -1,8 +1,9 @@
-//! rocSOLVER's routines.
+//! rocSOLVER's Cholesky and LU routines.
 
+use crate::array::Element;
 use crate::dense::{Dense, ZERO};
-use crate::device::rule;
-use crate::handle::{INVALID_VALUE, Op, is_lower, routines};
+use crate::device::Outcome;
+use crate::handle::{Context, Op, Work, each, is_lower, routines};
 use std::ffi::c_int as Int;
 
 /// The Cholesky factor of the lower triangle, and `info`.
@@ -34,7 +35,7 @@ fn lu(mut a: Dense) -> (Dense, Dense, usize) {
             info = if info == 0 { k + 1 } else { info };
             continue;
         }
-        (k + 1..a.rows).for_each(|i| a[(i, k)] /= pivot);
+        (k + 1..a.rows).for_each(|i| a[(i, k)] = a[(i, k)].fdiv(pivot));
         for j in k + 1..a.cols {
             (k + 1..a.rows).for_each(|i| a[(i, j)] = a[(i, j)] - a[(i, k)] * a[(k, j)]);
         }
@@ -42,18 +43,82 @@ fn lu(mut a: Dense) -> (Dense, Dense, usize) {
     (a, pivots, info)
 }
 
-routines! { cx, "rocsolver_";
-    [all "potrf"] (fill: Int, n: Int, a: usize, lda: Int, info: usize) {
-        let lower = is_lower(fill)?;
-        let (a, info) = (cx.matrix::<T>(a, (n, n), lda)?.triangle(lower), cx.vector::<i32>(info, 1, 1)?);
-        let turn = if lower { Op::None } else { Op::Adjoint };
-        move || {
-            let (factor, status) = cholesky(turn.of(a.load()));
-            a.store(&turn.of(factor));
-            info.store(&Dense::single(status as f64));
+fn potrf<T: Element>(
+    cx: &mut Context<'_>,
+    fill: Int,
+    n: Int,
+    a: usize,
+    lda: Int,
+    info: usize,
+) -> Outcome<Work> {
+    let lower = is_lower(fill)?;
+    let (a, info) =
+        (cx.matrix::<T>(a, (n, n), lda)?.triangle(lower), cx.vector::<i32>(info, 1, 1)?);
+    let turn = if lower { Op::None } else { Op::Adjoint };
+    Ok(Box::new(move || {
+        let (factor, status) = cholesky(turn.of(a.load()));
+        a.store(&turn.of(factor));
+        info.store(&Dense::single(status as f64));
+    }))
+}
+
+fn getrf<T: Element>(
+    cx: &mut Context<'_>,
+    m: Int,
+    n: Int,
+    a: usize,
+    lda: Int,
+    pivots: usize,
+    info: usize,
+) -> Outcome<Work> {
+    let (a, pivots, info) = (
+        cx.matrix::<T>(a, (m, n), lda)?,
+        cx.vector::<i32>(pivots, m.min(n), 1)?,
+        cx.vector::<i32>(info, 1, 1)?,
+    );
+    Ok(Box::new(move || {
+        let (factors, chosen, status) = lu(a.load());
+        a.store(&factors);
+        pivots.store(&chosen);
+        info.store(&Dense::single(status as f64));
+    }))
+}
+
+fn getrs<T: Element>(
+    cx: &mut Context<'_>,
+    op: Int,
+    n: Int,
+    nrhs: Int,
+    (a, lda): (usize, Int),
+    pivots: usize,
+    (b, ldb): (usize, Int),
+) -> Outcome<Work> {
+    let (a, pivots, b) = (
+        cx.matrix::<T>(a, (n, n), lda)?,
+        cx.vector::<i32>(pivots, n, 1)?,
+        cx.matrix::<T>(b, (n, nrhs), ldb)?,
+    );
+    let op = Op::new(op)?;
+    Ok(Box::new(move || {
+        let (a, mut x, rows) = (op.of(a.load()), b.load(), pivots.load().values);
+        let swaps = rows.iter().enumerate().map(|(i, row)| (i, row.re as usize - 1));
+        if op == Op::None {
+            swaps.for_each(|(i, row)| x.swap_rows(i, row));
+            x = a.solve(false, a.triangular(true, true).solve(true, x));
+        } else {
+            x = a.triangular(false, true).solve(false, a.solve(true, x));
+            swaps.rev().for_each(|(i, row)| x.swap_rows(i, row));
         }
+        b.store(&x);
+    }))
+}
+
+routines! { cx, "rocsolver_";
+    [all "potrf"] (fill: Int, n: Int, a: usize, lda: Int, info: usize) { potrf::<T>(cx, fill, n, a, lda, info)? }
+    [all "potrf_strided_batched"] (fill: Int, n: Int, a: usize, lda: Int, a_step: isize, info: usize, count: Int) {
+        each(count, |k| potrf::<T>(cx, fill, n, k.of::<T>(a, a_step), lda, k.of::<i32>(info, 1)))?
     }
-    [all "potrs"] (fill: Int, n: Int, nrhs: Int, a: usize, lda: Int, b: usize, ldb: Int) {
+    [all "potrs"] (fill: Int, n: Int, nrhs: Int, a: usize, lda: Int => a a_step, b: usize, ldb: Int => b b_step) {
         let lower = is_lower(fill)?;
         let (a, b) = (cx.matrix::<T>(a, (n, n), lda)?.triangle(lower), cx.matrix::<T>(b, (n, nrhs), ldb)?);
         move || {
@@ -61,23 +126,15 @@ routines! { cx, "rocsolver_";
             b.store(&factor.h().solve(false, factor.solve(true, b.load())));
         }
     }
-    [all "getrf"] (m: Int, n: Int, a: usize, lda: Int, pivots: usize, info: usize) {
-        let (a, pivots, info) = (cx.matrix::<T>(a, (m, n), lda)?, cx.vector::<i32>(pivots, m.min(n), 1)?, cx.vector::<i32>(info, 1, 1)?);
-        move || {
-            let (factors, chosen, status) = lu(a.load());
-            a.store(&factors);
-            pivots.store(&chosen);
-            info.store(&Dense::single(status as f64));
-        }
+    [all "getrf"] (m: Int, n: Int, a: usize, lda: Int, pivots: usize, info: usize) { getrf::<T>(cx, m, n, a, lda, pivots, info)? }
+    [all "getrf_strided_batched"] (m: Int, n: Int, a: usize, lda: Int, a_step: isize, pivots: usize, pivot_step: isize, info: usize, count: Int) {
+        each(count, |k| getrf::<T>(cx, m, n, k.of::<T>(a, a_step), lda, k.of::<i32>(pivots, pivot_step), k.of::<i32>(info, 1)))?
     }
-    [all "getrs"]
-    (op: Int, n: Int, nrhs: Int, a: usize, lda: Int, pivots: usize, b: usize, ldb: Int) {
-        rule(Op::new(op)? == Op::None, INVALID_VALUE, "a transposed solve, which the simulator lacks")?;
-        let (a, pivots, b) = (cx.matrix::<T>(a, (n, n), lda)?, cx.vector::<i32>(pivots, n, 1)?, cx.matrix::<T>(b, (n, nrhs), ldb)?);
-        move || {
-            let (a, mut x) = (a.load(), b.load());
-            pivots.load().values.iter().enumerate().for_each(|(i, row)| x.swap_rows(i, row.re as usize - 1));
-            b.store(&a.solve(false, a.triangular(true, true).solve(true, x)));
-        }
+    [all "getrs"] (op: Int, n: Int, nrhs: Int, a: usize, lda: Int, pivots: usize, b: usize, ldb: Int) {
+        getrs::<T>(cx, op, n, nrhs, (a, lda), pivots, (b, ldb))?
+    }
+    [all "getrs_strided_batched"]
+    (op: Int, n: Int, nrhs: Int, a: usize, lda: Int, a_step: isize, pivots: usize, pivot_step: isize, b: usize, ldb: Int, b_step: isize, count: Int) {
+        each(count, |k| getrs::<T>(cx, op, n, nrhs, (k.of::<T>(a, a_step), lda), k.of::<i32>(pivots, pivot_step), (k.of::<T>(b, b_step), ldb)))?
     }
 }

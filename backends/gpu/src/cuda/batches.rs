@@ -35,7 +35,10 @@ pub(super) fn data_type(ty: ElementType) -> c_int {
 
 pub(super) fn bind(table: &mut Table<Stream>, symbols: &dyn Symbols) {
     let cublas = &mut Functions::<i32>::new(table, symbols, Scalars::OnHost);
-    for_types!(T in scalar => trsm_batch::<T>(cublas));
+    for_types!(T in scalar => {
+    trsm_batch::<T>(cublas);
+    super::solver::bind_cublas::<T>(cublas);
+    });
     both_forms::<f16, f16>(cublas);
     both_forms::<f16, f32>(cublas);
     both_forms::<bf16, f32>(cublas);

@@ -5,14 +5,14 @@ use super::{Family, Launch, Module};
 use crate::Stream;
 use crate::memory::Scratch;
 use mathmux_api::calls::{Assign, Combine, Convert, Full, Multiply, Rescale, Scale};
-use mathmux_api::{Element, ElementType, Part, Real, Result, Scalar, Table, Uplo, View};
+use mathmux_api::{Element, ElementType, Operand, Part, Real, Result, Scalar, Table, Uplo, View};
 use mathmux_api::{for_types, with_element};
 use std::ffi::CStr;
 
 pub(super) static FAMILY: Family = Family {
     name: "map",
-    source: include_str!("map.cu"),
-    definitions: |_, _| String::new(),
+    source: concat!(include_str!("map.cu"), include_str!("survey.cu")),
+    definitions: super::survey::definitions,
     samples: || ElementType::ALL.iter().map(|&ty| (ty, 0)).collect(),
     prove,
 };
@@ -77,6 +77,23 @@ pub(crate) unsafe fn assign<T: Element>(stream: &Stream, source: View, target: V
     unsafe { Map::<T>::new(c"map_assign").launch(stream, module, &[target, source]) }
 }
 
+/// Copies one triangle of each matrix.
+///
+/// # Safety
+/// As for [`assign`].
+#[cfg_attr(not(feature = "cuda"), allow(dead_code))]
+pub(crate) unsafe fn assign_triangle<T: Scalar>(
+    stream: &Stream,
+    uplo: Uplo,
+    source: Operand<T>,
+    target: Operand<T>,
+) -> Result<()> {
+    let module = stream.gpu.modules.get(stream, &FAMILY, T::TYPE, 0)?;
+    let copy = Map { part: Part::Triangle(uplo), alpha: T::one(), ..Map::new(c"map_combine") };
+    // SAFETY: passed on from the caller.
+    unsafe { copy.launch(stream, module, &[*target, *source]) }
+}
+
 /// `y = alpha·x + beta·y` in `f32` or `i32`, where a `beta` of zero does not read `y`.
 ///
 /// # Safety
@@ -117,12 +134,12 @@ pub(crate) fn addresses(stream: &Stream, batch: View) -> Result<Scratch<'_>> {
 }
 
 /// A kernel of `map.cu`, with its scalars.
-struct Map<T> {
-    name: &'static CStr,
-    alpha: T,
-    beta: T,
-    shift: f64,
-    part: Part,
+pub(super) struct Map<T> {
+    pub name: &'static CStr,
+    pub alpha: T,
+    pub beta: T,
+    pub shift: f64,
+    pub part: Part,
 }
 
 /// An element in room for the largest. The rest is zeros, so no stale bytes go to the device.
@@ -150,33 +167,26 @@ struct Arguments {
     factors: [Slot; 2],
     shift: f64,
     shape: [usize; 3],
-    triangle: i32,
-    real_diagonal: i32,
+    part: [i32; 2],
     operands: [Strided; 3],
 }
 
 impl<T: Element> Map<T> {
-    fn new(name: &'static CStr) -> Self {
+    pub fn new(name: &'static CStr) -> Self {
         Map { name, alpha: T::default(), beta: T::default(), shift: 0.0, part: Part::All }
     }
 
     /// # Safety
     /// The module is that of `T`. The views are the kernel's output and inputs, in device memory,
     /// of one shape.
-    unsafe fn launch(self, stream: &Stream, module: &Module, views: &[View]) -> Result<()> {
+    pub unsafe fn launch(self, stream: &Stream, module: &Module, views: &[View]) -> Result<()> {
         let views = [0, 1, 2].map(|index| views[index.min(views.len() - 1)]);
-        let (views, triangle) = match self.part {
-            Part::All => (View::simplify(views), 0),
-            Part::Triangle(uplo) | Part::Hermitian(uplo) => {
-                (views, if uplo == Uplo::Lower { -1 } else { 1 })
-            }
-        };
+        let views = if self.part == Part::All { View::simplify(views) } else { views };
         let arguments = Arguments {
             factors: [self.alpha, self.beta].map(Slot::new),
             shift: self.shift,
             shape: views[0].shape,
-            triangle,
-            real_diagonal: matches!(self.part, Part::Hermitian(_)).into(),
+            part: part_codes(self.part),
             operands: views.map(|v| Strided {
                 origin: v.origin,
                 strides: v.strides,
@@ -185,6 +195,16 @@ impl<T: Element> Map<T> {
         };
         // SAFETY: `Arguments` mirrors the kernel's struct, and the caller vouches for the views.
         unsafe { module.launch(stream, self.name, cover(&views), arguments) }
+    }
+}
+
+/// A kernel's `triangle` and `real_diagonal`.
+pub(super) fn part_codes(part: Part) -> [i32; 2] {
+    let sign = |uplo| if uplo == Uplo::Lower { -1 } else { 1 };
+    match part {
+        Part::All => [0, 0],
+        Part::Triangle(uplo) => [sign(uplo), 0],
+        Part::Hermitian(uplo) => [sign(uplo), 1],
     }
 }
 

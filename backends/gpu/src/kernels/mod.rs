@@ -10,6 +10,7 @@ mod modules;
 mod proof;
 mod random;
 mod reduce;
+mod survey;
 
 use crate::Stream;
 use mathmux_api::{Call, ElementType, Result, Route, Table};
@@ -75,6 +76,7 @@ impl Family {
 pub(crate) fn register(table: &mut Table<Stream>) {
     map::register(table);
     reduce::register(table);
+    survey::register(table);
     random::register(table);
 }
 

@@ -34,6 +34,9 @@ INLINE T operator+(T a, T b) { return {a.re + b.re, a.im + b.im}; }
 INLINE T operator*(T a, T b) { return {a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re}; }
 INLINE T conjugate(T a) { return {a.re, -a.im}; }
 INLINE T real_only(T a) { return {a.re, 0}; }
+INLINE Part real_part(T a) { return a.re; }
+INLINE Part imaginary_part(T a) { return a.im; }
+INLINE T scaled(T a, Part factor) { return {a.re * factor, a.im * factor}; }
 INLINE bool is_zero(T a) { return a.re == 0 && a.im == 0; }
 INLINE bool is_one(T a) { return a.re == 1 && a.im == 0; }
 #else
@@ -41,6 +44,9 @@ typedef Part T;
 INLINE T conjugate(T a) { return a; }
 #if IS_SCALAR
 INLINE T real_only(T a) { return a; }
+INLINE Part real_part(T a) { return a; }
+INLINE Part imaginary_part(T) { return 0; }
+INLINE T scaled(T a, Part factor) { return a * factor; }
 INLINE bool is_zero(T a) { return a == 0; }
 INLINE bool is_one(T a) { return a == 1; }
 #endif

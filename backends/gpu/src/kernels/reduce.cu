@@ -18,6 +18,11 @@ struct Reduce {
     void* to;
     u64 to_len;
     double offset;
+    // Each matrix of a batch has a result of its own. The rest is for matrices only.
+    u64 count, rows;
+    i64 col_stride, batch_stride;
+    // As in map.cu.
+    i32 triangle, real_diagonal;
 };
 
 #if IS_COMPLEX
@@ -28,24 +33,43 @@ INLINE Part magnitude(T x) { return x < 0 ? -x : x; }
 
 template <class Result, class First, class Join, class Finish>
 INLINE void reduce(const Reduce& a, First first, Join join, Finish finish) {
-    GRID_STRIDE(share, x, a.to_len) {
-        Partial folded = a.from ? a.from[share] : first(share);
-        for (u64 i = share + a.to_len; i < a.len; i += a.to_len) folded = join(folded, a.from ? a.from[i] : first(i));
-        if (a.to_len == 1) *(Result*)a.to = finish(folded);
-        else ((Partial*)a.to)[share] = folded;
+    GRID_STRIDE(task, x, a.to_len * a.count) {
+        u64 k = task / a.to_len, share = task % a.to_len;
+        auto term = [&](u64 i) { return a.from ? a.from[k * a.len + i] : first(i, k); };
+        Partial folded = term(share);
+        for (u64 i = share + a.to_len; i < a.len; i += a.to_len) folded = join(folded, term(i));
+        if (a.to_len == 1) ((Result*)a.to)[k] = finish(folded);
+        else ((Partial*)a.to)[task] = folded;
     }
 }
 
-// The first NaN, or else the first element whose magnitude times `sign` is the largest.
+// The first NaN, or else the first of the largest.
+INLINE Partial prevailing(Partial p, Partial q) {
+    bool p_nan = p.value != p.value, q_nan = q.value != q.value;
+    bool tied = p_nan ? q_nan : p.value == q.value;
+    return (tied ? p.index < q.index : p_nan || p.value > q.value) ? p : q;
+}
+
 INLINE void find(const Reduce& a, double sign) {
     reduce<i64>(
-        a, [&](u64 i) { return Partial{sign * magnitude(a.x[(i64)i * a.x_inc]), (i64)i}; },
-        [](Partial p, Partial q) {
-            bool p_nan = p.value != p.value, q_nan = q.value != q.value;
-            bool tied = p_nan ? q_nan : p.value == q.value;
-            return (tied ? p.index < q.index : p_nan || p.value > q.value) ? p : q;
-        },
-        [](Partial best) { return best.index; });
+        a, [&](u64 i, u64) { return Partial{sign * magnitude(a.x[(i64)i * a.x_inc]), (i64)i}; },
+        [](Partial p, Partial q) { return prevailing(p, q); }, [](Partial best) { return best.index; });
+}
+
+struct Findings { double largest, place; };
+
+KERNEL(reduce_survey, Reduce) {
+    auto size = [&](u64 place, u64 k) {
+        i64 i = place % a.rows, j = place / a.rows;
+        if (a.triangle * (i - j) > 0) return Partial{0, (i64)place};
+        T x = a.x[i * a.x_inc + j * a.col_stride + (i64)k * a.batch_stride];
+        double re = fabs(real_part(x)), im = a.real_diagonal && i == j ? 0 : fabs(imaginary_part(x));
+        // Each difference is zero, unless its number is not finite.
+        return Partial{(re > im ? re : im) + (re - re) + (im - im), (i64)place};
+    };
+    reduce<Findings>(
+        a, size, [](Partial p, Partial q) { return prevailing(p, q); },
+        [](Partial best) { return Findings{best.value, (double)best.index}; });
 }
 
 KERNEL(reduce_largest, Reduce) { find(a, 1); }
@@ -54,7 +78,7 @@ KERNEL(reduce_smallest, Reduce) { find(a, -1); }
 #ifdef IS_F32
 template <class Result> INLINE void wide_dot(const Reduce& a) {
     reduce<Result>(
-        a, [&](u64 i) { return Partial{(double)a.x[(i64)i * a.x_inc] * a.y[(i64)i * a.y_inc], 0}; },
+        a, [&](u64 i, u64) { return Partial{(double)a.x[(i64)i * a.x_inc] * a.y[(i64)i * a.y_inc], 0}; },
         [](Partial p, Partial q) { return Partial{p.value + q.value, 0}; },
         [&](Partial sum) { return (Result)(sum.value + a.offset); });
 }

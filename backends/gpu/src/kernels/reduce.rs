@@ -3,8 +3,8 @@
 use super::proof::on_device;
 use super::{Family, Launch, Module};
 use crate::Stream;
-use mathmux_api::calls::{Dsdot, Iamax, Iamin, Sdsdot};
-use mathmux_api::{Element, Real, Result, Routine, Scalar, Table, View, for_types};
+use mathmux_api::calls::{Dsdot, Iamax, Iamin, Largest, Sdsdot};
+use mathmux_api::{Element, Part, Real, Result, Routine, Scalar, Table, View, for_types};
 use std::ffi::CStr;
 
 pub(super) static FAMILY: Family = Family {
@@ -20,17 +20,20 @@ pub(super) fn register(table: &mut Table<Stream>) {
     unsafe {
         for_types!(T in scalar => {
             FAMILY.add(table, |stream, module, &Iamax::<T> { x, result }| {
-                reduce(stream, module, c"reduce_largest", 0.0, [*x, *x], *result)
+                reduce(stream, module, c"reduce_largest", (0.0, Part::All), [*x, *x], *result)
+            });
+            FAMILY.add(table, |stream, module, &Largest::<T> { part, x, findings }| {
+                reduce(stream, module, c"reduce_survey", (0.0, part), [*x, *x], *findings)
             });
             FAMILY.add(table, |stream, module, &Iamin::<T> { x, result }| {
-                reduce(stream, module, c"reduce_smallest", 0.0, [*x, *x], *result)
+                reduce(stream, module, c"reduce_smallest", (0.0, Part::All), [*x, *x], *result)
             });
         });
         FAMILY.add(table, |stream, module, &Dsdot::<f32> { x, y, result }| {
-            reduce(stream, module, c"reduce_dsdot", 0.0, [*x, *y], *result)
+            reduce(stream, module, c"reduce_dsdot", (0.0, Part::All), [*x, *y], *result)
         });
         FAMILY.add(table, |stream, module, &Sdsdot::<f32> { offset, x, y, result }| {
-            reduce(stream, module, c"reduce_sdsdot", offset.into(), [*x, *y], *result)
+            reduce(stream, module, c"reduce_sdsdot", (offset.into(), Part::All), [*x, *y], *result)
         });
     }
 }
@@ -44,16 +47,20 @@ struct Reduce {
     to: *mut u8,
     to_len: usize,
     offset: f64,
+    count: usize,
+    rows: usize,
+    strides: [isize; 2],
+    part: [i32; 2],
 }
 
 /// # Safety
-/// The vectors are device memory of one length and of the module's type, and `result` is one
-/// writable element of the kernel's.
+/// The vectors are device memory of one shape and of the module's type, and `result` has room for
+/// the kernel's result for each matrix.
 unsafe fn reduce(
     stream: &Stream,
     module: &Module,
     name: &'static CStr,
-    offset: f64,
+    (offset, part): (f64, Part),
     vectors: [View; 2],
     result: View,
 ) -> Result<()> {
@@ -63,29 +70,36 @@ unsafe fn reduce(
     const MOST: usize = 1 << 18;
     const PARTIAL_BYTES: usize = 16;
     let shares = |len: usize| len.div_ceil(SHARE).min(MOST);
-    let mut len = vectors[0].rows();
+    let View { shape: [rows, cols, count], strides: [_, across, onward], .. } = vectors[0];
+    let (mut len, strides, part) = (rows * cols, [across, onward], super::map::part_codes(part));
     // Each launch writes its partial results behind those of the launch before.
-    let partials = stream.pool.scratch(2 * shares(len) * PARTIAL_BYTES)?;
+    let partials = stream.pool.scratch(if shares(len) == 1 {
+        0
+    } else {
+        2 * shares(len) * count * PARTIAL_BYTES
+    })?;
     let (mut from, mut free) = (std::ptr::null_mut(), partials.memory);
     loop {
         let to_len = shares(len);
         let to = if to_len == 1 { result.origin } else { free };
         let (vectors, incs) = (vectors.map(|view| view.origin), vectors.map(|view| view.inc()));
-        let launch =
-            Launch { grid: [to_len.div_ceil(THREADS) as u32, 1, 1], block: [THREADS as u32, 1, 1] };
+        let launch = Launch {
+            grid: [(to_len * count).min(MOST).div_ceil(THREADS) as u32, 1, 1],
+            block: [THREADS as u32, 1, 1],
+        };
         // SAFETY: `Reduce` mirrors the kernel's struct, and all that it points to is large enough.
         unsafe {
             module.launch(
                 stream,
                 name,
                 launch,
-                Reduce { vectors, incs, from, len, to, to_len, offset },
+                Reduce { vectors, incs, from, len, to, to_len, offset, count, rows, strides, part },
             )?
         };
         if to_len == 1 {
             return Ok(());
         }
-        (from, free, len) = (to, free.wrapping_add(to_len * PARTIAL_BYTES), to_len);
+        (from, free, len) = (to, free.wrapping_add(to_len * count * PARTIAL_BYTES), to_len);
     }
 }
 
@@ -113,7 +127,7 @@ fn answer<T: Scalar, R: Element>(
     on_device(stream, values, |x| {
         // SAFETY: these are the device's copies.
         result = on_device(stream, vec![R::default()], |out| unsafe {
-            reduce(stream, module, name, 0.0, [x, x], out)
+            reduce(stream, module, name, (0.0, Part::All), [x, x], out)
         })?;
         Ok(())
     })?;

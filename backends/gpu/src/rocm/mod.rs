@@ -54,5 +54,12 @@ pub static ROCM: Vendor = Vendor {
 
 /// Every constant that this backend takes from the headers, by its name there.
 pub fn constants() -> Vec<(&'static str, i64)> {
-    [runtime::constants(), blas::constants(), batches::constants(), rand::RAND.constants()].concat()
+    [
+        runtime::constants(),
+        blas::constants(),
+        batches::constants(),
+        solver::constants(),
+        rand::RAND.constants(),
+    ]
+    .concat()
 }

@@ -4,19 +4,115 @@ use super::blas::version;
 use crate::Stream;
 use crate::blas::{Functions, Scalars};
 use crate::vendor::Solver;
-use mathmux_api::{Op, Table};
-use mathmux_loader::{Symbols, bind};
+use mathmux_api::calls::*;
+use mathmux_api::factors::Vectors;
+use mathmux_api::{Batched, Scalar, Side, Table, for_types};
+use mathmux_loader::{Plain, Renamed, Stride, Symbols, bind, typed_name};
+use std::ffi::c_int;
 
 pub(super) const SOLVER: Solver = Solver { version: |symbols| version(symbols, "rocsolver"), bind };
 
+const COLUMN_WISE: c_int = 181;
+const ROW_WISE: c_int = 182;
+const FULL_VECTORS: c_int = 191;
+const THIN_VECTORS: c_int = 192;
+const NO_SINGULAR_VECTORS: c_int = 194;
+const OUT_OF_PLACE: c_int = 201;
+const EIGENVECTORS: c_int = 211;
+const NO_EIGENVECTORS: c_int = 213;
+const RANGE_OF_INDICES: c_int = 233;
+
+pub(super) fn constants() -> Vec<(&'static str, i64)> {
+    let named = [
+        ("rocblas_column_wise", COLUMN_WISE),
+        ("rocblas_row_wise", ROW_WISE),
+        ("rocblas_svect_all", FULL_VECTORS),
+        ("rocblas_svect_singular", THIN_VECTORS),
+        ("rocblas_svect_none", NO_SINGULAR_VECTORS),
+        ("rocblas_outofplace", OUT_OF_PLACE),
+        ("rocblas_evect_original", EIGENVECTORS),
+        ("rocblas_evect_none", NO_EIGENVECTORS),
+        ("rocblas_erange_index", RANGE_OF_INDICES),
+    ];
+    named.map(|(name, value)| (name, value.into())).to_vec()
+}
+
 fn bind(table: &mut Table<Stream>, symbols: &dyn Symbols) -> Result<(), String> {
+    let symbols = &Renamed(symbols, |name: &str| format!("rocsolver_{name}"));
     let solver = &mut Functions::<i32>::new(table, symbols, Scalars::OnHost);
     bind! { solver;
-        scalar Potrf { uplo, a, info } "rocsolver_?potrf" (uplo, a.rows(), a, a.ld(), info);
-        scalar Potrs { uplo, a, b } "rocsolver_?potrs" (uplo, a.rows(), b.cols(), a, a.ld(), b, b.ld());
-        scalar Getrf { a, pivots, info } "rocsolver_?getrf" (a.rows(), a.cols(), a, a.ld(), pivots, info);
-        scalar Getrs { a, pivots, b } "rocsolver_?getrs"
-            (Op::None, a.rows(), b.cols(), a, a.ld(), pivots, b, b.ld());
+        scalar Potrf { uplo, a, info } "?potrf" (uplo, a.rows(), a, a.ld(), info);
+        scalar Potrs { uplo, a, b } "?potrs" (uplo, a.rows(), b.cols(), a, a.ld(), b, b.ld());
+        scalar Getrf { a, pivots, info } "?getrf" (a.rows(), a.cols(), a, a.ld(), pivots, info);
+        scalar Getrs { op, a, pivots, b } "?getrs" (op, a.rows(), b.cols(), a, a.ld(), pivots, b, b.ld());
+        scalar Sytrf { uplo, a, pivots, info } "?sytrf" (uplo, a.rows(), a, a.ld(), pivots, info);
+        real Hetrf { uplo, a, pivots, info } "?sytrf" (uplo, a.rows(), a, a.ld(), pivots, info);
+        scalar Geqrf { a, tau } "?geqrf" (a.rows(), a.cols(), a, a.ld(), tau);
+        scalar Gerqf { a, tau } "?gerqf" (a.rows(), a.cols(), a, a.ld(), tau);
+        scalar Ungqr { a, tau } "?{or|un}gqr" (a.rows(), a.cols(), tau.rows(), a, a.ld(), tau);
+        scalar Hetrd { uplo, a, d, e, tau } "?{sy|he}trd" (uplo, a.rows(), a, a.ld(), d, e, tau);
+        scalar Ungtr { uplo, a, tau } "?{or|un}gtr" (uplo, a.rows(), a, a.ld(), tau);
+        scalar Gebrd { a, d, e, tau_q, tau_p } "?gebrd" (a.rows(), a.cols(), a, a.ld(), d, e, tau_q, tau_p);
+        scalar Ungbr { side, depth, a, tau } "?{or|un}gbr"
+            (Plain(if side == Side::Left { COLUMN_WISE } else { ROW_WISE }), a.rows(), a.cols(), depth, a, a.ld(), tau);
     }
+    bind! { solver, Batched;
+        scalar Potrf { uplo, a, info } "?potrf_strided_batched" (uplo, a.rows(), a, a.ld(), Stride(*a), info, a.count());
+        scalar Potrs { uplo, a, b } "?potrs_strided_batched"
+            (uplo, a.rows(), b.cols(), a, a.ld(), Stride(*a), b, b.ld(), Stride(*b), b.count());
+        scalar Getrf { a, pivots, info } "?getrf_strided_batched"
+            (a.rows(), a.cols(), a, a.ld(), Stride(*a), pivots, Stride(*pivots), info, a.count());
+        scalar Getrs { op, a, pivots, b } "?getrs_strided_batched"
+            (op, a.rows(), b.cols(), a, a.ld(), Stride(*a), pivots, Stride(*pivots), b, b.ld(), Stride(*b), b.count());
+        scalar Geqrf { a, tau } "?geqrf_strided_batched" (a.rows(), a.cols(), a, a.ld(), Stride(*a), tau, Stride(*tau), a.count());
+    }
+    for_types!(T in scalar => with_spare_memory::<T>(solver));
     Ok(())
+}
+
+/// The functions that need an `info` or an off-diagonal `e` that the call lacks, or that write to
+/// their reflectors and restore them.
+fn with_spare_memory<T: Scalar>(solver: &mut Functions<'_, i32>) {
+    /// A line gives the name, the call, the memory to make, and the arguments.
+    macro_rules! lines {
+        ($stream:ident; $($name:literal $call:pat, $($memory:ident = $make:expr),+ => $arguments:expr;)*) => {$(
+            solver.bind_prepared(&typed_name($name, T::TYPE), |_| true, |$stream, &$call, launch| {
+                // SAFETY: the call is valid.
+                $(#[allow(unused_unsafe)] let (_kept, $memory) = unsafe { $make? };)+
+                launch($arguments)
+            });
+        )*};
+    }
+    lines! { stream;
+        "?potri" Potri::<T> { uplo, a }, info = stream.pool.matrices::<i32>([1; 3]) => (uplo, a.rows(), a, a.ld(), info);
+        "?trtri" Trtri::<T> { uplo, diag, a }, info = stream.pool.matrices::<i32>([1; 3]) => (uplo, diag, a.rows(), a, a.ld(), info);
+        "?getri" Getri::<T> { a, pivots }, info = stream.pool.matrices::<i32>([1; 3]) => (a.rows(), a, a.ld(), pivots, info);
+        "?getri_strided_batched" Batched(Getri::<T> { a, pivots }), info = stream.pool.matrices::<i32>([a.count(), 1, 1])
+            => (a.rows(), a, a.ld(), Stride(*a), pivots, Stride(*pivots), info, a.count());
+        "?{or|un}mqr" Unmqr::<T> { side, op, a, tau, c }, a = stream.copy_of(a), tau = stream.copy_of(tau)
+            => (side, op, c.rows(), c.cols(), tau.rows(), a, a.ld(), tau, c, c.ld());
+        "?{or|un}mtr" Unmtr::<T> { side, uplo, op, a, tau, c }, a = stream.copy_of(a), tau = stream.copy_of(tau)
+            => (side, uplo, op, c.rows(), c.cols(), a, a.ld(), tau, c, c.ld());
+        "?{sy|he}evd" Heevd::<T> { uplo, vectors, a, w, info }, e = stream.pool.matrices::<T::Real>(w.shape)
+            => (eigen_job(vectors), uplo, a.rows(), a, a.ld(), w, e, info);
+        "?{sy|he}evd_strided_batched" Batched(Heevd::<T> { uplo, vectors, a, w, info }), e = stream.pool.matrices::<T::Real>(w.shape)
+            => (eigen_job(vectors), uplo, a.rows(), a, a.ld(), Stride(*a), w, Stride(*w), e, Stride(*e), info, a.count());
+        "?{sy|he}evdx" Heevdx::<T> { uplo, first, a, w, z, info }, found = stream.pool.matrices::<i32>([1; 3])
+            => (eigen_job(true), Plain(RANGE_OF_INDICES), uplo, a.rows(), a, a.ld(), Plain(T::Real::default()), Plain(T::Real::default()),
+                first + 1, first + z.cols(), found, w, z, z.ld(), info);
+        "?gesvd" Gesvd::<T> { vectors, a, s, u, vh, info }, e = stream.pool.matrices::<T::Real>(s.shape)
+            => (singular_job(vectors), singular_job(vectors), a.rows(), a.cols(), a, a.ld(), s, u, u.ld(), vh, vh.ld(), e, Plain(OUT_OF_PLACE), info);
+    }
+}
+
+fn eigen_job(vectors: bool) -> Plain<c_int> {
+    Plain(if vectors { EIGENVECTORS } else { NO_EIGENVECTORS })
+}
+
+fn singular_job(vectors: Vectors) -> Plain<c_int> {
+    Plain(match vectors {
+        Vectors::None => NO_SINGULAR_VECTORS,
+        Vectors::Thin => THIN_VECTORS,
+        Vectors::Full => FULL_VECTORS,
+    })
 }

@@ -18,8 +18,10 @@ impl WithSampler for Compare<'_> {
 
     fn with<S: Sampler>(self, sampler: S) {
         const FIRST: usize = 3;
-        const LEN: usize = 1_000_000;
         let Compare(mut source, law) = self;
+        // The samplers are the same for every source.
+        let len =
+            if matches!(source, Source::Words(Generator::Philox(_))) { 1_000_000 } else { 50_000 };
         let input = |index: usize| match &mut source {
             Source::Words(generator) => sampler.value(generator.draw::<S>(), index),
             Source::Sobol(position, table) => {
@@ -27,9 +29,9 @@ impl WithSampler for Compare<'_> {
                 sampler.value(Word::leading(here.coordinate(table)), index)
             }
         };
-        let expected: Vec<_> = (0..FIRST + LEN).map(input).collect();
+        let expected: Vec<_> = (0..FIRST + len).map(input).collect();
         for arch in widths() {
-            let mut values = vec![S::Value::default(); LEN];
+            let mut values = vec![S::Value::default(); len];
             fill(arch, self.0, sampler, FIRST, &mut values);
             assert!(values == expected[FIRST..], "{law:?} differs with {arch:?}");
         }

@@ -1,91 +1,18 @@
-//! Factorizations, in LAPACK's storage formats.
+//! The LU factorization.
 
 use crate::each::{run, vectorized};
 use crate::level1::{add_multiple, magnitude};
-use crate::level3::{multiply, output, solve};
-use crate::triangles::{BLOCK, half, multiply_lower, with_block};
+use crate::level3::{multiply, solve};
 use crate::{Kernels, Pool};
-use mathmux_api::calls::{Getrf, Getrs, Potrf, Potrs};
-use mathmux_api::{Diag, Op, Operand, Scalar, Uplo, for_types};
-use mathmux_faer::{Faer, Par};
+use mathmux_api::calls::{Getrf, Getrs};
+use mathmux_api::{Diag, Op, Operand, Scalar, Uplo};
+use mathmux_faer::Faer;
 use num_traits::{Float, Zero};
 use std::ptr;
 
-pub(crate) fn register(kernels: &mut Kernels) {
-    for_types!(T in scalar => {
-        kernels.add(potrf::<T>);
-        kernels.add(potrs::<T>);
-        kernels.add(getrf::<T>);
-        kernels.add(getrs::<T>);
-    });
-}
-
-unsafe fn potrf<T: Scalar + Faer>(pool: &Pool, call: &Potrf<T>) {
-    // The transpose of A = UᴴU is conj(A) = Uᵀ·(Uᵀ)ᴴ, whose lower factor is Uᵀ.
-    let a = if call.uplo == Uplo::Lower { call.a } else { call.a.t() };
-    // SAFETY: the call is valid.
-    unsafe {
-        *call.info.ptr() = factor_cholesky(pool, a).err().map_or(0, |index| index as i32 + 1);
-    }
-}
-
-/// Recursive Cholesky of the lower triangle, or the pivot at which it fails.
-///
-/// faer's own writes to the other triangle, so it gets only copies of the diagonal blocks.
-///
-/// # Safety
-/// `a` is a writable, square host matrix.
-unsafe fn factor_cholesky<T: Scalar + Faer>(pool: &Pool, a: Operand<T>) -> Result<(), usize> {
-    let n = a.rows();
-    if n <= BLOCK {
-        // SAFETY: passed on from the caller.
-        return with_block(n, |copy| unsafe { factor_cholesky_block(a, copy) });
-    }
-    let h = half(n);
-    let (a11, a21, a22) =
-        (a.block(0, 0, h, h), a.block(h, 0, n - h, h), a.block(h, h, n - h, n - h));
-    // SAFETY: the blocks are disjoint parts of `a`.
-    unsafe {
-        factor_cholesky(pool, a11)?;
-        solve(pool, Uplo::Lower, Diag::NonUnit, a11.conjugate(), a21.t());
-        multiply_lower(pool, -T::one(), a21, a21.after(Op::Adjoint), T::one(), a22);
-        factor_cholesky(pool, a22).map_err(|index| h + index)
-    }
-}
-
-/// # Safety
-/// As for [`factor_cholesky`], and `copy` is other memory of that shape.
-unsafe fn factor_cholesky_block<T: Scalar + Faer>(
-    a: Operand<T>,
-    copy: Operand<T>,
-) -> Result<(), usize> {
-    let n = a.rows();
-    // SAFETY: the indices lie within both, and all of the copy is written before it is read.
-    unsafe {
-        for j in 0..n {
-            (0..j).for_each(|i| copy.at(i, j).write(T::zero()));
-            copy.at(j, j).write(T::from_real((*a.at(j, j)).real()));
-            (j + 1..n).for_each(|i| copy.at(i, j).write(*a.at(i, j)));
-        }
-        T::cholesky(output(copy), Par::Seq)?;
-        for j in 0..n {
-            *a.at(j, j) = T::from_real((*copy.at(j, j)).real());
-            (j + 1..n).for_each(|i| *a.at(i, j) = *copy.at(i, j));
-        }
-    }
-    Ok(())
-}
-
-unsafe fn potrs<T: Scalar + Faer>(pool: &Pool, call: &Potrs<T>) {
-    let lower = match call.uplo {
-        Uplo::Lower => call.a,
-        Uplo::Upper => call.a.after(Op::Adjoint),
-    };
-    // SAFETY: the call is valid.
-    unsafe {
-        solve(pool, Uplo::Lower, Diag::NonUnit, lower, call.b);
-        solve(pool, Uplo::Upper, Diag::NonUnit, lower.after(Op::Adjoint), call.b);
-    }
+pub(super) fn register<T: Scalar + Faer>(kernels: &mut Kernels) {
+    kernels.add(getrf::<T>);
+    kernels.add(getrs::<T>);
 }
 
 // faer's own LU divides by a zero pivot, where LAPACK's format wants the column left as it is.
@@ -103,9 +30,19 @@ unsafe fn getrs<T: Scalar + Faer>(pool: &Pool, call: &Getrs<T>) {
     // SAFETY: the call is valid, and its pivots are dense and in range.
     unsafe {
         let pivots = std::slice::from_raw_parts(call.pivots.ptr(), call.pivots.rows());
-        swap_rows(pool, call.b, pivots);
-        solve(pool, Uplo::Lower, Diag::Unit, call.a, call.b);
-        solve(pool, Uplo::Upper, Diag::NonUnit, call.a, call.b);
+        let Getrs { op, a, b, .. } = *call;
+        if op == Op::None {
+            swap_rows(pool, b, pivots);
+            solve(pool, Uplo::Lower, Diag::Unit, a, b);
+            return solve(pool, Uplo::Upper, Diag::NonUnit, a, b);
+        }
+        solve(pool, Uplo::Lower, Diag::NonUnit, a.after(op), b);
+        solve(pool, Uplo::Upper, Diag::Unit, a.after(op), b);
+        for j in 0..b.cols() {
+            for (i, &pivot) in pivots.iter().enumerate().rev() {
+                ptr::swap(b.at(i, j), b.at(pivot as usize - 1, j));
+            }
+        }
     }
 }
 

@@ -1,6 +1,6 @@
-//! Factorizations and solvers, by backward error.
+//! Cholesky and LU factorizations and their solvers.
 
-use super::prelude::*;
+use crate::cases::prelude::*;
 use crate::grid::in_triangle;
 use mathmux::lapack::{self, Pivots};
 use mathmux::{MatMut, Matrix, linalg};
@@ -8,7 +8,7 @@ use mathmux::{MatMut, Matrix, linalg};
 const RIGHT_HAND_SIDES: [usize; 3] = [0, 1, 5];
 
 /// The two factors that a stored triangle stands for, multiplied.
-fn cholesky_product(uplo: Uplo, factor: &Grid) -> Expected {
+pub(super) fn cholesky_product(uplo: Uplo, factor: &Grid) -> Expected {
     let factor = factor.triangle(uplo, Diag::NonUnit);
     if uplo == Uplo::Lower { times(&factor, &factor.h()) } else { times(&factor.h(), &factor) }
 }
@@ -120,6 +120,14 @@ fn lu_factors(lu: &Grid) -> (Grid, Grid) {
     (lower, lu.corner(steps, lu.cols).triangle(Uplo::Upper, Diag::NonUnit))
 }
 
+/// Checks that the factors and their exchanges multiply to `a`.
+pub(super) fn check_lu<T: Field>(a: &Grid, lu: &Grid, pivots: &Pivots) -> Outcome {
+    let (lower, upper) = lu_factors(lu);
+    // Pivots are chosen by |re| + |im|, which is within √2 of the modulus.
+    require!(lower.values.iter().all(|value| value.norm() < 1.415), "a pivot was not the largest");
+    times(&lower, &upper).check::<T>(&exchanged(a, pivots.swaps()))
+}
+
 pub fn getrf<T: Field>(t: &mut Trial<'_>) -> Outcome {
     for n in [8, 130] {
         t.sweep(
@@ -156,13 +164,7 @@ pub fn getrf<T: Field>(t: &mut Trial<'_>) -> Outcome {
                     "the first zero is {:?}",
                     pivots.first_zero()
                 );
-                let (lower, upper) = lu_factors(lu);
-                // Pivots are chosen by |re| + |im|, which is within √2 of the modulus.
-                require!(
-                    lower.values.iter().all(|value| value.norm() < 1.415),
-                    "a pivot was not the largest"
-                );
-                times(&lower, &upper).check::<T>(&exchanged(&a, pivots.swaps()))
+                check_lu::<T>(&a, lu, &pivots)
             },
         )?;
     }

@@ -1,0 +1,86 @@
+//! What the interface and the backends have to agree on about factorizations.
+
+use crate::{ElementType, Real, Scalar, Uplo, c64};
+use std::ops::Range;
+
+/// Which singular vectors a call wants.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Vectors {
+    /// None.
+    None,
+    /// One for each singular value.
+    Thin,
+    /// Whole bases.
+    Full,
+}
+
+/// One step of a symmetric or Hermitian factorization.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct PivotBlock {
+    /// The one or two rows and columns of its block of `D`.
+    pub rows: Range<usize>,
+    /// The rows and columns that it first exchanged, within what was left of the matrix. The first
+    /// is one of `rows`.
+    pub exchanged: (usize, usize),
+}
+
+/// The steps that LAPACK's pivots stand for, in their order, unless the pivots are not valid.
+pub fn pivot_blocks(uplo: Uplo, pivots: &[i32]) -> Option<Vec<PivotBlock>> {
+    let n = pivots.len();
+    // The upper form is the lower one, counted from the other end.
+    let index = |step: usize| if uplo == Uplo::Lower { step } else { n - 1 - step };
+    let (mut blocks, mut step) = (Vec::new(), 0);
+    while step < n {
+        let pivot = pivots[index(step)];
+        let last = step + usize::from(pivot < 0);
+        let other = (pivot.unsigned_abs() as usize).checked_sub(1).filter(|&other| other < n)?;
+        if last >= n || pivots[index(last)] != pivot || index(other) < last {
+            return None;
+        }
+        let first = index(step).min(index(last));
+        blocks.push(PivotBlock {
+            rows: first..first + last - step + 1,
+            exchanged: (index(last), other),
+        });
+        step = last + 1;
+    }
+    Some(blocks)
+}
+
+/// The value as a `c64`.
+pub fn widen<T: Scalar>(value: T) -> c64 {
+    c64::new(value.real().into(), value.imag().into())
+}
+
+/// The value of type `T` nearest to this one.
+pub fn narrow<T: Scalar>(value: c64) -> T {
+    T::from_parts(Real::nearest(value.re), Real::nearest(value.im))
+}
+
+/// The inverse of a 2×2 pivot block, by rows. It squares no element, and so overflows late.
+pub fn inverse_of_block<T: Scalar>(block: [[T; 2]; 2]) -> [[T; 2]; 2] {
+    let [[first, above], [below, second]] = block.map(|row| row.map(widen));
+    let (first, second) = (first.fdiv(above), second.fdiv(below));
+    let excess = first * second - 1.0;
+    let (left, right) = ((above * excess).finv(), (below * excess).finv());
+    [[second * left, -right], [-left, first * right]].map(|row| row.map(narrow))
+}
+
+/// The exponents of two within which [`balancing_factor`] is 1.
+pub const BALANCED: i32 = 2;
+
+/// The exponents of two beyond which [`balancing_factor`] or its reciprocal would leave a type.
+pub fn balancing_limit(ty: ElementType) -> i32 {
+    if ty.size() / ty.parts() == 4 { 120 } else { 1000 }
+}
+
+/// The power of two that brings a matrix whose largest part is `largest` near to 1.
+pub fn balancing_factor(largest: f64, ty: ElementType) -> f64 {
+    let (exponent, limit) = ((largest.to_bits() >> 52) as i32 - 1023, balancing_limit(ty));
+    if largest == 0.0 || exponent.abs() <= BALANCED {
+        1.0
+    } else {
+        2_f64.powi(-exponent.clamp(-limit, limit))
+    }
+}

@@ -1,0 +1,143 @@
+//! LAPACK's workspaces.
+//!
+//! A library's answer to a query is a float, which may have been rounded down or have overflowed
+//! on the way. It only ever enlarges the documented minimum, which is computed here in 128 bits.
+
+use crate::bind::{Fortran, Functions, LETTERS};
+use mathmux_api::{Call, Element, Operand, Result, Scalar, View, ensure, error};
+use mathmux_loader::{Arguments, Int, Plain, invoke};
+use num_traits::Float;
+use std::ptr::null_mut;
+
+/// The least number of scalars, of real numbers and of integers that a call needs.
+pub(crate) type Needs = [u128; 3];
+
+/// One array of a workspace, with the length that the library is told.
+pub(crate) struct Array<T> {
+    first: *mut T,
+    pub len: isize,
+    _memory: Vec<T>,
+}
+
+impl<T> Array<T> {
+    fn new(len: usize) -> Result<Self> {
+        /// Vector kernels in OpenBLAS read a little past their operands.
+        const SLACK: usize = 64;
+        let mut memory = Vec::new();
+        let reserved = memory.try_reserve_exact(len.saturating_add(SLACK));
+        reserved.map_err(|_| {
+            error!(OutOfMemory, "a workspace of {len} elements does not fit in host memory")
+        })?;
+        Ok(Array { first: memory.as_mut_ptr(), len: len.max(1) as isize, _memory: memory })
+    }
+
+    /// The array from this element on.
+    pub fn from(&self, start: usize) -> Plain<*mut T> {
+        Plain(self.first.wrapping_add(start))
+    }
+
+    pub fn all(&self) -> Plain<*mut T> {
+        self.from(0)
+    }
+}
+
+/// What a table line may use beside its call.
+pub(crate) struct Workspace<T: Scalar, I> {
+    pub scalars: Array<T>,
+    pub reals: Array<T::Real>,
+    pub integers: Array<I>,
+}
+
+/// Runs `body` on a dense copy of an input that the library writes to and restores.
+///
+/// # Safety
+/// `input` is a readable, column-major host matrix.
+pub(crate) unsafe fn with_copy<T: Element>(
+    input: Operand<T>,
+    body: impl FnOnce(Operand<T>) -> Result<()>,
+) -> Result<()> {
+    let memory = Array::<T>::new(input.len())?;
+    let copy = Operand::<T>::new(View::dense(memory.first.cast(), T::TYPE, input.shape, false));
+    // SAFETY: the caller vouches for the input, and the copy has room.
+    (0..input.cols()).for_each(|j| unsafe {
+        copy.at(0, j).copy_from_nonoverlapping(input.at(0, j), input.rows())
+    });
+    body(copy)
+}
+
+/// Runs a routine on a call that is like the one given.
+pub(crate) type Prepare<C> = fn(&C, &dyn Fn(&C) -> Result<()>) -> Result<()>;
+
+impl<I: Int> Functions<'_, Fortran<I>> {
+    /// Binds a function that takes a workspace, and says what is best when its length is −1.
+    pub fn bind_working<T: Scalar, C: Call, A: Arguments<Fortran<I>> + 'static>(
+        &mut self,
+        name: &str,
+        prepare: Prepare<C>,
+        needs: fn(&C) -> Needs,
+        arguments: fn(&C, &Workspace<T, I>) -> A,
+    ) {
+        let Some(function) = self.address(name, A::signature::<()>) else { return };
+        self.try_add(function, move |session, call: &C| {
+            prepare(call, &|call| {
+                let run = |work: &Workspace<T, I>| {
+                    // SAFETY: the line gives the function's arguments, the call is valid, and the
+                    // workspace is as long as the library is told.
+                    session.run(call.size(), || unsafe {
+                        invoke(function, null_mut(), &LETTERS, arguments(call, work))
+                    })
+                };
+                let (mut work, least) = for_query(needs(call))?;
+                run(&work);
+                // SAFETY: `for_query` wrote this element.
+                let answer = unsafe { *work.scalars.first };
+                work.scalars = Array::new(enlarged(least, answer.real(), I::LIMIT))?;
+                run(&work);
+                Ok(())
+            })
+        });
+    }
+}
+
+/// A workspace that asks for the best number of scalars, and the least.
+fn for_query<T: Scalar, I: Int>(needs: Needs) -> Result<(Workspace<T, I>, usize)> {
+    let (most, limit) = (needs.into_iter().max().unwrap_or(0), I::LIMIT);
+    ensure!(
+        most <= limit as u128,
+        TooLarge,
+        "it needs a workspace of {most} elements, and the library's integers reach {limit}"
+    );
+    let [least, reals, integers] = needs.map(|len| len as usize);
+    let scalars = Array { len: -1, ..Array::<T>::new(1)? };
+    // SAFETY: it has room for one.
+    unsafe { scalars.first.write(T::zero()) };
+    Ok((Workspace { scalars, reals: Array::new(reals)?, integers: Array::new(integers)? }, least))
+}
+
+fn enlarged<R: mathmux_api::Real>(least: usize, answer: R, limit: usize) -> usize {
+    let best: f64 = (answer * (R::one() + <R as Float>::epsilon())).into();
+    (best as usize).clamp(least, limit)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::lapack::hermitian_needs;
+    use mathmux_api::ErrorKind;
+
+    /// OpenBLAS 0.3.21 gives these answers for eigenvectors.
+    #[test]
+    fn a_short_answer_is_not_trusted() {
+        let least = |n| hermitian_needs::<f32>(n, true)[0] as usize;
+        assert_eq!(least(3000), 18_018_001);
+        assert!(enlarged(least(3000), 18_018_000_f32, i32::LIMIT) >= 18_018_001);
+        assert_eq!(enlarged(least(32_767), 1_114_078_f64, i64::LIMIT), 2_147_549_181);
+        assert_eq!([-5.0, f64::NAN, 1e300].map(|answer| enlarged(7, answer, 99)), [7, 7, 99]);
+    }
+
+    #[test]
+    fn a_workspace_past_the_librarys_integers_is_refused() {
+        let refusal = for_query::<f64, i32>(hermitian_needs::<f64>(32_767, true)).err();
+        assert_eq!(refusal.map(|error| error.kind()), Some(ErrorKind::TooLarge));
+    }
+}

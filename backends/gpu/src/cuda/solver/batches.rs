@@ -1,0 +1,118 @@
+//! LAPACK's batches, of which cuSOLVER has Cholesky's and cuBLAS the others.
+//!
+//! They take lists of pointers, which a kernel writes so that nothing has to wait.
+
+use super::{Library, bare, on_triangle};
+use crate::Stream;
+use crate::blas::Functions;
+use crate::kernels::map;
+use crate::memory::Scratch;
+use mathmux_api::calls::{Geqrf, Getrf, Getri, Getrs, Potrf};
+use mathmux_api::{Batched, Element, Operand, Scalar};
+use mathmux_loader::{Plain, typed_name};
+use std::ffi::c_int;
+
+/// Some of these functions fail on more matrices than one axis of a grid holds.
+const MOST: usize = 65_535;
+
+fn list<T>(addresses: &Scratch<'_>) -> Plain<*mut *mut T> {
+    Plain(addresses.memory.cast())
+}
+
+#[derive(Clone, Copy)]
+struct Listed<T: Scalar>(Potrf<T>, *mut *mut T);
+
+pub(super) fn bind<T: Scalar>(l: &mut Library<'_>) {
+    let factor = bare!(
+        l,
+        i32,
+        &typed_name("!potrfBatched", T::TYPE),
+        |Listed::<T>(Potrf { uplo, a, info }, list), _s| {
+            (uplo, a.rows(), Plain(list), a.ld(), info, a.count())
+        }
+    );
+    l.add_with(
+        factor,
+        &[u64::TYPE, T::TYPE],
+        |step, stream, &Batched(call): &Batched<Potrf<T>>| {
+            let run = |a| {
+                Batched(Potrf { a, ..call }).chunks(MOST).try_for_each(|Batched(chunk)| {
+                    let addresses = map::addresses(stream, *chunk.a)?;
+                    step.run(stream, &Listed(chunk, list(&addresses).0))
+                })
+            };
+            // SAFETY: the call is valid.
+            unsafe { on_triangle(stream, call.uplo, call.a, run) }
+        },
+    );
+}
+
+pub(in crate::cuda) fn bind_cublas<T: Scalar>(cublas: &mut Functions<'_, i32>) {
+    let name = |routine: &str| typed_name(&format!("cublas!{routine}Batched"), T::TYPE);
+    let has_lists =
+        |stream: &Stream| map::is_usable(stream, u64::TYPE) && map::is_usable(stream, T::TYPE);
+    cublas.bind_prepared(
+        &name("getrf"),
+        has_lists,
+        |stream, &Batched(Getrf::<T> { a, pivots, info }), launch| {
+            let addresses = map::addresses(stream, *a)?;
+            launch((a.rows(), list::<T>(&addresses), a.ld(), pivots, info, a.count()))
+        },
+    );
+    // In the next two, `info` is on the host, and only reports wrong arguments.
+    cublas.bind_prepared(&name("getrs"), has_lists, |stream, calls: &Batched<Getrs<T>>, launch| {
+        calls.chunks(MOST).try_for_each(|Batched(Getrs { op, a, pivots, b })| {
+            let (a_list, b_list, mut info) =
+                (map::addresses(stream, *a)?, map::addresses(stream, *b)?, 0);
+            let info = Plain::<*mut c_int>(&raw mut info);
+            launch((
+                op,
+                a.rows(),
+                b.cols(),
+                list::<T>(&a_list),
+                a.ld(),
+                pivots,
+                list::<T>(&b_list),
+                b.ld(),
+                info,
+                b.count(),
+            ))
+        })
+    });
+    cublas.bind_prepared(&name("geqrf"), has_lists, |stream, calls: &Batched<Geqrf<T>>, launch| {
+        calls.chunks(MOST).try_for_each(|Batched(Geqrf { a, tau })| {
+            let (a_list, tau_list, mut info) =
+                (map::addresses(stream, *a)?, map::addresses(stream, *tau)?, 0);
+            let info = Plain::<*mut c_int>(&raw mut info);
+            launch((
+                a.rows(),
+                a.cols(),
+                list::<T>(&a_list),
+                a.ld(),
+                list::<T>(&tau_list),
+                info,
+                a.count(),
+            ))
+        })
+    });
+    cublas.bind_prepared(&name("getri"), has_lists, |stream, calls: &Batched<Getri<T>>, launch| {
+        calls.chunks(MOST).try_for_each(|Batched(Getri { a, pivots })| {
+            let (_memory, factors) = stream.pool.matrices::<T>(a.shape)?;
+            let (_info_memory, info): (_, Operand<c_int>) =
+                stream.pool.matrices([a.count(), 1, 1])?;
+            // SAFETY: the call is valid, and the copy is new.
+            unsafe { map::assign::<T>(stream, *a, *factors)? };
+            let (from, to) = (map::addresses(stream, *factors)?, map::addresses(stream, *a)?);
+            launch((
+                a.rows(),
+                list::<T>(&from),
+                factors.ld(),
+                pivots,
+                list::<T>(&to),
+                a.ld(),
+                info,
+                a.count(),
+            ))
+        })
+    });
+}

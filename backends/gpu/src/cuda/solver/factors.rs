@@ -1,0 +1,336 @@
+//! cuSOLVER's factorizations.
+
+use super::{Library, bare, narrow, on_triangle, ty, wide};
+use crate::Stream;
+use mathmux_api::calls::*;
+use mathmux_api::{Accelerator, Direction, Operand, Result, Scalar, Transfer};
+use mathmux_loader::Plain;
+
+pub(super) fn bind<T: Scalar>(library: &mut Library<'_>) {
+    triangles::<T>(library);
+    lu::<T>(library);
+    indefinite::<T>(library);
+    reflectors::<T>(library);
+}
+
+fn triangles<T: Scalar>(l: &mut Library<'_>) {
+    l.add(wide!(l, "Xpotrf", |Potrf::<T> { uplo, a, info }, s| (
+        s.params(),
+        uplo,
+        a.rows(),
+        ty::<T>(),
+        a,
+        a.ld(),
+        ty::<T>()
+    )(info)));
+    l.add(bare!(l, i64, "Xpotrs", |Potrs::<T> { uplo, a, b }, s| {
+        (
+            s.params(),
+            uplo,
+            a.rows(),
+            b.cols(),
+            ty::<T>(),
+            a,
+            a.ld(),
+            ty::<T>(),
+            b,
+            b.ld(),
+            s.no_info(),
+        )
+    }));
+    l.add_on_triangle(
+        narrow!(l, "!potri", |Potri::<T> { uplo, a }, s| (uplo, a.rows(), a, a.ld())(s.no_info())),
+        |call| (call.uplo, &mut call.a),
+    );
+    // Some releases of CUDA 12 answer this one query in elements, not in bytes.
+    l.add(l.step::<i64, _, _, _>(
+        "Xtrtri",
+        size_of::<T>(),
+        Some(|&Trtri::<T> { uplo, diag, a }, s| {
+            (uplo, diag, a.rows(), ty::<T>(), a, a.ld(), Plain(s.answers.0), Plain(s.answers.1))
+        }),
+        |&Trtri::<T> { uplo, diag, a }, s| {
+            let (device, host) = (s.device, s.host);
+            (
+                uplo,
+                diag,
+                a.rows(),
+                ty::<T>(),
+                a,
+                a.ld(),
+                Plain(device.0),
+                Plain(device.1 * size_of::<T>()),
+                Plain(host.0),
+                Plain(host.1),
+                s.no_info(),
+            )
+        },
+    ));
+}
+
+/// Copies integers between widths, by moving their low halves.
+///
+/// # Safety
+/// Both are dense device vectors of one length, and the target is writable.
+unsafe fn copy_low_halves<A: mathmux_api::Element, B: mathmux_api::Element>(
+    stream: &Stream,
+    source: Operand<A>,
+    target: Operand<B>,
+) -> Result<()> {
+    let (source_pitch, target_pitch, height) = (size_of::<A>(), size_of::<B>(), source.rows());
+    let run = Transfer::run(Direction::Within, source.origin, target.origin, 4);
+    // SAFETY: passed on from the caller.
+    unsafe { stream.transfer(Transfer { source_pitch, target_pitch, height, ..run }) }
+}
+
+/// Runs a factorization that writes 64-bit pivots.
+///
+/// # Safety
+/// `pivots` are a valid call's.
+unsafe fn with_wide_pivots(
+    stream: &Stream,
+    pivots: Operand<i32>,
+    run: impl FnOnce(Operand<i64>) -> Result<()>,
+) -> Result<()> {
+    let (_memory, wide) = stream.pool.matrices::<i64>(pivots.shape)?;
+    // SAFETY: the caller vouches for the pivots, and the wide ones are new.
+    run(wide).and_then(|()| unsafe { copy_low_halves(stream, wide, pivots) })
+}
+
+fn lu<T: Scalar>(l: &mut Library<'_>) {
+    let factor = l.step::<i64, Wide<Getrf<T>>, _, _>(
+        "Xgetrf",
+        1,
+        Some(|&Wide(Getrf { a, .. }, _), s| {
+            (
+                s.params(),
+                a.rows(),
+                a.cols(),
+                ty::<T>(),
+                a,
+                a.ld(),
+                ty::<T>(),
+                Plain(s.answers.0),
+                Plain(s.answers.1),
+            )
+        }),
+        |&Wide(Getrf { a, info, .. }, pivots), s| {
+            let (device, host) = (s.device, s.host);
+            (
+                s.params(),
+                a.rows(),
+                a.cols(),
+                ty::<T>(),
+                a,
+                a.ld(),
+                pivots,
+                ty::<T>(),
+                Plain(device.0),
+                Plain(device.1),
+                Plain(host.0),
+                Plain(host.1),
+                info,
+            )
+        },
+    );
+    // SAFETY: the call is valid.
+    l.add_with(factor, &[], |step, stream, &call: &Getrf<T>| unsafe {
+        with_wide_pivots(stream, call.pivots, |wide| step.run(stream, &Wide(call, wide)))
+    });
+
+    let solve = bare!(l, i64, "Xgetrs", |Wide(Getrs::<T> { op, a, b, .. }, pivots), s| {
+        (
+            s.params(),
+            op,
+            a.rows(),
+            b.cols(),
+            ty::<T>(),
+            a,
+            a.ld(),
+            pivots,
+            ty::<T>(),
+            b,
+            b.ld(),
+            s.no_info(),
+        )
+    });
+    l.add_with(solve, &[], |step, stream, &call: &Getrs<T>| {
+        let (_memory, wide) = stream.pool.matrices::<i64>(call.pivots.shape)?;
+        // SAFETY: the call is valid, and the wide pivots are new.
+        unsafe {
+            stream.zero(wide.origin, wide.len() * size_of::<i64>())?;
+            copy_low_halves(stream, call.pivots, wide)?;
+        }
+        step.run(stream, &Wide(call, wide))
+    });
+}
+
+/// A call with its pivots in 64 bits on the device.
+#[derive(Clone, Copy)]
+struct Wide<C>(C, Operand<i64>);
+
+/// Runs a solver whose pivots come from the host.
+///
+/// # Safety
+/// `pivots` are a valid call's.
+unsafe fn with_uploaded_pivots(
+    stream: &Stream,
+    pivots: Operand<i32>,
+    run: impl FnOnce(Operand<i64>) -> Result<()>,
+) -> Result<()> {
+    let (_memory, wide) = stream.pool.matrices::<i64>(pivots.shape)?;
+    // SAFETY: the caller vouches for the pivots, and their copy outlives the wait.
+    unsafe {
+        let values: Vec<i64> = (0..pivots.rows()).map(|i| (*pivots.at(i, 0)).into()).collect();
+        let upload = Transfer::run(
+            Direction::Upload,
+            values.as_ptr().cast(),
+            wide.origin,
+            size_of_val(&values[..]),
+        );
+        stream.transfer(upload).and(stream.sync())?;
+    }
+    run(wide)
+}
+
+fn indefinite<T: Scalar>(l: &mut Library<'_>) {
+    macro_rules! symmetric {
+        ($Factor:ident, $Solve:ident) => {
+            l.add_on_triangle(
+                narrow!(l, "!sytrf", |$Factor::<T> { uplo, a, pivots, info }, s|
+                    (uplo, a.rows(), a, a.ld(), pivots) (info) query (a.rows(), a, a.ld())),
+                |call| (call.uplo, &mut call.a),
+            );
+            let solve = wide!(l, "Xsytrs", |Wide($Solve::<T> { uplo, a, b, .. }, pivots), s|
+                (uplo, a.rows(), b.cols(), ty::<T>(), a, a.ld(), pivots, ty::<T>(), b, b.ld()) (s.no_info()));
+            // SAFETY: the call is valid.
+            l.add_with(solve, &[], |step, stream, &call: &$Solve<T>| unsafe {
+                with_uploaded_pivots(stream, call.pivots, |wide| step.run(stream, &Wide(call, wide)))
+            });
+        };
+    }
+    symmetric!(Sytrf, Sytrs);
+    if !T::TYPE.is_complex() {
+        symmetric!(Hetrf, Hetrs);
+        return;
+    }
+    let factor = wide!(l, "Xhetrf", |Wide(Hetrf::<T> { uplo, a, info, .. }, pivots), s| (
+        s.params(),
+        uplo,
+        a.rows(),
+        ty::<T>(),
+        a,
+        a.ld(),
+        pivots,
+        ty::<T>()
+    )(info));
+    // SAFETY: the call is valid.
+    l.add_with(factor, &[T::TYPE], |step, stream, &call: &Hetrf<T>| unsafe {
+        on_triangle(stream, call.uplo, call.a, |a| {
+            with_wide_pivots(stream, call.pivots, |wide| {
+                step.run(stream, &Wide(Hetrf { a, ..call }, wide))
+            })
+        })
+    });
+    let solve =
+        wide!(l, "Xhetrs", |Wide(Hetrs::<T> { uplo, a, b, .. }, pivots), s| (
+            s.params(),
+            uplo,
+            a.rows(),
+            b.cols(),
+            ty::<T>(),
+            a,
+            a.ld(),
+            pivots,
+            ty::<T>(),
+            b,
+            b.ld()
+        )(s.no_info()));
+    // SAFETY: the call is valid.
+    l.add_with(solve, &[], |step, stream, &call: &Hetrs<T>| unsafe {
+        with_uploaded_pivots(stream, call.pivots, |wide| step.run(stream, &Wide(call, wide)))
+    });
+}
+
+fn reflectors<T: Scalar>(l: &mut Library<'_>) {
+    l.add(wide!(l, "Xgeqrf", |Geqrf::<T> { a, tau }, s| (
+        s.params(),
+        a.rows(),
+        a.cols(),
+        ty::<T>(),
+        a,
+        a.ld(),
+        ty::<T>(),
+        tau,
+        ty::<T>()
+    )(s.no_info())));
+    l.add(narrow!(l, "!{or|un}gqr", |Ungqr::<T> { a, tau }, s| (
+        a.rows(),
+        a.cols(),
+        tau.rows(),
+        a,
+        a.ld(),
+        tau
+    )(s.no_info())));
+    l.add(narrow!(l, "!{or|un}mqr", |Unmqr::<T> { side, op, a, tau, c }, s| (
+        side,
+        op,
+        c.rows(),
+        c.cols(),
+        tau.rows(),
+        a,
+        a.ld(),
+        tau,
+        c,
+        c.ld()
+    )(s.no_info())));
+    l.add_on_triangle(
+        narrow!(l, "!{sy|he}trd", |Hetrd::<T> { uplo, a, d, e, tau }, s| (
+            uplo,
+            a.rows(),
+            a,
+            a.ld(),
+            d,
+            e,
+            tau
+        )(s.no_info())),
+        |call| (call.uplo, &mut call.a),
+    );
+    l.add(narrow!(l, "!{or|un}gtr", |Ungtr::<T> { uplo, a, tau }, s| (
+        uplo,
+        a.rows(),
+        a,
+        a.ld(),
+        tau
+    )(s.no_info())));
+    // Unlike `unmqr`, this one does not take its reflectors as constant.
+    let apply = narrow!(l, "!{or|un}mtr", |Unmtr::<T> { side, uplo, op, a, tau, c }, s| (
+        side,
+        uplo,
+        op,
+        c.rows(),
+        c.cols(),
+        a,
+        a.ld(),
+        tau,
+        c,
+        c.ld()
+    )(
+        s.no_info()
+    ));
+    l.add_with(apply, &[], |step, stream, call: &Unmtr<T>| {
+        // SAFETY: the call is valid.
+        let (_memory, a) = unsafe { stream.copy_of(call.a)? };
+        step.run(stream, &Unmtr { a, ..*call })
+    });
+    l.add(narrow!(l, "!gebrd", |Gebrd::<T> { a, d, e, tau_q, tau_p }, s| (a.rows(), a.cols(), a, a.ld(), d, e, tau_q, tau_p) (s.no_info()) query (a.rows(), a.cols())));
+    l.add(narrow!(l, "!{or|un}gbr", |Ungbr::<T> { side, depth, a, tau }, s| (
+        side,
+        a.rows(),
+        a.cols(),
+        depth,
+        a,
+        a.ld(),
+        tau
+    )(s.no_info())));
+}

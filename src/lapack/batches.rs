@@ -1,0 +1,316 @@
+//! The routines on batches of matrices of one shape.
+
+use super::lu::check_rows;
+use super::{BatchStatus, EigenOptions, Pivots, Survey, check_system, cholesky, eigen, qr, steps};
+use crate::route::composed::many::batch as one_by_one;
+use crate::route::{Temporary, placed};
+use crate::view::Shape;
+use crate::{Batch, BatchMut, BatchRef, Queue, Result, Scalar, Uplo, Vector};
+use mathmux_api::calls::{Getrf, Getri, Getrs, Heevd, Potrf, VetCholesky, VetPivots};
+use mathmux_api::{Access, Batched, Call, Op, Operand, Part, View, ensure, error};
+use std::sync::Arc;
+
+/// The row exchanges of a batch of LU factorizations. They stay on the device that made them.
+#[derive(Debug)]
+pub struct BatchPivots {
+    swaps: Batch<i32>,
+    info: Arc<Vector<i32>>,
+    shape: [usize; 3],
+}
+
+impl BatchPivots {
+    /// Pivots of matrices of one shape, for use on this queue.
+    ///
+    /// # Errors
+    /// [`Shape`](crate::ErrorKind::Shape) if the shapes differ.
+    pub fn from_pivots(q: &Queue, pivots: &[Pivots]) -> Result<BatchPivots> {
+        q.routine("BatchPivots::from_pivots", || {
+            let [rows, cols, _] = pivots.first().map_or([0; 3], |first| first.shape);
+            if let Some(k) = pivots.iter().position(|other| other.shape != pivots[0].shape) {
+                let (first, other) = (Shape(pivots[0].shape), Shape(pivots[k].shape));
+                return Err(error!(
+                    Shape,
+                    "pivots 0 are of a {first} matrix, and pivots {k} of a {other} one"
+                ));
+            }
+            let swaps =
+                Batch::from_fn(q, pivots.len(), rows.min(cols), 1, |k, i, _| pivots[k].swaps[i])?;
+            let info = Vector::from_fn(q, pivots.len(), |k| {
+                pivots[k].first_zero().map_or(0, |zero| zero as i32 + 1)
+            })?;
+            Ok(BatchPivots { swaps, info: Arc::new(info), shape: [rows, cols, pivots.len()] })
+        })
+    }
+
+    /// Each matrix's pivots, on the host, once the work on them is done.
+    ///
+    /// # Errors
+    /// If the host's memory cannot be had, or the device has failed.
+    pub fn to_vec(&self) -> Result<Vec<Pivots>> {
+        let (swaps, len) = (self.swaps.to_vec()?, self.swaps.rows());
+        let each = |(k, info)| Pivots::reported(swaps[k * len..][..len].to_vec(), info, self.shape);
+        self.info.to_vec()?.into_iter().enumerate().map(each).collect()
+    }
+
+    /// Which matrices are [`Singular`](crate::ErrorKind::Singular).
+    pub fn status(&self) -> BatchStatus {
+        self.status_for("getrf_batch")
+    }
+
+    fn status_for(&self, routine: &'static str) -> BatchStatus {
+        BatchStatus::pending(routine, self.info.clone(), error::singular, None)
+    }
+
+    /// The operand, if these are the pivots of square factors that `b` fits.
+    fn accept(&self, q: &Queue, lu: &View, b: Option<&View>) -> Result<Operand<i32>> {
+        check_system("lu", lu, b)?;
+        let fits = self.shape == lu.shape || self.shape[2] == 0 && lu.count() == 0;
+        ensure!(
+            fits,
+            Shape,
+            "`lu` is {}, and `pivots` are of {}",
+            Shape(lu.shape),
+            Shape(self.shape)
+        );
+        let swaps = self.swaps.raw.read_only();
+        if swaps.operand.on_device { q.accept("pivots", swaps) } else { Ok(swaps.operand) }
+    }
+}
+
+/// Whether a batch is of so few and large matrices that each fills the device by itself.
+fn is_sparse<C: Call>(calls: &Batched<C>) -> bool {
+    calls.count().saturating_mul(128) <= calls.0.size()
+}
+
+/// # Safety
+/// As for [`Queue::run`].
+unsafe fn run<C: Call>(q: &Queue, calls: Batched<C>) -> Result<()> {
+    // SAFETY: passed on from the caller.
+    unsafe { if is_sparse(&calls) { one_by_one(q, &calls) } else { q.run(calls) } }
+}
+
+/// An `info` for each matrix of `a`, which is zero if they are empty, and its operand.
+fn new_info(q: &Queue, a: &View) -> Result<(Arc<Vector<i32>>, Operand<i32>)> {
+    let info = Vector::build(q, [a.count(), 1, 1], |memory, _| {
+        if a.is_empty() { memory.clear_new() } else { Ok(()) }
+    })?;
+    let operand = info.raw.operand.map(|view| view.swapped(0, 2));
+    Ok((Arc::new(info), operand))
+}
+
+/// [`potrf`](super::potrf) on each matrix of a [batch](super#many-problems-at-once).
+///
+/// ```
+/// use mathmux::{BatchMut, Queue, Uplo, lapack};
+///
+/// let mut data = [4.0, -1.0, 9.0];
+/// let status = lapack::potrf_batch(&Queue::new()?, Uplo::Lower, BatchMut::col_major(&mut data, 3, 1, 1)?)?;
+/// assert_eq!(status.failures()?[0].0, 1);
+/// assert_eq!((data[0], data[2]), (2.0, 3.0));
+/// # Ok::<(), mathmux::Error>(())
+/// ```
+///
+/// # Errors
+/// [`Shape`](crate::ErrorKind::Shape) unless the matrices are square.
+pub fn potrf_batch<'a, T: Scalar>(
+    q: &Queue,
+    uplo: Uplo,
+    a: impl Into<BatchMut<'a, T>>,
+) -> Result<BatchStatus> {
+    let a = a.into().raw;
+    q.routine("potrf_batch", || {
+        let a = q.accept("a", a)?;
+        check_system("a", &a, None)?;
+        let (uplo, a) = cholesky::by_columns(uplo, a);
+        // SAFETY: the operand is accepted and square, and the `info` is new.
+        unsafe {
+            placed!(q, [a: Matrix], {
+                let (outcomes, info) = new_info(q, &a)?;
+                let call = Batched(Potrf { uplo, a, info });
+                if !a.is_empty() {
+                    run(q, call)?;
+if is_sparse(&call) || !q.runs_own_kernel(&call) { q.run(VetCholesky { diagonal: a.map(View::diagonal).with_access(Access::Read), info })?;
+                    }
+                }
+                Ok(BatchStatus::pending("potrf_batch", outcomes, error::not_positive_definite, None))
+            })
+        }
+    })
+}
+
+/// [`potrs`](super::potrs) on each matrix of a [batch](super#many-problems-at-once).
+///
+/// # Errors
+/// [`Shape`](crate::ErrorKind::Shape) unless the factors are square, and as many and as high as `b`.
+pub fn potrs_batch<'a, T: Scalar>(
+    q: &Queue,
+    uplo: Uplo,
+    factors: impl Into<BatchRef<'a, T>>,
+    b: impl Into<BatchMut<'a, T>>,
+) -> Result<()> {
+    let (a, b) = (factors.into().raw, b.into().raw);
+    q.routine("potrs_batch", || {
+        let call = cholesky::solving(uplo, q.accept("factors", a)?, q.accept("b", b)?)?;
+        // SAFETY: the operands are accepted, and their shapes fit.
+        call.map_or(Ok(()), |call| unsafe { run(q, Batched(call)) })
+    })
+}
+
+/// [`getrf`](super::getrf) on each matrix of a [batch](super#many-problems-at-once).
+///
+/// # Errors
+/// Only [those that every routine has](crate#errors).
+pub fn getrf_batch<'a, T: Scalar>(q: &Queue, a: impl Into<BatchMut<'a, T>>) -> Result<BatchPivots> {
+    let a = a.into().raw;
+    q.routine("getrf_batch", || {
+        let a = q.accept("a", a)?;
+        check_rows(a.rows())?;
+        // SAFETY: the operand is accepted, and the pivots and the `info` are new.
+        unsafe {
+            placed!(q, [a: Matrix], {
+                let (swaps, (outcomes, info)) = (Batch::build(q, [steps(&a), 1, a.count()], |_, _| Ok(()))?, new_info(q, &a)?);
+                let call = Batched(Getrf { a, pivots: swaps.raw.operand, info });
+                if !a.is_empty() {
+                    let is_apart = is_sparse(&call) || a.rows() != a.cols();
+if is_apart { one_by_one(q, &call)? } else { q.run(call)? }
+if is_apart || !q.runs_own_kernel(&call) { q.run(VetPivots { rows: a.rows() as i32, pivots: call.0.pivots })?;
+                    }
+                }
+                Ok(BatchPivots { swaps, info: outcomes, shape: a.shape })
+            })
+        }
+    })
+}
+
+/// [`getrs`](super::getrs) on each matrix of a [batch](super#many-problems-at-once). The status
+/// says which were singular.
+///
+/// # Errors
+/// [`Shape`](crate::ErrorKind::Shape) unless `lu` is square, has the shape that `pivots` came from,
+/// and is as many and as high as `b`.
+pub fn getrs_batch<'a, T: Scalar>(
+    q: &Queue,
+    lu: impl Into<BatchRef<'a, T>>,
+    pivots: &BatchPivots,
+    b: impl Into<BatchMut<'a, T>>,
+) -> Result<BatchStatus> {
+    let (a, b) = (lu.into().raw, b.into().raw);
+    q.routine("getrs_batch", || {
+        let (a, b) = (q.accept("lu", a)?, q.accept("b", b)?);
+        let call = Batched(Getrs { op: Op::None, a, pivots: pivots.accept(q, &a, Some(&b))?, b });
+        if !b.is_empty() {
+            // SAFETY: the operands are accepted, their shapes fit, and the pivots are in range.
+            unsafe {
+                let copy = (a.without_repeated_matrices().count() < a.count())
+                    .then(|| Temporary::copy_of(q, a))
+                    .transpose()?;
+                run(
+                    q,
+                    Batched(Getrs {
+                        a: copy.as_deref().map_or(a, |copy| copy.with_access(Access::Read)),
+                        ..call.0
+                    }),
+                )?
+            }
+        }
+        Ok(pivots.status_for("getrs_batch"))
+    })
+}
+
+/// [`getri`](super::getri) on each matrix of a [batch](super#many-problems-at-once). The status
+/// says which were singular.
+///
+/// # Errors
+/// [`Shape`](crate::ErrorKind::Shape) unless `lu` is square and has the shape that `pivots` came from.
+pub fn getri_batch<'a, T: Scalar>(
+    q: &Queue,
+    lu: impl Into<BatchMut<'a, T>>,
+    pivots: &BatchPivots,
+) -> Result<BatchStatus> {
+    let a = lu.into().raw;
+    q.routine("getri_batch", || {
+        let a = q.accept("lu", a)?;
+        let call = Batched(Getri { a, pivots: pivots.accept(q, &a, None)? });
+        if !a.is_empty() {
+            // SAFETY: the operands are accepted, their shapes fit, and the pivots are in range.
+            unsafe { run(q, call)? };
+        }
+        Ok(pivots.status_for("getri_batch"))
+    })
+}
+
+/// [`geqrf`](super::geqrf) on each matrix of a [batch](super#many-problems-at-once).
+///
+/// # Errors
+/// [`Shape`](crate::ErrorKind::Shape) unless `tau` has a column of `min(m, n)` for each matrix.
+pub fn geqrf_batch<'a, T: Scalar>(
+    q: &Queue,
+    a: impl Into<BatchMut<'a, T>>,
+    tau: impl Into<BatchMut<'a, T>>,
+) -> Result<()> {
+    let (a, tau) = (a.into().raw, tau.into().raw);
+    q.routine("geqrf_batch", || {
+        // SAFETY: the call is checked.
+        qr::factoring(q, a, tau)?.map_or(Ok(()), |call| unsafe { run(q, Batched(call)) })
+    })
+}
+
+/// [`ungqr`](super::ungqr) on each matrix of a [batch](super#many-problems-at-once).
+///
+/// # Errors
+/// As there, and unless `tau` has a column for each matrix.
+#[doc(alias = "orgqr_batch")]
+pub fn ungqr_batch<'a, T: Scalar>(
+    q: &Queue,
+    a: impl Into<BatchMut<'a, T>>,
+    tau: impl Into<BatchRef<'a, T>>,
+) -> Result<()> {
+    let (a, tau) = (a.into().raw, tau.into().raw);
+    // SAFETY: the call is checked.
+    q.routine("ungqr_batch", || unsafe {
+        qr::generate(q, qr::generating(q, a, tau)?, |call| run(q, Batched(call)))
+    })
+}
+
+/// [`heevd`](super::heevd) on each matrix of a [batch](super#many-problems-at-once).
+///
+/// # Errors
+/// [`Shape`](crate::ErrorKind::Shape) as there, and unless `values` has a column for each matrix.
+#[doc(alias = "syevd_batch")]
+pub fn heevd_batch<'a, T: Scalar>(
+    q: &Queue,
+    uplo: Uplo,
+    a: impl Into<BatchMut<'a, T>>,
+    values: impl Into<BatchMut<'a, T::Real>>,
+    options: &EigenOptions,
+) -> Result<BatchStatus> {
+    let (a, values) = (a.into().raw, values.into().raw);
+    q.routine("heevd_batch", || {
+        let (a, values, range) = eigen::accept(q, a, values, options)?;
+        let (vectors, part) = (!options.values_only, Part::Hermitian(uplo));
+        let a = if vectors { a } else { a.with_access(Access::Read) };
+        // SAFETY: the operands are accepted, their shapes fit, and the temporaries are new.
+        unsafe {
+            placed!(q, [a: Any, values: Any], {
+                let (outcomes, info) = new_info(q, &a)?;
+                let status = |survey| Ok(BatchStatus::pending("heevd_batch", outcomes, error::not_converged, survey));
+                if a.is_empty() {
+                    return status(None);
+                }
+                let (survey, w) = (Survey::of(q, part, a)?, Temporary::new(q, [a.rows(), 1, a.count()])?);
+                let copy = (!vectors || !a.is_dense()).then(|| Temporary::copy_of(q, a)).transpose()?;
+let (given, a) = (a, copy.as_deref().copied().unwrap_or(a));
+                survey.balance(q, part, a)?;
+                run(q, Batched(Heevd { uplo, vectors, a, w: *w, info }))?;
+                survey.restore(q, Part::All, *w)?;
+                q.transfer(*w.block(range.start, 0, range.len(), 1), *values)?;
+                match copy {
+Some(_) if vectors => q.transfer(*a.block(0, range.start, a.rows(), range.len()), *given.block(0, 0, a.rows(), range.len()))?,
+None => eigen::move_to_front(q, a, range)?,
+Some(_) => {}
+}
+                status(Some(survey))
+            })
+        }
+    })
+}

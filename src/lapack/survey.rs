@@ -1,0 +1,88 @@
+//! Looking a matrix over before an iteration gets it. Libraries hang or crash on NaN and
+//! infinity, and some overflow on numbers that are merely large.
+
+use crate::memory::read;
+use crate::route::Temporary;
+use crate::{Error, Queue, Result, Scalar};
+use mathmux_api::calls::{Balance, Largest};
+use mathmux_api::{Access, Operand, Part, error};
+
+/// What [`Largest`] found in each matrix of a batch.
+pub(crate) struct Survey {
+    findings: Temporary<f64>,
+    rows: usize,
+}
+
+impl Survey {
+    /// # Safety
+    /// `a` is readable and not empty, and in host memory or the queue's.
+    pub unsafe fn of<T: Scalar>(q: &Queue, part: Part, a: Operand<T>) -> Result<Survey> {
+        let findings = Temporary::new(q, [2, 1, a.count()])?;
+        // SAFETY: the caller vouches for `a`, and the findings are new.
+        unsafe { q.run(Largest { part, x: a.with_access(Access::Read), findings: *findings })? };
+        Ok(Survey { findings, rows: a.rows() })
+    }
+
+    /// [`of`](Self::of) one matrix, which has to be finite.
+    ///
+    /// # Safety
+    /// As there.
+    pub unsafe fn of_finite<T: Scalar>(
+        q: &Queue,
+        name: &str,
+        part: Part,
+        a: Operand<T>,
+    ) -> Result<Survey> {
+        // SAFETY: passed on from the caller.
+        let survey = unsafe { Survey::of(q, part, a)? };
+        let failure = survey.failures(q, name)?.next().flatten();
+        failure.map_or(Ok(survey), Err)
+    }
+
+    /// For each matrix, the error if it is not finite.
+    pub fn failures<'a>(
+        &self,
+        q: &Queue,
+        name: &'a str,
+    ) -> Result<impl Iterator<Item = Option<Error>> + use<'a>> {
+        // SAFETY: the findings have been written.
+        let (findings, rows) = (unsafe { read(q, *self.findings)? }, self.rows);
+        Ok((0..findings.len() / 2).map(move |k| {
+            let at = findings[2 * k + 1] as usize;
+            findings[2 * k].is_nan().then(|| error::not_finite(name, at % rows, at / rows))
+        }))
+    }
+
+    /// Scales each matrix by a power of two to about 1, or clears it if it is not finite.
+    ///
+    /// # Safety
+    /// `y` is writable and not empty, in host memory or the queue's, and has as many matrices as
+    /// the survey, of its precision.
+    pub unsafe fn balance<T: Scalar>(&self, q: &Queue, part: Part, y: Operand<T>) -> Result<()> {
+        // SAFETY: passed on from the caller.
+        unsafe {
+            q.run(Balance {
+                part,
+                undoes: false,
+                findings: self.findings.with_access(Access::Read),
+                y,
+            })
+        }
+    }
+
+    /// Scales results back to the size of their matrices.
+    ///
+    /// # Safety
+    /// As for [`balance`](Self::balance).
+    pub unsafe fn restore<T: Scalar>(&self, q: &Queue, part: Part, y: Operand<T>) -> Result<()> {
+        // SAFETY: passed on from the caller.
+        unsafe {
+            q.run(Balance {
+                part,
+                undoes: true,
+                findings: self.findings.with_access(Access::Read),
+                y,
+            })
+        }
+    }
+}

@@ -1,0 +1,109 @@
+//! The singular value decomposition.
+
+use super::{Survey, check_len, check_shape, converging, steps};
+use crate::route::{Temporary, placed, set_identity};
+use crate::view::Raw;
+use crate::{MatMut, Queue, Result, Scalar, VecMut};
+use mathmux_api::calls::Gesvd;
+use mathmux_api::factors::Vectors;
+use mathmux_api::{Access, Operand, Part};
+
+/// Decomposes an `m × n` matrix as `U·diag(s)·Vᴴ`, with `s` descending. `a` is overwritten.
+///
+/// With `k = min(m, n)`, the shapes choose the vectors: thin if `u` is `m × k` and `vh` is `k × n`,
+/// and full if they are `m × m` and `n × n`.
+///
+/// # Errors
+/// [`Shape`](crate::ErrorKind::Shape) for other shapes, or unless `s` has `k` elements.
+/// [`NotFinite`](crate::ErrorKind::NotFinite) if `a` is not.
+/// [`NotConverged`](crate::ErrorKind::NotConverged).
+#[doc(alias = "gesdd")]
+pub fn gesvd<'a, T: Scalar>(
+    q: &Queue,
+    a: impl Into<MatMut<'a, T>>,
+    s: impl Into<VecMut<'a, T::Real>>,
+    u: impl Into<MatMut<'a, T>>,
+    vh: impl Into<MatMut<'a, T>>,
+) -> Result<()> {
+    let (a, s, u, vh) = (a.into().raw, s.into().raw, u.into().raw, vh.into().raw);
+    q.routine("gesvd", || {
+        let ((a, s), u, vh) = (accept(q, a, s)?, q.accept("u", u)?, q.accept("vh", vh)?);
+        let ([m, n, _], k) = (a.shape, steps(&a));
+        let (vectors, left, right) = if u.cols() > k || vh.rows() > k {
+            (Vectors::Full, m, n)
+        } else {
+            (Vectors::Thin, k, k)
+        };
+        check_shape("u", &u, [m, left, 1], "a", &a)?;
+        check_shape("vh", &vh, [right, n, 1], "a", &a)?;
+        // SAFETY: the operands are accepted, and their shapes fit.
+        unsafe {
+            match a.is_empty() {
+                true => set_identity(q, u).and_then(|()| set_identity(q, vh)),
+                false => decompose(q, vectors, a, s, u, vh),
+            }
+        }
+    })
+}
+
+/// [`gesvd`] without the vectors.
+///
+/// ```
+/// use mathmux::{MatMut, Queue, lapack};
+///
+/// let (mut data, mut s) = ([3.0, 4.0], [0.0]);
+/// lapack::gesvd_values(&Queue::new()?, MatMut::row_major(&mut data, 1, 2)?, &mut s)?;
+/// assert!(f64::abs(s[0] - 5.0) < 1e-14);
+/// # Ok::<(), mathmux::Error>(())
+/// ```
+///
+/// # Errors
+/// As there.
+pub fn gesvd_values<'a, T: Scalar>(
+    q: &Queue,
+    a: impl Into<MatMut<'a, T>>,
+    s: impl Into<VecMut<'a, T::Real>>,
+) -> Result<()> {
+    let (a, s) = (a.into().raw, s.into().raw);
+    q.routine("gesvd_values", || {
+        let ((a, s), none) = (accept(q, a, s)?, Operand::writing(&mut []));
+        // SAFETY: the operands are accepted, and their shapes fit.
+        if a.is_empty() { Ok(()) } else { unsafe { decompose(q, Vectors::None, a, s, none, none) } }
+    })
+}
+
+fn accept<T: Scalar>(
+    q: &Queue,
+    a: Raw<T>,
+    s: Raw<T::Real>,
+) -> Result<(Operand<T>, Operand<T::Real>)> {
+    let (a, s) = (q.accept("a", a)?, q.accept("s", s)?.with_access(Access::Write));
+    check_len("s", &s, steps(&a), &a).map(|()| (a, s))
+}
+
+/// # Safety
+/// The operands are writable, fit together, and lie in host memory or the queue's. `a` is not empty.
+unsafe fn decompose<T: Scalar>(
+    q: &Queue,
+    vectors: Vectors,
+    a: Operand<T>,
+    s: Operand<T::Real>,
+    u: Operand<T>,
+    vh: Operand<T>,
+) -> Result<()> {
+    // The transpose has the transposed factors, exchanged.
+    let turns = a.rows() < a.cols() || a.rows() == a.cols() && a.prefers_transpose();
+    let (a, u, vh) = if turns { (a.t(), vh.t(), u.t()) } else { (a, u, vh) };
+    let [u, vh] = [u, vh].map(|factor| factor.with_access(Access::Write));
+    // SAFETY: the caller vouches for its operands, and the spare one is new.
+    unsafe {
+        placed!(q, [a: Matrix, s: Dense, u: Matrix, vh: Matrix], {
+            let survey = Survey::of_finite(q, "a", Part::All, if turns { a.t() } else { a })?;
+            let spare = Temporary::new(q, [1, 2, 1])?;
+            let (u, vh) = if vectors == Vectors::None { (spare.col(0), spare.col(1)) } else { (u, vh) };
+            survey.balance(q, Part::All, a)?;
+            converging(|info| q.run(Gesvd { vectors, a, s, u, vh, info }))?;
+            survey.restore(q, Part::All, s)
+        })
+    }
+}

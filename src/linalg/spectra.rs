@@ -1,0 +1,203 @@
+//! Eigenvalues and singular values.
+
+use super::copy_of;
+use crate::lapack::{self, EigenOptions, Pencil, check_system};
+use crate::{MatRef, Matrix, Queue, Result, Scalar, Uplo, Vector};
+use mathmux_api::Complex;
+use std::ops::Range;
+
+/// What [`eigh`] found.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Eigh<T: Scalar> {
+    /// The eigenvalues, ascending.
+    pub values: Vector<T::Real>,
+    /// A column for each: orthonormal, or for a generalized problem with `Xᴴ·B·X = I`.
+    pub vectors: Matrix<T>,
+}
+
+/// The eigenvalues and eigenvectors of the Hermitian matrix of which `a` has the `uplo` triangle.
+/// [`Eigh::builder`] has more choices.
+///
+/// # Errors
+/// As for [`heevd`](lapack::heevd).
+pub fn eigh<'a, T: Scalar>(q: &Queue, uplo: Uplo, a: impl Into<MatRef<'a, T>>) -> Result<Eigh<T>> {
+    Eigh::builder(uplo, a).solve(q)
+}
+
+/// A Hermitian eigenproblem that is being described.
+///
+/// ```
+/// use mathmux::linalg::Eigh;
+/// use mathmux::{MatRef, Queue, Uplo};
+///
+/// let stiffness = MatRef::row_major(&[2.0, 0.0, 0.0, 12.0], 2, 2)?;
+/// let mass = MatRef::row_major(&[1.0, 0.0, 0.0, 4.0], 2, 2)?;
+/// let lowest = Eigh::builder(Uplo::Lower, stiffness).generalized(mass).range(0..1).solve(&Queue::new()?)?;
+/// assert!(f64::abs(lowest.values.to_vec()?[0] - 2.0) < 1e-14);
+/// # Ok::<(), mathmux::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct EighBuilder<'a, T: Scalar> {
+    uplo: Uplo,
+    a: MatRef<'a, T>,
+    b: Option<MatRef<'a, T>>,
+    options: EigenOptions,
+}
+
+impl<T: Scalar> Eigh<T> {
+    /// Starts the problem of the Hermitian matrix of which `a` has the `uplo` triangle.
+    pub fn builder<'a>(uplo: Uplo, a: impl Into<MatRef<'a, T>>) -> EighBuilder<'a, T> {
+        EighBuilder { uplo, a: a.into(), b: None, options: EigenOptions::new() }
+    }
+}
+
+impl<'a, T: Scalar> EighBuilder<'a, T> {
+    /// Makes it `A·x = λ·B·x`, for the positive definite matrix of which `b` has the same triangle.
+    pub fn generalized(mut self, b: impl Into<MatRef<'a, T>>) -> Self {
+        self.b = Some(b.into());
+        self
+    }
+
+    /// Only the values at these places of the ascending order: `0..20` are the lowest twenty.
+    pub fn range(mut self, range: Range<usize>) -> Self {
+        self.options = self.options.range(range);
+        self
+    }
+
+    /// The values and their vectors.
+    ///
+    /// # Errors
+    /// As for [`heevd`](lapack::heevd) or [`hegvd`](lapack::hegvd).
+    pub fn solve(self, q: &Queue) -> Result<Eigh<T>> {
+        q.routine("eigh", || {
+            let Eigh { values, vectors } = self.run(q)?;
+            let vectors = match values.len() {
+                all if all == vectors.cols() => vectors,
+                some => copy_of(q, "a", vectors.block(.., ..some)?)?,
+            };
+            Ok(Eigh { values, vectors })
+        })
+    }
+
+    /// The values alone, which is several times quicker.
+    ///
+    /// # Errors
+    /// As for [`solve`](Self::solve).
+    #[doc(alias = "eigvalsh")]
+    pub fn values(mut self, q: &Queue) -> Result<Vector<T::Real>> {
+        self.options = self.options.values_only();
+        q.routine("eigh", || Ok(self.run(q)?.values))
+    }
+
+    fn run(self, q: &Queue) -> Result<Eigh<T>> {
+        let EighBuilder { uplo, a, b, options } = self;
+        check_system("a", &a.raw.operand, None)?;
+        let (mut values, mut vectors) =
+            (Vector::zeros(q, options.wanted(a.rows())?.len())?, copy_of(q, "a", a)?);
+        match b {
+            None => lapack::heevd(q, uplo, &mut vectors, &mut values, &options)?,
+            Some(b) => lapack::hegvd(
+                q,
+                Pencil::Quotient,
+                uplo,
+                &mut vectors,
+                &mut copy_of(q, "b", b)?,
+                &mut values,
+                &options,
+            )?,
+        }
+        Ok(Eigh { values, vectors })
+    }
+}
+
+/// What [`eig`] found.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Eig<T: Scalar> {
+    /// The eigenvalues, in no particular order.
+    pub values: Vector<Complex<T::Real>>,
+    /// A right eigenvector of norm 1 for each.
+    pub vectors: Matrix<Complex<T::Real>>,
+}
+
+/// The eigenvalues and eigenvectors of any square matrix.
+///
+/// # Errors
+/// As for [`geev`](lapack::geev).
+pub fn eig<'a, T: Scalar>(q: &Queue, a: impl Into<MatRef<'a, T>>) -> Result<Eig<T>> {
+    let a = a.into();
+    q.routine("eig", || {
+        check_system("a", &a.raw.operand, None)?;
+        let (mut values, mut vectors) =
+            (Vector::zeros(q, a.rows())?, Matrix::zeros(q, a.rows(), a.rows())?);
+        lapack::geev(q, &mut copy_of(q, "a", a)?, &mut values, &mut vectors)
+            .map(|()| Eig { values, vectors })
+    })
+}
+
+/// [`eig`]'s values alone.
+///
+/// # Errors
+/// As there.
+pub fn eigvals<'a, T: Scalar>(
+    q: &Queue,
+    a: impl Into<MatRef<'a, T>>,
+) -> Result<Vector<Complex<T::Real>>> {
+    let a = a.into();
+    q.routine("eigvals", || {
+        check_system("a", &a.raw.operand, None)?;
+        let mut values = Vector::zeros(q, a.rows())?;
+        lapack::geev_values(q, &mut copy_of(q, "a", a)?, &mut values).map(|()| values)
+    })
+}
+
+/// `A = U·diag(s)·Vᴴ`, for an `m × n` matrix and `k = min(m, n)`.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Svd<T: Scalar> {
+    /// The left vectors: `m × k`, with orthonormal columns.
+    pub u: Matrix<T>,
+    /// The singular values, descending.
+    pub s: Vector<T::Real>,
+    /// The adjoint of the right vectors: `k × n`, with orthonormal rows.
+    pub vh: Matrix<T>,
+}
+
+/// The thin singular value decomposition. [`gesvd`](lapack::gesvd) also has the full one.
+///
+/// # Errors
+/// [`NotFinite`](crate::ErrorKind::NotFinite) if `a` is not.
+/// [`NotConverged`](crate::ErrorKind::NotConverged).
+pub fn svd<'a, T: Scalar>(q: &Queue, a: impl Into<MatRef<'a, T>>) -> Result<Svd<T>> {
+    let a = a.into();
+    q.routine("svd", || {
+        let (m, n, k) = (a.rows(), a.cols(), a.rows().min(a.cols()));
+        let (mut u, mut s, mut vh) =
+            (Matrix::zeros(q, m, k)?, Vector::zeros(q, k)?, Matrix::zeros(q, k, n)?);
+        let mut copy = tall_copy(q, a)?;
+        lapack::gesvd(q, as_given(&mut copy, a), &mut s, &mut u, &mut vh).map(|()| Svd { u, s, vh })
+    })
+}
+
+/// [`svd`]'s singular values alone.
+///
+/// # Errors
+/// As there.
+pub fn svdvals<'a, T: Scalar>(q: &Queue, a: impl Into<MatRef<'a, T>>) -> Result<Vector<T::Real>> {
+    let a = a.into();
+    q.routine("svdvals", || {
+        let (mut s, mut copy) = (Vector::zeros(q, a.rows().min(a.cols()))?, tall_copy(q, a)?);
+        lapack::gesvd_values(q, as_given(&mut copy, a), &mut s).map(|()| s)
+    })
+}
+
+/// A copy in the layout that the decomposition works in, which saves it another.
+fn tall_copy<T: Scalar>(q: &Queue, a: MatRef<'_, T>) -> Result<Matrix<T>> {
+    copy_of(q, "a", if a.rows() < a.cols() { a.t() } else { a })
+}
+
+fn as_given<'a, T: Scalar>(copy: &'a mut Matrix<T>, a: MatRef<'_, T>) -> crate::MatMut<'a, T> {
+    if a.rows() < a.cols() { copy.t_mut() } else { copy.into() }
+}

@@ -1,0 +1,132 @@
+//! Solving and inverting, from BLAS and from one another.
+
+use super::Compositions;
+use crate::memory::read;
+use crate::route::{Temporary, as_input, as_output, assign, set_identity};
+use crate::{Diag, Queue, Result, Scalar, Side, Uplo, blas};
+use mathmux_api::calls::*;
+use mathmux_api::factors::{PivotBlock, inverse_of_block, narrow, pivot_blocks, widen};
+use mathmux_api::{Access, Batched, Call, Op, Operand, Part, View, for_types};
+use std::ops::Range;
+
+pub(super) fn register(all: &mut Compositions) {
+    // SAFETY: each call is valid.
+    unsafe {
+        for_types!(T in scalar => {
+            all.add(|_| vec![Trsm::<T>::KEY], |q, &Trtrs::<T> { uplo, op, diag, a, b }| {
+                q.run(Trsm { side: Side::Left, uplo, op, diag, alpha: T::from(1.0), a, b })
+            });
+            all.add(|_| vec![Batched::<Trsm<T>>::KEY], potrs_batch::<T>);
+            all.add(|_| vec![Getrs::<T>::KEY], |q, call: &Getri<T>| invert(q, call, |solve| solve));
+            all.add(|_| vec![Batched::<Getrs<T>>::KEY], |q, Batched::<Getri<T>>(call)| invert(q, call, Batched));
+            let parts = |_| vec![Gemm::<T>::KEY, Swap::<T>::KEY, Combine::<T>::KEY];
+            all.add(parts, |q, &Sytrs::<T> { uplo, a, pivots, b }| solve_blocks(q, Op::Transpose, uplo, a, pivots, b));
+            all.add(parts, |q, &Hetrs::<T> { uplo, a, pivots, b }| solve_blocks(q, Op::Adjoint, uplo, a, pivots, b));
+        });
+    }
+}
+
+unsafe fn potrs_batch<T: Scalar>(
+    q: &Queue,
+    &Batched(Potrs { uplo, a, b }): &Batched<Potrs<T>>,
+) -> Result<()> {
+    let adjoint = Op::adjoint(T::TYPE);
+    let steps = if uplo == Uplo::Lower { [Op::None, adjoint] } else { [adjoint, Op::None] };
+    // SAFETY: the call is valid.
+    steps.into_iter().try_for_each(|op| unsafe {
+        q.run(Batched(Trsm {
+            side: Side::Left,
+            uplo,
+            op,
+            diag: Diag::NonUnit,
+            alpha: T::one(),
+            a,
+            b,
+        }))
+    })
+}
+
+unsafe fn invert<T: Scalar, C: Call>(
+    q: &Queue,
+    &Getri { a, pivots }: &Getri<T>,
+    form: fn(Getrs<T>) -> C,
+) -> Result<()> {
+    // SAFETY: the call is valid, and the copy is new.
+    unsafe {
+        let factors = Temporary::copy_of(q, a)?;
+        set_identity(q, a)?;
+        q.run(form(Getrs { op: Op::None, a: factors.with_access(Access::Read), pivots, b: a }))
+    }
+}
+
+/// Takes back the steps of a factorization `L·D·mirror(L)` one by one.
+unsafe fn solve_blocks<T: Scalar>(
+    q: &Queue,
+    mirror: Op,
+    uplo: Uplo,
+    a: Operand<T>,
+    pivots: Operand<i32>,
+    b: Operand<T>,
+) -> Result<()> {
+    let (n, one) = (a.rows(), T::one());
+    let rows = |rows: &Range<usize>| b.block(rows.start, 0, rows.len(), b.cols());
+    let row = |i: usize| rows(&(i..i + 1));
+    // The rows that a step eliminates, and its multipliers.
+    let multipliers = |PivotBlock { rows, .. }: &PivotBlock| {
+        let rest = if uplo == Uplo::Lower { rows.end..n } else { 0..rows.start };
+        (a.block(rest.start, rows.start, rest.len(), rows.len()), rest)
+    };
+    // SAFETY: the call is valid, and each step works on distinct rows of `b`.
+    unsafe {
+        let pivots = std::slice::from_raw_parts(pivots.ptr(), n);
+        let blocks = pivot_blocks(uplo, pivots).expect("a call's pivots are valid");
+        let exchange = |&PivotBlock { exchanged: (i, j), .. }: &PivotBlock| match i == j {
+            true => Ok(()),
+            false => q.run(Swap { x: row(i).t(), y: row(j).t() }),
+        };
+        let lower = if uplo == Uplo::Lower { a } else { a.t() };
+        let beside = read(q, lower.block(1, 0, n - 1, n).map(View::diagonal))?;
+        let mut diagonal = read(q, a.map(View::diagonal))?;
+        if mirror == Op::Adjoint {
+            diagonal.iter_mut().for_each(|d| *d = T::from_real(d.real()));
+        }
+        let spare = Temporary::new(q, [1, b.cols(), 1])?;
+        for block in &blocks {
+            let ((column, rest), k) = (multipliers(block), block.rows.start);
+            exchange(block)?;
+            blas::gemm(
+                q,
+                -one,
+                as_input(column),
+                as_input(rows(&block.rows)),
+                one,
+                as_output(rows(&rest)),
+            )?;
+            if block.rows.len() == 1 {
+                assign(q, Part::All, narrow(widen(diagonal[k]).finv()), row(k), row(k))?;
+                continue;
+            }
+            let mirrored = if mirror == Op::Adjoint { beside[k].conjugate() } else { beside[k] };
+            let (below, above) =
+                if uplo == Uplo::Lower { (beside[k], mirrored) } else { (mirrored, beside[k]) };
+            let inverse = inverse_of_block([[diagonal[k], above], [below, diagonal[k + 1]]]);
+            for ([alpha, beta], z) in inverse.into_iter().zip([*spare, row(k + 1)]) {
+                q.run(super::extensions::sum(alpha, row(k), beta, row(k + 1), z))?;
+            }
+            assign(q, Part::All, one, *spare, row(k))?;
+        }
+        for block in blocks.iter().rev() {
+            let (column, rest) = multipliers(block);
+            blas::gemm(
+                q,
+                -one,
+                as_input(column.after(mirror)),
+                as_input(rows(&rest)),
+                one,
+                as_output(rows(&block.rows)),
+            )?;
+            exchange(block)?;
+        }
+    }
+    Ok(())
+}

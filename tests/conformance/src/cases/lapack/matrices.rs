@@ -1,0 +1,238 @@
+//! Matrices that are hard in one way each, and the bounds that their factors are held to.
+
+use crate::cases::prelude::*;
+use crate::grid::in_triangle;
+use mathmux::{MatRef, Matrix, Queue, Vector};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Kind {
+    Random,
+    /// Singular values that fall evenly in the exponent, to a hundred times the type's epsilon.
+    IllConditioned,
+    /// A third of the singular values are about 1, and the others zero.
+    RankDeficient,
+    /// Three clusters, each a few units in the last place wide.
+    Clustered,
+    Huge,
+    Tiny,
+    Zero,
+}
+
+/// A problem. The routine is given `a` times `scale`, which is a power of two.
+pub struct Problem {
+    pub a: Grid,
+    pub scale: f64,
+    pub kind: Kind,
+    pub label: String,
+    /// For [`Trial::sweep`].
+    pub work: usize,
+}
+
+impl Problem {
+    pub fn given(&self) -> Grid {
+        self.a.scaled(self.scale.into())
+    }
+
+    /// A result that grows with the matrix, at the size of `a`.
+    pub fn unscaled(&self, result: &Grid) -> Grid {
+        result.scaled(self.scale.recip().into())
+    }
+
+    pub fn is_singular(&self) -> bool {
+        matches!(self.kind, Kind::RankDeficient | Kind::Zero)
+    }
+}
+
+/// What a routine takes.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Family {
+    Rectangular,
+    Square,
+    Hermitian,
+    Definite,
+}
+
+/// Random matrices of every shape, and then the hard ones.
+pub fn problems<T: Field>(t: &mut Trial<'_>, family: Family) -> Vec<Problem> {
+    use Kind::*;
+    let is_full = t.effort == Effort::Full;
+    let (mut shapes, hard) = match family {
+        Family::Rectangular => {
+            let small = [[0, 0], [0, 3], [3, 0], [1, 1], [1, 4], [4, 1], [3, 3], [6, 4], [4, 7]];
+            ([&small[..], &[[70, 21], [33, 50], [140, 131]]].concat(), [[60, 50], [3, 4]])
+        }
+        _ => ([0, 1, 2, 5, 33, 140].map(|n| [n, n]).to_vec(), [[52, 52], [4, 4]]),
+    };
+    shapes.extend(is_full.then_some(if family == Family::Rectangular {
+        [530, 400]
+    } else {
+        [523, 523]
+    }));
+    let hard = cross(hard, [IllConditioned, RankDeficient, Clustered, Huge, Tiny, Zero]);
+    let all = shapes.into_iter().map(|shape| (shape, Random)).chain(hard);
+    let all = all.map(|(shape, kind)| problem::<T>(t, family, shape, kind));
+    all.filter(|problem| family != Family::Definite || !problem.is_singular()).collect()
+}
+
+pub fn problem<T: Field>(
+    t: &mut Trial<'_>,
+    family: Family,
+    [m, n]: [usize; 2],
+    kind: Kind,
+) -> Problem {
+    let k = m.min(n);
+    let value = |i: usize| match kind {
+        Kind::IllConditioned => (100.0 * T::EPSILON).powf(i as f64 / (k - 1) as f64),
+        Kind::RankDeficient => f64::from(i <= k / 3) * (1.0 + i as f64 / k as f64),
+        Kind::Clustered => [1.0, 1.5, 0.25][i % 3] * (1.0 + (i % 4) as f64 * T::EPSILON),
+        _ => 0.0,
+    };
+    let a = match (kind, family) {
+        (Kind::Random | Kind::Huge | Kind::Tiny, Family::Definite) => {
+            t.random::<T>(n, n).dominant::<T>()
+        }
+        (Kind::Random | Kind::Huge | Kind::Tiny, _) => t.random::<T>(m, n),
+        _ => {
+            let sign =
+                |i: usize| if family == Family::Hermitian && i % 2 == 1 { -1.0 } else { 1.0 };
+            let middle =
+                Grid::from_fn(m, n, |i, j| (f64::from(i == j) * sign(i) * value(i)).into());
+            let left = unitary::<T>(t, m);
+            let right = if matches!(family, Family::Hermitian | Family::Definite) {
+                left.clone()
+            } else {
+                unitary::<T>(t, n)
+            };
+            left.times(&middle).times(&right.h())
+        }
+    };
+    let a = if matches!(family, Family::Hermitian | Family::Definite) { a.hermitian() } else { a }
+        .rounded::<T>();
+    let reach = if T::EPSILON > 1e-10 { 104 } else { 980 };
+    let scale = 2_f64.powi(reach * (i32::from(kind == Kind::Huge) - i32::from(kind == Kind::Tiny)));
+    // Small random matrices try every layout. For the others, one is enough.
+    let work = if kind == Kind::Random && m * n <= 4000 { 12 * m * n } else { crate::trial::ONCE };
+    // What is tiny may lose digits.
+    let a = a.scaled(scale.into()).rounded::<T>().scaled(scale.recip().into());
+    Problem { a, scale, kind, label: format!("{m}×{n}, {kind:?}"), work }
+}
+
+/// A reflector's vector and its `tau`.
+pub type Reflector = (Vec<c64>, c64);
+
+/// The product of the reflectors `I − tau·v·vᴴ`, in order.
+pub fn product_of(order: usize, reflectors: impl DoubleEndedIterator<Item = Reflector>) -> Grid {
+    let mut q = identity(order);
+    for (v, tau) in reflectors.rev() {
+        for column in q.values.chunks_mut(order) {
+            let sum = tau * v.iter().zip(&*column).map(|(v, x)| v.conj() * x).sum::<c64>();
+            column.iter_mut().zip(&v).for_each(|(x, v)| *x -= v * sum);
+        }
+    }
+    q
+}
+
+/// A `tau` that makes the reflector of this vector unitary.
+pub fn unitary_tau<T: Field>(v: &[c64]) -> c64 {
+    let angle: f64 = if T::TYPE.is_complex() { 0.6 } else { 0.0 };
+    c64::from_polar(2.0 * angle.cos() / v.iter().map(c64::norm_sqr).sum::<f64>(), angle)
+}
+
+fn unitary<T: Field>(t: &mut Trial<'_>, n: usize) -> Grid {
+    let vectors: Vec<_> = (0..n).map(|_| t.random::<T>(n, 1).values).collect();
+    product_of(n, vectors.into_iter().map(|v| (v.clone(), unitary_tau::<T>(&v))))
+}
+
+pub fn identity(n: usize) -> Grid {
+    Grid::from_fn(n, n, |i, j| f64::from(i == j).into())
+}
+
+/// The `rows × cols` matrix with these values on its diagonal.
+pub fn diagonal(rows: usize, cols: usize, values: &Grid) -> Grid {
+    Grid::from_fn(rows, cols, |i, j| if i == j { values.values[i] } else { ZERO })
+}
+
+pub fn blank(rows: usize, cols: usize) -> Grid {
+    Grid::full(rows, cols, POISON)
+}
+
+/// Holds a difference to `(16 + 2n)·ε·size` in the Frobenius norm, for matrices of up to `n` rows
+/// or columns. LAPACK's own tests allow `30·n·ε`.
+pub fn close<T: Number>(what: &str, got: &Grid, want: &Grid, n: usize, size: f64) -> Outcome {
+    require!(
+        (got.rows, got.cols) == (want.rows, want.cols),
+        "{what} has the shape {}×{}",
+        got.rows,
+        got.cols
+    );
+    let error = want.map(|i, j, want| got[(i, j)] - want).norm();
+    let bound = (16.0 + 2.0 * n as f64) * T::EPSILON * size;
+    require!(error <= bound, "{what} is off by {error:.2e}, and may be by {bound:.2e}");
+    Ok(())
+}
+
+/// [`close`], relative to what is wanted.
+pub fn matches<T: Number>(what: &str, got: &Grid, want: &Grid) -> Outcome {
+    close::<T>(what, got, want, want.rows.max(want.cols), want.norm())
+}
+
+pub fn orthonormal<T: Number>(what: &str, q: &Grid) -> Outcome {
+    close::<T>(what, &q.h().times(q), &identity(q.cols), q.rows, (q.cols as f64).sqrt())
+}
+
+/// Checks `a·x = b` by backward error.
+pub fn solves<T: Number>(a: &Grid, x: &Grid, b: &Grid) -> Outcome {
+    require!(x.values.iter().all(|value| value.is_finite()), "the solution is not finite");
+    close::<T>("A·X", &a.times(x), b, a.rows.max(a.cols), a.norm() * x.norm())
+}
+
+/// Checks that `x` is an inverse from one side, which is all that any method promises.
+pub fn inverts<T: Number>(a: &Grid, x: &Grid) -> Outcome {
+    solves::<T>(a, x, &identity(a.rows)).or_else(|_| solves::<T>(&a.t(), &x.t(), &identity(a.rows)))
+}
+
+/// Checks that the triangle that was not named holds what [`Grid::with_unnamed`] put there.
+pub fn keeps_other_triangle(uplo: Uplo, result: &Grid) -> Outcome {
+    let outside =
+        |grid: &Grid| grid.map(|i, j, value| if in_triangle(uplo, i, j) { ZERO } else { value });
+    require!(
+        outside(result) == outside(&result.with_unnamed(uplo)),
+        "the other triangle was written"
+    );
+    Ok(())
+}
+
+/// The Hermitian matrix of one triangle.
+pub fn mirrored(uplo: Uplo, a: &Grid) -> Grid {
+    if uplo == Uplo::Lower { a.hermitian() } else { a.h().hermitian() }
+}
+
+/// Both triangles for a random matrix, and by turns for the others.
+pub fn with_triangles(problems: &[Problem]) -> impl Iterator<Item = (&Problem, Uplo)> {
+    let all = problems
+        .iter()
+        .enumerate()
+        .flat_map(|(at, problem)| [0, 1].map(|which| (at, problem, which)));
+    all.filter(|&(at, problem, which)| problem.kind == Kind::Random || at % 2 == which)
+        .map(|(_, problem, which)| (problem, UPLOS[which]))
+}
+
+pub fn upload<T: Number>(q: &Queue, grid: &Grid) -> mathmux::Result<Matrix<T>> {
+    Matrix::from_fn(q, grid.rows, grid.cols, |i, j| T::narrow(grid[(i, j)]))
+}
+
+pub fn download<'a, T: Number>(
+    q: &Queue,
+    matrix: impl Into<MatRef<'a, T>>,
+) -> mathmux::Result<Grid> {
+    let matrix = Matrix::from_view(q, matrix)?;
+    Ok(Grid {
+        rows: matrix.rows(),
+        cols: matrix.cols(),
+        values: matrix.to_vec()?.into_iter().map(T::widen).collect(),
+    })
+}
+
+pub fn zeros<T: Number>(q: &Queue, len: usize) -> mathmux::Result<Vector<T>> {
+    Vector::zeros(q, len)
+}
