@@ -124,15 +124,24 @@ pub fn potrf_batch<'a, T: Scalar>(
         let (uplo, a) = cholesky::by_columns(uplo, a);
         // SAFETY: the operand is accepted and square, and the `info` is new.
         unsafe {
-            placed!(q, [a: Matrix], {
+            placed!(q, [a as Matrix], {
                 let (outcomes, info) = new_info(q, &a)?;
                 let call = Batched(Potrf { uplo, a, info });
                 if !a.is_empty() {
                     run(q, call)?;
-if is_sparse(&call) || !q.runs_own_kernel(&call) { q.run(VetCholesky { diagonal: a.map(View::diagonal).with_access(Access::Read), info })?;
+                    if is_sparse(&call) || !q.runs_own_kernel(&call) {
+                        q.run(VetCholesky {
+                            diagonal: a.map(View::diagonal).with_access(Access::Read),
+                            info,
+                        })?;
                     }
                 }
-                Ok(BatchStatus::pending("potrf_batch", outcomes, error::not_positive_definite, None))
+                Ok(BatchStatus::pending(
+                    "potrf_batch",
+                    outcomes,
+                    error::not_positive_definite,
+                    None,
+                ))
             })
         }
     })
@@ -167,13 +176,19 @@ pub fn getrf_batch<'a, T: Scalar>(q: &Queue, a: impl Into<BatchMut<'a, T>>) -> R
         check_rows(a.rows())?;
         // SAFETY: the operand is accepted, and the pivots and the `info` are new.
         unsafe {
-            placed!(q, [a: Matrix], {
-                let (swaps, (outcomes, info)) = (Batch::build(q, [steps(&a), 1, a.count()], |_, _| Ok(()))?, new_info(q, &a)?);
+            placed!(q, [a as Matrix], {
+                let (swaps, (outcomes, info)) =
+                    (Batch::build(q, [steps(&a), 1, a.count()], |_, _| Ok(()))?, new_info(q, &a)?);
                 let call = Batched(Getrf { a, pivots: swaps.raw.operand, info });
                 if !a.is_empty() {
                     let is_apart = is_sparse(&call) || a.rows() != a.cols();
-if is_apart { one_by_one(q, &call)? } else { q.run(call)? }
-if is_apart || !q.runs_own_kernel(&call) { q.run(VetPivots { rows: a.rows() as i32, pivots: call.0.pivots })?;
+                    if is_apart {
+                        one_by_one(q, &call)?
+                    } else {
+                        q.run(call)?
+                    }
+                    if is_apart || !q.runs_own_kernel(&call) {
+                        q.run(VetPivots { rows: a.rows() as i32, pivots: call.0.pivots })?;
                     }
                 }
                 Ok(BatchPivots { swaps, info: outcomes, shape: a.shape })
@@ -291,24 +306,31 @@ pub fn heevd_batch<'a, T: Scalar>(
         let a = if vectors { a } else { a.with_access(Access::Read) };
         // SAFETY: the operands are accepted, their shapes fit, and the temporaries are new.
         unsafe {
-            placed!(q, [a: Any, values: Any], {
+            placed!(q, [a as Any, values as Any], {
                 let (outcomes, info) = new_info(q, &a)?;
-                let status = |survey| Ok(BatchStatus::pending("heevd_batch", outcomes, error::not_converged, survey));
+                let status = |survey| {
+                    Ok(BatchStatus::pending("heevd_batch", outcomes, error::not_converged, survey))
+                };
                 if a.is_empty() {
                     return status(None);
                 }
-                let (survey, w) = (Survey::of(q, part, a)?, Temporary::new(q, [a.rows(), 1, a.count()])?);
-                let copy = (!vectors || !a.is_dense()).then(|| Temporary::copy_of(q, a)).transpose()?;
-let (given, a) = (a, copy.as_deref().copied().unwrap_or(a));
+                let (survey, w) =
+                    (Survey::of(q, part, a)?, Temporary::new(q, [a.rows(), 1, a.count()])?);
+                let copy =
+                    (!vectors || !a.is_dense()).then(|| Temporary::copy_of(q, a)).transpose()?;
+                let (given, a) = (a, copy.as_deref().copied().unwrap_or(a));
                 survey.balance(q, part, a)?;
                 run(q, Batched(Heevd { uplo, vectors, a, w: *w, info }))?;
                 survey.restore(q, Part::All, *w)?;
                 q.transfer(*w.block(range.start, 0, range.len(), 1), *values)?;
                 match copy {
-Some(_) if vectors => q.transfer(*a.block(0, range.start, a.rows(), range.len()), *given.block(0, 0, a.rows(), range.len()))?,
-None => eigen::move_to_front(q, a, range)?,
-Some(_) => {}
-}
+                    Some(_) if vectors => q.transfer(
+                        *a.block(0, range.start, a.rows(), range.len()),
+                        *given.block(0, 0, a.rows(), range.len()),
+                    )?,
+                    None => eigen::move_to_front(q, a, range)?,
+                    Some(_) => {}
+                }
                 status(Some(survey))
             })
         }

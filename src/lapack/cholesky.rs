@@ -92,7 +92,7 @@ pub fn posv<'a, T: Scalar>(
         check_system("a", &a, Some(&b))?;
         // SAFETY: the operands are accepted, and their shapes fit.
         unsafe {
-            placed!(q, [a: Any, b: Any], {
+            placed!(q, [a as Any, b as Any], {
                 factor(q, uplo, a)?;
                 solving(uplo, a.with_access(Access::Read), b)?.map_or(Ok(()), |call| q.run(call))
             })

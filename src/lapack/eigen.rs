@@ -93,10 +93,18 @@ pub fn heevd<'a, T: Scalar>(
         unsafe {
             match options.values_only {
                 _ if range.is_empty() => Ok(()),
-                false => placed!(q, [a: Matrix, values: Dense], decompose(q, "a", uplo, a, values, range, true)),
+                false => placed!(
+                    q,
+                    [a as Dense, values as Dense],
+                    decompose(q, "a", uplo, a, values, range, true)
+                ),
                 true => {
                     let a = a.with_access(Access::Read);
-                    placed!(q, [a: Any, values: Dense], decompose(q, "a", uplo, *Temporary::copy_of(q, a)?, values, range, false))
+                    placed!(
+                        q,
+                        [a as Any, values as Dense],
+                        decompose(q, "a", uplo, *Temporary::copy_of(q, a)?, values, range, false)
+                    )
                 }
             }
         }
@@ -130,7 +138,7 @@ pub fn hegvd<'a, T: Scalar>(
         let (one, wants_vectors) = (T::one(), !options.values_only);
         // SAFETY: the operands are accepted, their shapes fit, and the copy is new.
         unsafe {
-            placed!(q, [a: Any, b: Any, values: Dense], {
+            placed!(q, [a as Any, b as Any, values as Dense], {
                 Survey::of_finite(q, "a", Part::Hermitian(uplo), a)?;
                 Survey::of_finite(q, "b", Part::Hermitian(uplo), b)?;
                 let reduced = Temporary::copy_of(q, a.after(Op::Adjoint))?;
@@ -142,15 +150,27 @@ pub fn hegvd<'a, T: Scalar>(
                 let lower = as_input(if uplo == Uplo::Lower { b } else { b.after(Op::Adjoint) });
                 let (lower, upper) = ((Uplo::Lower, lower), (Uplo::Upper, lower.h()));
                 let apply = |inverts: bool, side, (uplo, factor), x| match inverts {
-                    true => blas::trsm::<T>(q, side, uplo, Diag::NonUnit, one, factor, as_output(x)),
-                    false => blas::trmm::<T>(q, side, uplo, Diag::NonUnit, one, factor, as_output(x)),
+                    true => {
+                        blas::trsm::<T>(q, side, uplo, Diag::NonUnit, one, factor, as_output(x))
+                    }
+                    false => {
+                        blas::trmm::<T>(q, side, uplo, Diag::NonUnit, one, factor, as_output(x))
+                    }
                 };
                 let inverts = pencil == Pencil::Quotient;
                 let (left, right) = if inverts { (lower, upper) } else { (upper, lower) };
                 apply(inverts, Side::Left, left, *reduced)?;
                 apply(inverts, Side::Right, right, *reduced)?;
                 let vectors = reduced.block(0, 0, a.rows(), range.len());
-                decompose(q, "a, reduced by b,", Uplo::Lower, *reduced, values, range, wants_vectors)?;
+                decompose(
+                    q,
+                    "a, reduced by b,",
+                    Uplo::Lower,
+                    *reduced,
+                    values,
+                    range,
+                    wants_vectors,
+                )?;
                 if wants_vectors {
                     let inverts = pencil != Pencil::ReversedProduct;
                     apply(inverts, Side::Left, if inverts { upper } else { lower }, vectors)?;

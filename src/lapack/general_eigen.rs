@@ -68,15 +68,21 @@ fn decompose<T: Scalar>(
     let out = vectors.unwrap_or(Operand::writing(&mut [])).with_access(Access::Write);
     // SAFETY: the operands are accepted, their shapes fit, and the temporaries are new.
     unsafe {
-        placed!(q, [a: Matrix, values: Dense, out: Matrix], {
+        placed!(q, [a as Dense, values as Dense, out as Matrix], {
             let survey = Survey::of_finite(q, "a", Part::All, a)?;
             let order = if wants_vectors { n } else { 1 };
-            let (w, v) = (Temporary::<T>::new(q, [n, 2 / T::TYPE.parts(), 1])?, Temporary::<T>::new(q, [order, order, 1])?);
+            let (w, v) = (
+                Temporary::<T>::new(q, [n, 2 / T::TYPE.parts(), 1])?,
+                Temporary::<T>::new(q, [order, order, 1])?,
+            );
             survey.balance(q, Part::All, a)?;
             converging(|info| q.run(Geev { vectors: wants_vectors, a, w: *w, v: *v, info }))?;
             if T::TYPE.is_complex() {
                 q.transfer(**w, *values)?;
-                q.transfer(*v.block(0, 0, out.rows(), out.rows()), *out.block(0, 0, out.rows(), out.rows()))?;
+                q.transfer(
+                    *v.block(0, 0, out.rows(), out.rows()),
+                    *out.block(0, 0, out.rows(), out.rows()),
+                )?;
             } else {
                 let (w, v) = (Operand::<T::Real>::new(**w), Operand::<T::Real>::new(**v));
                 (0..2).try_for_each(|part| q.transfer(*w.col(part), *values.parts()[part]))?;

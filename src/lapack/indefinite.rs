@@ -117,9 +117,13 @@ fn factor<T: Scalar>(q: &Queue, is_hermitian: bool, uplo: Uplo, a: Raw<T>) -> Re
         let part = if is_hermitian { Part::Hermitian(uplo) } else { Part::Triangle(uplo) };
         // SAFETY: the operand is accepted and square, and there is a pivot for each row.
         unsafe {
-            placed!(q, [a: Matrix], {
+            placed!(q, [a as Matrix], {
                 Survey::of_finite(q, "a", part, a)?;
-                if is_hermitian { q.run(Hetrf { uplo, a, pivots, info }) } else { q.run(Sytrf { uplo, a, pivots, info }) }
+                if is_hermitian {
+                    q.run(Hetrf { uplo, a, pivots, info })
+                } else {
+                    q.run(Sytrf { uplo, a, pivots, info })
+                }
             })?
         }
     }

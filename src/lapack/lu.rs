@@ -196,7 +196,7 @@ pub fn gesv<'a, T: Scalar>(
         check_system("a", &a, Some(&b))?;
         // SAFETY: the operands are accepted.
         unsafe {
-            placed!(q, [a: Matrix, b: Matrix], {
+            placed!(q, [a as Matrix, b as Matrix], {
                 let pivots = factor(q, a)?;
                 solve(q, a.with_access(Access::Read), &pivots, Op::None, b).map(|()| pivots)
             })

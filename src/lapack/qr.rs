@@ -152,9 +152,12 @@ pub fn gels<'a, T: Scalar>(
         let tall = if m < n { a.after(Op::Adjoint) } else { a };
         // SAFETY: the operands are accepted, their shapes fit, and `tau` is new.
         unsafe {
-            placed!(q, [tall: Matrix, b: Matrix], {
-                let (top, rest) = (b.block(0, 0, k, b.cols()), b.block(k, 0, b.rows() - k, b.cols()));
-                for (name, given) in [("a", if m < n { tall.t() } else { tall }), ("b", b.block(0, 0, m, b.cols()))] {
+            placed!(q, [tall as Matrix, b as Matrix], {
+                let (top, rest) =
+                    (b.block(0, 0, k, b.cols()), b.block(k, 0, b.rows() - k, b.cols()));
+                for (name, given) in
+                    [("a", if m < n { tall.t() } else { tall }), ("b", b.block(0, 0, m, b.cols()))]
+                {
                     if !given.is_empty() {
                         Survey::of_finite(q, name, Part::All, given)?;
                     }
@@ -164,12 +167,28 @@ pub fn gels<'a, T: Scalar>(
                 check_diagonal(q, tall)?;
                 let (r, reflectors) = (as_input(tall.block(0, 0, k, k)), as_input(tall));
                 if m < n {
-                    blas::trsm(q, Side::Left, Uplo::Lower, Diag::NonUnit, T::one(), r.h(), as_output(top))?;
+                    blas::trsm(
+                        q,
+                        Side::Left,
+                        Uplo::Lower,
+                        Diag::NonUnit,
+                        T::one(),
+                        r.h(),
+                        as_output(top),
+                    )?;
                     set_all(q, T::zero(), rest)?;
                     unmqr(q, Side::Left, Transform::Identity, reflectors, &tau, as_output(b))
                 } else {
                     unmqr(q, Side::Left, Transform::Adjoint, reflectors, &tau, as_output(b))?;
-                    blas::trsm(q, Side::Left, Uplo::Upper, Diag::NonUnit, T::one(), r, as_output(top))
+                    blas::trsm(
+                        q,
+                        Side::Left,
+                        Uplo::Upper,
+                        Diag::NonUnit,
+                        T::one(),
+                        r,
+                        as_output(top),
+                    )
                 }
             })
         }

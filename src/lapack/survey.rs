@@ -7,6 +7,9 @@ use crate::{Error, Queue, Result, Scalar};
 use mathmux_api::calls::{Balance, Largest};
 use mathmux_api::{Access, Operand, Part, error};
 
+/// A matrix within two powers of two of 1 is left as it is.
+const BAND: i32 = 2;
+
 /// What [`Largest`] found in each matrix of a batch.
 pub(crate) struct Survey {
     findings: Temporary<f64>,
@@ -63,6 +66,7 @@ impl Survey {
         unsafe {
             q.run(Balance {
                 part,
+                band: BAND,
                 undoes: false,
                 findings: self.findings.with_access(Access::Read),
                 y,
@@ -79,6 +83,7 @@ impl Survey {
         unsafe {
             q.run(Balance {
                 part,
+                band: BAND,
                 undoes: true,
                 findings: self.findings.with_access(Access::Read),
                 y,

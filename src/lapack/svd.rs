@@ -97,10 +97,11 @@ unsafe fn decompose<T: Scalar>(
     let [u, vh] = [u, vh].map(|factor| factor.with_access(Access::Write));
     // SAFETY: the caller vouches for its operands, and the spare one is new.
     unsafe {
-        placed!(q, [a: Matrix, s: Dense, u: Matrix, vh: Matrix], {
+        placed!(q, [a as Dense, s as Dense, u as Dense, vh as Dense], {
             let survey = Survey::of_finite(q, "a", Part::All, if turns { a.t() } else { a })?;
             let spare = Temporary::new(q, [1, 2, 1])?;
-            let (u, vh) = if vectors == Vectors::None { (spare.col(0), spare.col(1)) } else { (u, vh) };
+            let (u, vh) =
+                if vectors == Vectors::None { (spare.col(0), spare.col(1)) } else { (u, vh) };
             survey.balance(q, Part::All, a)?;
             converging(|info| q.run(Gesvd { vectors, a, s, u, vh, info }))?;
             survey.restore(q, Part::All, s)

@@ -10,7 +10,7 @@ use std::ops::Deref;
 /// Runs `$body` with `$q` as the queue that serves these operands, and each operand in that
 /// queue's memory and in the given [`Form`]. It is `unsafe` as [`Queue::with_placed`] is.
 macro_rules! placed {
-    ($q:ident, [$($operand:ident: $form:ident),+], $body:expr) => {
+    ($q:ident, [$($operand:ident as $form:ident),+], $body:expr $(,)?) => {
         $q.with_placed([$((*$operand, mathmux_api::Form::$form)),+], |$q, views| {
             let mut views = views.into_iter();
             $(let $operand = $operand.map(|_| views.next().expect("there is one for each"));)+

@@ -48,8 +48,9 @@ calls! {
     /// element is not finite, they are NaN and the place of the first, going down the columns.
     Largest<T: Scalar> Memory [] SCALARS { part: Part } { x: Any<T>, findings: Dense<f64> }
     /// Multiplies each matrix by the [factor](crate::factors::balancing_factor) for its
-    /// [`Largest`], or divides it. One that is not finite is cleared.
-    Balance<T: Scalar> Memory [] SCALARS { part: Part, undoes: bool } { findings: Dense<f64>, y: Any<T> }
+    /// [`Largest`], or divides it. One that is not finite becomes zeros, and on the way back NaN.
+    Balance<T: Scalar> Memory [] SCALARS
+        { part: Part, band: i32, undoes: bool } { findings: Dense<f64>, y: Any<T> }
     /// Makes each `info` name the first pivot that is not finite, if there is one before it.
     VetCholesky<T: Scalar> Memory [] SCALARS {} { diagonal: Any<T>, info: Dense<i32> }
     /// Makes each pivot that names no row from its own up to `rows` name its own.
@@ -251,7 +252,7 @@ calls! {
     Hetrd<T: Scalar> Lapack ["hetrd"] SCALARS
         { uplo: Uplo } { a: Matrix<T>, d: Dense<T::Real>, e: Dense<T::Real>, tau: Dense<T> }
     /// `a` = [`Hetrd`]'s `q`.
-    Ungtr<T: Scalar> Lapack ["ungtr"] SCALARS { uplo: Uplo } { a: Matrix<T>, tau: Dense<T> }
+    Ungtr<T: Scalar> Lapack ["ungtr"] SCALARS { uplo: Uplo } { a: Dense<T>, tau: Dense<T> }
     /// [`Unmqr`] for [`Hetrd`]'s `q`.
     Unmtr<T: Scalar> Lapack ["unmtr"] SCALARS
         { side: Side, uplo: Uplo, op: Op } { a: Matrix<T>, tau: Dense<T>, c: Matrix<T> }
@@ -259,23 +260,23 @@ calls! {
     Gebrd<T: Scalar> Lapack ["gebrd"] SCALARS
         {} { a: Matrix<T>, d: Dense<T::Real>, e: Dense<T::Real>, tau_q: Dense<T>, tau_p: Dense<T> }
     /// `a` = the leading part of `q` (left) or `pᴴ` (right), of a matrix whose other side was `depth`.
-    Ungbr<T: Scalar> Lapack ["ungbr"] SCALARS { side: Side, depth: usize } { a: Matrix<T>, tau: Dense<T> }
+    Ungbr<T: Scalar> Lapack ["ungbr"] SCALARS { side: Side, depth: usize } { a: Dense<T>, tau: Dense<T> }
 
-    /// `w` = the eigenvalues of a balanced `a`, which is overwritten, with `vectors` by those. The
-    /// matrices of a batch are dense.
+    // These and `Ungtr` and `Ungbr` above are dense because cuSOLVER writes between padded columns.
+    /// `w` = the eigenvalues of a balanced `a`, which is overwritten, with `vectors` by those.
     Heevd<T: Scalar> Lapack ["heevd"] SCALARS + HeevdBatch "heevd_batch"
-        { uplo: Uplo, vectors: bool } { a: Matrix<T>, w: Dense<T::Real>, info: Dense<i32> }
+        { uplo: Uplo, vectors: bool } { a: Dense<T>, w: Dense<T::Real>, info: Dense<i32> }
     /// [`Heevd`] for the pairs from `first` on that `z` has columns for. `w` has room for all.
     Heevdx<T: Scalar> Lapack [] SCALARS
-        { uplo: Uplo, first: usize } { a: Matrix<T>, w: Dense<T::Real>, z: Matrix<T>, info: Dense<i32> }
+        { uplo: Uplo, first: usize } { a: Dense<T>, w: Dense<T::Real>, z: Dense<T>, info: Dense<i32> }
     /// `a = u·s·vh` for a balanced `a` that is not wide, and is overwritten. Vectors that are not
     /// wanted are spare elements.
     Gesvd<T: Scalar> Lapack ["gesvd", "gesvd_values"] SCALARS
-        { vectors: Vectors } { a: Matrix<T>, s: Dense<T::Real>, u: Matrix<T>, vh: Matrix<T>, info: Dense<i32> }
+        { vectors: Vectors } { a: Dense<T>, s: Dense<T::Real>, u: Dense<T>, vh: Dense<T>, info: Dense<i32> }
     /// `a·v = v·w` as in LAPACK, for a balanced `a` that is overwritten. For a real type, `w` has a
     /// second column for the imaginary parts. Without `vectors`, `v` is a spare element.
     Geev<T: Scalar> Lapack ["geev", "geev_values"] SCALARS
-        { vectors: bool } { a: Matrix<T>, w: Dense<T>, v: Matrix<T>, info: Dense<i32> }
+        { vectors: bool } { a: Dense<T>, w: Dense<T>, v: Dense<T>, info: Dense<i32> }
 
     /// `out` = the next values of `law`, part by part, from the words of `generator`.
     Random<T: Element> Rng ["fill"] RANDOM { generator: Generator, law: Law } { out: Dense<T> }

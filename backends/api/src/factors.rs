@@ -67,18 +67,16 @@ pub fn inverse_of_block<T: Scalar>(block: [[T; 2]; 2]) -> [[T; 2]; 2] {
     [[second * left, -right], [-left, first * right]].map(|row| row.map(narrow))
 }
 
-/// The exponents of two within which [`balancing_factor`] is 1.
-pub const BALANCED: i32 = 2;
-
 /// The exponents of two beyond which [`balancing_factor`] or its reciprocal would leave a type.
 pub fn balancing_limit(ty: ElementType) -> i32 {
     if ty.size() / ty.parts() == 4 { 120 } else { 1000 }
 }
 
-/// The power of two that brings a matrix whose largest part is `largest` near to 1.
-pub fn balancing_factor(largest: f64, ty: ElementType) -> f64 {
+/// The power of two that brings a matrix whose largest part is `largest` near to 1, or 1 if its
+/// exponent is within `±band`.
+pub fn balancing_factor(largest: f64, band: i32, ty: ElementType) -> f64 {
     let (exponent, limit) = ((largest.to_bits() >> 52) as i32 - 1023, balancing_limit(ty));
-    if largest == 0.0 || exponent.abs() <= BALANCED {
+    if largest == 0.0 || exponent.abs() <= band {
         1.0
     } else {
         2_f64.powi(-exponent.clamp(-limit, limit))

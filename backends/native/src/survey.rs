@@ -51,18 +51,19 @@ unsafe fn largest<T: Scalar>(_: &Pool, &Largest { part, x, findings }: &Largest<
     })
 }
 
-unsafe fn balance<T: Scalar>(_: &Pool, &Balance { part, undoes, findings, y }: &Balance<T>) {
+unsafe fn balance<T: Scalar>(_: &Pool, &Balance { part, band, undoes, findings, y }: &Balance<T>) {
     // SAFETY: the call is valid, and the indices lie within it.
     vectorized!(unsafe {
         for k in 0..y.count() {
             let (y, largest) = (matrix(y, k), *matrix(findings, k).ptr());
-            let factor = balancing_factor(largest, T::TYPE);
+            let factor = balancing_factor(largest, band, T::TYPE);
             let scale = T::Real::nearest(if undoes { factor.recip() } else { factor });
             for j in 0..y.cols() {
                 let rows = part.rows(j, y.rows());
                 let column = [y.at(rows.start, j)];
                 if largest.is_nan() {
-                    run(column, [y.inc()], rows.len(), |[y]| *y = T::zero());
+                    let blank = T::from_real(Real::nearest(if undoes { largest } else { 0.0 }));
+                    run(column, [y.inc()], rows.len(), |[y]| *y = blank);
                 } else if factor != 1.0 {
                     run(column, [y.inc()], rows.len(), |[y]| *y = crate::level1::scaled(scale, *y));
                 }

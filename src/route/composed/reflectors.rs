@@ -67,7 +67,7 @@ unsafe fn generate_shifted<T: Scalar>(q: &Queue, a: Operand<T>, tau: Operand<T>)
     let tau = tau.block(0, 0, n, 1);
     // SAFETY: the operands are a valid call's, and the copy is new.
     unsafe {
-        placed!(q, [a: Matrix], {
+        placed!(q, [a as Matrix], {
             let inner = Temporary::copy_of(q, a.block(1, 0, n, n))?;
             if n > 0 {
                 q.run(Ungqr { a: *inner, tau })?;

@@ -57,7 +57,7 @@ pub fn spell(rust: &str) -> String {
         "f16" | "bf16" => "i16",
         "Complex<f32>" => "c32",
         "Complex<f64>" => "c64",
-        "u8" | "c_char" | "c_uchar" => "i8",
+        "u8" | "c_char" | "c_schar" | "c_uchar" => "i8",
         "u32" | "c_int" | "c_uint" => "i32",
         "u64" | "usize" | "c_ulonglong" | "c_longlong" => "i64",
         other => other,

@@ -292,6 +292,31 @@ fn hazards() -> Vec<Test> {
             find("scipy/scipy_openblas32/lib").is_some()
         })
         .setup(|_| vec![var("MATHMUX_OPENBLAS_PATH", find("scipy/scipy_openblas32/lib").unwrap())]),
+        // Its answer to the workspace query is one short here, and it prints if given that.
+        needing(
+            "openblas",
+            Test::new("single_precision_eigenvectors_of_order_3000", || {
+                let (q, n) = (Queue::open("openblas").unwrap(), 3000);
+                let a =
+                    mathmux::Matrix::from_fn(
+                        &q,
+                        n,
+                        n,
+                        |i, j| if i == j { (n - i) as f32 } else { 0.0 },
+                    )
+                    .unwrap();
+                let found = mathmux::linalg::eigh(&q, mathmux::Uplo::Lower, &a).unwrap();
+                assert!(
+                    found
+                        .values
+                        .to_vec()
+                        .unwrap()
+                        .into_iter()
+                        .eq((1..=n).map(|value| value as f32))
+                );
+                assert_eq!(found.vectors.to_vec().unwrap()[n - 1].abs(), 1.0);
+            }),
+        ),
         Test::new("scipys_wide_openblas", || {
             passes("openblas", &["dotc", "gemv", "potrs", "getrs"])
         })

@@ -1,6 +1,9 @@
 //! What can go wrong around a GPU: on stand-ins for CUDA's files, and on simulated ROCm.
 
-use mathmux::{ElementType, ErrorKind, Matrix, Query, Queue, Route, Routine, Uplo, Vector};
+use mathmux::lapack::EigenOptions;
+use mathmux::{
+    Batch, BatchRef, ElementType, ErrorKind, Matrix, Query, Queue, Route, Routine, Uplo, Vector,
+};
 use mathmux::{blas, lapack, linalg, rng};
 use mathmux_conformance::{Effort, Verdict, cases};
 use mathmux_sim::{Control, hide_symbols};
@@ -353,6 +356,38 @@ fn simulations() -> Vec<Test> {
             assert_eq!(sim.allocations(), before);
             drop(Vector::<u8>::zeros(&q, 100 << 20).unwrap());
             Vector::<u8>::zeros(&other, 950 << 20).unwrap();
+        }),
+        simulated("lapack_reuses_its_workspaces_and_batches_do_not_wait", unchanged, |sim| {
+            let q = rocm();
+            let a =
+                Matrix::from_fn(&q, 40, 40, |i, j| f64::from(i == j) + 1.0 / (1 + i + j) as f64)
+                    .unwrap();
+            let run = || {
+                linalg::lstsq(&q, &a, &a).unwrap();
+                linalg::Eigh::builder(Uplo::Lower, &a)
+                    .generalized(&a)
+                    .range(0..2)
+                    .solve(&q)
+                    .unwrap();
+                linalg::inv(&q, &a).unwrap();
+                let mut batch = Batch::from_view(&q, BatchRef::broadcast(&a, 3).unwrap()).unwrap();
+                let (mut values, all) = (Batch::zeros(&q, 3, 40, 1).unwrap(), EigenOptions::new());
+                let before = sim.pending();
+                let definite = lapack::potrf_batch(&q, Uplo::Lower, &mut batch).unwrap();
+                let between = sim.pending();
+                let pivots = lapack::getrf_batch(&q, &mut batch).unwrap();
+                let regular = lapack::getri_batch(&q, &mut batch, &pivots).unwrap();
+                let converged =
+                    lapack::heevd_batch(&q, Uplo::Lower, &mut batch, &mut values, &all).unwrap();
+                let pending = [before, between, sim.pending()];
+                [definite, regular, converged].iter().for_each(|status| status.check().unwrap());
+                pending
+            };
+            // The first run also proves the kernels, which waits.
+            run();
+            let before = sim.allocations();
+            let [start, between, end] = run();
+            assert_eq!((sim.allocations(), between - start, end - between), (before, 2, 9));
         }),
         simulated("auto_keeps_host_calls_on_the_cpu", unchanged, |sim| {
             let q = Queue::open("auto").unwrap();

@@ -27,6 +27,9 @@ const fn openblas(name: &'static str, shows: &'static str, pattern: &'static str
     Row { name, selector: "openblas", shows, pin: Some(("MATHMUX_OPENBLAS_PATH", pattern)) }
 }
 
+/// The only cases that may take the host route, because some vendor lacks a routine of theirs.
+const MAY_LEAVE_A_GPU: [&str; 5] = ["hetrf", "hetrs", "geev", "eig", "not_finite"];
+
 const SIMULATED: &str = "rocm-simulated";
 
 const ROWS: &[Row] = &[
@@ -65,16 +68,16 @@ impl Row {
                 .is_ok()
     }
 
-    /// No row may lean on the host route.
-    fn open(&self) -> Queue {
-        let q = Queue::builder().selector(self.selector).host_route(false).open().unwrap();
+    fn open(&self, allows_host: bool) -> Queue {
+        let q = Queue::builder().selector(self.selector).host_route(allows_host).open().unwrap();
         assert!(q.device().name.contains(self.shows), "the row opened {}", q.device());
         q
     }
 
     /// Every routine has a case and a route. On a named backend, it is the one in the manual.
     fn check_routes(&self) {
-        let (q, cases, backend) = (self.open(), cases(), self.selector.split(':').next().unwrap());
+        let (q, cases, backend) =
+            (self.open(true), cases(), self.selector.split(':').next().unwrap());
         let lines =
             include_str!("../../../docs/support.md").lines().filter(|line| line.starts_with('|'));
         let table: Vec<Vec<&str>> =
@@ -88,6 +91,8 @@ impl Row {
             );
             let routes = summary(&routes(&q, routine));
             assert!(!routes.contains("none"), "{routine} has a hole: {routes}");
+            let may_leave = MAY_LEAVE_A_GPU.contains(&routine.functions()[0]);
+            assert!(may_leave || !routes.contains("host"), "{routine} leaves the device: {routes}");
             let heading = [routine.domain().to_string(), routine.functions().join(", ")];
             let documented =
                 table.iter().find(|row| row[1..3] == heading).expect("docs/support.md lists it");
@@ -96,7 +101,7 @@ impl Row {
     }
 
     fn check_function(&self, domain: &str, name: &str) {
-        let q = self.open();
+        let q = self.open(MAY_LEAVE_A_GPU.contains(&name));
         for case in cases().iter().filter(|case| (case.domain, case.name) == (domain, name)) {
             if let Verdict::Failed(why) = case.run(&q, self.selector, Effort::Usual, KNOWN_DEFECTS)
             {
@@ -111,7 +116,7 @@ fn main() {
     functions.dedup();
     let (mut tests, mut helpers) = (Vec::new(), Vec::new());
     for &row in ROWS {
-        helpers.push(Test::new(format!("{} opens", row.name), move || drop(row.open())));
+        helpers.push(Test::new(format!("{} opens", row.name), move || drop(row.open(false))));
         let routes = Test::new(format!("{}::routes", row.name), move || row.check_routes());
         let each = functions.iter().map(|&(domain, name)| {
             Test::new(format!("{}::{domain}::{name}", row.name), move || {

@@ -10,7 +10,7 @@ mod modules;
 mod proof;
 mod random;
 mod reduce;
-mod survey;
+pub(crate) mod survey;
 
 use crate::Stream;
 use mathmux_api::{Call, ElementType, Result, Route, Table};

@@ -52,6 +52,11 @@ INLINE bool is_one(T a) { return a == 1; }
 #endif
 #endif
 
+template <class V> INLINE void exchange(V& a, V& b) {
+    V first = a;
+    a = b, b = first;
+}
+
 template <class To, class From> INLINE To bits_as(From from) {
     union { From from; To to; } both = {from};
     return both.to;

@@ -22,9 +22,7 @@ pub(super) fn register(table: &mut Table<Stream>) {
             FAMILY.add(table, |stream, module, &Iamax::<T> { x, result }| {
                 reduce(stream, module, c"reduce_largest", (0.0, Part::All), [*x, *x], *result)
             });
-            FAMILY.add(table, |stream, module, &Largest::<T> { part, x, findings }| {
-                reduce(stream, module, c"reduce_survey", (0.0, part), [*x, *x], *findings)
-            });
+            FAMILY.add(table, |stream, module, call| largest::<T>(stream, module, call));
             FAMILY.add(table, |stream, module, &Iamin::<T> { x, result }| {
                 reduce(stream, module, c"reduce_smallest", (0.0, Part::All), [*x, *x], *result)
             });
@@ -36,6 +34,17 @@ pub(super) fn register(table: &mut Table<Stream>) {
             reduce(stream, module, c"reduce_sdsdot", (offset.into(), Part::All), [*x, *y], *result)
         });
     }
+}
+
+/// # Safety
+/// The call is valid, and the module is that of `T`.
+pub(super) unsafe fn largest<T: Scalar>(
+    stream: &Stream,
+    module: &Module,
+    &Largest { part, x, findings }: &Largest<T>,
+) -> Result<()> {
+    // SAFETY: passed on from the caller.
+    unsafe { reduce(stream, module, c"reduce_survey", (0.0, part), [*x, *x], *findings) }
 }
 
 #[repr(C)]

@@ -2,18 +2,19 @@
 // Around LAPACK's routines. These follow map.cu, and take its arguments.
 
 #if IS_SCALAR
-// `x` holds the largest part of each matrix.
+// `x` holds the largest part of each matrix, and `shift` is the band.
 INLINE void balance(const Map& a, int direction) {
     EACH_ELEMENT {
         if (a.triangle * ((i64)i - (i64)j) > 0) continue;
         double largest = at<double>(a.x, i, j, k);
         int exponent = (int)(bits_as<u64>(largest) >> 52) - 1023;
-        bool is_balanced = largest == 0 || (-BALANCED <= exponent && exponent <= BALANCED);
+        bool is_balanced = largest == 0 || (-a.shift <= exponent && exponent <= a.shift);
         bool is_real = a.real_diagonal && i == j;
         if (is_balanced && !is_real) continue;
         exponent = is_balanced ? 0 : exponent < -BALANCING_LIMIT ? -BALANCING_LIMIT : exponent > BALANCING_LIMIT ? BALANCING_LIMIT : exponent;
         T& value = at<T>(a.z, i, j, k);
-        value = largest != largest ? T{} : scaled(is_real ? real_only(value) : value, bits_as<double>(u64(1023 + direction * exponent) << 52));
+        double factor = largest == largest ? bits_as<double>(u64(1023 + direction * exponent) << 52) : largest;
+        value = factor != factor && direction < 0 ? T{} : scaled(is_real ? real_only(value) : value, factor);
     }
 }
 
@@ -41,6 +42,22 @@ KERNEL(map_vet_cholesky, Map) {
             if (real_part(*pivot) - real_part(*pivot) != 0) {
                 info = number;
                 break;
+            }
+        }
+    }
+}
+
+// `z` is the first of each matrix's `shift` eigenvalues, and `x` the start of its dense vectors,
+// unless `alpha` is zero.
+KERNEL(map_sort_pairs, Map) {
+    EACH_ELEMENT {
+        Part* w = &at<Part>(a.z, i, j, k);
+        T* vectors = &at<T>(a.x, i, j, k);
+        const u64 n = a.shift;
+        for (u64 next = 1; next < n; next++) {
+            for (u64 p = next; p > 0 && w[p] < w[p - 1]; p--) {
+                exchange(w[p], w[p - 1]);
+                for (u64 row = 0; row < n && !is_zero(a.alpha); row++) exchange(vectors[p * n + row], vectors[(p - 1) * n + row]);
             }
         }
     }

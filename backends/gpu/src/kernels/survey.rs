@@ -1,31 +1,31 @@
 //! Looking matrices over, and scaling them, around LAPACK's routines.
 
 use super::map::{FAMILY, Map};
+use super::{Module, reduce};
 use crate::Stream;
-use mathmux_api::calls::{Balance, Modulus, VetCholesky, VetPivots};
-use mathmux_api::factors::{BALANCED, balancing_limit};
-use mathmux_api::{ElementType, Table, for_types};
+use mathmux_api::calls::*;
+use mathmux_api::factors::balancing_limit;
+use mathmux_api::{
+    Element, ElementType, Operand, Part, Result, Scalar, Table, Uplo, View, for_types,
+};
 
 pub(super) fn definitions(ty: ElementType, _: u32) -> String {
-    format!("#define BALANCED {BALANCED}\n#define BALANCING_LIMIT {}\n", balancing_limit(ty))
+    format!("#define BALANCING_LIMIT {}\n", balancing_limit(ty))
 }
 
 pub(super) fn register(table: &mut Table<Stream>) {
     // SAFETY: each call is valid, and each kernel gets views of one shape within its operands.
     unsafe {
         for_types!(T in scalar => {
-            FAMILY.add(table, |stream, module, &Balance::<T> { part, undoes, findings, y }| {
-                let name = if undoes { c"map_unbalance" } else { c"map_balance" };
-                Map::<T> { part, ..Map::new(name) }.launch(stream, module, &[*y, findings.element(0).broadcast(y.shape)])
-            });
-            FAMILY.add(table, |stream, module, &Modulus::<T> { x, y }| {
-                Map::<T>::new(c"map_modulus").launch(stream, module, &[*y, *x])
-            });
-            FAMILY.add(table, |stream, module, &VetCholesky::<T> { diagonal, info }| {
-                let views = [*info, *diagonal.element(0), *diagonal.element(1.min(diagonal.rows() - 1))];
-                Map::<T> { shift: diagonal.rows() as f64, ..Map::new(c"map_vet_cholesky") }.launch(stream, module, &views)
-            });
-        });
+        FAMILY.add(table, |stream, module, call| balance::<T>(stream, module, call));
+                    FAMILY.add(table, |stream, module, &Modulus::<T> { x, y }| {
+                        Map::<T>::new(c"map_modulus").launch(stream, module, &[*y, *x])
+                    });
+                    FAMILY.add(table, |stream, module, &VetCholesky::<T> { diagonal, info }| {
+                        let views = [*info, *diagonal.element(0), *diagonal.element(1.min(diagonal.rows() - 1))];
+                        Map::<T> { shift: diagonal.rows() as f64, ..Map::new(c"map_vet_cholesky") }.launch(stream, module, &views)
+                    });
+                });
         FAMILY.add(table, |stream, module, &VetPivots::<i32> { rows, pivots }| {
             Map { alpha: rows, beta: pivots.rows() as i32, ..Map::new(c"map_vet_pivots") }.launch(
                 stream,
@@ -33,5 +33,151 @@ pub(super) fn register(table: &mut Table<Stream>) {
                 &[*pivots],
             )
         });
+    }
+}
+
+/// # Safety
+/// The call is valid, and the module is that of `T`.
+unsafe fn balance<T: Scalar>(
+    stream: &Stream,
+    module: &Module,
+    &Balance { part, band, undoes, findings, y }: &Balance<T>,
+) -> Result<()> {
+    let map = Map::<T> {
+        part,
+        shift: band.into(),
+        ..Map::new(if undoes { c"map_unbalance" } else { c"map_balance" })
+    };
+    // SAFETY: passed on from the caller.
+    unsafe { map.launch(stream, module, &[*y, findings.element(0).broadcast(y.shape)]) }
+}
+
+/// A reduction by reflectors. Most GPU libraries take its norms by plain sums of squares.
+pub(crate) trait Reduction<T: Scalar> {
+    /// What it reads.
+    fn input(&self) -> (Part, Operand<T>);
+
+    /// The results that grow with the input, with the real ones apart.
+    fn results(&self) -> (Vec<(Part, Operand<T>)>, Vec<Operand<T::Real>>);
+}
+
+impl<T: Scalar> Reduction<T> for Geqrf<T> {
+    fn input(&self) -> (Part, Operand<T>) {
+        (Part::All, self.a)
+    }
+
+    fn results(&self) -> (Vec<(Part, Operand<T>)>, Vec<Operand<T::Real>>) {
+        (vec![(Part::Triangle(Uplo::Upper), self.a)], Vec::new())
+    }
+}
+
+impl<T: Scalar> Reduction<T> for Gerqf<T> {
+    fn input(&self) -> (Part, Operand<T>) {
+        (Part::All, self.a)
+    }
+
+    fn results(&self) -> (Vec<(Part, Operand<T>)>, Vec<Operand<T::Real>>) {
+        (vec![(Part::Triangle(Uplo::Lower), self.a.map(|a| a.reversed(0).reversed(1)))], Vec::new())
+    }
+}
+
+/// The diagonal and the one above it.
+fn bidiagonal<T: Scalar>(a: Operand<T>) -> Vec<(Part, Operand<T>)> {
+    [a, a.block(0, 1, a.rows(), a.cols() - 1)].map(|a| (Part::All, a.map(View::diagonal))).to_vec()
+}
+
+impl<T: Scalar> Reduction<T> for Hetrd<T> {
+    fn input(&self) -> (Part, Operand<T>) {
+        (Part::Hermitian(self.uplo), self.a)
+    }
+
+    fn results(&self) -> (Vec<(Part, Operand<T>)>, Vec<Operand<T::Real>>) {
+        (
+            bidiagonal(if self.uplo == Uplo::Upper { self.a } else { self.a.t() }),
+            vec![self.d, self.e],
+        )
+    }
+}
+
+impl<T: Scalar> Reduction<T> for Gebrd<T> {
+    fn input(&self) -> (Part, Operand<T>) {
+        (Part::All, self.a)
+    }
+
+    fn results(&self) -> (Vec<(Part, Operand<T>)>, Vec<Operand<T::Real>>) {
+        (bidiagonal(self.a), vec![self.d, self.e])
+    }
+}
+
+/// Whether [`without_overflow`] works for a type.
+pub(crate) fn can_balance<T: Scalar>(stream: &Stream) -> bool {
+    let has = |family, ty| stream.gpu.modules.is_usable(stream, family, ty, 0);
+    has(&FAMILY, T::TYPE) && has(&FAMILY, T::Real::TYPE) && has(&reduce::FAMILY, T::TYPE)
+}
+
+/// Runs a reduction on matrices scaled so that their squares are safe, without a wait.
+///
+/// # Safety
+/// The call is valid.
+pub(crate) unsafe fn without_overflow<T: Scalar>(
+    stream: &Stream,
+    call: &impl Reduction<T>,
+    run: impl FnOnce() -> Result<()>,
+) -> Result<()> {
+    let ((part, a), (results, reals), band) =
+        (call.input(), call.results(), balancing_limit(T::TYPE) / 4);
+    let module = |family, ty| stream.gpu.modules.get(stream, family, ty, 0);
+    let (_memory, findings) = stream.pool.matrices([2, 1, a.count()])?;
+    // SAFETY: the caller vouches for the call, and the findings are new.
+    unsafe {
+        reduce::largest(
+            stream,
+            module(&reduce::FAMILY, T::TYPE)?,
+            &Largest { part, x: a, findings },
+        )?;
+        balance(
+            stream,
+            module(&FAMILY, T::TYPE)?,
+            &Balance { part, band, undoes: false, findings, y: a },
+        )?;
+        run()?;
+        for (part, y) in results.into_iter().filter(|(_, y)| !y.is_empty()) {
+            balance(
+                stream,
+                module(&FAMILY, T::TYPE)?,
+                &Balance { part, band, undoes: true, findings, y },
+            )?;
+        }
+        reals.into_iter().try_for_each(|y| {
+            balance(
+                stream,
+                module(&FAMILY, T::Real::TYPE)?,
+                &Balance { part: Part::All, band, undoes: true, findings, y },
+            )
+        })
+    }
+}
+
+/// Puts the eigenvalues of each matrix in order, with their vectors.
+///
+/// # Safety
+/// The call is valid, and has run.
+#[cfg_attr(not(feature = "cuda"), allow(dead_code))]
+pub(crate) unsafe fn sort_pairs<T: Scalar>(
+    stream: &Stream,
+    &Heevd { vectors, a, w, .. }: &Heevd<T>,
+) -> Result<()> {
+    let map = Map {
+        alpha: if vectors { T::one() } else { T::zero() },
+        shift: w.rows() as f64,
+        ..Map::new(c"map_sort_pairs")
+    };
+    // SAFETY: passed on from the caller.
+    unsafe {
+        map.launch(
+            stream,
+            stream.gpu.modules.get(stream, &FAMILY, T::TYPE, 0)?,
+            &[*w.element(0), *a.element(0)],
+        )
     }
 }

@@ -3,11 +3,13 @@
 use super::blas::version;
 use crate::Stream;
 use crate::blas::{Functions, Scalars};
+use crate::kernels::survey::{can_balance, without_overflow};
 use crate::vendor::Solver;
 use mathmux_api::calls::*;
 use mathmux_api::factors::Vectors;
 use mathmux_api::{Batched, Scalar, Side, Table, for_types};
 use mathmux_loader::{Plain, Renamed, Stride, Symbols, bind, typed_name};
+use std::borrow::Borrow;
 use std::ffi::c_int;
 
 pub(super) const SOLVER: Solver = Solver { version: |symbols| version(symbols, "rocsolver"), bind };
@@ -47,12 +49,8 @@ fn bind(table: &mut Table<Stream>, symbols: &dyn Symbols) -> Result<(), String> 
         scalar Getrs { op, a, pivots, b } "?getrs" (op, a.rows(), b.cols(), a, a.ld(), pivots, b, b.ld());
         scalar Sytrf { uplo, a, pivots, info } "?sytrf" (uplo, a.rows(), a, a.ld(), pivots, info);
         real Hetrf { uplo, a, pivots, info } "?sytrf" (uplo, a.rows(), a, a.ld(), pivots, info);
-        scalar Geqrf { a, tau } "?geqrf" (a.rows(), a.cols(), a, a.ld(), tau);
-        scalar Gerqf { a, tau } "?gerqf" (a.rows(), a.cols(), a, a.ld(), tau);
         scalar Ungqr { a, tau } "?{or|un}gqr" (a.rows(), a.cols(), tau.rows(), a, a.ld(), tau);
-        scalar Hetrd { uplo, a, d, e, tau } "?{sy|he}trd" (uplo, a.rows(), a, a.ld(), d, e, tau);
         scalar Ungtr { uplo, a, tau } "?{or|un}gtr" (uplo, a.rows(), a, a.ld(), tau);
-        scalar Gebrd { a, d, e, tau_q, tau_p } "?gebrd" (a.rows(), a.cols(), a, a.ld(), d, e, tau_q, tau_p);
         scalar Ungbr { side, depth, a, tau } "?{or|un}gbr"
             (Plain(if side == Side::Left { COLUMN_WISE } else { ROW_WISE }), a.rows(), a.cols(), depth, a, a.ld(), tau);
     }
@@ -64,10 +62,32 @@ fn bind(table: &mut Table<Stream>, symbols: &dyn Symbols) -> Result<(), String> 
             (a.rows(), a.cols(), a, a.ld(), Stride(*a), pivots, Stride(*pivots), info, a.count());
         scalar Getrs { op, a, pivots, b } "?getrs_strided_batched"
             (op, a.rows(), b.cols(), a, a.ld(), Stride(*a), pivots, Stride(*pivots), b, b.ld(), Stride(*b), b.count());
-        scalar Geqrf { a, tau } "?geqrf_strided_batched" (a.rows(), a.cols(), a, a.ld(), Stride(*a), tau, Stride(*tau), a.count());
     }
-    for_types!(T in scalar => with_spare_memory::<T>(solver));
+    for_types!(T in scalar => {
+        reductions::<T>(solver);
+        with_spare_memory::<T>(solver);
+    });
     Ok(())
+}
+
+fn reductions<T: Scalar>(solver: &mut Functions<'_, i32>) {
+    type Single<C> = C;
+    macro_rules! lines {
+        ($($name:literal $Form:ident [$Call:ident $fields:tt] $arguments:expr;)*) => {$(
+            solver.bind_prepared(&typed_name($name, T::TYPE), can_balance::<T>, |stream, form: &$Form<$Call<T>>, launch| {
+                let call @ $Call $fields = *Borrow::<$Call<T>>::borrow(form);
+                // SAFETY: the call is valid.
+                unsafe { without_overflow(stream, &call, || launch($arguments)) }
+            });
+        )*};
+    }
+    lines! {
+        "?geqrf" Single [Geqrf { a, tau }] (a.rows(), a.cols(), a, a.ld(), tau);
+        "?gerqf" Single [Gerqf { a, tau }] (a.rows(), a.cols(), a, a.ld(), tau);
+        "?{sy|he}trd" Single [Hetrd { uplo, a, d, e, tau }] (uplo, a.rows(), a, a.ld(), d, e, tau);
+        "?gebrd" Single [Gebrd { a, d, e, tau_q, tau_p }] (a.rows(), a.cols(), a, a.ld(), d, e, tau_q, tau_p);
+        "?geqrf_strided_batched" Batched [Geqrf { a, tau }] (a.rows(), a.cols(), a, a.ld(), Stride(*a), tau, Stride(*tau), a.count());
+    }
 }
 
 /// The functions that need an `info` or an off-diagonal `e` that the call lacks, or that write to

@@ -1,6 +1,7 @@
 //! Factorizations, in LAPACK's storage formats.
 
 mod cholesky;
+mod eigenvectors;
 mod indefinite;
 mod lu;
 mod reductions;

@@ -1,16 +1,15 @@
 //! Eigenvalues and singular values, by faer.
 
-use super::room;
-use crate::level1::{norm, scaled};
+use super::{eigenvectors, room};
 use crate::level3::{output, par};
 use crate::memory::copy;
 use crate::{Kernels, Pool};
 use mathmux_api::calls::{Geev, Gesvd, Heevd};
 use mathmux_api::factors::Vectors;
-use mathmux_api::{Op, Operand, Real, Result, Scalar, Uplo, error};
-use mathmux_faer::{Failure, MatMut, Spectra};
+use mathmux_api::{Op, Operand, Result, Scalar, Uplo, error};
+use mathmux_faer::{Faer, Failure, MatMut, Spectra};
 
-pub(super) fn register<T: Scalar + Spectra>(kernels: &mut Kernels) {
+pub(super) fn register<T: Scalar + Faer + Spectra>(kernels: &mut Kernels) {
     kernels.try_add(heevd::<T>);
     kernels.try_add(gesvd::<T>);
     kernels.try_add(geev::<T>);
@@ -80,30 +79,21 @@ unsafe fn gesvd<T: Scalar + Spectra>(
     }
 }
 
-unsafe fn geev<T: Scalar + Spectra>(
+unsafe fn geev<T: Scalar + Faer + Spectra>(
     pool: &Pool,
     &Geev { vectors, a, w, v, info }: &Geev<T>,
 ) -> Result<()> {
-    let (n, mut j) = (a.rows(), 0);
+    let n = a.rows();
     // SAFETY: the call is valid.
     unsafe {
-        let mut outcome = T::eigen(
+        let outcome = T::eigen(
             output(a).as_ref(),
             cleared(w),
             vectors.then(|| cleared(v)),
             par(pool, [n, n, n / 8]),
         );
-        while vectors && j < n {
-            let is_pair = w.cols() == 2 && j + 1 < n && !(*w.at(j, 1)).is_zero();
-            let columns = j..j + 1 + usize::from(is_pair);
-            let size = columns.clone().map(|j| norm(v.col(j))).fold(0.0, f64::hypot);
-            if !size.is_normal() {
-                outcome = outcome.and(Err(Failure::NotConverged));
-            }
-            for (i, j) in columns.clone().flat_map(|j| (0..n).map(move |i| (i, j))) {
-                *v.at(i, j) = scaled(Real::nearest(size.recip()), *v.at(i, j));
-            }
-            j = columns.end;
+        if vectors && outcome.is_ok() {
+            eigenvectors::finish(pool, a, w, v)?;
         }
         report(outcome, info)
     }

@@ -6,6 +6,7 @@ use super::{Library, bare, on_triangle};
 use crate::Stream;
 use crate::blas::Functions;
 use crate::kernels::map;
+use crate::kernels::survey::{can_balance, without_overflow};
 use crate::memory::Scratch;
 use mathmux_api::calls::{Geqrf, Getrf, Getri, Getrs, Potrf};
 use mathmux_api::{Batched, Element, Operand, Scalar};
@@ -17,6 +18,10 @@ const MOST: usize = 65_535;
 
 fn list<T>(addresses: &Scratch<'_>) -> Plain<*mut *mut T> {
     Plain(addresses.memory.cast())
+}
+
+fn has_lists<T: Scalar>(stream: &Stream) -> bool {
+    map::is_usable(stream, u64::TYPE) && map::is_usable(stream, T::TYPE)
 }
 
 #[derive(Clone, Copy)]
@@ -31,88 +36,96 @@ pub(super) fn bind<T: Scalar>(l: &mut Library<'_>) {
             (uplo, a.rows(), Plain(list), a.ld(), info, a.count())
         }
     );
-    l.add_with(
-        factor,
-        &[u64::TYPE, T::TYPE],
-        |step, stream, &Batched(call): &Batched<Potrf<T>>| {
-            let run = |a| {
-                Batched(Potrf { a, ..call }).chunks(MOST).try_for_each(|Batched(chunk)| {
-                    let addresses = map::addresses(stream, *chunk.a)?;
-                    step.run(stream, &Listed(chunk, list(&addresses).0))
-                })
-            };
-            // SAFETY: the call is valid.
-            unsafe { on_triangle(stream, call.uplo, call.a, run) }
-        },
-    );
+    l.add_with(factor, has_lists::<T>, |step, stream, &Batched(call): &Batched<Potrf<T>>| {
+        let run = |a| {
+            Batched(Potrf { a, ..call }).chunks(MOST).try_for_each(|Batched(chunk)| {
+                let addresses = map::addresses(stream, *chunk.a)?;
+                step.run(stream, &Listed(chunk, list(&addresses).0))
+            })
+        };
+        // SAFETY: the call is valid.
+        unsafe { on_triangle(stream, call.uplo, call.a, run) }
+    });
 }
 
 pub(in crate::cuda) fn bind_cublas<T: Scalar>(cublas: &mut Functions<'_, i32>) {
     let name = |routine: &str| typed_name(&format!("cublas!{routine}Batched"), T::TYPE);
-    let has_lists =
-        |stream: &Stream| map::is_usable(stream, u64::TYPE) && map::is_usable(stream, T::TYPE);
     cublas.bind_prepared(
         &name("getrf"),
-        has_lists,
+        has_lists::<T>,
         |stream, &Batched(Getrf::<T> { a, pivots, info }), launch| {
             let addresses = map::addresses(stream, *a)?;
             launch((a.rows(), list::<T>(&addresses), a.ld(), pivots, info, a.count()))
         },
     );
     // In the next two, `info` is on the host, and only reports wrong arguments.
-    cublas.bind_prepared(&name("getrs"), has_lists, |stream, calls: &Batched<Getrs<T>>, launch| {
-        calls.chunks(MOST).try_for_each(|Batched(Getrs { op, a, pivots, b })| {
-            let (a_list, b_list, mut info) =
-                (map::addresses(stream, *a)?, map::addresses(stream, *b)?, 0);
-            let info = Plain::<*mut c_int>(&raw mut info);
-            launch((
-                op,
-                a.rows(),
-                b.cols(),
-                list::<T>(&a_list),
-                a.ld(),
-                pivots,
-                list::<T>(&b_list),
-                b.ld(),
-                info,
-                b.count(),
-            ))
-        })
-    });
-    cublas.bind_prepared(&name("geqrf"), has_lists, |stream, calls: &Batched<Geqrf<T>>, launch| {
-        calls.chunks(MOST).try_for_each(|Batched(Geqrf { a, tau })| {
-            let (a_list, tau_list, mut info) =
-                (map::addresses(stream, *a)?, map::addresses(stream, *tau)?, 0);
-            let info = Plain::<*mut c_int>(&raw mut info);
-            launch((
-                a.rows(),
-                a.cols(),
-                list::<T>(&a_list),
-                a.ld(),
-                list::<T>(&tau_list),
-                info,
-                a.count(),
-            ))
-        })
-    });
-    cublas.bind_prepared(&name("getri"), has_lists, |stream, calls: &Batched<Getri<T>>, launch| {
-        calls.chunks(MOST).try_for_each(|Batched(Getri { a, pivots })| {
-            let (_memory, factors) = stream.pool.matrices::<T>(a.shape)?;
-            let (_info_memory, info): (_, Operand<c_int>) =
-                stream.pool.matrices([a.count(), 1, 1])?;
-            // SAFETY: the call is valid, and the copy is new.
-            unsafe { map::assign::<T>(stream, *a, *factors)? };
-            let (from, to) = (map::addresses(stream, *factors)?, map::addresses(stream, *a)?);
-            launch((
-                a.rows(),
-                list::<T>(&from),
-                factors.ld(),
-                pivots,
-                list::<T>(&to),
-                a.ld(),
-                info,
-                a.count(),
-            ))
-        })
-    });
+    cublas.bind_prepared(
+        &name("getrs"),
+        has_lists::<T>,
+        |stream, calls: &Batched<Getrs<T>>, launch| {
+            calls.chunks(MOST).try_for_each(|Batched(Getrs { op, a, pivots, b })| {
+                let (a_list, b_list, mut info) =
+                    (map::addresses(stream, *a)?, map::addresses(stream, *b)?, 0);
+                let info = Plain::<*mut c_int>(&raw mut info);
+                launch((
+                    op,
+                    a.rows(),
+                    b.cols(),
+                    list::<T>(&a_list),
+                    a.ld(),
+                    pivots,
+                    list::<T>(&b_list),
+                    b.ld(),
+                    info,
+                    b.count(),
+                ))
+            })
+        },
+    );
+    cublas.bind_prepared(
+        &name("geqrf"),
+        |stream| has_lists::<T>(stream) && can_balance::<T>(stream),
+        |stream, calls: &Batched<Geqrf<T>>, launch| {
+            calls.chunks(MOST).try_for_each(|Batched(call @ Geqrf { a, tau })| {
+                let (a_list, tau_list, mut info) =
+                    (map::addresses(stream, *a)?, map::addresses(stream, *tau)?, 0);
+                let info = Plain::<*mut c_int>(&raw mut info);
+                let arguments = (
+                    a.rows(),
+                    a.cols(),
+                    list::<T>(&a_list),
+                    a.ld(),
+                    list::<T>(&tau_list),
+                    info,
+                    a.count(),
+                );
+                // SAFETY: the call is valid.
+                unsafe { without_overflow(stream, &call, || launch(arguments)) }
+            })
+        },
+    );
+    cublas.bind_prepared(
+        &name("getri"),
+        has_lists::<T>,
+        |stream, calls: &Batched<Getri<T>>, launch| {
+            calls.chunks(MOST).try_for_each(|Batched(Getri { a, pivots })| {
+                let (_memory, factors) = stream.pool.matrices::<T>(a.shape)?;
+                let (_info_memory, info): (_, Operand<c_int>) =
+                    stream.pool.matrices([a.count(), 1, 1])?;
+                // SAFETY: the call is valid, and the copy is new.
+                unsafe { map::assign::<T>(stream, *a, *factors)? };
+                let (from, to) = (map::addresses(stream, *factors)?, map::addresses(stream, *a)?);
+                launch((
+                    a.rows(),
+                    list::<T>(&from),
+                    factors.ld(),
+                    pivots,
+                    list::<T>(&to),
+                    a.ld(),
+                    info,
+                    a.count(),
+                ))
+            })
+        },
+    );
 }

@@ -2,8 +2,10 @@
 
 use super::{Library, bare, narrow, on_triangle, ty, wide};
 use crate::Stream;
+use crate::kernels::map;
+use crate::kernels::survey::{can_balance, without_overflow};
 use mathmux_api::calls::*;
-use mathmux_api::{Accelerator, Direction, Operand, Result, Scalar, Transfer};
+use mathmux_api::{Accelerator, Diag, Direction, Operand, Result, Scalar, Transfer, Uplo};
 use mathmux_loader::Plain;
 
 pub(super) fn bind<T: Scalar>(library: &mut Library<'_>) {
@@ -14,15 +16,9 @@ pub(super) fn bind<T: Scalar>(library: &mut Library<'_>) {
 }
 
 fn triangles<T: Scalar>(l: &mut Library<'_>) {
-    l.add(wide!(l, "Xpotrf", |Potrf::<T> { uplo, a, info }, s| (
-        s.params(),
-        uplo,
-        a.rows(),
-        ty::<T>(),
-        a,
-        a.ld(),
-        ty::<T>()
-    )(info)));
+    l.add(wide! { l, "Xpotrf", |Potrf::<T> { uplo, a, info }, s|
+        (s.params(), uplo, a.rows(), ty::<T>(), a, a.ld(), ty::<T>()) (info)
+    });
     l.add(bare!(l, i64, "Xpotrs", |Potrs::<T> { uplo, a, b }, s| {
         (
             s.params(),
@@ -39,11 +35,13 @@ fn triangles<T: Scalar>(l: &mut Library<'_>) {
         )
     }));
     l.add_on_triangle(
-        narrow!(l, "!potri", |Potri::<T> { uplo, a }, s| (uplo, a.rows(), a, a.ld())(s.no_info())),
+        narrow! { l, "!potri", |Potri::<T> { uplo, a }, s|
+            (uplo, a.rows(), a, a.ld()) (s.no_info())
+        },
         |call| (call.uplo, &mut call.a),
     );
     // Some releases of CUDA 12 answer this one query in elements, not in bytes.
-    l.add(l.step::<i64, _, _, _>(
+    let invert = l.step::<i64, _, _, _>(
         "Xtrtri",
         size_of::<T>(),
         Some(|&Trtri::<T> { uplo, diag, a }, s| {
@@ -65,7 +63,31 @@ fn triangles<T: Scalar>(l: &mut Library<'_>) {
                 s.no_info(),
             )
         },
-    ));
+    );
+    l.add_with(invert, super::has_kernels::<T>, |step, stream, &call: &Trtri<T>| {
+        let (Trtri { uplo, diag, a }, n) = (call, call.a.rows());
+        if diag == Diag::NonUnit {
+            return step.run(stream, &call);
+        }
+        // It writes ones to a unit diagonal.
+        let beside = |a: Operand<T>| {
+            if uplo == Uplo::Lower {
+                a.block(1, 0, n - 1, n - 1)
+            } else {
+                a.block(0, 1, n - 1, n - 1)
+            }
+        };
+        // SAFETY: the call is valid, and the copy is new.
+        unsafe {
+            let (_memory, copy) = stream.copy_of(a)?;
+            step.run(stream, &Trtri { a: copy, ..call })?;
+            if n == 1 {
+                Ok(())
+            } else {
+                map::assign_triangle(stream, uplo, beside(copy), beside(a))
+            }
+        }
+    });
 }
 
 /// Copies integers between widths, by moving their low halves.
@@ -134,9 +156,13 @@ fn lu<T: Scalar>(l: &mut Library<'_>) {
         },
     );
     // SAFETY: the call is valid.
-    l.add_with(factor, &[], |step, stream, &call: &Getrf<T>| unsafe {
-        with_wide_pivots(stream, call.pivots, |wide| step.run(stream, &Wide(call, wide)))
-    });
+    l.add_with(
+        factor,
+        |_| true,
+        |step, stream, &call: &Getrf<T>| unsafe {
+            with_wide_pivots(stream, call.pivots, |wide| step.run(stream, &Wide(call, wide)))
+        },
+    );
 
     let solve = bare!(l, i64, "Xgetrs", |Wide(Getrs::<T> { op, a, b, .. }, pivots), s| {
         (
@@ -154,15 +180,19 @@ fn lu<T: Scalar>(l: &mut Library<'_>) {
             s.no_info(),
         )
     });
-    l.add_with(solve, &[], |step, stream, &call: &Getrs<T>| {
-        let (_memory, wide) = stream.pool.matrices::<i64>(call.pivots.shape)?;
-        // SAFETY: the call is valid, and the wide pivots are new.
-        unsafe {
-            stream.zero(wide.origin, wide.len() * size_of::<i64>())?;
-            copy_low_halves(stream, call.pivots, wide)?;
-        }
-        step.run(stream, &Wide(call, wide))
-    });
+    l.add_with(
+        solve,
+        |_| true,
+        |step, stream, &call: &Getrs<T>| {
+            let (_memory, wide) = stream.pool.matrices::<i64>(call.pivots.shape)?;
+            // SAFETY: the call is valid, and the wide pivots are new.
+            unsafe {
+                stream.zero(wide.origin, wide.len() * size_of::<i64>())?;
+                copy_low_halves(stream, call.pivots, wide)?;
+            }
+            step.run(stream, &Wide(call, wide))
+        },
+    );
 }
 
 /// A call with its pivots in 64 bits on the device.
@@ -197,16 +227,25 @@ fn indefinite<T: Scalar>(l: &mut Library<'_>) {
     macro_rules! symmetric {
         ($Factor:ident, $Solve:ident) => {
             l.add_on_triangle(
-                narrow!(l, "!sytrf", |$Factor::<T> { uplo, a, pivots, info }, s|
-                    (uplo, a.rows(), a, a.ld(), pivots) (info) query (a.rows(), a, a.ld())),
+                narrow! { l, "!sytrf", |$Factor::<T> { uplo, a, pivots, info }, s|
+                    (uplo, a.rows(), a, a.ld(), pivots) (info) query (a.rows(), a, a.ld())
+                },
                 |call| (call.uplo, &mut call.a),
             );
-            let solve = wide!(l, "Xsytrs", |Wide($Solve::<T> { uplo, a, b, .. }, pivots), s|
-                (uplo, a.rows(), b.cols(), ty::<T>(), a, a.ld(), pivots, ty::<T>(), b, b.ld()) (s.no_info()));
+            let solve = wide! { l, "Xsytrs", |Wide($Solve::<T> { uplo, a, b, .. }, pivots), s|
+                (uplo, a.rows(), b.cols(), ty::<T>(), a, a.ld(), pivots, ty::<T>(), b, b.ld())
+                 (s.no_info())
+            };
             // SAFETY: the call is valid.
-            l.add_with(solve, &[], |step, stream, &call: &$Solve<T>| unsafe {
-                with_uploaded_pivots(stream, call.pivots, |wide| step.run(stream, &Wide(call, wide)))
-            });
+            l.add_with(
+                solve,
+                |_| true,
+                |step, stream, &call: &$Solve<T>| unsafe {
+                    with_uploaded_pivots(stream, call.pivots, |wide| {
+                        step.run(stream, &Wide(call, wide))
+                    })
+                },
+            );
         };
     }
     symmetric!(Sytrf, Sytrs);
@@ -214,123 +253,76 @@ fn indefinite<T: Scalar>(l: &mut Library<'_>) {
         symmetric!(Hetrf, Hetrs);
         return;
     }
-    let factor = wide!(l, "Xhetrf", |Wide(Hetrf::<T> { uplo, a, info, .. }, pivots), s| (
-        s.params(),
-        uplo,
-        a.rows(),
-        ty::<T>(),
-        a,
-        a.ld(),
-        pivots,
-        ty::<T>()
-    )(info));
+    let factor = wide! { l, "Xhetrf", |Wide(Hetrf::<T> { uplo, a, info, .. }, pivots), s|
+        (s.params(), uplo, a.rows(), ty::<T>(), a, a.ld(), pivots, ty::<T>()) (info)
+    };
     // SAFETY: the call is valid.
-    l.add_with(factor, &[T::TYPE], |step, stream, &call: &Hetrf<T>| unsafe {
+    l.add_with(factor, super::has_kernels::<T>, |step, stream, &call: &Hetrf<T>| unsafe {
         on_triangle(stream, call.uplo, call.a, |a| {
             with_wide_pivots(stream, call.pivots, |wide| {
                 step.run(stream, &Wide(Hetrf { a, ..call }, wide))
             })
         })
     });
-    let solve =
-        wide!(l, "Xhetrs", |Wide(Hetrs::<T> { uplo, a, b, .. }, pivots), s| (
-            s.params(),
-            uplo,
-            a.rows(),
-            b.cols(),
-            ty::<T>(),
-            a,
-            a.ld(),
-            pivots,
-            ty::<T>(),
-            b,
-            b.ld()
-        )(s.no_info()));
+    let solve = wide! { l, "Xhetrs", |Wide(Hetrs::<T> { uplo, a, b, .. }, pivots), s|
+        (s.params(), uplo, a.rows(), b.cols(), ty::<T>(), a, a.ld(), pivots, ty::<T>(), b,
+         b.ld()) (s.no_info())
+    };
     // SAFETY: the call is valid.
-    l.add_with(solve, &[], |step, stream, &call: &Hetrs<T>| unsafe {
-        with_uploaded_pivots(stream, call.pivots, |wide| step.run(stream, &Wide(call, wide)))
-    });
+    l.add_with(
+        solve,
+        |_| true,
+        |step, stream, &call: &Hetrs<T>| unsafe {
+            with_uploaded_pivots(stream, call.pivots, |wide| step.run(stream, &Wide(call, wide)))
+        },
+    );
 }
 
 fn reflectors<T: Scalar>(l: &mut Library<'_>) {
-    l.add(wide!(l, "Xgeqrf", |Geqrf::<T> { a, tau }, s| (
-        s.params(),
-        a.rows(),
-        a.cols(),
-        ty::<T>(),
-        a,
-        a.ld(),
-        ty::<T>(),
-        tau,
-        ty::<T>()
-    )(s.no_info())));
-    l.add(narrow!(l, "!{or|un}gqr", |Ungqr::<T> { a, tau }, s| (
-        a.rows(),
-        a.cols(),
-        tau.rows(),
-        a,
-        a.ld(),
-        tau
-    )(s.no_info())));
-    l.add(narrow!(l, "!{or|un}mqr", |Unmqr::<T> { side, op, a, tau, c }, s| (
-        side,
-        op,
-        c.rows(),
-        c.cols(),
-        tau.rows(),
-        a,
-        a.ld(),
-        tau,
-        c,
-        c.ld()
-    )(s.no_info())));
-    l.add_on_triangle(
-        narrow!(l, "!{sy|he}trd", |Hetrd::<T> { uplo, a, d, e, tau }, s| (
-            uplo,
-            a.rows(),
-            a,
-            a.ld(),
-            d,
-            e,
-            tau
-        )(s.no_info())),
-        |call| (call.uplo, &mut call.a),
-    );
-    l.add(narrow!(l, "!{or|un}gtr", |Ungtr::<T> { uplo, a, tau }, s| (
-        uplo,
-        a.rows(),
-        a,
-        a.ld(),
-        tau
-    )(s.no_info())));
-    // Unlike `unmqr`, this one does not take its reflectors as constant.
-    let apply = narrow!(l, "!{or|un}mtr", |Unmtr::<T> { side, uplo, op, a, tau, c }, s| (
-        side,
-        uplo,
-        op,
-        c.rows(),
-        c.cols(),
-        a,
-        a.ld(),
-        tau,
-        c,
-        c.ld()
-    )(
-        s.no_info()
-    ));
-    l.add_with(apply, &[], |step, stream, call: &Unmtr<T>| {
-        // SAFETY: the call is valid.
-        let (_memory, a) = unsafe { stream.copy_of(call.a)? };
-        step.run(stream, &Unmtr { a, ..*call })
+    l.add(wide! { l, "Xgeqrf", |Geqrf::<T> { a, tau }, s|
+        (s.params(), a.rows(), a.cols(), ty::<T>(), a, a.ld(), ty::<T>(), tau, ty::<T>())
+         (s.no_info())
     });
-    l.add(narrow!(l, "!gebrd", |Gebrd::<T> { a, d, e, tau_q, tau_p }, s| (a.rows(), a.cols(), a, a.ld(), d, e, tau_q, tau_p) (s.no_info()) query (a.rows(), a.cols())));
-    l.add(narrow!(l, "!{or|un}gbr", |Ungbr::<T> { side, depth, a, tau }, s| (
-        side,
-        a.rows(),
-        a.cols(),
-        depth,
-        a,
-        a.ld(),
-        tau
-    )(s.no_info())));
+    l.add(narrow! { l, "!{or|un}gqr", |
+        Ungqr::<T> { a, tau }, s| (a.rows(), a.cols(), tau.rows(), a, a.ld(), tau) (s.no_info())
+    });
+    l.add(narrow! { l, "!{or|un}mqr", |
+        Unmqr::<T> { side, op, a, tau, c }, s| (side, op, c.rows(), c.cols(), tau.rows(), a, a.ld(),
+         tau, c, c.ld()) (s.no_info())
+    });
+    let reduce = narrow! { l, "!{sy|he}trd", |
+        Hetrd::<T> { uplo, a, d, e, tau }, s| (uplo, a.rows(), a, a.ld(), d, e, tau)
+         (s.no_info())
+    };
+    // SAFETY: the call is valid.
+    l.add_with(reduce, can_balance::<T>, |step, stream, &call: &Hetrd<T>| unsafe {
+        on_triangle(stream, call.uplo, call.a, |a| {
+            let call = Hetrd { a, ..call };
+            without_overflow(stream, &call, || step.run(stream, &call))
+        })
+    });
+    l.add(narrow! { l, "!{or|un}gtr", |
+        Ungtr::<T> { uplo, a, tau }, s| (uplo, a.rows(), a, a.ld(), tau) (s.no_info())
+    });
+    // Unlike `unmqr`, this one does not take its reflectors as constant.
+    let apply = narrow! { l, "!{or|un}mtr", |
+        Unmtr::<T> { side, uplo, op, a, tau, c }, s| (side, uplo, op, c.rows(), c.cols(), a, a.ld(),
+         tau, c, c.ld()) (s.no_info())
+    };
+    l.add_with(
+        apply,
+        |_| true,
+        |step, stream, call: &Unmtr<T>| {
+            // SAFETY: the call is valid.
+            let (_memory, a) = unsafe { stream.copy_of(call.a)? };
+            step.run(stream, &Unmtr { a, ..*call })
+        },
+    );
+    l.add(narrow! { l, "!gebrd", |Gebrd::<T> { a, d, e, tau_q, tau_p }, s|
+        (a.rows(), a.cols(), a, a.ld(), d, e, tau_q, tau_p) (s.no_info()) query (a.rows(), a.cols())
+    });
+    l.add(narrow! { l, "!{or|un}gbr", |
+        Ungbr::<T> { side, depth, a, tau }, s| (side, a.rows(), a.cols(), depth, a, a.ld(), tau)
+         (s.no_info())
+    });
 }

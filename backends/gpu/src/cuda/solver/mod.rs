@@ -11,7 +11,7 @@ use crate::kernels::map;
 use crate::status::{Codes, Status};
 use crate::vendor::{Handle, Solver};
 use mathmux_api::{
-    Accelerator, Call, ElementType, Operand, Result, Route, Scalar, Table, Uplo, ensure, for_types,
+    Accelerator, Call, Operand, Result, Route, Scalar, Table, Uplo, ensure, for_types,
 };
 use mathmux_loader::{Arguments, Int, Plain, Renamed, Symbols, functions, invoke, origin};
 use std::ffi::{c_int, c_void};
@@ -169,19 +169,19 @@ impl Library<'_> {
 
     /// Serves a call by one function.
     fn add<C: Call>(&mut self, step: Option<Step<C>>) {
-        self.add_with(step, &[], |step, stream, call| step.run(stream, call));
+        self.add_with(step, |_| true, |step, stream, call| step.run(stream, call));
     }
 
-    /// Serves a call by `routine`, which also uses our element-wise kernels for these types.
+    /// Serves a call by `routine`, where the kernels that it needs beside are `usable`.
     fn add_with<C: Call, S: 'static>(
         &mut self,
         step: Option<Step<S>>,
-        kernels: &[ElementType],
+        usable: fn(&Stream) -> bool,
         routine: impl Fn(&Step<S>, &Stream, &C) -> Result<()> + Send + Sync + 'static,
     ) {
         let Some(step) = step else { return };
-        let (limit, origin, kernels) = (step.limit, origin(step.address), kernels.to_vec());
-        let usable = move |stream: &Stream, _| kernels.iter().all(|&ty| map::is_usable(stream, ty));
+        let (limit, origin, usable) =
+            (step.limit, origin(step.address), move |stream: &Stream, _| usable(stream));
         let entry = self
             .table
             .add_if(Route::Vendor, usable, move |stream, call| routine(&step, stream, call));
@@ -194,7 +194,7 @@ impl Library<'_> {
         step: Option<Step<C>>,
         matrix: fn(&mut C) -> (Uplo, &mut Operand<T>),
     ) {
-        self.add_with(step, &[T::TYPE], move |step, stream, &(mut call): &C| {
+        self.add_with(step, has_kernels::<T>, move |step, stream, &(mut call): &C| {
             let (uplo, &mut a) = matrix(&mut call);
             // SAFETY: the call is valid.
             unsafe {
@@ -205,6 +205,11 @@ impl Library<'_> {
             }
         });
     }
+}
+
+/// Whether our element-wise kernels work for `T`.
+fn has_kernels<T: Scalar>(stream: &Stream) -> bool {
+    map::is_usable(stream, T::TYPE)
 }
 
 /// Runs `routine` on a dense copy, of which only one triangle comes back.

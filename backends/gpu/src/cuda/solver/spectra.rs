@@ -2,7 +2,7 @@
 
 use super::{Library, Step, ty, wide};
 use crate::Stream;
-use crate::kernels::map;
+use crate::kernels::{map, survey};
 use mathmux_api::calls::{Geev, Gesvd, Heevd, Heevdx};
 use mathmux_api::factors::Vectors;
 use mathmux_api::{Accelerator, Batched, Op, Result, Scalar};
@@ -36,143 +36,72 @@ fn letter(vectors: Vectors) -> Plain<u8> {
 struct Reporting<C, V>(C, *mut V);
 
 pub(super) fn bind<T: Scalar>(l: &mut Library<'_>) {
-    l.add(wide!(l, "Xsyevd", |Heevd::<T> { uplo, vectors, a, w, info }, s| (
-        s.params(),
-        job(vectors),
-        uplo,
-        a.rows(),
-        ty::<T>(),
-        a,
-        a.ld(),
-        ty::<T::Real>(),
-        w,
-        ty::<T>()
-    )(info)));
+    l.add(wide! { l, "Xsyevd", |Heevd::<T> { uplo, vectors, a, w, info }, s|
+        (s.params(), job(vectors), uplo, a.rows(), ty::<T>(), a, a.ld(), ty::<T::Real>(), w,
+         ty::<T>()) (info)
+    });
 
-    let batch = wide!(l, "XsyevBatched", |Batched(Heevd::<T> { uplo, vectors, a, w, info }), s| (
-        s.params(),
-        job(vectors),
-        uplo,
-        a.rows(),
-        ty::<T>(),
-        a,
-        a.ld(),
-        ty::<T::Real>(),
-        w,
-        ty::<T>()
-    )(
-        info
-    )
-        + a.count());
-    l.add_with(batch, &[], |step, stream, calls: &Batched<Heevd<T>>| {
+    let batch = wide! { l, "XsyevBatched", |Batched(Heevd::<T> { uplo, vectors, a, w, info }), s|
+        (s.params(), job(vectors), uplo, a.rows(), ty::<T>(), a, a.ld(), ty::<T::Real>(), w,
+         ty::<T>()) (info) + a.count()
+    };
+    l.add_with(batch, super::has_kernels::<T>, |step, stream, calls: &Batched<Heevd<T>>| {
         // Its workspace grows with the count, and its indices have 32 bits.
         let most = ((1 << 26) / calls.0.a.rows().pow(2)).clamp(1, 1 << 14);
-        calls.chunks(most).try_for_each(|chunk| step.run(stream, &chunk))
-    });
-
-    let some =
-        wide!(l, "Xsyevdx", |Reporting(Heevdx::<T> { uplo, first, a, w, z, info }, found), s| (
-            s.params(),
-            job(true),
-            Plain(RANGE_OF_INDICES),
-            uplo,
-            a.rows(),
-            ty::<T>(),
-            a,
-            a.ld(),
-            Value(0.0_f64),
-            Value(0.0_f64),
-            first + 1,
-            first + z.cols(),
-            Plain::<*mut i64>(found),
-            ty::<T::Real>(),
-            w,
-            ty::<T>()
-        )(
-            info
-        ));
-    l.add_with(some, &[], |step, stream, &call: &Heevdx<T>| {
-        let mut found = 0;
-        step.run(stream, &Reporting(call, &raw mut found)).and(stream.sync())?;
-        // SAFETY: the call is valid, and `a` has more columns than `z`.
-        unsafe { stream.copy_matrix(call.a.block(0, 0, call.z.rows(), call.z.cols()), call.z) }
-    });
-
-    l.add(wide!(l, "Xgeev", |Geev::<T> { vectors, a, w, v, info }, s| (
-        s.params(),
-        job(false),
-        job(vectors),
-        a.rows(),
-        ty::<T>(),
-        a,
-        a.ld(),
-        ty::<T>(),
-        w,
-        ty::<T>(),
-        Plain(std::ptr::null_mut::<c_void>()),
-        1_usize,
-        ty::<T>(),
-        v,
-        v.ld(),
-        ty::<T>()
-    )(info)));
-
-    let by_qr =
-        wide!(l, "Xgesvd", |Gesvd::<T> { vectors, a, s: values, u, vh, info }, s| (
-            s.params(),
-            letter(vectors),
-            letter(vectors),
-            a.rows(),
-            a.cols(),
-            ty::<T>(),
-            a,
-            a.ld(),
-            ty::<T::Real>(),
-            values,
-            ty::<T>(),
-            u,
-            u.ld().max(a.rows()),
-            ty::<T>(),
-            vh,
-            vh.ld().max(a.cols()),
-            ty::<T>()
-        )(info));
-    // Here `vh` gets V itself.
-    let polar = wide!(l, "Xgesvdp", |Reporting(
-        Gesvd::<T> { vectors, a, s: values, u, vh, info },
-        error,
-    ),
-                                     s| (
-        s.params(),
-        job(vectors != Vectors::None),
-        Plain(c_int::from(vectors != Vectors::Full)),
-        a.rows(),
-        a.cols(),
-        ty::<T>(),
-        a,
-        a.ld(),
-        ty::<T::Real>(),
-        values,
-        ty::<T>(),
-        u,
-        u.ld(),
-        ty::<T>(),
-        vh,
-        vh.ld(),
-        ty::<T>()
-    )(
-        info,
-        Plain::<*mut f64>(error)
-    ));
-    l.add_with(by_qr, &[], move |by_qr, stream, call: &Gesvd<T>| {
-        /// Below this many columns, the QR iteration is the quicker.
-        const LARGE: usize = 48;
-        let polar =
-            polar.as_ref().filter(|_| call.a.cols() >= LARGE && map::is_usable(stream, T::TYPE));
+        calls.chunks(most).try_for_each(|chunk| step.run(stream, &chunk))?;
+        // It can leave values out of order.
         // SAFETY: the call is valid.
-        let is_done = polar.map_or(Ok(false), |polar| unsafe { by_polar(polar, stream, call) })?;
-        if is_done { Ok(()) } else { by_qr.run(stream, call) }
+        unsafe { survey::sort_pairs(stream, &calls.0) }
     });
+
+    let some = wide! { l, "Xsyevdx", |Reporting(Heevdx::<T> { uplo, first, a, w, z, info }, found), s|
+        (s.params(), job(true), Plain(RANGE_OF_INDICES), uplo, a.rows(), ty::<T>(), a, a.ld(),
+         Value(0.0_f64), Value(0.0_f64), first + 1, first + z.cols(), Plain::<*mut i64>(found),
+         ty::<T::Real>(), w, ty::<T>()) (info)
+    };
+    l.add_with(
+        some,
+        |_| true,
+        |step, stream, &call: &Heevdx<T>| {
+            let mut found = 0;
+            step.run(stream, &Reporting(call, &raw mut found)).and(stream.sync())?;
+            // SAFETY: the call is valid, and `a` has more columns than `z`.
+            unsafe { stream.copy_matrix(call.a.block(0, 0, call.z.rows(), call.z.cols()), call.z) }
+        },
+    );
+
+    l.add(wide! { l, "Xgeev", |Geev::<T> { vectors, a, w, v, info }, s|
+        (s.params(), job(false), job(vectors), a.rows(), ty::<T>(), a, a.ld(), ty::<T>(), w,
+         ty::<T>(), Plain(std::ptr::null_mut::<c_void>()), 1_usize, ty::<T>(), v, v.ld(), ty::<T>())
+         (info)
+    });
+
+    let by_qr = wide! { l, "Xgesvd", |Gesvd::<T> { vectors, a, s: values, u, vh, info }, s|
+        (s.params(), letter(vectors), letter(vectors), a.rows(), a.cols(), ty::<T>(), a, a.ld(),
+         ty::<T::Real>(), values, ty::<T>(), u, u.ld().max(a.rows()), ty::<T>(), vh,
+         vh.ld().max(a.cols()), ty::<T>()) (info)
+    };
+    // Here `vh` gets V itself.
+    let polar = wide! { l, "Xgesvdp", |Reporting(Gesvd::<T> { vectors, a, s: values, u, vh, info }, error), s|
+        (s.params(), job(vectors != Vectors::None), Plain(c_int::from(vectors != Vectors::Full)),
+         a.rows(), a.cols(), ty::<T>(), a, a.ld(), ty::<T::Real>(), values, ty::<T>(), u, u.ld(),
+         ty::<T>(), vh, vh.ld(), ty::<T>()) (info, Plain::<*mut f64>(error))
+    };
+    l.add_with(
+        by_qr,
+        |_| true,
+        move |by_qr, stream, call: &Gesvd<T>| {
+            /// Below this many columns, the QR iteration is the quicker.
+            const LARGE: usize = 48;
+            let polar = polar
+                .as_ref()
+                .filter(|_| call.a.cols() >= LARGE && map::is_usable(stream, T::TYPE));
+            // SAFETY: the call is valid.
+            let is_done =
+                polar.map_or(Ok(false), |polar| unsafe { by_polar(polar, stream, call) })?;
+            if is_done { Ok(()) } else { by_qr.run(stream, call) }
+        },
+    );
 }
 
 /// Decomposes a copy through its polar form, and says whether the result is good. A matrix that is

@@ -141,6 +141,10 @@ pub fn hegvd<T: Field>(t: &mut Trial<'_>) -> Outcome {
     Ok(())
 }
 
+/// LAPACK's bidiagonal iteration drops elements of up to this many epsilons by design: see `TOLMUL`
+/// in `dbdsqr`.
+const DEFLATION: usize = 50;
+
 pub(super) fn check_svd<T: Field>(a: &Grid, [u, s, vh]: [&Grid; 3]) -> Outcome {
     require!(
         s.values.is_sorted_by_key(|value| -value.re)
@@ -148,7 +152,8 @@ pub(super) fn check_svd<T: Field>(a: &Grid, [u, s, vh]: [&Grid; 3]) -> Outcome {
         "the values do not descend to zero"
     );
     orthonormal::<T>("U", u).and(orthonormal::<T>("V", &vh.h()))?;
-    matches::<T>("U·S·Vᴴ", &u.times(&diagonal(u.cols, vh.rows, s)).times(vh), a)
+    let product = u.times(&diagonal(u.cols, vh.rows, s)).times(vh);
+    close::<T>("U·S·Vᴴ", &product, a, a.rows.max(a.cols) + DEFLATION / 2, a.norm())
 }
 
 pub fn gesvd<T: Field>(t: &mut Trial<'_>) -> Outcome {
@@ -210,7 +215,7 @@ where
     Complex<T::Real>: Number,
 {
     let mut all = problems::<T>(t, Family::Square);
-    let jordan = Grid::from_fn(6, 6, |i, j| f64::from(i == j || i + 1 == j).into());
+    let jordan = Grid::from_fn(30, 30, |i, j| f64::from(i == j || i + 1 == j).into());
     let cycle = Grid::from_fn(12, 12, |i, j| f64::from((i + 1) % 12 == j).into());
     for (a, label) in
         [(jordan, "a Jordan block"), (cycle, "a cycle"), (identity(5), "the identity")]
