@@ -1,6 +1,7 @@
 //! Level 1: changing vectors.
 
 use super::step::{Elementwise, Step, fits, input};
+use crate::route::quick_routine;
 use crate::view::Raw;
 use crate::{Queue, Result, Scalar, VecMut, VecRef};
 use mathmux_api::calls::{Axpby, Axpy, CopyVector, Scal, ScalReal, Scale, Swap};
@@ -77,7 +78,7 @@ fn scal_step<T: Scalar, C: Call>(alpha: T, x: Operand<T>, call: C) -> Step<C, T>
 ///
 /// # Errors
 /// [`Shape`](crate::ErrorKind::Shape) if the lengths differ.
-#[inline]
+#[inline(always)]
 pub fn axpy<'a, T: Scalar>(
     q: &Queue,
     alpha: T,
@@ -85,7 +86,7 @@ pub fn axpy<'a, T: Scalar>(
     y: impl Into<VecMut<'a, T>>,
 ) -> Result<()> {
     let (x, y) = (x.into().raw, y.into().raw);
-    q.routine("axpy", || axpy_step(q, alpha, x, y)?.run(q))
+    quick_routine!(q, "axpy", [x, y], axpy_step(q, alpha, x, y)?.run(q))
 }
 
 /// `y = alpha·x + beta·y`

@@ -2,6 +2,7 @@
 
 use super::fold::{band_triangle, fold, fold_mirrored, fold_stored, is_square, scaled_by};
 use super::step::{Step, fits, input};
+use crate::route::quick_routine;
 use crate::view::Raw;
 use crate::{BandRef, MatRef, PackedRef, Queue, Result, Scalar, Uplo, VecMut, VecRef};
 use mathmux_api::calls::{Gbmv, Gemv, Hbmv, Hemv, Hpmv};
@@ -85,7 +86,7 @@ fn untransposed<T: Scalar>(is_transposed: bool, stored: Operand<T>) -> Operand<T
 ///
 /// # Errors
 /// [`Shape`](crate::ErrorKind::Shape) if the shapes do not fit.
-#[inline]
+#[inline(always)]
 pub fn gemv<'a, T: Scalar>(
     q: &Queue,
     alpha: T,
@@ -95,7 +96,7 @@ pub fn gemv<'a, T: Scalar>(
     y: impl Into<VecMut<'a, T>>,
 ) -> Result<()> {
     let (a, x, y) = (a.into().raw, x.into().raw, y.into().raw);
-    q.routine("gemv", || gemv_step(q, alpha, a, x, beta, y)?.run(q))
+    quick_routine!(q, "gemv", [a, x, y], gemv_step(q, alpha, a, x, beta, y)?.run(q))
 }
 
 /// [`gemv`] for a band matrix.

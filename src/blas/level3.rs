@@ -2,6 +2,7 @@
 
 use super::fold::{fold, fold_mirrored, fold_triangle, is_square, scaled_by};
 use super::step::{Step, fits, input};
+use crate::route::quick_routine;
 use crate::view::Raw;
 use crate::{Diag, Element, MatMut, MatRef, Queue, Result, Scalar, Side, Uplo};
 use mathmux_api::calls::{Gemm, Gemmt, Hemm, Symm, Trmm, Trsm};
@@ -144,7 +145,7 @@ pub(super) fn trsm_step<T: Scalar>(
 ///
 /// # Errors
 /// [`Shape`](crate::ErrorKind::Shape) if the shapes do not fit.
-#[inline]
+#[inline(always)]
 pub fn gemm<'a, T: Scalar>(
     q: &Queue,
     alpha: T,
@@ -154,7 +155,7 @@ pub fn gemm<'a, T: Scalar>(
     c: impl Into<MatMut<'a, T>>,
 ) -> Result<()> {
     let (a, b, c) = (a.into().raw, b.into().raw, c.into().raw);
-    q.routine("gemm", || gemm_step(q, alpha, a, b, beta, c)?.run(q))
+    quick_routine!(q, "gemm", [a, b, c], gemm_step(q, alpha, a, b, beta, c)?.run(q))
 }
 
 /// [`gemm`] on the `uplo` triangle of a square `C`, for about half the work.
@@ -277,7 +278,7 @@ pub fn trmm<'a, T: Scalar>(
 ///
 /// # Errors
 /// [`Shape`](crate::ErrorKind::Shape) unless `A` is square and fits that side of `B`.
-#[inline]
+#[inline(always)]
 pub fn trsm<'a, T: Scalar>(
     q: &Queue,
     side: Side,
@@ -288,5 +289,5 @@ pub fn trsm<'a, T: Scalar>(
     b: impl Into<MatMut<'a, T>>,
 ) -> Result<()> {
     let (a, b) = (a.into().raw, b.into().raw);
-    q.routine("trsm", || trsm_step(q, side, uplo, diag, alpha, a, b)?.run(q))
+    quick_routine!(q, "trsm", [a, b], trsm_step(q, side, uplo, diag, alpha, a, b)?.run(q))
 }

@@ -3,6 +3,7 @@
 use super::level1::{forward, pair};
 use super::step::fits;
 use crate::memory::set_all;
+use crate::route::quick_routine;
 use crate::view::Raw;
 use crate::{Element, Queue, Result, Scalar, VecMut, VecRef};
 use mathmux_api::calls::{Asum, Dot, Dotc, Dsdot, Iamax, Iamin, Nrm2, Sdsdot};
@@ -92,14 +93,17 @@ fn wide_product<R: Element, C: Call>(
 /// # Errors
 /// [`Shape`](crate::ErrorKind::Shape) if the lengths differ.
 #[doc(alias = "dotu")]
-#[inline]
+#[inline(always)]
 pub fn dot<'a, T: Scalar>(
     q: &Queue,
     x: impl Into<VecRef<'a, T>>,
     y: impl Into<VecRef<'a, T>>,
 ) -> Result<T> {
     let (x, y) = (x.into().raw, y.into().raw);
-    q.routine("dot", || returning(|result| inner_product(q, x, y, result)))
+    quick_routine!(q, "dot", [x, y], {
+        let mut value = [T::zero()];
+        inner_product(q, x, y, Operand::writing(&mut value)).map(|()| value[0])
+    })
 }
 
 /// [`dot`], written to a view of one element without waiting.

@@ -48,7 +48,7 @@ impl BatchPivots {
     /// If the host's memory cannot be had, or the device has failed.
     pub fn to_vec(&self) -> Result<Vec<Pivots>> {
         let (swaps, len) = (self.swaps.to_vec()?, self.swaps.rows());
-        let each = |(k, info)| Pivots::reported(swaps[k * len..][..len].to_vec(), info, self.shape);
+        let each = |(k, info)| Pivots::reported(swaps[k * len..][..len].into(), info, self.shape);
         self.info.to_vec()?.into_iter().enumerate().map(each).collect()
     }
 
@@ -79,7 +79,7 @@ impl BatchPivots {
 
 /// Whether a batch is of so few and large matrices that each fills the device by itself.
 fn is_sparse<C: Call>(calls: &Batched<C>) -> bool {
-    calls.count().saturating_mul(128) <= calls.0.size()
+    calls.count().saturating_mul(128) <= calls.0.order()
 }
 
 /// # Safety

@@ -1,10 +1,12 @@
 //! The Cholesky factorization.
 
-use super::{check_diagonal, check_system, find_on_diagonal, reported_index};
-use crate::route::placed;
+use super::{check_diagonal, check_system, reported_index};
+use crate::memory::read;
+use crate::route::quick_routine;
+use crate::route::{Temporary, placed};
 use crate::{MatMut, MatRef, Queue, Result, Scalar, Uplo};
 use mathmux_api::calls::{Potrf, Potri, Potrs};
-use mathmux_api::{Access, Operand, error};
+use mathmux_api::{Access, Element, Operand, View, error};
 use num_traits::Float;
 
 /// Factors a Hermitian positive definite matrix as `L·Lᴴ` (lower) or `Uᴴ·U` (upper).
@@ -28,9 +30,10 @@ use num_traits::Float;
 /// [`Shape`](crate::ErrorKind::Shape) unless `a` is square.
 /// [`NotPositiveDefinite`](crate::ErrorKind::NotPositiveDefinite) at the first pivot that is not
 /// positive and finite; the triangle is then partly overwritten.
+#[inline(always)]
 pub fn potrf<'a, T: Scalar>(q: &Queue, uplo: Uplo, a: impl Into<MatMut<'a, T>>) -> Result<()> {
     let a = a.into().raw;
-    q.routine("potrf", || {
+    quick_routine!(q, "potrf", [a], {
         let a = q.accept("a", a)?;
         check_system("a", &a, None)?;
         // SAFETY: the operand is accepted and square.
@@ -42,6 +45,7 @@ pub fn potrf<'a, T: Scalar>(q: &Queue, uplo: Uplo, a: impl Into<MatMut<'a, T>>) 
 ///
 /// # Errors
 /// [`Shape`](crate::ErrorKind::Shape) unless `factor` is square and has as many rows as `b`.
+#[inline(always)]
 pub fn potrs<'a, T: Scalar>(
     q: &Queue,
     uplo: Uplo,
@@ -49,10 +53,12 @@ pub fn potrs<'a, T: Scalar>(
     b: impl Into<MatMut<'a, T>>,
 ) -> Result<()> {
     let (a, b) = (factor.into().raw, b.into().raw);
-    q.routine("potrs", || {
-        // SAFETY: the operands are accepted, and their shapes fit.
-        solving(uplo, q.accept("factor", a)?, q.accept("b", b)?)?
-            .map_or(Ok(()), |call| unsafe { q.run(call) })
+    quick_routine!(q, "potrs", [a, b], {
+        match solving(uplo, q.accept("factor", a)?, q.accept("b", b)?)? {
+            // SAFETY: the operands are accepted, and their shapes fit.
+            Some(call) => unsafe { q.run(call) },
+            None => Ok(()),
+        }
     })
 }
 
@@ -108,25 +114,56 @@ pub(super) fn by_columns<T: Scalar>(uplo: Uplo, a: Operand<T>) -> (Uplo, Operand
 
 /// # Safety
 /// `a` is square and writable, and in host memory or the queue's.
-#[inline]
+#[inline(always)]
 pub(super) unsafe fn factor<T: Scalar>(q: &Queue, uplo: Uplo, a: Operand<T>) -> Result<()> {
     if a.is_empty() {
         return Ok(());
     }
     let ((uplo, a), mut info) = (by_columns(uplo, a), [0]);
+    // Some libraries carry on past a NaN.
+    let is_spoiled = |pivot: T| !pivot.real().is_finite();
     // SAFETY: passed on from the caller.
     let failed = unsafe {
-        q.run(Potrf { uplo, a, info: Operand::writing(&mut info) })?;
-        let reported = reported_index(info[0], a.rows())?;
-        // Some libraries carry on past a NaN.
-        let passed = reported.unwrap_or(a.rows());
-        find_on_diagonal(q, a, passed, |pivot| !pivot.real().is_finite())?.or(reported)
+        if a.on_device {
+            let (info, diagonal) = factor_on_device(q, uplo, a)?;
+            let reported = reported_index(info, a.rows())?;
+            diagonal
+                .into_iter()
+                .take(reported.unwrap_or(a.rows()))
+                .position(is_spoiled)
+                .or(reported)
+        } else {
+            q.run(Potrf { uplo, a, info: Operand::writing(&mut info) })?;
+            let reported = reported_index(info[0], a.rows())?;
+            (0..reported.unwrap_or(a.rows())).position(|i| is_spoiled(*a.at(i, i))).or(reported)
+        }
     };
     failed.map_or(Ok(()), |index| Err(error::not_positive_definite(index)))
 }
 
+/// Factors, and gives `info` and the diagonal. They come in one transfer, which saves a wait.
+///
+/// # Safety
+/// As for [`factor`], and `a` is not empty.
+#[inline(never)]
+unsafe fn factor_on_device<T: Scalar>(
+    q: &Queue,
+    uplo: Uplo,
+    a: Operand<T>,
+) -> Result<(i32, Vec<T>)> {
+    let (n, both) = (a.rows(), Temporary::<T>::new(q, [a.rows() + 1, 1, 1])?);
+    let info = Operand::new(View::dense(both.element(n).origin, i32::TYPE, [1; 3], true));
+    // SAFETY: the caller vouches for `a`, and the last element has room for an `i32`.
+    unsafe {
+        q.run(Potrf { uplo, a, info })?;
+        q.transfer(a.diagonal(), *both.block(0, 0, n, 1))?;
+        let both = read(q, *both)?;
+        Ok((both.as_ptr().add(n).cast::<i32>().read(), both))
+    }
+}
+
 /// The call that solves with a factor, unless there is nothing to solve.
-#[inline]
+#[inline(always)]
 pub(super) fn solving<T: Scalar>(
     uplo: Uplo,
     a: Operand<T>,

@@ -4,16 +4,20 @@ use super::{check_diagonal, check_system, reported_index, steps};
 use crate::blas::Transform;
 use crate::memory::try_vec;
 use crate::route::placed;
+use crate::route::quick_routine;
 use crate::view::Shape;
 use crate::{MatMut, MatRef, Queue, Result, Scalar};
 use mathmux_api::calls::{Getrf, Getri, Getrs};
 use mathmux_api::{Access, Op, Operand, View, ensure, error};
 
+/// A small factorization takes less time than an allocation would.
+type Swaps = smallvec::SmallVec<[i32; 16]>;
+
 /// The row exchanges of an LU factorization. They live on the host, and work on any queue.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Pivots {
     /// LAPACK's, counted from one. Each names a row of the factor.
-    pub(super) swaps: Vec<i32>,
+    pub(super) swaps: Swaps,
     pub(super) shape: [usize; 3],
     first_zero: Option<usize>,
     /// Whether `first_zero` comes from the factorization. If not, solving looks at the factor.
@@ -51,11 +55,8 @@ impl Pivots {
     }
 
     /// The pivots that a library chose. Later calls index memory by them, so they are not taken on trust.
-    pub(super) fn reported(
-        swaps: Vec<i32>,
-        info: i32,
-        [rows, cols, _]: [usize; 3],
-    ) -> Result<Pivots> {
+    #[inline(always)]
+    pub(super) fn reported(swaps: Swaps, info: i32, [rows, cols, _]: [usize; 3]) -> Result<Pivots> {
         if let Some(i) =
             (0..swaps.len()).find(|&i| !(i as i32 + 1..=rows as i32).contains(&swaps[i]))
         {
@@ -69,10 +70,11 @@ impl Pivots {
     }
 
     /// Checks that these are the pivots of a square `lu`, and that `b` fits it.
+    #[inline(always)]
     pub(super) fn check_fit(&self, lu: &View, b: Option<&View>) -> Result<()> {
         check_system("lu", lu, b)?;
         ensure!(
-            self.shape == lu.shape,
+            Shape(self.shape) == Shape(lu.shape),
             Shape,
             "`lu` is {}, and `pivots` are of a {} matrix",
             Shape(lu.shape),
@@ -85,6 +87,7 @@ impl Pivots {
     ///
     /// # Safety
     /// `lu` is readable, and in host memory or the queue's.
+    #[inline(always)]
     unsafe fn check_regular<T: Scalar>(&self, q: &Queue, lu: Operand<T>) -> Result<()> {
         match self.knows_zeros {
             true => self.first_zero.map_or(Ok(()), |index| Err(error::singular(index))),
@@ -94,6 +97,7 @@ impl Pivots {
     }
 }
 
+#[inline]
 pub(super) fn check_rows(rows: usize) -> Result<()> {
     ensure!(
         i32::try_from(rows).is_ok(),
@@ -124,10 +128,11 @@ pub(super) fn check_rows(rows: usize) -> Result<()> {
 ///
 /// # Errors
 /// [`Backend`](crate::ErrorKind::Backend) if NaN in `a` makes a library choose no valid pivot.
+#[inline(always)]
 pub fn getrf<'a, T: Scalar>(q: &Queue, a: impl Into<MatMut<'a, T>>) -> Result<Pivots> {
     let a = a.into().raw;
     // SAFETY: the operand is accepted.
-    q.routine("getrf", || unsafe { factor(q, q.accept("a", a)?) })
+    quick_routine!(q, "getrf", [a], unsafe { factor(q, q.accept("a", a)?) })
 }
 
 /// Solves `A·X = B` from the factors that [`getrf`] left, and overwrites `B` with `X`.
@@ -135,6 +140,7 @@ pub fn getrf<'a, T: Scalar>(q: &Queue, a: impl Into<MatMut<'a, T>>) -> Result<Pi
 /// # Errors
 /// [`Shape`](crate::ErrorKind::Shape) unless `lu` is square, has as many rows as `b`, and has the
 /// shape that `pivots` came from. [`Singular`](crate::ErrorKind::Singular) if a pivot is zero.
+#[inline(always)]
 pub fn getrs<'a, T: Scalar>(
     q: &Queue,
     lu: impl Into<MatRef<'a, T>>,
@@ -143,7 +149,7 @@ pub fn getrs<'a, T: Scalar>(
 ) -> Result<()> {
     let (lu, b) = (lu.into().raw, b.into().raw);
     // SAFETY: the operands are accepted.
-    q.routine("getrs", || unsafe {
+    quick_routine!(q, "getrs", [lu, b], unsafe {
         solve(q, q.accept("lu", lu)?, pivots, Op::None, q.accept("b", b)?)
     })
 }
@@ -206,10 +212,15 @@ pub fn gesv<'a, T: Scalar>(
 
 /// # Safety
 /// `a` is writable, and in host memory or the queue's.
-#[inline]
+#[inline(always)]
 pub(super) unsafe fn factor<T: Scalar>(q: &Queue, a: Operand<T>) -> Result<Pivots> {
-    let (mut swaps, mut info) = (try_vec(steps(&a))?, [0]);
-    swaps.resize(steps(&a), 0);
+    let (mut swaps, mut info, len) = (Swaps::from_buf([0; _]), [0], steps(&a));
+    if len <= swaps.len() {
+        swaps.truncate(len);
+    } else {
+        swaps = try_vec(len)?.into();
+        swaps.resize(len, 0);
+    }
     if !a.is_empty() {
         check_rows(a.rows())?;
         let (pivots, info) = (Operand::writing(&mut swaps), Operand::writing(&mut info));
@@ -221,7 +232,7 @@ pub(super) unsafe fn factor<T: Scalar>(q: &Queue, a: Operand<T>) -> Result<Pivot
 
 /// # Safety
 /// `a` is readable and `b` writable, they do not overlap, and they are in host memory or the queue's.
-#[inline]
+#[inline(always)]
 pub(super) unsafe fn solve<T: Scalar>(
     q: &Queue,
     a: Operand<T>,

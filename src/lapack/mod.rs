@@ -62,14 +62,23 @@ pub use triangular::{trtri, trtrs};
 pub(crate) use survey::Survey;
 
 /// Checks that `a` is square, and that `b` has as many rows and matrices.
-#[inline]
+#[inline(always)]
 pub(crate) fn check_system(name: &str, a: &View, b: Option<&View>) -> Result<()> {
-    ensure!(a.rows() == a.cols(), Shape, "`{name}` is {}, and must be square", Shape(a.shape));
-    b.map_or(Ok(()), |b| check_shape("b", b, [a.rows(), b.cols(), a.count()], name, a))
+    ensure!(
+        a.rows() == a.cols(),
+        Shape,
+        "`{}` is {}, and must be square",
+        String::from(name),
+        Shape(a.shape)
+    );
+    match b {
+        Some(b) => check_shape("b", b, [a.rows(), b.cols(), a.count()], name, a),
+        None => Ok(()),
+    }
 }
 
 /// Checks that an operand has the shape that another one calls for.
-#[inline]
+#[inline(always)]
 pub(crate) fn check_shape(
     name: &str,
     view: &View,
@@ -77,15 +86,16 @@ pub(crate) fn check_shape(
     other_name: &str,
     other: &View,
 ) -> Result<()> {
-    ensure!(
-        view.shape == shape,
-        Shape,
-        "`{other_name}` is {} and `{name}` is {}, but must be {}",
-        Shape(other.shape),
-        Shape(view.shape),
-        Shape(shape)
-    );
-    Ok(())
+    #[cold]
+    fn mismatch(names: [&str; 2], [given, wanted, other]: [[usize; 3]; 3]) -> crate::Error {
+        let ([name, other_name], other, given, wanted) =
+            (names, Shape(other), Shape(given), Shape(wanted));
+        error!(Shape, "`{other_name}` is {other} and `{name}` is {given}, but must be {wanted}")
+    }
+    match Shape(view.shape) == Shape(shape) {
+        true => Ok(()),
+        false => Err(mismatch([name, other_name], [view.shape, shape, other.shape])),
+    }
 }
 
 /// Checks that an operand has a column of `len` elements for each matrix of `a`.
@@ -105,11 +115,13 @@ fn fold<T: Scalar>(transform: Transform, b: Operand<T>) -> (Op, Operand<T>) {
 }
 
 /// The number of a matrix's diagonal elements.
+#[inline]
 fn steps(a: &View) -> usize {
     a.rows().min(a.cols())
 }
 
 /// The index that a routine's `info` names, if any.
+#[inline]
 fn reported_index(info: i32, order: usize) -> Result<Option<usize>> {
     match usize::try_from(info) {
         Ok(info) if info <= order => Ok(info.checked_sub(1)),
@@ -124,33 +136,17 @@ fn converging(call: impl FnOnce(Operand<i32>) -> Result<()>) -> Result<()> {
     reported_index(info[0], usize::MAX)?.map_or(Ok(()), |index| Err(error::not_converged(index)))
 }
 
-/// The first of the leading `len` diagonal elements for which `test` holds.
-///
-/// # Safety
-/// `a` is readable, and in host memory or the queue's.
-#[inline]
-unsafe fn find_on_diagonal<T: Scalar>(
-    q: &Queue,
-    a: Operand<T>,
-    len: usize,
-    test: impl Fn(T) -> bool,
-) -> Result<Option<usize>> {
-    let diagonal = a.map(|view| view.diagonal().narrowed(0, 0, len));
-    // SAFETY: passed on from the caller.
-    unsafe {
-        Ok(match a.on_device {
-            true => read(q, diagonal)?.into_iter().position(test),
-            false => (0..len).position(|i| test(*diagonal.at(i, 0))),
-        })
-    }
-}
-
 /// Fails if a triangular matrix is singular.
 ///
 /// # Safety
-/// As for [`find_on_diagonal`].
+/// `a` is readable, and in host memory or the queue's.
 unsafe fn check_diagonal<T: Scalar>(q: &Queue, a: Operand<T>) -> Result<()> {
     // SAFETY: passed on from the caller.
-    let zero = unsafe { find_on_diagonal(q, a, steps(&a), |pivot| pivot.is_zero())? };
+    let zero = unsafe {
+        match a.on_device {
+            true => read(q, a.map(View::diagonal))?.iter().position(T::is_zero),
+            false => (0..steps(&a)).position(|i| (*a.at(i, i)).is_zero()),
+        }
+    };
     zero.map_or(Ok(()), |index| Err(error::singular(index)))
 }

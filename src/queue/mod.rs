@@ -8,7 +8,7 @@ mod tasks;
 
 use crate::view::{Owner, Raw};
 use crate::{Device, Element, Result};
-use mathmux_api::{Accelerator, Backend, Operand, ensure, error};
+use mathmux_api::{Accelerator, Backend, Operand, Providers, ensure, error};
 use std::ffi::c_void;
 use std::fmt::{self, Debug};
 use std::num::NonZeroUsize;
@@ -30,6 +30,8 @@ pub struct Queue(pub(crate) Arc<Inner>);
 pub(crate) struct Inner {
     pub id: Owner,
     pub backend: Backend,
+    /// The backend's, which are taken out of it.
+    pub providers: Providers,
     /// Whether a call with only host operands stays on the CPU.
     pub prefers_host: bool,
     pub allows_host_route: bool,
@@ -75,9 +77,10 @@ impl Queue {
         QueueBuilder::default()
     }
 
-    fn from_backend(backend: Backend, prefers_host: bool, allows_host_route: bool) -> Queue {
+    fn from_backend(mut backend: Backend, prefers_host: bool, allows_host_route: bool) -> Queue {
         Queue(Arc::new(Inner {
             id: Owner::unique(),
+            providers: Providers::new(std::mem::take(&mut backend.providers)),
             backend,
             prefers_host,
             allows_host_route,

@@ -32,12 +32,18 @@ pub(super) fn open(
     rejected: &mut Vec<Rejection>,
 ) -> Option<Backend> {
     match word {
-        "auto" => any_gpu(None, tf32, rejected).or_else(|| Some(best_cpu(rejected))),
+        "auto" => any_gpu(None, tf32, rejected).map(fastest).or_else(|| Some(best_cpu(rejected))),
         "cpu" => Some(best_cpu(rejected)),
-        "gpu" => any_gpu(index, tf32, rejected),
+        "gpu" => any_gpu(index, tf32, rejected).map(fastest),
         _ if GPUS.contains(&word) => gpu::open(word, index, tf32, rejected),
         _ => cpu(word, rejected),
     }
+}
+
+/// The backend with our kernels ahead of the vendor's routines that they outrun.
+fn fastest(mut backend: Backend) -> Backend {
+    backend.providers.splice(..0, backend.shortcuts.take());
+    backend
 }
 
 fn compiled_out<T>(name: &str, feature: &str, rejected: &mut Vec<Rejection>) -> Option<T> {
@@ -49,7 +55,7 @@ fn compiled_out<T>(name: &str, feature: &str, rejected: &mut Vec<Rejection>) -> 
 /// A CPU backend, with our own routines behind it for what it lacks.
 fn cpu(name: &str, rejected: &mut Vec<Rejection>) -> Option<Backend> {
     match name {
-        "native" if mathmux_native::IS_COMPLETE => Some(mathmux_native::open()),
+        "native" if mathmux_native::IS_COMPLETE => Some(fastest(mathmux_native::open())),
         "native" => compiled_out(name, "native", rejected),
         "linked" => {
             rejected.push(rejection(
@@ -66,6 +72,7 @@ fn cpu(name: &str, rejected: &mut Vec<Rejection>) -> Option<Backend> {
             let mut backend = mathmux_cpu::open(profile, rejected)?;
             let ours = mathmux_native::open();
             backend.providers.extend(ours.providers);
+            backend.shortcuts = ours.shortcuts;
             backend.threads.extend(ours.threads);
             Some(backend)
         }
@@ -83,7 +90,7 @@ pub(super) fn best_cpu(rejected: &mut Vec<Rejection>) -> Backend {
         _ => &["openblas", "mkl"],
     };
     let mut order = tuned.iter().chain(&["native", "blis", "system", "netlib"]);
-    order.find_map(|name| cpu(name, rejected)).unwrap_or_else(mathmux_native::open)
+    fastest(order.find_map(|name| cpu(name, rejected)).unwrap_or_else(mathmux_native::open))
 }
 
 fn is_intel() -> bool {

@@ -5,20 +5,22 @@
 
 pub(crate) mod composed;
 mod place;
+mod plain;
 mod query;
 mod stage;
 mod transfer;
 
 use crate::{Queue, Result, Route};
-use mathmux_api::{Call, Entry, Key, Operands, Provider, error};
+use mathmux_api::{Call, Key, Operands, Size, Way, error};
+use std::cell::Cell;
 
 pub(crate) use place::{Temporary, as_input, as_output, assign, placed, set_identity};
+pub(crate) use plain::{out_of_line, quick_routine};
 pub use query::{Plan, Query};
 
 /// Where a call goes.
 enum Choice<'q> {
-    Backend(&'q Provider, &'static Entry),
-    Composed(&'static Entry),
+    Device(Way<'q>),
     Host,
 }
 
@@ -29,34 +31,41 @@ impl Queue {
     /// The call keeps the promises of [`mathmux_api::calls`]. Its operands are valid for their
     /// access and lie in host memory or this queue's, and those that are written overlap no other.
     #[inline(always)]
-    pub(crate) unsafe fn run<C: Call>(&self, call: C) -> Result<()> {
-        let (size, on_device) = (call.size(), self.accelerator().is_some());
-        if call.all(|view, _| view.on_device == on_device)
-            && let Some((provider, entry)) = self.find(C::KEY, size)
-            && call.all(|view, form| view.has_form(form, entry.limit))
+    pub(crate) unsafe fn run<C: Call>(&self, mut call: C) -> Result<()> {
+        // The operands are judged first, while the optimizer still knows what it can about them.
+        let (size, on_device, reach) = (call.size(), self.accelerator().is_some(), Cell::new(0));
+        let is_ready = call.all(
+            #[inline(always)]
+            |view, form| {
+                view.on_device == on_device
+                    && view.reach(form).inspect(|&more| reach.set(more.max(reach.get()))).is_some()
+            },
+        );
+        if is_ready
+            && let Some(way) = self.find(C::KEY, size)
+            && reach.get() <= way.entry.limit
         {
-            trace(C::KEY, size, entry.route);
-            // SAFETY: the entry is this call's, and the operands are as it takes them.
-            return unsafe { provider.run(entry, (&raw const call).cast()) };
+            trace(C::KEY, size, way.entry.route);
+            // SAFETY: the way is this call's, and the operands are as it takes them.
+            return unsafe { way.run((&raw const call).cast()) };
         }
         // SAFETY: passed on from the caller.
-        unsafe { self.run_staged(C::KEY, size, &mut { call }) }
+        unsafe { self.run_staged(C::KEY, size, &mut call) }
     }
 
     #[inline(always)]
-    fn find(&self, key: Key, size: usize) -> Option<(&Provider, &'static Entry)> {
-        let mut providers = self.0.backend.providers.iter();
-        providers.find_map(|provider| Some((provider, provider.find(key, size)?)))
+    fn find(&self, key: Key, size: Size) -> Option<Way<'_>> {
+        self.0.providers.find(key, size)
     }
 
-    /// Whether the vendor's library has this call, at this size.
-    pub(crate) fn vendor_has<C: Call>(&self, size: usize) -> bool {
-        self.find(C::KEY, size).is_some_and(|(_, entry)| entry.route == Route::Vendor)
+    /// Whether the vendor's library has this call, at this order.
+    pub(crate) fn vendor_has<C: Call>(&self, order: usize) -> bool {
+        self.find(C::KEY, Size::of_one(order)).is_some_and(|way| way.entry.route == Route::Vendor)
     }
 
     /// Whether one of mathmux's kernels takes the whole of a call in the queue's memory.
     pub(crate) fn runs_own_kernel<C: Call>(&self, call: &C) -> bool {
-        self.find(C::KEY, call.size()).is_some_and(|(_, entry)| entry.route == Route::Kernel)
+        self.find(C::KEY, call.size()).is_some_and(|way| way.entry.route == Route::Kernel)
     }
 
     /// The queue that takes a call: this one, or under `auto` perhaps the CPU beside it.
@@ -64,26 +73,29 @@ impl Queue {
         if self.0.prefers_host && only_host_operands { self.host() } else { self }
     }
 
-    fn choose(&self, key: Key, size: usize) -> Result<Choice<'_>> {
-        if let Some((provider, entry)) = self.find(key, size) {
-            return Ok(Choice::Backend(provider, entry));
+    fn choose(&self, key: Key, size: Size) -> Result<Choice<'_>> {
+        if let Some(way) = self.find(key, size) {
+            return Ok(Choice::Device(way));
         }
-        let stays = |part: Key| {
-            matches!(self.choose(part, size), Ok(Choice::Backend(..) | Choice::Composed(_)))
-        };
-        if let Some(entry) = composed::provider(self).find(key, size)
+        let stays = |part: Key| matches!(self.choose(part, size), Ok(Choice::Device(_)));
+        if let Some(way) = composed::find(self, key, size)
             && composed::parts(self, key).iter().copied().all(stays)
         {
-            return Ok(Choice::Composed(entry));
+            return Ok(Choice::Device(way));
         }
         let Key { routine, types } = key;
         let is_gpu = self.accelerator().is_some();
         if is_gpu && self.0.allows_host_route {
             return Ok(Choice::Host);
         }
-        Err(match self.find(key, 1) {
-            Some((_, entry)) => {
-                error!(TooLarge, "a size is {size}, and the library takes {}", entry.limit)
+        Err(match self.find(key, Size::of_one(1)) {
+            Some(Way { entry, .. }) => {
+                error!(
+                    TooLarge,
+                    "a size is {}, and the library takes {}",
+                    size.largest(),
+                    entry.limit
+                )
             }
             None if is_gpu => error!(
                 Unsupported,
@@ -99,7 +111,7 @@ impl Queue {
     /// # Safety
     /// As for [`run`](Self::run), and `call` is the struct that `key` names.
     #[inline(never)]
-    unsafe fn run_staged(&self, key: Key, size: usize, call: &mut dyn Operands) -> Result<()> {
+    unsafe fn run_staged(&self, key: Key, size: Size, call: &mut dyn Operands) -> Result<()> {
         let mut only_host_operands = true;
         call.for_each(&mut |view, _| only_host_operands &= !view.on_device);
         let q = self.serving(only_host_operands);
@@ -108,16 +120,10 @@ impl Queue {
         // for the rest.
         unsafe {
             match q.choose(key, size)? {
-                Choice::Backend(provider, entry) => {
-                    q.stage(call, q.accelerator(), entry.limit, &mut |call| {
-                        trace(key, size, entry.route);
-                        provider.run(entry, erased(call))
-                    })
-                }
-                Choice::Composed(entry) => {
-                    q.stage(call, q.accelerator(), entry.limit, &mut |call| {
-                        trace(key, size, Route::Composed);
-                        composed::provider(q).run(entry, erased(call))
+                Choice::Device(way) => {
+                    q.stage(call, q.accelerator(), way.entry.limit, &mut |call| {
+                        trace(key, size, way.entry.route);
+                        way.run(erased(call))
                     })
                 }
                 Choice::Host => q.stage(call, None, usize::MAX, &mut |call| {
@@ -130,10 +136,10 @@ impl Queue {
 }
 
 #[inline(always)]
-fn trace(key: Key, size: usize, route: Route) {
+fn trace(key: Key, size: Size, route: Route) {
     #[cold]
-    fn emit(Key { routine, types }: Key, size: usize, route: Route) {
-        tracing::trace!(%routine, %types, size, %route, "call");
+    fn emit(Key { routine, types }: Key, size: Size, route: Route) {
+        tracing::trace!(%routine, %types, size = size.order, count = size.count, %route, "call");
     }
     if tracing::level_filters::LevelFilter::current() >= tracing::Level::TRACE {
         emit(key, size, route);

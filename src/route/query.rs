@@ -3,7 +3,7 @@
 use super::Choice;
 use crate::{Queue, Result, Route, Routine, Types};
 use mathmux_api::calls::parts_of;
-use mathmux_api::{Key, ensure};
+use mathmux_api::{Key, Size, Way, ensure};
 use std::path::PathBuf;
 
 /// A call, described by all that its route depends on.
@@ -17,20 +17,30 @@ use std::path::PathBuf;
 #[must_use]
 pub struct Query {
     key: Key,
-    size: usize,
+    size: Size,
     only_host_operands: bool,
 }
 
 impl Query {
-    /// A call of size 1000 on the queue's own memory. An [`ElementType`](crate::ElementType)
+    /// One problem of size 1000 on the queue's own memory. An [`ElementType`](crate::ElementType)
     /// passes as `types`.
     pub fn new(routine: Routine, types: impl Into<Types>) -> Query {
-        Query { key: Key { routine, types: types.into() }, size: 1000, only_host_operands: false }
+        Query {
+            key: Key { routine, types: types.into() },
+            size: Size::of_one(1000),
+            only_host_operands: false,
+        }
     }
 
-    /// The largest number of rows, columns or problems among the operands.
+    /// The largest number of rows or columns among the operands.
     pub fn size(mut self, size: usize) -> Query {
-        self.size = size;
+        self.size.order = size;
+        self
+    }
+
+    /// The number of problems in a batch or a group.
+    pub fn count(mut self, count: usize) -> Query {
+        self.size.count = count;
         self
     }
 
@@ -86,7 +96,7 @@ impl Queue {
             return Ok(leaves.unwrap_or(Plan { route: Route::Composed, device, library: None }));
         }
         Ok(match q.choose(query.key, query.size)? {
-            Choice::Backend(_, entry) | Choice::Composed(entry) => Plan {
+            Choice::Device(Way { entry, .. }) => Plan {
                 route: entry.route,
                 device: q.device().selector.clone(),
                 library: entry.origin.and_then(|origin| (origin.locate)(origin.address)),

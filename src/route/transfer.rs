@@ -3,7 +3,9 @@
 use crate::memory::Buffer;
 use crate::{Queue, Result};
 use mathmux_api::calls::Assign;
-use mathmux_api::{Accelerator, Access, Call, Direction, Operand, Transfer, View, with_element};
+use mathmux_api::{
+    Accelerator, Access, Call, Direction, Operand, Size, Transfer, View, with_element,
+};
 use std::sync::Arc;
 
 /// Beyond this many pieces, a kernel on the device is faster than a copy for each.
@@ -38,7 +40,7 @@ impl Queue {
 
     /// Whether the device can rearrange such elements by itself.
     fn can_assign(&self, view: &View) -> bool {
-        self.find(with_element!(view.ty, T => Assign::<T>::KEY), 1).is_some()
+        self.find(with_element!(view.ty, T => Assign::<T>::KEY), Size::of_one(1)).is_some()
     }
 
     /// # Safety

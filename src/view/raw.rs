@@ -101,6 +101,14 @@ impl<T: Element> Raw<T> {
 /// A shape as messages spell it: `3×4`, or `10 of 3×4` for a batch.
 pub(crate) struct Shape(pub [usize; 3]);
 
+impl PartialEq for Shape {
+    /// Arrays would be compared in memory, by loads too wide to take what was just stored.
+    #[inline(always)]
+    fn eq(&self, Shape([rows, cols, count]): &Shape) -> bool {
+        self.0[0] == *rows && self.0[1] == *cols && self.0[2] == *count
+    }
+}
+
 impl Display for Shape {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.0 {

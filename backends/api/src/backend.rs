@@ -14,6 +14,8 @@ pub struct Backend {
     pub device: Device,
     /// Its routines, in order of preference.
     pub providers: Vec<Provider>,
+    /// mathmux's kernels that outrun those routines. They go first unless a vendor was named.
+    pub shortcuts: Option<Provider>,
     /// The CPU thread pools behind those routines, the main one first.
     pub threads: Vec<Arc<dyn Threads>>,
     /// Its memory and stream, if it does not compute in host memory.

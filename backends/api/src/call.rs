@@ -50,6 +50,29 @@ impl Key {
     }
 }
 
+/// What a call's route depends on, beside its [`Key`].
+#[derive(Clone, Copy, Debug)]
+pub struct Size {
+    /// The largest number of rows or columns among the operands.
+    pub order: usize,
+    /// The number of problems.
+    pub count: usize,
+}
+
+impl Size {
+    /// One problem.
+    #[inline]
+    pub fn of_one(order: usize) -> Size {
+        Size { order, count: 1 }
+    }
+
+    /// The larger of the two, which a library's integers have to hold.
+    #[inline]
+    pub fn largest(self) -> usize {
+        self.order.max(self.count)
+    }
+}
+
 /// Access to a call's operands, with which staging is written once for all routines.
 pub trait Operands {
     /// Shows `visit` each operand, with the form in which backends take it.
@@ -69,7 +92,19 @@ pub unsafe trait Call: Operands + Copy + Sync + 'static {
     const MANY: &'static [Routine] = &[];
 
     /// The largest number of rows or columns among the operands.
-    fn size(&self) -> usize;
+    fn order(&self) -> usize;
+
+    /// The number of problems.
+    #[inline(always)]
+    fn count(&self) -> usize {
+        1
+    }
+
+    /// Both together.
+    #[inline(always)]
+    fn size(&self) -> Size {
+        Size { order: self.order(), count: self.count() }
+    }
 
     /// Whether `test` holds for every operand.
     fn all(&self, test: impl Fn(&View, Form) -> bool) -> bool;
@@ -171,8 +206,8 @@ macro_rules! calls {
                 const MANY: &'static [Routine] = &[$(Routine::$Many),*];
 
                 #[inline(always)]
-                fn size(&self) -> usize {
-                    0 $(.max(self.$operand.rows()).max(self.$operand.cols()))+
+                fn order(&self) -> usize {
+                    0 $(.max(Form::$form.order(&self.$operand)))+
                 }
 
                 #[inline(always)]

@@ -20,7 +20,7 @@ mod table;
 mod view;
 
 pub use backend::{Accelerator, Backend, Direction, Fence, Threads, Transfer};
-pub use call::{Call, Domain, Key, Operands};
+pub use call::{Call, Domain, Key, Operands, Size};
 pub use calls::Routine;
 pub use element::{Element, ElementType, Types};
 pub use error::{Error, ErrorKind, Result};
@@ -29,5 +29,5 @@ pub use half::{bf16, f16};
 pub use many::{Batched, Grouped};
 pub use num_complex::Complex;
 pub use scalar::{Real, Scalar, c32, c64};
-pub use table::{Entry, Origin, Provider, Route, Table};
+pub use table::{Entry, Origin, Provider, Providers, Route, Table, Way};
 pub use view::{Access, Form, Operand, View};

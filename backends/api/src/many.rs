@@ -9,14 +9,6 @@ use std::ptr::NonNull;
 pub struct Batched<C>(pub C);
 
 impl<C: Call> Batched<C> {
-    /// The number of problems.
-    #[inline]
-    pub fn count(&self) -> usize {
-        let count = std::cell::Cell::new(0);
-        self.0.all(|view, _| count.replace(view.count()) == 0);
-        count.get()
-    }
-
     /// The calls on up to `most` problems at a time.
     pub fn chunks(&self, most: usize) -> impl Iterator<Item = Self> + use<C> {
         let (whole, count) = (self.0, self.count());
@@ -54,8 +46,15 @@ unsafe impl<C: Call> Call for Batched<C> {
     const KEY: Key = Key { routine: C::MANY[0], types: C::KEY.types };
 
     #[inline(always)]
-    fn size(&self) -> usize {
-        self.0.size().max(self.count())
+    fn order(&self) -> usize {
+        self.0.order()
+    }
+
+    #[inline(always)]
+    fn count(&self) -> usize {
+        let count = std::cell::Cell::new(0);
+        self.0.all(|view, _| count.replace(view.count()) == 0);
+        count.get()
     }
 
     #[inline(always)]
@@ -97,8 +96,12 @@ impl<C: Call> Operands for Grouped<C> {
 unsafe impl<C: Call> Call for Grouped<C> {
     const KEY: Key = Key { routine: C::MANY[1], types: C::KEY.types };
 
-    fn size(&self) -> usize {
-        self.calls().iter().map(C::size).fold(self.calls().len(), usize::max)
+    fn order(&self) -> usize {
+        self.calls().iter().map(C::order).fold(0, usize::max)
+    }
+
+    fn count(&self) -> usize {
+        self.calls().len()
     }
 
     fn all(&self, test: impl Fn(&View, Form) -> bool) -> bool {

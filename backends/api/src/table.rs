@@ -1,6 +1,6 @@
 //! The list of calls that a backend can run.
 
-use crate::{Call, Key, Result, Types};
+use crate::{Call, Key, Result, Size, Types};
 use std::fmt::{self, Display};
 use std::marker::PhantomData;
 use std::path::PathBuf;
@@ -48,6 +48,8 @@ pub struct Entry {
     pub route: Route,
     /// The largest size, leading dimension or vector span that it takes.
     pub limit: usize,
+    /// The most rows or columns that it takes, if it is only for small problems.
+    pub largest_order: usize,
     /// The vendor's function behind it.
     pub origin: Option<Origin>,
     types: Types,
@@ -69,7 +71,7 @@ impl<X> Default for Table<X> {
 }
 
 impl<X: 'static> Table<X> {
-    /// Adds a way to run `C`. `run` may rely on all that [`Provider::run`] demands.
+    /// Adds a way to run `C`. `run` may rely on all that [`Way::run`] demands.
     pub fn add<C: Call>(
         &mut self,
         route: Route,
@@ -80,6 +82,7 @@ impl<X: 'static> Table<X> {
             Entry {
                 route,
                 limit: usize::MAX,
+                largest_order: usize::MAX,
                 origin: None,
                 types: C::KEY.types,
                 usable: None,
@@ -89,7 +92,7 @@ impl<X: 'static> Table<X> {
         )
     }
 
-    /// Adds a way that serves only where `usable` says so, which is asked with the size before each call.
+    /// Adds a way that serves only where `usable` says so, which is asked with the order before each call.
     pub fn add_if<C: Call>(
         &mut self,
         route: Route,
@@ -99,7 +102,7 @@ impl<X: 'static> Table<X> {
         let entry = self.add(route, run);
         // SAFETY: a provider passes this table's `X`.
         entry.usable =
-            Some(Box::new(move |context, size| usable(unsafe { &*context.cast() }, size)));
+            Some(Box::new(move |context, order| usable(unsafe { &*context.cast() }, order)));
         entry
     }
 
@@ -109,13 +112,9 @@ impl<X: 'static> Table<X> {
         slot.last_mut().expect("an entry was just pushed")
     }
 
-    /// The table joined to a context that it only borrows.
-    pub fn with<'a>(&'static self, context: &'a X) -> Provider<&'a X> {
-        Provider {
-            slots: &self.slots,
-            context: std::ptr::from_ref(context).cast(),
-            _owner: context,
-        }
+    /// The first way that takes a call of this size, in a context that it only borrows.
+    pub fn find<'a>(&'static self, context: &'a X, key: Key, size: Size) -> Option<Way<'a>> {
+        find(&self.slots, std::ptr::from_ref(context).cast(), key, size)
     }
 
     /// The table joined to a context that it keeps alive.
@@ -128,37 +127,96 @@ impl<X: 'static> Table<X> {
 }
 
 /// A [`Table`] and its context, with the context's type forgotten.
-pub struct Provider<Owner = Arc<dyn Send + Sync>> {
+pub struct Provider {
     slots: &'static [Vec<Entry>],
     context: Erased,
-    _owner: Owner,
+    _owner: Arc<dyn Send + Sync>,
 }
 
 // SAFETY: `context` points into `_owner`, and is used only as a shared reference.
-unsafe impl<Owner: Send + Sync> Send for Provider<Owner> {}
+unsafe impl Send for Provider {}
 // SAFETY: as for `Send`.
-unsafe impl<Owner: Sync> Sync for Provider<Owner> {}
+unsafe impl Sync for Provider {}
 
-impl<Owner> Provider<Owner> {
-    /// The first entry that takes a call of this size. No operand is touched.
-    #[inline]
-    pub fn find(&self, key: Key, size: usize) -> Option<&'static Entry> {
-        self.slots[key.slot()].iter().find(|entry| {
-            entry.types.output == key.types.output
-                && size <= entry.limit
-                && entry.usable.as_ref().is_none_or(|test| test(self.context, size))
-        })
+/// No operand is touched. The caller ties the lifetime to the context.
+fn find<'a>(
+    slots: &'static [Vec<Entry>],
+    context: Erased,
+    key: Key,
+    size: Size,
+) -> Option<Way<'a>> {
+    let entry = slots[key.slot()].iter().find(|entry| {
+        entry.takes(key, size) && entry.usable.as_ref().is_none_or(|test| test(context, size.order))
+    });
+    entry.map(|entry| Way { entry, context, _provider: PhantomData })
+}
+
+impl Entry {
+    #[inline(always)]
+    fn takes(&self, key: Key, size: Size) -> bool {
+        self.types.output == key.types.output
+            && size.largest() <= self.limit
+            && size.order <= self.largest_order
     }
+}
 
+/// An entry, with the context of the provider that has it.
+#[derive(Clone, Copy)]
+pub struct Way<'a> {
+    /// The entry.
+    pub entry: &'static Entry,
+    context: Erased,
+    _provider: PhantomData<&'a ()>,
+}
+
+impl Way<'_> {
     /// Runs a call.
     ///
     /// # Safety
-    /// `entry` is what [`find`](Self::find) gave for the key and size of `call`, which points to
-    /// such a struct. The call keeps the promises of [`calls`](crate::calls). Its operands are
-    /// valid for their access, lie in this backend's memory, have their declared forms within
-    /// the entry's limit, and those that are written overlap no other.
-    #[inline]
-    pub unsafe fn run(&self, entry: &Entry, call: *const ()) -> Result<()> {
-        (entry.run)(self.context, call)
+    /// This was found for the key and size of `call`, which points to such a struct. The call
+    /// keeps the promises of [`calls`](crate::calls). Its operands are valid for their access, lie
+    /// in this backend's memory, have their declared forms within the entry's limit, and those
+    /// that are written overlap no other.
+    #[inline(always)]
+    pub unsafe fn run(self, call: *const ()) -> Result<()> {
+        (self.entry.run)(self.context, call)
+    }
+}
+
+/// Providers in order of preference.
+pub struct Providers {
+    all: Vec<Provider>,
+    /// The very first way in each slot, unless it has a condition. Most calls need no other.
+    first: Box<[Option<Way<'static>>; Key::SLOTS]>,
+}
+
+// SAFETY: the ways only point into the providers, which may be sent and shared.
+unsafe impl Send for Providers {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for Providers {}
+
+impl Providers {
+    /// Puts them behind one look-up.
+    pub fn new(all: Vec<Provider>) -> Providers {
+        let first = Box::new(std::array::from_fn(|slot| {
+            let (entry, context) =
+                all.iter().find_map(|one| Some((one.slots[slot].first()?, one.context)))?;
+            entry.usable.is_none().then_some(Way { entry, context, _provider: PhantomData })
+        }));
+        Providers { all, first }
+    }
+
+    /// The first way that takes a call of this size.
+    #[inline(always)]
+    pub fn find(&self, key: Key, size: Size) -> Option<Way<'_>> {
+        match self.first[key.slot()] {
+            Some(way) if way.entry.takes(key, size) => Some(way),
+            _ => self.search(key, size),
+        }
+    }
+
+    #[inline(never)]
+    fn search(&self, key: Key, size: Size) -> Option<Way<'_>> {
+        self.all.iter().find_map(|provider| find(provider.slots, provider.context, key, size))
     }
 }

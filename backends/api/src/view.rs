@@ -32,6 +32,17 @@ pub enum Form {
     Host,
 }
 
+impl Form {
+    /// The larger of the rows and the columns of a view that is to have this form.
+    #[inline(always)]
+    pub(crate) fn order(self, view: &View) -> usize {
+        match self {
+            Form::Vector | Form::Forward => view.rows(),
+            _ => view.rows().max(view.cols()),
+        }
+    }
+}
+
 /// Rows × columns × matrices of one element type, anywhere in memory.
 ///
 /// Vectors and single matrices have extent 1 on the remaining axes. The stride of an axis with
@@ -165,18 +176,25 @@ impl View {
     /// Whether a backend whose integers reach `limit` can take the view as this form.
     #[inline]
     pub fn has_form(&self, form: Form, limit: usize) -> bool {
+        self.reach(form).is_some_and(|reach| reach <= limit)
+    }
+
+    /// The largest number that a backend's integers have to hold for the view's strides, if it has
+    /// this form.
+    #[inline(always)]
+    pub fn reach(&self, form: Form) -> Option<usize> {
         // Libraries multiply length by increment in their own integers.
-        let span_fits = || self.rows().saturating_mul(self.inc().unsigned_abs()) <= limit;
-        let fits = match form {
-            Form::Any | Form::Host => return true,
-            Form::Vector => self.inc() != 0 && span_fits(),
-            Form::Forward => self.inc() > 0 && span_fits(),
-            Form::Matrix => self.is_col_major() && self.ld() <= limit,
-            Form::Dense => self.is_dense(),
+        let span = self.rows().saturating_mul(self.inc().unsigned_abs());
+        let (fits, reach) = match form {
+            Form::Any | Form::Host => return Some(0),
+            Form::Vector => (self.inc() != 0, span),
+            Form::Forward => (self.inc() > 0, span),
+            Form::Matrix => (self.is_col_major(), self.ld()),
+            Form::Dense => (self.is_dense(), 0),
         };
         // Libraries take batches whose matrices follow one another, or are all the same one.
         let follow = || self.strides[2] == 0 || self.strides[2] >= self.extent();
-        fits && !self.conj && (self.count() <= 1 || follow())
+        (fits && !self.conj && (self.count() <= 1 || follow())).then_some(reach)
     }
 
     /// The room that libraries allow one vector or column-major matrix.
@@ -365,16 +383,13 @@ impl<T: Element> Operand<T> {
     /// The pointer that BLAS takes: the lowest address, also when the increment is negative.
     #[inline]
     pub fn base(&self) -> *mut T {
-        match self.inc() {
-            ..0 => self.at(self.rows() - 1, 0),
-            _ => self.ptr(),
-        }
+        self.ptr().wrapping_offset(self.strides[0].min(0).wrapping_mul(self.rows() as isize - 1))
     }
 
     /// Another view of the same elements.
-    #[inline]
+    #[inline(always)]
     pub fn map(self, change: impl FnOnce(View) -> View) -> Self {
-        Self::new(change(self.0))
+        Self::new(change(Self::new(self.0).0))
     }
 
     /// The transpose.

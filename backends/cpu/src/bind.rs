@@ -90,7 +90,7 @@ impl<'a, V: Convention> Functions<'a, V> {
     /// Serves `C` by `run`, which calls the function at this address.
     pub fn add<C: Call>(&mut self, function: usize, run: impl Fn(&C) + Send + Sync + 'static) {
         self.try_add(function, move |session, call: &C| {
-            session.run(call.size(), || run(call));
+            session.run(call.size().largest(), || run(call));
             Ok(())
         });
     }

@@ -1,13 +1,15 @@
 //! Functions beyond the reference BLAS. One name means different things in different libraries,
 //! so each is used only where its meaning is known.
 
-use crate::bind::{ByValue, Fortran, Functions, Groups, LETTERS};
+use crate::bind::{ByValue, Fortran, Functions, Groups, LETTERS, NoInfo};
 use crate::{Interface, Session, Vendor};
-use mathmux_api::calls::{GemmMixed, Omatcopy};
+use mathmux_api::calls::{GemmMixed, Omatcopy, Potrs};
 use mathmux_api::{Batched, Element, Grouped, Scalar, Table, bf16, f16, for_types};
+use mathmux_api::{Diag, Op, Operand, Uplo};
 use mathmux_loader::blas::{bind_batches, bind_dgmm, bind_gemmt, bind_groupable};
 use mathmux_loader::{Arguments, Binder, Int, Plain, Renamed, Stride, Symbols, Value};
 use mathmux_loader::{bind, invoke, typed_name};
+use std::ptr::null_mut;
 
 const COLUMN_MAJOR: u8 = b'C';
 
@@ -22,10 +24,13 @@ pub(crate) fn bind<I: Int>(table: &mut Table<Session>, interface: Interface<'_>)
     }
     match vendor {
         // Its `gemmt` conjugates an input in place, and its `imatcopy` exits when memory is short.
-        Vendor::OpenBlas => bind! { fortran;
-            scalar Omatcopy { op, alpha, a, b } "?omatcopy"
-                (Value(COLUMN_MAJOR), op, a.rows(), a.cols(), Value(alpha), a, a.ld(), b, b.ld());
-        },
+        Vendor::OpenBlas => {
+            for_types!(T in scalar => potrs_by_vectors::<T, I>(fortran));
+            bind! { fortran;
+                scalar Omatcopy { op, alpha, a, b } "?omatcopy"
+                    (Value(COLUMN_MAJOR), op, a.rows(), a.cols(), Value(alpha), a, a.ld(), b, b.ld());
+            }
+        }
         Vendor::Blis => bind_gemmt(fortran),
         Vendor::Mkl => {
             bind_gemmt(fortran);
@@ -41,6 +46,31 @@ pub(crate) fn bind<I: Int>(table: &mut Table<Session>, interface: Interface<'_>)
         }
         Vendor::Netlib | Vendor::Other => {}
     }
+}
+
+/// OpenBLAS's `potrs` packs the whole factor even for one right-hand side, which `trsv` does not.
+fn potrs_by_vectors<T: Scalar, I: Int>(fortran: &mut Functions<'_, Fortran<I>>) {
+    type Trsv<T> = (Uplo, Op, Diag, usize, Operand<T>, usize, Operand<T>, isize);
+    type Whole<T> = (Uplo, usize, usize, Operand<T>, usize, Operand<T>, usize, NoInfo);
+    let find = |name, signature| fortran.address(&typed_name(name, T::TYPE), signature);
+    let trsv = find("?trsv", <Trsv<T> as Arguments<Fortran<I>>>::signature::<()>);
+    let potrs = find("?potrs", <Whole<T> as Arguments<Fortran<I>>>::signature::<()>);
+    let (Some(trsv), Some(potrs)) = (trsv, potrs) else { return };
+    fortran.add(potrs, move |&Potrs::<T> { uplo, a, b }| {
+        let (n, first) =
+            (a.rows(), if uplo == Uplo::Lower { Op::None } else { Op::adjoint(T::TYPE) });
+        // SAFETY: these are the functions' arguments, and the call is valid.
+        unsafe {
+            if b.cols() > 1 {
+                let arguments: Whole<T> = (uplo, n, b.cols(), a, a.ld(), b, b.ld(), NoInfo);
+                return invoke::<Fortran<I>, ()>(potrs, null_mut(), &LETTERS, arguments);
+            }
+            for op in [first, first.inverse(T::TYPE)] {
+                let arguments: Trsv<T> = (uplo, op, Diag::NonUnit, n, a, a.ld(), b, 1);
+                invoke::<Fortran<I>, ()>(trsv, null_mut(), &LETTERS, arguments);
+            }
+        }
+    });
 }
 
 fn half_gemm<T: Element>(fortran: &mut impl Binder, name: &str) {
@@ -134,6 +164,6 @@ fn mkl_omatcopy_group<T: Scalar>(mkl: &mut Functions<'_, ByValue<i64>>) {
             Plain(ldb.as_ptr()), calls.len(), Plain(ones.as_ptr()),
         );
         // SAFETY: the line is the function's, each list has an item a problem, and the calls are valid.
-        unsafe { invoke::<ByValue<i64>, ()>(function, std::ptr::null_mut(), &LETTERS, line) }
+        unsafe { invoke::<ByValue<i64>, ()>(function, null_mut(), &LETTERS, line) }
     });
 }

@@ -16,7 +16,7 @@ mod workspace;
 
 use mathmux_api::Backend;
 use mathmux_api::device::{Rejection, rejection};
-use mathmux_loader::Search;
+use mathmux_loader::{Library, Search};
 
 pub use interface::{Interface, Naming};
 pub use profile::{PROFILES, Profile};
@@ -40,4 +40,9 @@ pub fn open(profile: &Profile, rejected: &mut Vec<Rejection>) -> Option<Backend>
         }
     }
     None
+}
+
+/// The address of a Fortran function, such as `dgemm`, under the name that this library gives it.
+pub fn fortran_function(library: &Library, name: &str) -> Option<usize> {
+    library.symbol(&Vendor::identify(library).ok()?.1.fortran_name(name))
 }

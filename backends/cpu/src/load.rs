@@ -42,6 +42,7 @@ pub(crate) fn load(profile: &Profile, search: &Search, path: &Path) -> Result<Ba
     Ok(Backend {
         device,
         providers: vec![loaded.table.provider(loaded.session.clone())],
+        shortcuts: None,
         threads: vec![loaded.session.clone()],
         accelerator: None,
         generators: loaded.generators.clone(),

@@ -83,7 +83,7 @@ impl<I: Int> Functions<'_, Fortran<I>> {
                 let run = |work: &Workspace<T, I>| {
                     // SAFETY: the line gives the function's arguments, the call is valid, and the
                     // workspace is as long as the library is told.
-                    session.run(call.size(), || unsafe {
+                    session.run(call.size().largest(), || unsafe {
                         invoke(function, null_mut(), &LETTERS, arguments(call, work))
                     })
                 };

@@ -61,6 +61,7 @@ pub fn open(
                 return Some(Backend {
                     device: gpu.device.clone(),
                     providers: vec![gpu.table.provider(stream.clone())],
+                    shortcuts: Some(kernels::SHORTCUTS.provider(stream.clone())),
                     threads: Vec::new(),
                     generators: gpu.generators.map(|api| {
                         Arc::new(generators::Library { api, stream: stream.clone() }) as _

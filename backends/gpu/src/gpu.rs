@@ -3,6 +3,7 @@
 use crate::blas::HandleFunctions;
 use crate::kernels::{Compiler, Modules};
 use crate::memory::Pools;
+use crate::pinned::Buffers;
 use crate::runtime::{Context, Hardware, Runtime};
 use crate::status::Status;
 use crate::{Stream, Vendor, generators};
@@ -19,6 +20,7 @@ pub(crate) struct Gpu {
     pub generators: Option<generators::Functions>,
     pub modules: Modules,
     pub pools: Pools,
+    pub pinned: Buffers,
     pub table: Table<Stream>,
     context: OnceLock<Context>,
 }
@@ -48,6 +50,7 @@ impl Gpu {
             generators: None,
             modules: Modules::new(compiler),
             pools: Pools::default(),
+            pinned: Buffers::default(),
             table,
             context: OnceLock::new(),
         }

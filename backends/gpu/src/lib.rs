@@ -12,6 +12,7 @@ mod generators;
 mod gpu;
 pub mod kernels;
 mod memory;
+mod pinned;
 #[cfg(feature = "rocm")]
 pub mod rocm;
 mod runtime;

@@ -23,6 +23,7 @@ functions! {
         device_name(*mut c_char, c_int, c_int) -> Status;
         device_memory(*mut usize, c_int) -> Status;
         allocate(*mut Handle, usize) -> Status;
+        allocate_pinned(*mut Handle, usize, c_uint) -> Status;
         free(*mut c_void) -> Status;
         set_bytes(*mut c_void, u8, usize, Handle) -> Status;
         upload(*mut c_void, *const c_void, usize, Handle) -> Status;

@@ -38,6 +38,27 @@ impl Stream {
         Ok(Stream { gpu, pool, handles: ManuallyDrop::new(Mutex::new(handles)) })
     }
 
+    /// Hands a transfer to the driver.
+    ///
+    /// # Safety
+    /// As for [`Accelerator::transfer`].
+    pub(crate) unsafe fn submit(&self, transfer: Transfer) -> Result<()> {
+        let Transfer { source, target, width, .. } = transfer;
+        let stream = self.pool.stream();
+        // SAFETY: the caller vouches for both sides.
+        self.gpu.call(|api| unsafe {
+            let copy = match transfer.direction {
+                _ if transfer.height > 1 => {
+                    return self.gpu.runtime.driver.transfer_runs(&transfer, stream);
+                }
+                Direction::Upload => api.upload,
+                Direction::Download => api.download,
+                Direction::Within => api.copy,
+            };
+            copy(target.cast(), source.cast(), width, stream)
+        })
+    }
+
     /// Runs a routine with the device current and the queue's lock held.
     #[inline]
     pub(crate) fn with_handles<R>(
@@ -123,20 +144,8 @@ impl Accelerator for Stream {
     }
 
     unsafe fn transfer(&self, transfer: Transfer) -> Result<()> {
-        let Transfer { source, target, width, .. } = transfer;
-        let stream = self.pool.stream();
-        // SAFETY: the caller vouches for both sides.
-        self.gpu.call(|api| unsafe {
-            let copy = match transfer.direction {
-                _ if transfer.height > 1 => {
-                    return self.gpu.runtime.driver.transfer_runs(&transfer, stream);
-                }
-                Direction::Upload => api.upload,
-                Direction::Download => api.download,
-                Direction::Within => api.copy,
-            };
-            copy(target.cast(), source.cast(), width, stream)
-        })
+        // SAFETY: passed on from the caller.
+        unsafe { self.pipeline(transfer).unwrap_or_else(|| self.submit(transfer)) }
     }
 
     fn sync(&self) -> Result<()> {

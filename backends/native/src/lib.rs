@@ -15,6 +15,8 @@ mod memory;
 mod pool;
 mod random;
 mod rotations;
+#[cfg(feature = "faer")]
+mod small;
 mod storage;
 mod survey;
 #[cfg(feature = "faer")]
@@ -50,10 +52,19 @@ pub fn open() -> Backend {
         kernels.0
     });
     let pool = Arc::new(Pool::default());
+    #[cfg(feature = "faer")]
+    let shortcuts = {
+        static SMALL: LazyLock<Option<Table<Pool>>> =
+            LazyLock::new(|| small::Vectors::widest().map(small::table));
+        SMALL.as_ref().map(|table| table.provider(pool.clone()))
+    };
+    #[cfg(not(feature = "faer"))]
+    let shortcuts = None;
     let name = concat!("pure Rust, mathmux ", env!("CARGO_PKG_VERSION"));
     Backend {
         device: device::new("native", DeviceKind::Cpu, name),
         providers: vec![TABLE.provider(pool.clone())],
+        shortcuts,
         threads: vec![pool],
         accelerator: None,
         generators: None,
@@ -64,7 +75,7 @@ struct Kernels(Table<Pool>);
 
 impl Kernels {
     /// Adds a kernel. Each is `unsafe` for the one reason that it trusts its call to be as
-    /// [`Provider::run`](mathmux_api::Provider::run) demands.
+    /// [`Way::run`](mathmux_api::Way::run) demands.
     fn add<C: Call>(&mut self, kernel: unsafe fn(&Pool, &C)) {
         self.0.add(Route::Kernel, move |pool, call| {
             // SAFETY: the table's caller gives that guarantee.

@@ -10,7 +10,7 @@ mod rotmg;
 mod widened;
 
 use crate::{Queue, Result, Route};
-use mathmux_api::{Call, Key, Provider, Table, for_types};
+use mathmux_api::{Call, Key, Size, Table, Way, for_types};
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
@@ -45,8 +45,8 @@ impl Compositions {
     }
 }
 
-pub(super) fn provider(q: &Queue) -> Provider<&Queue> {
-    COMPOSITIONS.table.with(q)
+pub(super) fn find(q: &Queue, key: Key, size: Size) -> Option<Way<'_>> {
+    COMPOSITIONS.table.find(q, key, size)
 }
 
 /// The calls that a composed one makes.

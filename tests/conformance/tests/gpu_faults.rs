@@ -181,6 +181,10 @@ fn rocm() -> Queue {
     Queue::open("rocm").unwrap()
 }
 
+fn small_batch(routine: Routine) -> Query {
+    Query::new(routine, ElementType::F64).size(8).count(100_000)
+}
+
 fn passes(names: &[&str]) {
     let q = rocm();
     for case in cases().iter().filter(|case| names.contains(&case.name) && case.types == "c32") {
@@ -301,8 +305,29 @@ fn simulations() -> Vec<Test> {
             |sim| {
                 kernels_give_way();
                 assert!(sim.compilations() > 0);
+                let q = Queue::open("gpu").unwrap();
+                for routine in [Routine::GemmBatch, Routine::PotrfBatch, Routine::GetrfBatch] {
+                    assert_eq!(
+                        q.route(small_batch(routine)).unwrap().route,
+                        Route::Vendor,
+                        "{routine}"
+                    );
+                }
             },
         ),
+        simulated("only_a_selector_by_kind_takes_the_shortcuts", unchanged, |_| {
+            for (selector, size, route) in [
+                ("rocm", 8, Route::Vendor),
+                ("gpu", 8, Route::Kernel),
+                ("auto", 32, Route::Kernel),
+                ("gpu", 33, Route::Vendor),
+            ] {
+                let plan = Queue::open(selector)
+                    .unwrap()
+                    .route(small_batch(Routine::GemmBatch).size(size));
+                assert_eq!(plan.unwrap().route, route, "{selector} at {size}");
+            }
+        }),
         simulated(
             "no_solver",
             |folder| hiding(folder, "rocsolver_"),

@@ -32,6 +32,22 @@ const MAY_LEAVE_A_GPU: [&str; 5] = ["hetrf", "hetrs", "geev", "eig", "not_finite
 
 const SIMULATED: &str = "rocm-simulated";
 
+/// The simulator under `gpu`, which differs from the row above in these functions alone.
+const SIMULATED_KERNELS: &str = "gpu-simulated";
+const HAVE_SHORTCUTS: [&str; 11] = [
+    "gemm_batch",
+    "trsm_batch",
+    "potrf_batch",
+    "potrs_batch",
+    "getrf_batch",
+    "getrs_batch",
+    "syrk_batch",
+    "long_batches",
+    "small_products",
+    "small_factors",
+    "small_solves",
+];
+
 const ROWS: &[Row] = &[
     row("native", "pure Rust"),
     row("mkl", "MKL"),
@@ -45,6 +61,7 @@ const ROWS: &[Row] = &[
     row("rocm", ""),
     row("gpu", ""),
     Row { name: SIMULATED, selector: "rocm:1", shows: "Simulated", pin: None },
+    Row { name: SIMULATED_KERNELS, selector: "gpu", shows: "Simulated", pin: None },
 ];
 
 impl Row {
@@ -53,16 +70,18 @@ impl Row {
     }
 
     fn environment(&self, folder: &Path) -> Env {
-        if self.name == SIMULATED {
+        if self.shows == "Simulated" {
             mathmux_sim::install(folder, 6);
-            return vec![var("MATHMUX_ROCM_PATH", folder), var("MATHMUX_CACHE_DIR", folder)];
+            return ["MATHMUX_ROCM_PATH", "MATHMUX_CUDA_PATH", "MATHMUX_CACHE_DIR"]
+                .map(|name| var(name, folder))
+                .into();
         }
         let pin = |(name, pattern)| var(name, find(pattern).unwrap_or(folder.join("missing")));
         self.pin.map(pin).into_iter().collect()
     }
 
     fn is_available(&self) -> bool {
-        let can_simulate = self.name != SIMULATED || has_program("c++");
+        let can_simulate = self.shows != "Simulated" || has_program("c++");
         can_simulate
             && run_child(&format!("{} opens", self.name), &|folder| self.environment(folder))
                 .is_ok()
@@ -118,7 +137,9 @@ fn main() {
     for &row in ROWS {
         helpers.push(Test::new(format!("{} opens", row.name), move || drop(row.open(false))));
         let routes = Test::new(format!("{}::routes", row.name), move || row.check_routes());
-        let each = functions.iter().map(|&(domain, name)| {
+        let differs =
+            |(_, name): &&(_, _)| row.name != SIMULATED_KERNELS || HAVE_SHORTCUTS.contains(name);
+        let each = functions.iter().filter(differs).map(|&(domain, name)| {
             Test::new(format!("{}::{domain}::{name}", row.name), move || {
                 row.check_function(domain, name)
             })

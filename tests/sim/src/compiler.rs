@@ -26,7 +26,9 @@ impl Program {
         let (source, library) = (folder.path().join("kernel.cpp"), folder.path().join("kernel.so"));
         let mut text = format!("{}{}", include_str!("shim.h"), self.source);
         if std::env::var_os("MATHMUX_SIM_WRONG_KERNELS").is_some() {
-            text = text.replace("+ threadIdx.axis", "+ threadIdx.axis + 1");
+            text = text
+                .replace("+ threadIdx.axis", "+ threadIdx.axis + 1")
+                .replace("*far = *near", "");
         }
         std::fs::write(&source, text)?;
         let options = [
@@ -89,7 +91,7 @@ entry_points! {
         shared: c_uint, stream: usize, parameters: *const *const u8, extra: usize
     ) {
         let fits = (1..=256).contains(&(bx * by * bz)) && bz <= 64 && gx * gy * gz > 0 && gy.max(gz) < 1 << 16;
-        rule(fits && shared == 0 && extra == 0, INVALID_VALUE, "a launch out of bounds")?;
+        rule(fits && shared <= 48 << 10 && extra == 0, INVALID_VALUE, "a launch out of bounds")?;
         let size = kernel(std::ptr::null(), std::ptr::null());
         let mut arguments = vec![0_u128; size.div_ceil(16)];
         arguments.as_mut_ptr().cast::<u8>().copy_from(*parameters, size);
@@ -99,7 +101,7 @@ entry_points! {
             *word = m.resolve(*word, 0).unwrap_or(*word);
         }
         m.defer(stream, move || {
-            kernel(arguments.as_ptr(), [[gx, gy, gz], [bx, by, bz]].as_ptr());
+            kernel(arguments.as_ptr(), [[gx, gy, gz], [bx, by, bz], [shared; 3]].as_ptr());
         })
     }
 }

@@ -100,6 +100,10 @@ entry_points! {
     }
 
     fn hipMalloc(out: *mut usize, bytes: usize) { give(out, machine().allocate(bytes)?) }
+    fn hipHostMalloc(out: *mut *mut u8, bytes: usize, flags: c_uint) {
+        rule(flags == 0, INVALID_VALUE, "flags for pinned memory")?;
+        give(out, vec![0xff; bytes].leak().as_mut_ptr())
+    }
     fn hipFree(address: usize) { machine().free(address) }
     fn hipMemsetD8Async(address: usize, value: u8, bytes: usize, stream: usize) {
         let m = &mut machine();

@@ -1,8 +1,12 @@
 // Lets the host's compiler build a kernel as a function that runs its threads one by one.
 
+#include <ucontext.h>
+
 extern "C" float fmaf(float, float, float), sqrtf(float), fabsf(float);
 extern "C" double fma(double, double, double), sqrt(double), fabs(double);
 
+static float rsqrtf(float x) { return 1 / sqrtf(x); }
+static double rsqrt(double x) { return 1 / sqrt(x); }
 static unsigned __umulhi(unsigned a, unsigned b) { return (unsigned long long)a * b >> 32; }
 
 struct Index { unsigned x, y, z; };
@@ -22,6 +26,64 @@ static Index threadIdx, blockIdx, blockDim, gridDim;
         if (arguments) { \
             gridDim = shape[0], blockDim = shape[1]; \
             EACH(blockIdx, gridDim) EACH(threadIdx, blockDim) name##_thread(*arguments); \
+        } \
+        return sizeof(Arguments); \
+    } \
+    static void name##_thread(const Arguments& a)
+
+// Threads that work together are coroutines. They take turns up to each barrier, forwards and
+// backwards by turns, so that a missing one shows. Shared memory starts as NaN.
+namespace block {
+static ucontext_t scheduler, threads[256];
+alignas(16) static char stacks[256][1 << 16], shared[49 << 10];
+static bool is_done[256], votes, result;
+static void (*body)();
+
+static void thread() {
+    for (;; swapcontext(&threads[threadIdx.x], &scheduler)) body(), is_done[threadIdx.x] = true;
+}
+
+static void run(unsigned shared_bytes) {
+    for (unsigned t = 0; t < blockDim.x; t++) {
+        getcontext(&threads[t]);
+        threads[t].uc_stack = {stacks[t], 0, sizeof stacks[t]};
+        makecontext(&threads[t], thread, 0);
+    }
+    EACH(blockIdx, gridDim) {
+        __builtin_memset(shared, -1, shared_bytes + 1024);
+        __builtin_memset(is_done, 0, sizeof is_done);
+        for (bool is_backwards = blockIdx.x % 2; !is_done[0]; is_backwards ^= true) {
+            for (unsigned t = 0; t < blockDim.x; t++) {
+                threadIdx.x = is_backwards ? blockDim.x - 1 - t : t;
+                swapcontext(&scheduler, &threads[threadIdx.x]);
+            }
+            result = votes, votes = false;
+            // All threads meet at every barrier.
+            for (unsigned t = 0; t < blockDim.x; t++)
+                if (is_done[t] != is_done[0]) __builtin_trap();
+        }
+        for (unsigned at = shared_bytes; at < shared_bytes + 1024; at++)
+            if (shared[at] != (char)-1) __builtin_trap();
+    }
+}
+}
+
+static void* shared_memory() { return block::shared; }
+static int __syncthreads_or(int vote) {
+    block::votes |= vote;
+    swapcontext(&block::threads[threadIdx.x], &block::scheduler);
+    return block::result;
+}
+static void __syncthreads() { __syncthreads_or(0); }
+
+#define BLOCK_KERNEL(name, Arguments) \
+    static void name##_thread(const Arguments& a); \
+    extern "C" unsigned long name(const Arguments* arguments, const Index* shape) { \
+        static const Arguments* current; \
+        if ((current = arguments)) { \
+            gridDim = shape[0], blockDim = shape[1]; \
+            block::body = [] { name##_thread(*current); }; \
+            block::run(shape[2].x); \
         } \
         return sizeof(Arguments); \
     } \

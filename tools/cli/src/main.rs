@@ -1,5 +1,6 @@
-//! The `mathmux` tool: what this machine has, whether it is right, and what runs where.
+//! The `mathmux` tool: what this machine has, whether it is right, what runs where, and how fast.
 
+mod bench;
 mod check;
 mod coverage;
 mod info;
@@ -16,7 +17,8 @@ use std::process::ExitCode;
 struct Arguments {
     #[command(subcommand)]
     command: Command,
-    /// Only the device that this selects, such as `mkl` or `cuda:0` [default: every device]
+    /// Only the device that this selects, such as `mkl` or `cuda:0` [default: every device, and for
+    /// `bench` the best CPU and GPU]
     #[arg(long, global = true, value_name = "SELECTOR")]
     device: Option<String>,
     /// Print JSON
@@ -40,6 +42,13 @@ enum Command {
     },
     /// Show the route of every routine on every device
     Coverage,
+    /// Time routines in turns with the vendors' raw calls, and compare their results
+    Bench {
+        /// Only the cases whose names hold all these words, such as "gemm_batch f32 n=8"; without a
+        /// type, that is f64
+        #[arg(default_value = "f64")]
+        cases: Vec<String>,
+    },
 }
 
 /// What a command found, in both forms.
@@ -67,11 +76,21 @@ fn targets(selector: Option<&str>) -> mathmux::Result<Vec<Target>> {
         .collect()
 }
 
+/// The selected device, or the best of each kind.
+fn fastest_targets(selector: Option<&str>) -> mathmux::Result<Vec<Target>> {
+    let mut best = targets(selector.or(Some("cpu")))?;
+    if selector.is_none() {
+        best.extend(targets(Some("gpu")).unwrap_or_default());
+    }
+    Ok(best)
+}
+
 fn run(arguments: &Arguments) -> Result<bool, Box<dyn Error>> {
     let selector = arguments.device.as_deref();
     let report = match arguments.command {
         Command::Info { verbose } => info::report(selector, verbose)?,
         Command::Check { full } => check::report(&targets(selector)?, full),
+        Command::Bench { ref cases } => bench::report(&fastest_targets(selector)?, cases)?,
         Command::Coverage => coverage::report(&targets(selector)?),
     };
     let output = if arguments.json { format!("{:#}\n", report.json) } else { report.text };

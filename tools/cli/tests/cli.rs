@@ -78,3 +78,27 @@ fn coverage_has_no_hole() {
         assert_ne!(row["route"], "none", "{row}");
     }
 }
+
+#[test]
+fn bench_times_the_cases_that_are_asked_for() {
+    if mathmux::Queue::open("mkl, openblas").is_err() {
+        let complaint = mathmux(&["bench", "--device", "cpu"]).stderr;
+        return assert!(String::from_utf8_lossy(&complaint).contains("no peer"));
+    }
+    let rows = json(&["bench", "--device", "cpu", "getrs_batch n=4", "potrf n=3"]);
+    let rows = rows.as_array().unwrap();
+    assert_eq!(
+        rows.iter().map(|row| &row["case"]).collect::<Vec<_>>(),
+        ["potrf f64 n=3", "getrs_batch f64 n=4"]
+    );
+    assert_eq!(keys(&rows[0]), ["case", "device", "ours_ns", "peer", "peer_ns"]);
+    assert!(
+        rows.iter()
+            .all(|row| row["ours_ns"].as_f64() > Some(0.0) && row["peer_ns"].as_f64() > Some(0.0))
+    );
+
+    let output = mathmux(&["bench", "--device", "cpu", "fft"]);
+    assert!(
+        !output.status.success() && String::from_utf8_lossy(&output.stderr).contains("no case")
+    );
+}

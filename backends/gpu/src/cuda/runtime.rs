@@ -17,6 +17,7 @@ const NAMES: &[(&str, &str)] = &[
     ("device_name", "cuDeviceGetName"),
     ("device_memory", "cuDeviceTotalMem_v2"),
     ("allocate", "cuMemAlloc_v2"),
+    ("allocate_pinned", "cuMemHostAlloc"),
     ("free", "cuMemFree_v2"),
     ("set_bytes", "cuMemsetD8Async"),
     ("upload", "cuMemcpyHtoDAsync_v2"),

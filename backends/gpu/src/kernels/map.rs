@@ -217,7 +217,7 @@ fn cover(views: &[View]) -> Launch {
     // A transposition gets narrow tiles, so that both sides use whole memory sectors.
     let widest = [if views.iter().any(View::is_crossed) { 8 } else { THREADS }, THREADS, 64];
     let (mut threads, mut blocks) = (THREADS, BLOCKS);
-    let mut launch = Launch { grid: [1; 3], block: [1; 3] };
+    let mut launch = Launch { grid: [1; 3], block: [1; 3], shared_bytes: 0 };
     for axis in 0..3 {
         let block = shape[axis].min(threads).min(widest[axis]).next_power_of_two();
         let grid = shape[axis].div_ceil(block).min(blocks);

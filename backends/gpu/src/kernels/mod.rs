@@ -10,11 +10,13 @@ mod modules;
 mod proof;
 mod random;
 mod reduce;
+pub(crate) mod small;
 pub(crate) mod survey;
 
 use crate::Stream;
 use mathmux_api::{Call, ElementType, Result, Route, Table};
 use std::collections::BTreeMap;
+use std::sync::LazyLock;
 
 pub use compiler::Compiler;
 pub(crate) use compiler::Toolchain;
@@ -32,7 +34,15 @@ pub(crate) struct Family {
     prove: fn(&Stream, &Module) -> Result<bool>,
 }
 
-const FAMILIES: &[&Family] = &[&map::FAMILY, &reduce::FAMILY, &random::FAMILY];
+const FAMILIES: &[&Family] =
+    &[&map::FAMILY, &reduce::FAMILY, &random::FAMILY, &small::FAMILY, &small::CHOLESKY, &small::LU];
+
+/// The kernels that outrun the vendors' routines.
+pub(crate) static SHORTCUTS: LazyLock<Table<Stream>> = LazyLock::new(|| {
+    let mut table = Table::default();
+    small::register(&mut table);
+    table
+});
 
 impl Family {
     /// The whole text to compile. It is made of constants only, never of what a user wrote.

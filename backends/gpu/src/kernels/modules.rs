@@ -27,11 +27,12 @@ pub(crate) struct Module {
     functions: RwLock<Vec<(&'static CStr, usize)>>,
 }
 
-/// The shape of a launch. Kernels stride over their work, so any shape is right.
+/// The shape of a launch.
 #[derive(Clone, Copy)]
 pub(crate) struct Launch {
     pub grid: [u32; 3],
     pub block: [u32; 3],
+    pub shared_bytes: usize,
 }
 
 impl Modules {
@@ -137,7 +138,7 @@ impl Module {
         &self,
         stream: &Stream,
         name: &'static CStr,
-        Launch { grid: [gx, gy, gz], block: [bx, by, bz] }: Launch,
+        Launch { grid: [gx, gy, gz], block: [bx, by, bz], shared_bytes }: Launch,
         mut arguments: A,
     ) -> Result<()> {
         let function = self.function(stream, name)?;
@@ -145,7 +146,19 @@ impl Module {
         let (on, parameters) = (stream.pool.stream(), parameters.as_mut_ptr());
         // SAFETY: the caller vouches for the arguments, which the runtime copies.
         stream.gpu.call(|api| unsafe {
-            (api.launch)(function, gx, gy, gz, bx, by, bz, 0, on, parameters, null_mut())
+            (api.launch)(
+                function,
+                gx,
+                gy,
+                gz,
+                bx,
+                by,
+                bz,
+                shared_bytes as u32,
+                on,
+                parameters,
+                null_mut(),
+            )
         })
     }
 

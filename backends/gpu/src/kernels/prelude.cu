@@ -19,6 +19,11 @@ struct bf16 { u16 bits; };
 // A kernel takes one struct, which the host lays out the same way.
 #ifndef KERNEL
 #define KERNEL(name, Arguments) extern "C" __global__ void __launch_bounds__(256) name(Arguments a)
+// One whose threads work together, through barriers and shared memory.
+#define BLOCK_KERNEL KERNEL
+struct alignas(16) SharedWord { u64 halves[2]; };
+extern __shared__ SharedWord shared_words[];
+INLINE void* shared_memory() { return shared_words; }
 #endif
 
 // Runs `index` over 0..count, shared among all threads along one axis of the grid.

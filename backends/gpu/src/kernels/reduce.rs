@@ -93,6 +93,7 @@ unsafe fn reduce(
         let to = if to_len == 1 { result.origin } else { free };
         let (vectors, incs) = (vectors.map(|view| view.origin), vectors.map(|view| view.inc()));
         let launch = Launch {
+            shared_bytes: 0,
             grid: [(to_len * count).min(MOST).div_ceil(THREADS) as u32, 1, 1],
             block: [THREADS as u32, 1, 1],
         };

@@ -15,6 +15,7 @@ const NAMES: &[(&str, &str)] = &[
     ("device_name", "hipDeviceGetName"),
     ("device_memory", "hipDeviceTotalMem"),
     ("allocate", "hipMalloc"),
+    ("allocate_pinned", "hipHostMalloc"),
     ("free", "hipFree"),
     ("set_bytes", "hipMemsetD8Async"),
     ("upload", "hipMemcpyHtoDAsync"),

@@ -3,7 +3,7 @@
 //! faer's own passes over dependent columns, which LAPACK's format has no room for.
 
 use super::room;
-use crate::each::{run, vectorized};
+use crate::each::{run, sum, vectorized};
 use crate::level1::norm;
 use crate::level3::multiply;
 use crate::memory::copy;
@@ -128,16 +128,16 @@ impl<'a, T: Scalar + Faer> Block<'a, T> {
     /// `a` is a writable host matrix within the block's room, and `tau` is as long as its diagonal.
     unsafe fn factor(&mut self, a: Operand<T>, tau: Operand<T>) {
         let ([m, n, _], steps, mut j) = (a.shape, tau.rows(), 0);
+        if is_small(&a) {
+            // SAFETY: passed on from the caller.
+            return unsafe { factor_by_columns(a, tau) };
+        }
         while j < steps {
             let width = ((steps - j).next_power_of_two() / 2).clamp(1, WIDEST);
             let (panel, tau) = (a.block(j, j, m - j, width), tau.block(j, 0, width, 1));
             // SAFETY: the blocks are disjoint parts of the caller's operands.
             unsafe {
-                if width == 1 {
-                    *tau.ptr() = reflect(panel)
-                } else {
-                    self.factor(panel, tau)
-                }
+                self.factor(panel, tau);
                 if j + width < n {
                     self.load(panel, tau);
                     self.apply(Side::Left, true, a.block(j, j + width, m - j, n - j - width));
@@ -148,7 +148,40 @@ impl<'a, T: Scalar + Faer> Block<'a, T> {
     }
 }
 
+/// Whether forming blocks would take longer than the factorization.
+fn is_small(a: &mathmux_api::View) -> bool {
+    a.cols() <= 4 || a.len() <= 24 * 24
+}
+
+/// QR by one reflector at a time.
+///
+/// # Safety
+/// `a` is a writable host matrix, and `tau` is as long as its diagonal.
+unsafe fn factor_by_columns<T: Scalar>(a: Operand<T>, tau: Operand<T>) {
+    let step = [a.inc(); 2];
+    // SAFETY: the indices lie within the caller's operands.
+    vectorized!(unsafe {
+        for j in 0..tau.rows() {
+            let (factor, below) = (reflect(a.block(j, j, a.rows() - j, 1)), a.rows() - j - 1);
+            *tau.at(j, 0) = factor;
+            for column in j + 1..a.cols() {
+                let pair = [a.at(j + 1, j), a.at(j + 1, column)];
+                let along =
+                    *a.at(j, column) + sum(pair, step, below, |[v, x]: [T; 2]| v.conjugate() * x);
+                let along = factor.conjugate() * along;
+                *a.at(j, column) -= along;
+                run(pair, step, below, |[v, x]| *x -= along * *v);
+            }
+        }
+    })
+}
+
 unsafe fn geqrf<T: Scalar + Faer>(pool: &Pool, &Geqrf { a, tau }: &Geqrf<T>) -> Result<()> {
+    if is_small(&a) {
+        // SAFETY: the call is valid.
+        unsafe { factor_by_columns(a, tau) };
+        return Ok(());
+    }
     // SAFETY: the call is valid.
     Block::new(pool, a.rows(), WIDEST.min(tau.rows()), a.cols())
         .map(|mut block| unsafe { block.factor(a, tau) })

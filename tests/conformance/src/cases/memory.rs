@@ -161,3 +161,25 @@ pub fn shared_gaps<T: Field>(t: &mut Trial<'_>) -> Outcome {
     require!(data.iter().all(|value| value.widen().re == ROUNDS as f64), "an update was lost");
     Ok(())
 }
+
+/// Copies that are large enough for a GPU to pipeline: one run, wide runs, and runs wider than a buffer.
+pub fn large_copies<T: Number>(t: &mut Trial<'_>) -> Outcome {
+    for (rows, cols, ld) in [(2_300_003, 1, 2_300_003), (1001, 2300, 1004), (300_001, 8, 300_002)] {
+        let value = |at: usize| T::narrow((at as f64).into());
+        let source: Vec<T> = (0..ld * cols).map(value).collect();
+        let on_device = mathmux::Matrix::from_view(
+            t.q,
+            mathmux::MatRef::strided(&source, rows, cols, 1, ld as isize)?,
+        )?;
+        let mut back = vec![value(0); ld * cols];
+        mathmux::copy(
+            t.q,
+            &on_device,
+            mathmux::MatMut::strided(&mut back, rows, cols, 1, ld as isize)?,
+        )?;
+        let wrong =
+            (0..back.len()).find(|&at| back[at] != value(if at % ld < rows { at } else { 0 }));
+        require!(wrong.is_none(), "element {wrong:?} of {rows}×{cols} did not come back");
+    }
+    Ok(())
+}

@@ -78,7 +78,7 @@ pub fn cases() -> Vec<Case> {
     list! { all;
         memory memory [f32 f64 c32 c64 f16 bf16 i8 i16 i32 i64 u8 u16 u32 u64]: copy full;
         memory memory scalar: scale broadcasts;
-        memory memory [f64]: bad_input shared_gaps;
+        memory memory [f64]: bad_input shared_gaps large_copies;
         queue queue [f64]: ownership events host_tasks many_threads;
         blas reductions scalar: asum dot dotc iamax iamin nrm2;
         blas reductions [f32]: dsdot sdsdot;
@@ -90,6 +90,7 @@ pub fn cases() -> Vec<Case> {
         blas structured scalar: gbmv hemv hbmv hpmv her her2 hpr hpr2 trmv tbmv tpmv trsv tbsv tpsv;
         blas level3 scalar: gemm gemm_batch gemm_group gemmt symm hemm trmm trsm trsm_batch trsm_group;
         blas level3 scalar: known_products syrk syrk_batch syrk_group herk syr2k her2k;
+        blas lapack scalar: small_products;
         blas level3 [f64]: bad_shapes;
         blas level3 [f32]: tf32 long_batches;
         blas copies scalar: dgmm dgmm_batch dgmm_group omatadd omatadd_batch;
@@ -102,6 +103,7 @@ pub fn cases() -> Vec<Case> {
         lapack lapack scalar: potrf_batch potrs_batch getrf_batch getrs_batch getri_batch;
         lapack lapack scalar: geqrf_batch ungqr_batch heevd_batch;
         lapack lapack scalar: potrf_group potrs_group getrf_group getrs_group getri_group geqrf_group ungqr_group;
+        lapack lapack scalar: small_factors small_solves;
         lapack lapack [f64]: small_stacks read_only_reflectors misfits;
         linalg lapack scalar: solve lstsq inv det pinv norm eigh eig svd factors;
         rng rng [u32 u64]: bits vendor_bits;

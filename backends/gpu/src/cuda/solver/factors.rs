@@ -1,6 +1,6 @@
 //! cuSOLVER's factorizations.
 
-use super::{Library, bare, narrow, on_triangle, ty, wide};
+use super::{Library, Step, bare, narrow, on_triangle, ty, wide};
 use crate::Stream;
 use crate::kernels::map;
 use crate::kernels::survey::{can_balance, without_overflow};
@@ -15,10 +15,32 @@ pub(super) fn bind<T: Scalar>(library: &mut Library<'_>) {
     reflectors::<T>(library);
 }
 
+/// A large upper triangle takes twice as long as a lower one, so it is factored as a transposed copy.
+fn cholesky_by_lower<T: Scalar>(
+    step: &Step<Potrf<T>>,
+    stream: &Stream,
+    call: &Potrf<T>,
+) -> Result<()> {
+    const LARGE: usize = 256;
+    let gains =
+        call.uplo == Uplo::Upper && call.a.rows() >= LARGE && map::is_usable(stream, T::TYPE);
+    // If there is no room for the copy, the slower way still works.
+    let Some(Ok((_memory, a))) = gains.then(|| stream.pool.matrices(call.a.shape)) else {
+        return step.run(stream, call);
+    };
+    // SAFETY: the call is valid, and the copy is new.
+    unsafe {
+        map::assign_triangle(stream, Uplo::Lower, call.a.t(), a)?;
+        step.run(stream, &Potrf { uplo: Uplo::Lower, a, ..*call })?;
+        map::assign_triangle(stream, Uplo::Upper, a.t(), call.a)
+    }
+}
+
 fn triangles<T: Scalar>(l: &mut Library<'_>) {
-    l.add(wide! { l, "Xpotrf", |Potrf::<T> { uplo, a, info }, s|
+    let potrf = wide! { l, "Xpotrf", |Potrf::<T> { uplo, a, info }, s|
         (s.params(), uplo, a.rows(), ty::<T>(), a, a.ld(), ty::<T>()) (info)
-    });
+    };
+    l.add_with(potrf, |_| true, cholesky_by_lower);
     l.add(bare!(l, i64, "Xpotrs", |Potrs::<T> { uplo, a, b }, s| {
         (
             s.params(),
@@ -236,10 +258,10 @@ fn indefinite<T: Scalar>(l: &mut Library<'_>) {
                 (uplo, a.rows(), b.cols(), ty::<T>(), a, a.ld(), pivots, ty::<T>(), b, b.ld())
                  (s.no_info())
             };
-            // SAFETY: the call is valid.
             l.add_with(
                 solve,
                 |_| true,
+                // SAFETY: the call is valid.
                 |step, stream, &call: &$Solve<T>| unsafe {
                     with_uploaded_pivots(stream, call.pivots, |wide| {
                         step.run(stream, &Wide(call, wide))

@@ -153,8 +153,11 @@ impl WithSampler for Fill<'_> {
         let module = module
             .map_or_else(|| stream.gpu.modules.get(stream, &FAMILY, S::Value::TYPE, variant), Ok)?;
         let mut arguments = Arguments { out: out.origin, len, source: state, sampler: [0; 7] };
-        let launch =
-            Launch { grid: [threads.div_ceil(BLOCK) as u32, 1, 1], block: [BLOCK as u32, 1, 1] };
+        let launch = Launch {
+            grid: [threads.div_ceil(BLOCK) as u32, 1, 1],
+            block: [BLOCK as u32, 1, 1],
+            shared_bytes: 0,
+        };
         const { assert!(size_of::<S>() <= size_of::<[u64; 7]>() && align_of::<S>() <= 8) };
         // SAFETY: the sampler fits, `Arguments` mirrors the kernel's struct, and the memory is valid.
         unsafe {

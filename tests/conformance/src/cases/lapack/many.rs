@@ -182,7 +182,10 @@ pub fn getrf_batch<T: Field>(t: &mut Trial<'_>) -> Outcome {
 }
 
 /// The factors of each matrix, by the single routine, and their pivots as a batch.
-fn factored<T: Field>(q: &Queue, all: &[Grid]) -> mathmux::Result<(Vec<Grid>, BatchPivots)> {
+pub(super) fn factored<T: Field>(
+    q: &Queue,
+    all: &[Grid],
+) -> mathmux::Result<(Vec<Grid>, BatchPivots)> {
     let each = |a: &Grid| {
         let mut lu = upload::<T>(q, a)?;
         let pivots = lapack::getrf(q, &mut lu)?;

@@ -6,6 +6,7 @@ mod linalg;
 mod many;
 mod matrices;
 mod reflectors;
+mod small;
 mod spectra;
 mod systems;
 
@@ -14,5 +15,6 @@ pub use inverses::*;
 pub use linalg::*;
 pub use many::*;
 pub use reflectors::*;
+pub use small::*;
 pub use spectra::*;
 pub use systems::{getrf, getrs, potrf, potrs, small_stacks, solve};

@@ -1,15 +1,13 @@
-//! Benchmarks of mathmux beside its peers, interleaved in one run: `peers NAME`.
-
-mod cublas;
-mod random;
+//! What the benchmarks in `src/bin` share.
 
 use std::error::Error;
 use std::time::Instant;
 
-type Outcome<T = ()> = Result<T, Box<dyn Error>>;
+/// A value, or any error.
+pub type Outcome<T = ()> = Result<T, Box<dyn Error>>;
 
 /// The median seconds of each contender, over rounds in which they take turns.
-fn race<const N: usize>(
+pub fn race<const N: usize>(
     rounds: usize,
     mut contenders: [&mut dyn FnMut() -> Outcome; N],
 ) -> Outcome<[f64; N]> {
@@ -26,13 +24,4 @@ fn race<const N: usize>(
         times.sort_by(f64::total_cmp);
         times[rounds / 2]
     }))
-}
-
-fn main() -> Outcome {
-    match std::env::args().nth(1).as_deref() {
-        Some("cublas") => cublas::run(),
-        Some("random-cpu") => random::cpu(),
-        Some("random-cuda") => random::cuda(),
-        _ => Err("usage: peers cublas | random-cpu | random-cuda".into()),
-    }
 }

@@ -1,14 +1,17 @@
 //! Philox fills beside rand, MKL's VSL and cuRAND.
 
-use crate::cublas::check;
-use crate::{Outcome, race};
 use mathmux::rng::{self, Algorithm, Distribution, Engine, VendorEngine};
 use mathmux::{Element, Queue, Vector};
 use mathmux_loader::{Binding, Library, functions};
+use mathmux_peers::{Outcome, race};
 use rand::rngs::SmallRng;
 use rand::{RngExt, SeedableRng};
 use std::ffi::c_void;
 use std::hint::black_box;
+
+fn check(status: i32) -> Outcome {
+    if status == 0 { Ok(()) } else { Err(format!("the peer returned status {status}").into()) }
+}
 
 fn report(name: &str, len: usize, ours: f64, peers: &[(&str, f64)]) {
     let rate = |time: f64| 1e-9 * len as f64 / time;
@@ -52,7 +55,7 @@ fn on_cpu<T: Element>(
     Ok(())
 }
 
-pub fn cpu() -> Outcome {
+fn cpu() -> Outcome {
     use rand_distr::{Exp1, StandardNormal, StandardUniform};
     let philox = || rng::Philox4x32::new(1);
     on_cpu::<f32>("uniform f32", philox(), rng::Uniform::new(0.0, 1.0)?, StandardUniform)?;
@@ -131,7 +134,7 @@ fn on_gpu<T: Element>(
     Ok(())
 }
 
-pub fn cuda() -> Outcome {
+fn cuda() -> Outcome {
     const PHILOX: i32 = 161;
     const MRG: i32 = 121;
     let q = &Queue::open("cuda")?;
@@ -166,5 +169,13 @@ pub fn cuda() -> Outcome {
             rng::Uniform::new(0.0, 1.0)?,
             |out, len| (api.curandGenerateUniform)(mrg, out, len),
         )
+    }
+}
+
+fn main() -> Outcome {
+    match std::env::args().nth(1).as_deref() {
+        Some("cpu") => cpu(),
+        Some("cuda") => cuda(),
+        _ => Err("usage: random cpu | cuda".into()),
     }
 }

@@ -1,0 +1,99 @@
+//! Kernels for batches of small matrices, on which the vendors' run far below memory's speed.
+
+mod factor;
+mod product;
+mod solve;
+mod tiles;
+
+use super::proof::on_device;
+use super::{Family, Module};
+use crate::Stream;
+use mathmux_api::calls::{Gemm, Getrf, Getrs, Potrf, Potrs, Trsm};
+use mathmux_api::{Batched, Call, ElementType, Operand, Real, Result, Route, Scalar};
+use mathmux_api::{Diag, Op, Side, Table, Uplo, View, for_types};
+
+/// The most rows or columns that an operand may have.
+const LARGEST_ORDER: usize = 32;
+
+const SCALARS: [ElementType; 4] =
+    [ElementType::F32, ElementType::F64, ElementType::C32, ElementType::C64];
+
+/// The kernels that take any size.
+pub(super) static FAMILY: Family = Family {
+    name: "small",
+    source: concat!(include_str!("tiles.cu"), include_str!("product.cu"), include_str!("solve.cu")),
+    definitions: |_, _| {
+        format!("constexpr u32 LARGEST_ORDER = {LARGEST_ORDER}, PATCH = {};\n", product::PATCH)
+    },
+    samples: || vec![(ElementType::F64, 0), (ElementType::C32, 0)],
+    prove: |stream, module| proof!(stream, module, prove),
+};
+
+pub(super) use factor::{CHOLESKY, LU};
+
+/// Runs the proof for a module's type.
+macro_rules! proof {
+    ($stream:ident, $module:ident, $prove:ident) => {{
+        let mut is_right = true;
+        for_types!(T in scalar => is_right &= $module.ty != <T as mathmux_api::Element>::TYPE || $prove::<T>($stream, $module)?);
+        Ok(is_right)
+    }};
+}
+use proof;
+
+pub(crate) fn register(table: &mut Table<Stream>) {
+    let any_size = |_| 0;
+    for_types!(T in scalar => {
+        add::<Gemm<T>>(table, &FAMILY, any_size, product::gemm);
+        add::<Trsm<T>>(table, &FAMILY, any_size, solve::trsm);
+        add::<Potrs<T>>(table, &FAMILY, any_size, solve::potrs);
+        add::<Getrs<T>>(table, &FAMILY, any_size, solve::getrs);
+        add::<Potrf<T>>(table, &CHOLESKY, |order| order as u32, factor::potrf);
+        add::<Getrf<T>>(table, &LU, |order| order as u32, factor::getrf);
+    });
+}
+
+/// Serves a batch by a kernel, which is `unsafe` because it trusts the call and the module to fit.
+fn add<C: Call>(
+    table: &mut Table<Stream>,
+    family: &'static Family,
+    variant: fn(order: usize) -> u32,
+    kernel: unsafe fn(&Stream, &Module, &C) -> Result<()>,
+) {
+    /// HIP counts the threads of a launch in 32 bits.
+    const MOST_MATRICES: usize = 1 << 24;
+    let ty = C::KEY.types.input;
+    let entry = table.add_if(
+        Route::Kernel,
+        move |stream: &Stream, order| {
+            stream.gpu.modules.is_usable(stream, family, ty, variant(order))
+        },
+        move |stream: &Stream, calls: &Batched<C>| {
+            let module = stream.gpu.modules.get(stream, family, ty, variant(calls.0.order()))?;
+            // SAFETY: a part of a valid call is valid, and the module is the one for it.
+            calls
+                .chunks(MOST_MATRICES)
+                .try_for_each(|part| unsafe { kernel(stream, module, &part.0) })
+        },
+    );
+    entry.largest_order = LARGEST_ORDER;
+}
+
+fn whole_number<T: Scalar>(value: usize) -> T {
+    T::from_real(Real::nearest(value as f64))
+}
+
+/// Squares a matrix of ones, and takes differences down the square's columns by a solve.
+fn prove<T: Scalar>(stream: &Stream, module: &Module) -> Result<bool> {
+    let (one, zero, op) = (T::one(), T::zero(), Op::None);
+    // SAFETY: the two matrices are the halves of the device's copy.
+    let result = on_device(stream, vec![one; 18], |all| unsafe {
+        let both = View::dense(all.origin, T::TYPE, [3, 3, 2], true);
+        let [a, c] = [0, 1].map(|k| Operand::new(both.narrowed(2, k, 1)));
+        let gemm = Gemm { op_a: op, op_b: op, alpha: one, beta: one, a, b: a, c };
+        product::gemm(stream, module, &gemm)?;
+        let (side, uplo, diag) = (Side::Left, Uplo::Lower, Diag::NonUnit);
+        solve::trsm(stream, module, &Trsm { side, uplo, op, diag, alpha: one, a, b: c })
+    })?;
+    Ok(result[9..] == [whole_number(4), zero, zero].repeat(3))
+}

@@ -1,0 +1,47 @@
+//! A short way for calls on small matrices, whose checks would take longer than their arithmetic.
+
+use crate::view::{Owner, Raw};
+use crate::{Element, Queue};
+use mathmux_api::View;
+
+/// [`Queue::routine`] for single vectors and matrices. Where all are plain, the body is inlined with
+/// that knowledge, which leaves little of its folding and checking. Otherwise it is called.
+macro_rules! quick_routine {
+    ($q:ident, $name:literal, [$($view:ident),+], $body:expr $(,)?) => {
+        if $($view.is_plain($q))&&+ {
+            $(let $view = $view.as_plain();)+
+            $q.routine($name, #[inline(always)] || $body)
+        } else {
+            $crate::route::out_of_line(move || $q.routine($name, || $body))
+        }
+    };
+}
+pub(crate) use quick_routine;
+
+#[inline(never)]
+pub(crate) fn out_of_line<R>(body: impl FnOnce() -> R) -> R {
+    body()
+}
+
+impl<T: Element> Raw<T> {
+    /// Whether it is column-major host memory that the queue accepts, and not conjugated.
+    #[inline(always)]
+    pub(crate) fn is_plain(&self, q: &Queue) -> bool {
+        let view = &self.operand;
+        (self.owner == Owner::NONE || self.owner == q.0.id)
+            && !view.on_device
+            && !(T::TYPE.is_complex() && view.conj)
+            && view.strides[0] == 1
+            && view.is_col_major()
+    }
+
+    /// A plain vector or matrix, with all that is known about it restated as constants.
+    #[inline(always)]
+    pub(crate) fn as_plain(&self) -> Raw<T> {
+        let View { origin, shape: [rows, cols, _], strides: [_, ld, _], access, .. } =
+            *self.operand;
+        let dense = View::dense(origin, T::TYPE, [rows, cols, 1], false);
+        let operand = mathmux_api::Operand::new(View { strides: [1, ld, 0], access, ..dense });
+        Raw { operand, owner: Owner::NONE }
+    }
+}

@@ -1,0 +1,177 @@
+//! What is measured, and the least work that each case takes.
+
+use mathmux::{DeviceKind, ElementType};
+use std::fmt::{self, Display};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Routine {
+    Dot,
+    Axpy,
+    Gemm,
+    Trsm,
+    Potrf,
+    Potrs,
+    Getrf,
+    Getrs,
+    Geqrf,
+    Heevd,
+    Gesvd,
+    Upload,
+}
+
+use Routine::*;
+
+/// One routine on square matrices of order `n`, or on vectors of that length.
+#[derive(Clone, Copy)]
+pub struct Case {
+    pub routine: Routine,
+    pub ty: ElementType,
+    pub n: usize,
+    /// The problems of one sample. They are one call if it is a batch, and otherwise a loop.
+    pub count: usize,
+    pub is_batch: bool,
+    pub is_row_major: bool,
+    /// Whether a CPU uses all its threads, and not just one.
+    pub is_threaded: bool,
+}
+
+pub fn cases(device: DeviceKind, ty: ElementType) -> Vec<Case> {
+    let one = |routine, n| Case {
+        routine,
+        ty,
+        n,
+        count: 1,
+        is_batch: false,
+        is_row_major: false,
+        is_threaded: false,
+    };
+    let several = |routine, n: usize, elements: usize| Case {
+        count: (elements / (n * n)).max(1),
+        ..one(routine, n)
+    };
+    let batch = |routine, n, elements| Case { is_batch: true, ..several(routine, n, elements) };
+    let layouts = |case| [case, Case { is_row_major: true, ..case }];
+    let (small, large) = ([Gemm, Potrf, Potrs, Getrf, Getrs], [Gemm, Potrf, Getrf, Geqrf, Heevd]);
+    let mut all = Vec::new();
+    if device == DeviceKind::Gpu {
+        all.push(Case { count: 1000, ..one(Axpy, 256) });
+        for routine in large {
+            all.extend([1024, 4096].into_iter().flat_map(|n| layouts(one(routine, n))));
+        }
+        // A batch is many times the size of the device's cache.
+        for routine in small.into_iter().chain([Trsm]) {
+            all.extend((2..=32).map(|n| batch(routine, n, (512 << 20) / ty.size())));
+        }
+        all.extend([one(Gesvd, 4096), one(Upload, (1 << 30) / ty.size())]);
+        return all;
+    }
+    // Libraries disagree on how the other types' dot products are returned.
+    all.extend((ty == ElementType::F64).then_some(Case { count: 256, ..one(Dot, 4) }));
+    for routine in small {
+        all.extend(
+            (2..=16).chain([24, 32, 48, 64, 128, 256]).map(|n| several(routine, n, 1 << 13)),
+        );
+        all.extend((2..=16).chain([24, 32, 64]).map(|n| batch(routine, n, 1 << 16)));
+        all.extend([8, 32].map(|n| Case { is_threaded: true, ..batch(routine, n, 1 << 20) }));
+    }
+    for routine in large {
+        all.extend(layouts(one(routine, 1024)));
+        all.extend(
+            [32, 128, 1024].map(|n| Case { is_threaded: true, ..several(routine, n, 1 << 13) }),
+        );
+    }
+    all
+}
+
+impl Case {
+    /// The columns of the operands `a`, `b` and `c`, which have `n` rows.
+    pub fn columns(&self) -> [usize; 3] {
+        let n = self.n;
+        match self.routine {
+            Dot => [1, 1, 1],
+            Axpy | Upload => [1, 1, 0],
+            Gemm | Gesvd => [n, n, n],
+            Trsm => [n, n, 0],
+            Potrs | Getrs | Geqrf => [n, 1, 0],
+            Potrf | Getrf | Heevd => [n, 0, 0],
+        }
+    }
+
+    /// The calls of one sample.
+    pub fn calls(&self) -> usize {
+        if self.is_batch { 1 } else { self.count }
+    }
+
+    /// The problems of one call.
+    fn problems(&self) -> f64 {
+        (self.count / self.calls()) as f64
+    }
+
+    /// The leading term of one call's real operations.
+    pub fn operations(&self) -> f64 {
+        let n = self.n as f64;
+        let real = match self.routine {
+            Dot | Axpy => 2.0 * n,
+            Potrs | Getrs => 2.0 * n * n,
+            Gemm => 2.0 * n * n * n,
+            Trsm => n * n * n,
+            Potrf => n * n * n / 3.0,
+            Getrf => n * n * n * 2.0 / 3.0,
+            Geqrf => n * n * n * 4.0 / 3.0,
+            // The reduction, and its application to the vectors.
+            Heevd => n * n * n * 10.0 / 3.0,
+            Gesvd => n * n * n * 20.0 / 3.0,
+            Upload => 0.0,
+        };
+        real * self.problems() * if self.ty.is_complex() { 4.0 } else { 1.0 }
+    }
+
+    /// The bytes that one call has to read and write. Memory moves whole sectors of 32.
+    pub fn bytes(&self) -> f64 {
+        const SECTOR: usize = 32;
+        let (n, size) = (self.n, self.ty.size());
+        let (column, pivots) = ((n * size) as f64, (n * 4) as f64);
+        let square = n as f64 * column;
+        let triangle = || {
+            // After this many matrices, the sectors' pattern repeats.
+            let columns = (0..SECTOR / 4 * n).map(|at| (at * n + at % n, at * n + n));
+            let sectors = columns
+                .flat_map(|(first, end)| first * size / SECTOR..(end * size).div_ceil(SECTOR));
+            let (count, _) = sectors.fold((0, None), |(count, last), at| {
+                (count + usize::from(last != Some(at)), Some(at))
+            });
+            (4 * count) as f64
+        };
+        self.problems()
+            * match self.routine {
+                Dot => 2.0 * column,
+                Axpy => 3.0 * column,
+                Upload => 0.0,
+                Gemm | Gesvd => 3.0 * square,
+                Trsm => triangle() + 2.0 * square,
+                Potrf => 2.0 * triangle() + 4.0,
+                Potrs => triangle() + 2.0 * column,
+                Getrf => 2.0 * square + pivots + 4.0,
+                Getrs => square + pivots + 2.0 * column,
+                Geqrf | Heevd => 2.0 * square,
+            }
+    }
+
+    /// The name without the size.
+    pub fn series(&self) -> String {
+        let (routine, form) = (
+            format!("{:?}", self.routine).to_lowercase(),
+            if self.is_batch { "_batch" } else { "" },
+        );
+        let marks = [(self.is_row_major, " row-major"), (self.is_threaded, " threaded")];
+        let marks: String =
+            marks.into_iter().filter_map(|(has, mark)| has.then_some(mark)).collect();
+        format!("{routine}{form} {}{marks}", self.ty)
+    }
+}
+
+impl Display for Case {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} n={}", self.series(), self.n)
+    }
+}
