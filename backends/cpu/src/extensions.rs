@@ -50,6 +50,8 @@ pub(crate) fn bind<I: Int>(table: &mut Table<Session>, interface: Interface<'_>)
 
 /// OpenBLAS's `potrs` packs the whole factor even for one right-hand side, which `trsv` does not.
 fn potrs_by_vectors<T: Scalar, I: Int>(fortran: &mut Functions<'_, Fortran<I>>) {
+    /// From this order on, the packing costs more than `trsv`'s own set-up.
+    const LARGE: usize = 64;
     type Trsv<T> = (Uplo, Op, Diag, usize, Operand<T>, usize, Operand<T>, isize);
     type Whole<T> = (Uplo, usize, usize, Operand<T>, usize, Operand<T>, usize, NoInfo);
     let find = |name, signature| fortran.address(&typed_name(name, T::TYPE), signature);
@@ -61,7 +63,7 @@ fn potrs_by_vectors<T: Scalar, I: Int>(fortran: &mut Functions<'_, Fortran<I>>) 
             (a.rows(), if uplo == Uplo::Lower { Op::None } else { Op::adjoint(T::TYPE) });
         // SAFETY: these are the functions' arguments, and the call is valid.
         unsafe {
-            if b.cols() > 1 {
+            if b.cols() > 1 || n < LARGE {
                 let arguments: Whole<T> = (uplo, n, b.cols(), a, a.ld(), b, b.ld(), NoInfo);
                 return invoke::<Fortran<I>, ()>(potrs, null_mut(), &LETTERS, arguments);
             }

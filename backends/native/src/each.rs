@@ -26,17 +26,24 @@ pub(crate) fn dispatch<R>(arch: pulp::Arch, body: impl FnOnce() -> R) -> R {
 /// All views hold `T` and have one shape. The first should be the one that is written.
 #[inline(always)]
 pub(crate) fn each<T, const N: usize>(views: [View; N], mut visit: impl FnMut([*mut T; N])) {
-    /// Tiles of this side stay in the first-level cache while they are transposed.
-    const TILE: usize = 32;
+    /// Addresses that are a multiple of this apart compete for a few places in the first-level cache.
+    const ALIASED: usize = 2048;
     let views = View::simplify(views);
     let [rows, cols, count] = views[0].shape;
     let steps = views.map(|view| view.inc());
-    let tile_rows = if views.iter().any(View::is_crossed) { TILE } else { rows };
+    let is_aliased =
+        |view: &View| (view.inc().unsigned_abs() * size_of::<T>()).is_multiple_of(ALIASED);
+    // A tile's cache lines stay there while it is transposed.
+    let (tile_rows, tile_cols) = match views.iter().find(|view| view.is_crossed()) {
+        Some(view) if is_aliased(view) => (8, 256),
+        Some(_) => (32, 32),
+        None => (rows, 32),
+    };
     for k in 0..count {
-        for j0 in (0..cols).step_by(TILE) {
+        for j0 in (0..cols).step_by(tile_cols) {
             for i0 in (0..rows).step_by(tile_rows.max(1)) {
                 let len = tile_rows.min(rows - i0);
-                for j in j0..cols.min(j0 + TILE) {
+                for j in j0..cols.min(j0 + tile_cols) {
                     let starts = views.map(|view| view.address([i0, j, k]).cast::<T>());
                     run(starts, steps, len, &mut visit);
                 }

@@ -19,7 +19,8 @@ const DRIVER: &str = r#"
     int cuDeviceGetAttribute(int* value, int which) { *value = which == 75 ? MAJOR : 0; return 0; }
     int cuGetErrorString() { return 1; }
 "#;
-const DRIVER_REST: &str = "cuDeviceGet cuDeviceTotalMem_v2 cuMemAlloc_v2 cuMemFree_v2 cuMemsetD8Async \
+const DRIVER_REST: &str = "cuDeviceGet cuDeviceTotalMem_v2 cuMemAlloc_v2 cuMemHostAlloc cuMemFree_v2 \
+    cuMemsetD8Async \
     cuMemcpyHtoDAsync_v2 cuMemcpyDtoHAsync_v2 cuMemcpyDtoDAsync_v2 cuMemcpy2DAsync_v2 cuStreamCreate \
     cuStreamDestroy_v2 cuStreamSynchronize cuStreamWaitEvent cuEventCreate cuEventDestroy_v2 cuEventRecord \
     cuEventSynchronize cuEventQuery cuModuleLoadData cuModuleGetFunction cuLaunchKernel \

@@ -2,7 +2,7 @@
 
 use crate::Stream;
 use crate::blas::{Factor, Functions, Scalars};
-use crate::kernels::map;
+use crate::kernels::{map, small};
 use crate::memory::Scratch;
 use mathmux_api::calls::{GemmMixed, Trsm};
 use mathmux_api::{
@@ -34,10 +34,12 @@ pub(super) fn data_type(ty: ElementType) -> c_int {
 }
 
 pub(super) fn bind(table: &mut Table<Stream>, symbols: &dyn Symbols) {
+    // Its complex LU picks wrong pivots when their squares overflow or underflow.
+    for_types!(T in complex => small::add_lu::<T>(table));
     let cublas = &mut Functions::<i32>::new(table, symbols, Scalars::OnHost);
     for_types!(T in scalar => {
-    trsm_batch::<T>(cublas);
-    super::solver::bind_cublas::<T>(cublas);
+        trsm_batch::<T>(cublas);
+        super::solver::bind_cublas::<T>(cublas);
     });
     both_forms::<f16, f16>(cublas);
     both_forms::<f16, f32>(cublas);

@@ -17,15 +17,16 @@ pub(super) fn register(table: &mut Table<Stream>) {
     // SAFETY: each call is valid, and each kernel gets views of one shape within its operands.
     unsafe {
         for_types!(T in scalar => {
-        FAMILY.add(table, |stream, module, call| balance::<T>(stream, module, call));
-                    FAMILY.add(table, |stream, module, &Modulus::<T> { x, y }| {
-                        Map::<T>::new(c"map_modulus").launch(stream, module, &[*y, *x])
-                    });
-                    FAMILY.add(table, |stream, module, &VetCholesky::<T> { diagonal, info }| {
-                        let views = [*info, *diagonal.element(0), *diagonal.element(1.min(diagonal.rows() - 1))];
-                        Map::<T> { shift: diagonal.rows() as f64, ..Map::new(c"map_vet_cholesky") }.launch(stream, module, &views)
-                    });
-                });
+            FAMILY.add(table, |stream, module, call| balance::<T>(stream, module, call));
+            FAMILY.add(table, |stream, module, &Modulus::<T> { x, y }| {
+                Map::<T>::new(c"map_modulus").launch(stream, module, &[*y, *x])
+            });
+            FAMILY.add(table, |stream, module, &VetCholesky::<T> { diagonal, info }| {
+                let views = [*info, *diagonal.element(0), *diagonal.element(1.min(diagonal.rows() - 1))];
+                let map = Map::<T> { shift: diagonal.rows() as f64, ..Map::new(c"map_vet_cholesky") };
+                map.launch(stream, module, &views)
+            });
+        });
         FAMILY.add(table, |stream, module, &VetPivots::<i32> { rows, pivots }| {
             Map { alpha: rows, beta: pivots.rows() as i32, ..Map::new(c"map_vet_pivots") }.launch(
                 stream,
@@ -52,7 +53,7 @@ unsafe fn balance<T: Scalar>(
     unsafe { map.launch(stream, module, &[*y, findings.element(0).broadcast(y.shape)]) }
 }
 
-/// A reduction by reflectors. Most GPU libraries take its norms by plain sums of squares.
+/// A factorization whose norms or moduli a GPU library takes by plain sums of squares.
 pub(crate) trait Reduction<T: Scalar> {
     /// What it reads.
     fn input(&self) -> (Part, Operand<T>);
@@ -62,6 +63,16 @@ pub(crate) trait Reduction<T: Scalar> {
 }
 
 impl<T: Scalar> Reduction<T> for Geqrf<T> {
+    fn input(&self) -> (Part, Operand<T>) {
+        (Part::All, self.a)
+    }
+
+    fn results(&self) -> (Vec<(Part, Operand<T>)>, Vec<Operand<T::Real>>) {
+        (vec![(Part::Triangle(Uplo::Upper), self.a)], Vec::new())
+    }
+}
+
+impl<T: Scalar> Reduction<T> for Getrf<T> {
     fn input(&self) -> (Part, Operand<T>) {
         (Part::All, self.a)
     }

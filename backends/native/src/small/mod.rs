@@ -11,7 +11,7 @@ mod vectors;
 
 use crate::Pool;
 use mathmux_api::calls::{Gemm, Getrf, Getrs, Potrf, Potrs, Trsm};
-use mathmux_api::{Batched, Call, Route, Table, for_types};
+use mathmux_api::{Batched, Call, ElementType, Route, Table, for_types};
 use pack::{MOST_LANES, Pack};
 use pulp::Simd;
 pub(crate) use vectors::Vectors;
@@ -98,7 +98,9 @@ fn add<C: Small>(table: &mut Table<Pool>, vectors: Vectors) {
         unsafe { call.one(vectors) };
         Ok(())
     });
-    one.largest_order = C::largest_alone(vectors);
+    // The libraries' vectors outrun scalar complex arithmetic sooner.
+    let most = if C::KEY.types.input.is_complex() { 16 } else { usize::MAX };
+    one.largest_order = C::largest_alone(vectors).min(most);
     let many = table.add(Route::Kernel, move |pool, calls: &Batched<C>| {
         // Threads get whole vectors, so that their number does not change the results.
         let (count, grain) = (calls.count(), GRAIN / MOST_LANES / calls.order().pow(2));
@@ -135,10 +137,11 @@ trait Interleaved<T: Wide>: Small {
 }
 
 impl<T: Wide> Small for Gemm<T> {
-    const LARGEST_IN_BATCH: usize = product::LARGEST_ORDER;
+    const LARGEST_IN_BATCH: usize = if T::TYPE.is_complex() { 16 } else { product::LARGEST_ORDER };
 
     fn largest_alone(vectors: Vectors) -> usize {
         match vectors {
+            _ if T::TYPE == ElementType::C64 => 12,
             // The libraries have good small kernels of their own for AVX-512.
             #[cfg(target_arch = "x86_64")]
             Vectors::V4(_) => 16,

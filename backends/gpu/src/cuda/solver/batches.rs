@@ -52,10 +52,16 @@ pub(in crate::cuda) fn bind_cublas<T: Scalar>(cublas: &mut Functions<'_, i32>) {
     let name = |routine: &str| typed_name(&format!("cublas!{routine}Batched"), T::TYPE);
     cublas.bind_prepared(
         &name("getrf"),
-        has_lists::<T>,
-        |stream, &Batched(Getrf::<T> { a, pivots, info }), launch| {
+        |stream| has_lists::<T>(stream) && (!T::TYPE.is_complex() || can_balance::<T>(stream)),
+        |stream, &Batched(call @ Getrf::<T> { a, pivots, info }), launch| {
             let addresses = map::addresses(stream, *a)?;
-            launch((a.rows(), list::<T>(&addresses), a.ld(), pivots, info, a.count()))
+            let run = || launch((a.rows(), list::<T>(&addresses), a.ld(), pivots, info, a.count()));
+            // SAFETY: the call is valid.
+            if T::TYPE.is_complex() {
+                unsafe { without_overflow(stream, &call, run) }
+            } else {
+                run()
+            }
         },
     );
     // In the next two, `info` is on the host, and only reports wrong arguments.

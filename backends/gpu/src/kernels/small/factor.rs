@@ -6,7 +6,7 @@ use crate::Stream;
 use crate::kernels::proof::on_device;
 use crate::kernels::{Family, Module};
 use mathmux_api::calls::{Getrf, Potrf};
-use mathmux_api::{Diag, ElementType, Operand, Result, Scalar, Uplo, View, for_types};
+use mathmux_api::{Diag, Element, ElementType, Operand, Result, Scalar, Uplo, View, for_types};
 
 const SOURCE: &str = concat!(include_str!("tiles.cu"), include_str!("factor.cu"));
 
@@ -49,7 +49,10 @@ impl Layout {
         let bytes = n * ty.size();
         let rows = match is_cholesky {
             true => 1 + usize::from(n <= 4 || bytes > 128),
-            false => (640 / bytes).clamp(1, if n > 16 { 4 } else { 2 }),
+            false if n <= 16 => 2,
+            // The compiler would give up unrolling so much complex arithmetic.
+            false if ty.is_complex() => 1,
+            false => (640 / bytes).min(4),
         };
 
         let lanes = n.div_ceil(rows);

@@ -9,7 +9,9 @@ use super::proof::on_device;
 use super::{Family, Module};
 use crate::Stream;
 use mathmux_api::calls::{Gemm, Getrf, Getrs, Potrf, Potrs, Trsm};
-use mathmux_api::{Batched, Call, ElementType, Operand, Real, Result, Route, Scalar};
+use mathmux_api::{
+    Batched, Call, Element, ElementType, Entry, Operand, Real, Result, Route, Scalar,
+};
 use mathmux_api::{Diag, Op, Side, Table, Uplo, View, for_types};
 
 /// The most rows or columns that an operand may have.
@@ -35,7 +37,7 @@ pub(super) use factor::{CHOLESKY, LU};
 macro_rules! proof {
     ($stream:ident, $module:ident, $prove:ident) => {{
         let mut is_right = true;
-        for_types!(T in scalar => is_right &= $module.ty != <T as mathmux_api::Element>::TYPE || $prove::<T>($stream, $module)?);
+        for_types!(T in scalar => is_right &= $module.ty != T::TYPE || $prove::<T>($stream, $module)?);
         Ok(is_right)
     }};
 }
@@ -44,22 +46,29 @@ use proof;
 pub(crate) fn register(table: &mut Table<Stream>) {
     let any_size = |_| 0;
     for_types!(T in scalar => {
-        add::<Gemm<T>>(table, &FAMILY, any_size, product::gemm);
+        // Beyond this order, the vendors' complex products and their solves in `c64` are the faster.
+        let largest = |is_limited: bool| if is_limited { 24 } else { LARGEST_ORDER };
+        let (product, solve) = (largest(T::TYPE.is_complex()), largest(T::TYPE == ElementType::C64));
+        add::<Gemm<T>>(table, &FAMILY, any_size, product::gemm).largest_order = product;
+        add::<Potrs<T>>(table, &FAMILY, any_size, solve::potrs).largest_order = solve;
+        add::<Getrs<T>>(table, &FAMILY, any_size, solve::getrs).largest_order = solve;
         add::<Trsm<T>>(table, &FAMILY, any_size, solve::trsm);
-        add::<Potrs<T>>(table, &FAMILY, any_size, solve::potrs);
-        add::<Getrs<T>>(table, &FAMILY, any_size, solve::getrs);
         add::<Potrf<T>>(table, &CHOLESKY, |order| order as u32, factor::potrf);
-        add::<Getrf<T>>(table, &LU, |order| order as u32, factor::getrf);
+        add_lu::<T>(table);
     });
 }
 
+pub(crate) fn add_lu<T: Scalar>(table: &mut Table<Stream>) {
+    add::<Getrf<T>>(table, &LU, |order| order as u32, factor::getrf);
+}
+
 /// Serves a batch by a kernel, which is `unsafe` because it trusts the call and the module to fit.
-fn add<C: Call>(
-    table: &mut Table<Stream>,
+fn add<'t, C: Call>(
+    table: &'t mut Table<Stream>,
     family: &'static Family,
     variant: fn(order: usize) -> u32,
     kernel: unsafe fn(&Stream, &Module, &C) -> Result<()>,
-) {
+) -> &'t mut Entry {
     /// HIP counts the threads of a launch in 32 bits.
     const MOST_MATRICES: usize = 1 << 24;
     let ty = C::KEY.types.input;
@@ -77,6 +86,7 @@ fn add<C: Call>(
         },
     );
     entry.largest_order = LARGEST_ORDER;
+    entry
 }
 
 fn whole_number<T: Scalar>(value: usize) -> T {

@@ -13,7 +13,7 @@ const COUNT: usize = 19;
 fn orders(t: &Trial<'_>) -> Vec<usize> {
     match (t.effort, t.q.device().kind) {
         (Effort::Full, _) => (1..=33).collect(),
-        (_, DeviceKind::Gpu) => vec![3, 13],
+        (_, DeviceKind::Gpu) => vec![3, 13, 33],
         _ => (1..=9).chain([15, 21]).collect(),
     }
 }
