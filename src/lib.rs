@@ -29,7 +29,7 @@
 //! - [`Vector`], [`Matrix`] and [`Batch`] own memory on a queue.
 //! - Views such as [`MatRef`] and [`MatMut`] borrow it, or any host slice, and carry shape and
 //!   strides. Routines therefore take no sizes, leading dimensions or transposition flags.
-//! - [`blas`], [`lapack`], [`linalg`] and [`rng`] hold the routines.
+//! - [`blas`], [`lapack`], [`linalg`], [`elementwise`] and [`rng`] hold the routines.
 //!
 //! # Errors
 //!
@@ -40,6 +40,11 @@
 //! were.
 
 pub mod blas;
+#[cfg(feature = "cudarc")]
+pub mod cudarc;
+pub mod elementwise;
+#[cfg(any(feature = "faer_0_24", feature = "nalgebra_0_35", feature = "ndarray_0_17"))]
+mod interop;
 pub mod lapack;
 pub mod linalg;
 mod memory;

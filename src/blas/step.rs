@@ -5,7 +5,7 @@
 use crate::memory::apply_beta;
 use crate::view::Raw;
 use crate::{Element, Queue, Result, Scalar};
-use mathmux_api::calls::{Combine, Multiply, Scale};
+use mathmux_api::calls::{Arithmetic, Combine, Scale};
 use mathmux_api::{Access, Batched, Call, Grouped, Operand, Part, ensure, error};
 
 /// Returns a shape error that lists the operands, unless the condition holds.
@@ -52,6 +52,7 @@ pub(super) fn input<T: Element>(
 /// Only made from operands that a queue has accepted and whose shapes fit, and run on that queue
 /// while they are still borrowed.
 #[must_use]
+#[allow(clippy::large_enum_variant, reason = "it is inlined away, and a box would allocate")]
 pub(super) enum Step<C, T: Scalar> {
     Run(C),
     Instead(Elementwise<T>),
@@ -64,7 +65,7 @@ pub(super) enum Elementwise<T: Scalar> {
     Beta(T, Operand<T>),
     Scale(Scale<T>),
     Combine(Combine<T>),
-    Multiply(Multiply<T>),
+    Multiply(Arithmetic<T>),
 }
 
 impl<C: Call, T: Scalar> Step<C, T> {

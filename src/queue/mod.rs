@@ -8,7 +8,7 @@ mod tasks;
 
 use crate::view::{Owner, Raw};
 use crate::{Device, Element, Result};
-use mathmux_api::{Accelerator, Backend, Operand, Providers, ensure, error};
+use mathmux_api::{Accelerator, Backend, Operand, Providers, error};
 use std::ffi::c_void;
 use std::fmt::{self, Debug};
 use std::num::NonZeroUsize;
@@ -53,7 +53,7 @@ impl Queue {
     ///
     /// | selector | meaning |
     /// |---|---|
-    /// | `native` `mkl` `openblas` `blis` `netlib` `system` `cuda[:i]` `rocm[:i]` | that backend |
+    /// | `native` `mkl` `openblas` `blis` `netlib` `system` `linked` `cuda[:i]` `rocm[:i]` | that backend |
     /// | `cpu` `gpu[:i]` | the fastest of that kind |
     /// | `auto` | `gpu`, else `cpu`; a call with only host operands stays on the CPU |
     ///
@@ -188,12 +188,22 @@ impl Queue {
     /// Accepts an argument, unless it is another queue's memory.
     #[inline(always)]
     pub(crate) fn accept<T: Element>(&self, name: &str, raw: Raw<T>) -> Result<Operand<T>> {
-        ensure!(
-            raw.owner == Owner::NONE || raw.owner == self.0.id,
+        match raw.owner == Owner::NONE || raw.owner == self.0.id {
+            true => Ok(raw.operand),
+            false => Err(refusal(name, raw.owner)),
+        }
+    }
+}
+
+#[cold]
+#[inline(never)]
+fn refusal(name: &str, owner: Owner) -> crate::Error {
+    match owner {
+        Owner::OVERSIZED => error!(TooLarge, "the size of `{name}` overflows"),
+        _ => error!(
             WrongQueue,
             "`{name}` is memory of another queue; use that queue, or `move_to` this one"
-        );
-        Ok(raw.operand)
+        ),
     }
 }
 

@@ -5,7 +5,7 @@ use crate::{Device, Rejection};
 use mathmux_api::Backend;
 use mathmux_api::device::rejection;
 
-const CPUS: [&str; 6] = ["native", "mkl", "openblas", "blis", "netlib", "system"];
+const CPUS: [&str; 7] = ["native", "mkl", "openblas", "blis", "netlib", "system", "linked"];
 const GPUS: [&str; 2] = ["cuda", "rocm"];
 
 /// What [`devices`] found.
@@ -52,29 +52,32 @@ fn compiled_out<T>(name: &str, feature: &str, rejected: &mut Vec<Rejection>) -> 
     None
 }
 
-/// A CPU backend, with our own routines behind it for what it lacks.
+/// A CPU library, with our own routines behind it for what it lacks.
+#[cfg(any(feature = "cpu", feature = "linked"))]
+fn completed(mut backend: Backend) -> Backend {
+    let ours = mathmux_native::open();
+    backend.providers.extend(ours.providers);
+    backend.shortcuts = ours.shortcuts;
+    backend.threads.extend(ours.threads);
+    backend
+}
+
 fn cpu(name: &str, rejected: &mut Vec<Rejection>) -> Option<Backend> {
     match name {
         "native" if mathmux_native::IS_COMPLETE => Some(fastest(mathmux_native::open())),
         "native" => compiled_out(name, "native", rejected),
+        #[cfg(feature = "linked")]
         "linked" => {
-            rejected.push(rejection(
-                name,
-                None,
-                "no library was linked into this program",
-                "choose another backend",
-            ));
-            None
+            let refuse =
+                |reason| rejected.push(rejection(name, None, reason, "link another library"));
+            mathmux_cpu::linked::open().map_err(refuse).ok().map(completed)
         }
+        #[cfg(not(feature = "linked"))]
+        "linked" => compiled_out(name, "linked", rejected),
         #[cfg(feature = "cpu")]
         _ => {
             let profile = mathmux_cpu::PROFILES.iter().find(|profile| profile.name == name)?;
-            let mut backend = mathmux_cpu::open(profile, rejected)?;
-            let ours = mathmux_native::open();
-            backend.providers.extend(ours.providers);
-            backend.shortcuts = ours.shortcuts;
-            backend.threads.extend(ours.threads);
-            Some(backend)
+            mathmux_cpu::open(profile, rejected).map(completed)
         }
         #[cfg(not(feature = "cpu"))]
         _ => compiled_out(name, "cpu", rejected),
@@ -89,7 +92,8 @@ pub(super) fn best_cpu(rejected: &mut Vec<Rejection>) -> Backend {
         _ if is_intel() => &["mkl", "openblas"],
         _ => &["openblas", "mkl"],
     };
-    let mut order = tuned.iter().chain(&["native", "blis", "system", "netlib"]);
+    let linked = cfg!(feature = "linked").then_some(&"linked");
+    let mut order = linked.into_iter().chain(tuned).chain(&["native", "blis", "system", "netlib"]);
     fastest(order.find_map(|name| cpu(name, rejected)).unwrap_or_else(mathmux_native::open))
 }
 

@@ -26,6 +26,7 @@ macro_rules! constructors {
             ///
             /// # Errors
             /// If the pointer is null or misaligned, or as for [`strided`](Self::strided).
+            #[inline(always)]
             pub unsafe fn from_raw_parts(first: $Pointer, len: usize, inc: isize) -> Result<Self> {
                 Layout::new::<T>([len, 1, 1], [inc, 0, 0], $access)?.at(first).map(Self::new)
             }
@@ -77,6 +78,7 @@ macro_rules! constructors {
             ///
             /// # Errors
             /// If the pointer is null or misaligned, or as for [`strided`](Self::strided).
+            #[inline(always)]
             pub unsafe fn from_raw_parts(
                 first: $Pointer,
                 rows: usize,
@@ -136,6 +138,7 @@ macro_rules! constructors {
             ///
             /// # Errors
             /// If the pointer is null or misaligned, or as for [`strided`](Self::strided).
+            #[inline(always)]
             pub unsafe fn from_raw_parts(
                 first: $Pointer,
                 count: usize,

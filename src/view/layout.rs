@@ -27,7 +27,7 @@ pub(super) struct Layout {
 }
 
 impl Layout {
-    #[inline]
+    #[inline(always)]
     pub fn new<T>(shape: [usize; 3], mut strides: [isize; 3], access: Access) -> Result<Layout> {
         let is_empty = checked_len::<T>(shape)? == 0;
         let (mut span, mut origin) = (usize::from(!is_empty), 0_usize);
@@ -72,6 +72,7 @@ impl Layout {
     }
 
     /// The layout with element `(0, 0, 0)` at a host address.
+    #[inline(always)]
     pub fn at<T: Element>(self, origin: *const T) -> Result<Raw<T>> {
         ensure!(
             self.span == 0 || (!origin.is_null() && origin.is_aligned()),

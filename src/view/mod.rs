@@ -4,6 +4,7 @@ mod band;
 mod construct;
 mod convert;
 mod derive;
+mod display;
 mod layout;
 mod packed;
 mod raw;

@@ -14,14 +14,17 @@ impl Owner {
     /// The user's own host memory, which any queue takes.
     pub const NONE: Owner = Owner(0);
 
+    /// Memory that no queue takes, because its bytes cannot be counted in an `isize`.
+    pub const OVERSIZED: Owner = Owner(u64::MAX);
+
     pub fn unique() -> Owner {
         static NEXT: AtomicU64 = AtomicU64::new(1);
         Owner(NEXT.fetch_add(1, Relaxed))
     }
 }
 
-/// Elements and their owner. They are in bounds, their bytes can be counted in an `isize`, and
-/// those of a writable one are distinct.
+/// Elements and their owner. They are in bounds, their bytes can be counted in an `isize` if a queue
+/// accepts them, and those of a writable one are distinct.
 #[derive(Clone, Copy)]
 pub(crate) struct Raw<T> {
     pub operand: Operand<T>,

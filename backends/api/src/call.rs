@@ -15,6 +15,8 @@ pub enum Domain {
     Lapack,
     /// The `linalg` module.
     Linalg,
+    /// The `elementwise` module.
+    Elementwise,
     /// The `rng` module.
     Rng,
 }
@@ -26,6 +28,7 @@ impl Display for Domain {
             Domain::Blas => "blas",
             Domain::Lapack => "lapack",
             Domain::Linalg => "linalg",
+            Domain::Elementwise => "elementwise",
             Domain::Rng => "rng",
         })
     }

@@ -4,6 +4,7 @@
 //! is not to be read. Pivots and `info` are LAPACK's, counted from one.
 
 use crate::call::calls;
+use crate::elementwise::{Fold, Operation};
 use crate::factors::Vectors;
 use crate::random::{Generator, Law, SobolPosition};
 use crate::{Call, Diag, Domain, Element, ElementType, Form, Key, Op, Operand, Operands};
@@ -20,10 +21,15 @@ const INDICES: &[Types] = types![I32];
 const REALS: &[Types] = types![F32, F64];
 const MIXED: &[Types] = types![F16, F16 -> F32, Bf16 -> F32, I8 -> I32, I8 -> F32];
 const BYTES: &[Types] = types![I8 -> I32, U8 -> I32];
-const CONVERSIONS: &[Types] = types![
-    F16 -> F32, Bf16 -> F32, F32 -> F16, F32 -> F64, F64 -> F32,
-    I8 -> F64, U8 -> F64, I32 -> F64, F64 -> I32
-];
+const CONVERSIONS: &[Types] = &{
+    const COUNT: usize = ElementType::ALL.len();
+    let (mut pairs, mut at) = ([ELEMENTS[0]; COUNT * COUNT], 0);
+    while at < pairs.len() {
+        pairs[at] = Types::new(ElementType::ALL[at / COUNT], ElementType::ALL[at % COUNT]);
+        at += 1;
+    }
+    pairs
+};
 const SCALARS: &[Types] = types![F32, F64, C32, C64];
 const RANDOM: &[Types] = types![F32, F64, C32, C64, I32, I64, U8, U32, U64];
 const ELEMENTS: &[Types] =
@@ -40,10 +46,6 @@ calls! {
     /// may be `z` itself.
     Combine<T: Scalar> Memory [] SCALARS
         { part: Part, alpha: T, beta: T } { x: Any<T>, y: Any<T>, z: Any<T> }
-    /// `z = x·y`, element by element.
-    Multiply<T: Scalar> Memory [] SCALARS {} { x: Any<T>, y: Any<T>, z: Any<T> }
-    /// `y = |x|`
-    Modulus<T: Scalar> Memory [] SCALARS {} { x: Any<T>, y: Any<T::Real> }
     /// For each matrix, `findings` are the largest real or imaginary part, in magnitude. If an
     /// element is not finite, they are NaN and the place of the first, going down the columns.
     Largest<T: Scalar> Memory [] SCALARS { part: Part } { x: Any<T>, findings: Dense<f64> }
@@ -57,8 +59,6 @@ calls! {
     VetPivots<T: Element> Memory [] INDICES { rows: T } { pivots: Dense<T> }
     /// `y = min(scale·y + shift, limit)`
     Rescale<T: Real> Memory [] REALS { scale: T, shift: T, limit: T } { y: Any<T> }
-    /// `y = x + shift`, rounded to the nearest value of its type, and saturating if an integer.
-    Convert<T: Element, U: Element> Memory [] CONVERSIONS { shift: f64 } { x: Any<T>, y: Any<U> }
 
     /// `result = Σ |re xᵢ| + |im xᵢ|`
     Asum<T: Scalar> Blas ["asum", "asum_into"] SCALARS {} { x: Forward<T>, result: Dense<T::Real> }
@@ -278,6 +278,27 @@ calls! {
     Geev<T: Scalar> Lapack ["geev", "geev_values"] SCALARS
         { vectors: bool } { a: Dense<T>, w: Dense<T>, v: Dense<T>, info: Dense<i32> }
 
+    /// `z = operation(x, y, w)`. An input may be `z` itself, and an empty one stands for its constant.
+    Arithmetic<T: Scalar> Elementwise
+        ["add", "sub", "mul", "div", "div_or_zero", "mul_add", "select", "conj", "sqrt", "exp", "log"] SCALARS
+        { operation: Operation, constants: [T; 3] } { x: Any<T>, y: Any<T>, w: Any<T>, z: Any<T> }
+    /// [`Arithmetic`] for the operations that need an order.
+    Extremum<T: Real> Elementwise ["min", "max"] REALS
+        { operation: Operation, constants: [T; 3] } { x: Any<T>, y: Any<T>, z: Any<T> }
+    /// `y = |x|`, which is NaN if either part is. A real `x` may be `y` itself.
+    Modulus<T: Scalar> Elementwise ["abs"] SCALARS {} { x: Any<T>, y: Any<T::Real> }
+    /// `y = x + shift`, as `cast` defines it. If it `rounds`, the sum becomes the nearest integer first.
+    Convert<T: Element, U: Element> Elementwise ["cast"] CONVERSIONS
+        { shift: f64, rounds: bool } { x: Any<T>, y: Any<U> }
+    /// `result = Σ x`, along each axis on which `result` has extent 1.
+    Sum<T: Scalar> Elementwise ["sum", "sum_into"] SCALARS {} { x: Any<T>, result: Any<T> }
+    /// [`Sum`] of `|x|²`.
+    SumOfSquares<T: Scalar> Elementwise ["sum_of_squares", "sum_of_squares_into"] SCALARS
+        {} { x: Any<T>, result: Any<T::Real> }
+    /// As [`Sum`], for the smallest or the largest.
+    Extreme<T: Real> Elementwise ["smallest", "smallest_into", "largest", "largest_into"] REALS
+        { fold: Fold } { x: Any<T>, result: Any<T> }
+
     /// `out` = the next values of `law`, part by part, from the words of `generator`.
     Random<T: Element> Rng ["fill"] RANDOM { generator: Generator, law: Law } { out: Dense<T> }
     /// [`Random`] from the coordinates of Sobol's sequence, for a law that keeps their order.
@@ -308,22 +329,18 @@ calls! {
     Svd Linalg ["svd", "svdvals"] = Largest, Gesvd;
 }
 
-/// Runs `$body` for each pair of types that [`Convert`] takes.
+/// Runs `$body` for each pair of element types.
 #[macro_export]
 macro_rules! for_conversions {
-    ($T:ident, $U:ident => $body:expr) => {{
-        use $crate::{bf16, f16, for_types};
-        for_types!($T in [f16, bf16, f64] => for_types!($U in [f32] => $body));
-        for_types!($T in [f32, i8, u8, i32] => for_types!($U in [f64] => $body));
-        for_types!($T in [f32] => for_types!($U in [f16] => $body));
-        for_types!($T in [f64] => for_types!($U in [i32] => $body));
-    }};
+    ($T:ident, $U:ident => $body:expr) => {
+        $crate::for_types!($T in element => $crate::for_types!($U in element => $body))
+    };
 }
 
 impl<T: Scalar> Dgmm<T> {
     /// The same work, element by element.
-    pub fn as_product(&self) -> Multiply<T> {
+    pub fn as_product(&self) -> Arithmetic<T> {
         let x = if self.side == Side::Left { self.x } else { self.x.t() };
-        Multiply { x: x.map(|view| view.broadcast(self.c.shape)), y: self.a, z: self.c }
+        Arithmetic::product(x.map(|view| view.broadcast(self.c.shape)), self.a, self.c)
     }
 }

@@ -132,7 +132,7 @@ macro_rules! with_element {
 
 /// Runs `$body` once for each listed type, with `$T` standing for it.
 ///
-/// `real`, `complex` and `scalar` are short for their lists.
+/// `real`, `complex`, `scalar` and `element` are short for their lists.
 #[macro_export]
 macro_rules! for_types {
     ($T:ident in real => $body:expr) => { $crate::for_types!($T in [f32, f64] => $body) };
@@ -142,6 +142,10 @@ macro_rules! for_types {
     ($T:ident in scalar => $body:expr) => {
         $crate::for_types!($T in [f32, f64, $crate::c32, $crate::c64] => $body)
     };
+    ($T:ident in element => $body:expr) => {{
+        $crate::for_types!($T in scalar => $body);
+        $crate::for_types!($T in [$crate::f16, $crate::bf16, i8, i16, i32, i64, u8, u16, u32, u64] => $body)
+    }};
     ($T:ident in [$($real:ty),*] => $body:expr) => {{
         $({
             type $T = $real;

@@ -9,6 +9,7 @@ mod call;
 pub mod calls;
 pub mod device;
 mod element;
+pub mod elementwise;
 pub mod error;
 pub mod factors;
 mod flags;

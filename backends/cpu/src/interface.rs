@@ -98,7 +98,7 @@ pub(crate) fn has_wide_integers(blas: &Library, naming: Naming) -> Result<bool, 
 }
 
 /// A LAPACK's version, and whether it takes 64-bit integers.
-pub(crate) fn probe_lapack(lapack: &Library, naming: Naming) -> Result<(String, bool), String> {
+pub(crate) fn probe_lapack(lapack: &dyn Symbols, naming: Naming) -> Result<(String, bool), String> {
     let probe = LapackProbe::load(&naming.fortran_symbols(lapack))?;
     // A 32-bit library leaves the high halves as they are.
     let [mut major, mut minor, mut patch] = [-1; 3];

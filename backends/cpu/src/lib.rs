@@ -7,6 +7,8 @@ mod bind;
 mod extensions;
 mod interface;
 mod lapack;
+#[cfg(feature = "linked")]
+pub mod linked;
 mod load;
 mod profile;
 mod routines;

@@ -3,6 +3,7 @@
 //! Copies, vector routines and random numbers are always here, because every other backend
 //! leans on them. The `faer` feature adds level 3 and LAPACK, which makes this a whole backend.
 
+mod combine;
 mod each;
 mod elementwise;
 #[cfg(feature = "faer")]
@@ -37,6 +38,7 @@ pub fn open() -> Backend {
     static TABLE: LazyLock<Table<Pool>> = LazyLock::new(|| {
         let mut kernels = Kernels(Table::default());
         memory::register(&mut kernels);
+        combine::register(&mut kernels);
         elementwise::register(&mut kernels);
         survey::register(&mut kernels);
         level1::register(&mut kernels);

@@ -2,7 +2,7 @@
 
 use crate::each::{run, vectorized};
 use crate::{Kernels, Pool};
-use mathmux_api::calls::{Balance, Largest, Modulus, VetCholesky, VetPivots};
+use mathmux_api::calls::{Balance, Largest, VetCholesky, VetPivots};
 use mathmux_api::factors::balancing_factor;
 use mathmux_api::{Operand, Part, Real, Scalar, for_types};
 use num_traits::Float;
@@ -11,7 +11,7 @@ pub(crate) fn register(kernels: &mut Kernels) {
     for_types!(T in scalar => {
         kernels.add(largest::<T>);
         kernels.add(balance::<T>);
-        kernels.add(modulus::<T>);
+
         kernels.add(vet_cholesky::<T>);
     });
     kernels.add(vet_pivots);
@@ -73,17 +73,6 @@ unsafe fn balance<T: Scalar>(_: &Pool, &Balance { part, band, undoes, findings, 
             }
         }
     })
-}
-
-unsafe fn modulus<T: Scalar>(_: &Pool, &Modulus { x, y }: &Modulus<T>) {
-    // `hypot` would let an infinite part hide a NaN.
-    let modulus =
-        |x: T| if x.real().is_nan() || x.imag().is_nan() { Float::nan() } else { x.modulus() };
-    for (k, j) in (0..x.count()).flat_map(|k| (0..x.cols()).map(move |j| (k, j))) {
-        // SAFETY: the call is valid, and the indices lie within it.
-        (0..x.rows())
-            .for_each(|i| unsafe { *matrix(y, k).at(i, j) = modulus(*matrix(x, k).at(i, j)) });
-    }
 }
 
 unsafe fn vet_cholesky<T: Scalar>(_: &Pool, &VetCholesky { diagonal, info }: &VetCholesky<T>) {

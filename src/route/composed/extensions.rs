@@ -25,7 +25,7 @@ pub(super) fn register(all: &mut Compositions) {
             Batched<Omatadd<T>> as Batched(Omatadd { op_a, op_b, alpha, beta, a, b, c }) =>
                 sum(alpha, a.after(op_a), beta, b.after(op_b), c);
         }
-        elementwise! { Multiply:
+        elementwise! { Arithmetic:
             Dgmm<T> as call => call.as_product();
             Batched<Dgmm<T>> as Batched(call) => call.as_product();
         }

@@ -25,7 +25,7 @@ pub(super) fn register(all: &mut Compositions) {
             });
             all.add(|_| vec![Ungqr::<T>::KEY], ungbr::<T>);
             let parts = |on_gpu| match on_gpu {
-                true => vec![Ungqr::<T>::KEY, Batched::<Gemm<T>>::KEY, Multiply::<T>::KEY],
+                true => vec![Ungqr::<T>::KEY, Batched::<Gemm<T>>::KEY, Arithmetic::<T>::KEY],
                 false => vec![Ungqr::<T>::KEY],
             };
             all.add(parts, ungqr_batch::<T>);
@@ -108,11 +108,11 @@ unsafe fn ungqr_batch<T: Scalar>(q: &Queue, calls: &Batched<Ungqr<T>>) -> Result
                 b: rest_in,
                 c: w,
             }))?;
-            q.run(Multiply {
-                x: tau.element(k).map(|view| view.broadcast(w.shape)),
-                y: w_in,
-                z: w,
-            })?;
+            q.run(Arithmetic::product(
+                tau.element(k).map(|view| view.broadcast(w.shape)),
+                w_in,
+                w,
+            ))?;
             q.run(Batched(Gemm {
                 op_a: Op::None,
                 op_b,

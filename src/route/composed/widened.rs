@@ -49,7 +49,9 @@ unsafe fn widened<T: Element, W: Real>(
     let memory = Temporary::new(q, distinct.shape)?;
     let y = *memory;
     // SAFETY: the caller vouches for `x`, and `y` is new.
-    unsafe { q.run(Convert { shift, x: distinct, y: y.with_access(Access::Write) })? };
+    unsafe {
+        q.run(Convert { shift, rounds: false, x: distinct, y: y.with_access(Access::Write) })?
+    };
     Ok((memory, y.map(|view| view.broadcast(x.shape)).with_access(Access::Read)))
 }
 
@@ -72,6 +74,7 @@ unsafe fn in_wide<U: Element, W: Real>(
         add(wide.with_access(Access::ReadWrite))?;
         q.run(Convert {
             shift: 0.0,
+            rounds: U::TYPE == ElementType::I32,
             x: wide.with_access(Access::Read),
             y: c.with_access(Access::Write),
         })

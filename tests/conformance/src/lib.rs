@@ -110,9 +110,9 @@ impl Case {
         let device = q.device();
         for &types in routine.types() {
             let plan = q.route(Query::new(routine, types))?;
-            // `system` may be a front for files of any name.
+            // These two may be made of files of any name.
             if let (Route::Vendor, Some(file)) = (plan.route, &plan.library)
-                && device.selector != "system"
+                && !["system", "linked"].contains(&device.selector.as_str())
             {
                 let is_own = device.libraries.iter().any(|library| library.path == *file);
                 require!(is_own, "{routine} of {types} would run from {}", file.display());

@@ -415,6 +415,23 @@ fn simulations() -> Vec<Test> {
             let [start, between, end] = run();
             assert_eq!((sim.allocations(), between - start, end - between), (before, 2, 9));
         }),
+        simulated("elementwise_calls_on_device_memory_do_not_wait", unchanged, |sim| {
+            use mathmux::elementwise::{self as ew, InPlace};
+            let q = Queue::open("gpu").unwrap();
+            let [mut x, mut step] = [5000, 1].map(|len| Vector::full(&q, len, 1.0).unwrap());
+            let mut run = || {
+                let before = sim.pending();
+                blas::dot_into(&q, &x, &x, &mut step).unwrap();
+                ew::div_or_zero(&q, &[1.0], InPlace, &mut step).unwrap();
+                ew::mul_add(&q, &step, InPlace, 2.0, &mut x).unwrap();
+                ew::sum_into(&q, &x, &mut step).unwrap();
+                sim.pending() - before
+            };
+            // The first run also proves the kernels, which waits. The sum takes two passes.
+            run();
+            let before = sim.allocations();
+            assert_eq!((run(), sim.allocations()), (5, before));
+        }),
         simulated("auto_keeps_host_calls_on_the_cpu", unchanged, |sim| {
             let q = Queue::open("auto").unwrap();
             assert_eq!(blas::dot(&q, &[1.0, 2.0], &[3.0, 4.0]).unwrap(), 11.0);

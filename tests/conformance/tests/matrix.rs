@@ -56,6 +56,8 @@ const ROWS: &[Row] = &[
     openblas("openblas-scipy", "OpenBLAS", "scipy/scipy_openblas32/lib"),
     row("blis", "BLIS"),
     row("netlib", "Netlib"),
+    #[cfg(feature = "linked")]
+    row("linked", "linked"),
     row("cpu", ""),
     row("cuda", ""),
     row("rocm", ""),
@@ -102,7 +104,7 @@ impl Row {
         let table: Vec<Vec<&str>> =
             lines.map(|line| line.split('|').map(str::trim).collect()).collect();
         let column = table[0].iter().position(|heading| heading.split(':').next() == Some(backend));
-        assert_eq!(column.is_none(), ["cpu", "gpu"].contains(&backend));
+        assert_eq!(column.is_none(), ["cpu", "gpu", "linked"].contains(&backend));
         for routine in Routine::all() {
             assert!(
                 cases.iter().any(|case| case.routine() == Some(routine)),

@@ -2,8 +2,11 @@
 
 #include <ucontext.h>
 
-extern "C" float fmaf(float, float, float), sqrtf(float), fabsf(float);
-extern "C" double fma(double, double, double), sqrt(double), fabs(double);
+#define LIBM(F, f) \
+    extern "C" F fma##f(F, F, F), atan2##f(F, F), copysign##f(F, F), sqrt##f(F), fabs##f(F), rint##f(F), \
+        exp##f(F), log##f(F), sin##f(F), cos##f(F);
+LIBM(float, f)
+LIBM(double, )
 
 static float rsqrtf(float x) { return 1 / sqrtf(x); }
 static double rsqrt(double x) { return 1 / sqrt(x); }

@@ -36,7 +36,6 @@ MAP(map_full, T, a.alpha)
 
 #if IS_SCALAR
 MAP(map_scale, T, a.alpha * X)
-MAP(map_multiply, T, X * Y)
 
 KERNEL(map_combine, Map) {
     EACH_ELEMENT {
@@ -60,46 +59,4 @@ MAP(map_combine, T, (T)((u32)a.alpha * (u32)X + (a.beta ? (u32)a.beta * (u32)Y :
 
 #ifdef IS_U64
 MAP(map_sequence, T, a.alpha + i * a.beta)
-#endif
-
-#if defined(IS_F32) || defined(IS_I8) || defined(IS_U8) || defined(IS_I32)
-MAP(map_to_f64, double, X + a.shift)
-#endif
-
-#ifdef IS_F64
-INLINE i32 nearest_integer(double value) {
-    // Adding this leaves no digit after the point, and ties go to the even neighbour.
-    constexpr double INTEGERS = 6755399441055744.0;
-    if (!(value > -2147483648.0)) return value < 0 ? -2147483647 - 1 : 0;
-    return value < 2147483647.0 ? (i32)(value + INTEGERS - INTEGERS) : 2147483647;
-}
-MAP(map_to_f32, float, (float)(X + a.shift))
-MAP(map_to_i32, i32, nearest_integer(X + a.shift))
-#endif
-
-#ifdef IS_BF16
-MAP(map_to_f32, float, bits_as<float>((u32)X.bits << 16) + (float)a.shift)
-#endif
-
-// The two half-precision conversions let a float multiplication move the exponent, which also
-// takes care of subnormal numbers.
-#ifdef IS_F16
-INLINE float widen(f16 half) {
-    u32 sign = (u32)(half.bits & 0x8000) << 16, rest = (u32)(half.bits & 0x7fff) << 13;
-    u32 magnitude = rest >= 0x0f800000 ? rest | 0x7f800000 : bits_as<u32>(bits_as<float>(rest) * 0x1p112f);
-    return bits_as<float>(sign | magnitude);
-}
-MAP(map_to_f32, float, widen(X) + (float)a.shift)
-#endif
-
-#ifdef IS_F32
-INLINE u16 to_half(float value) {
-    u32 bits = bits_as<u32>(value), sign = bits >> 16 & 0x8000, rest = bits & 0x7fffffff;
-    if (rest >= 0x47800000) return sign | (rest > 0x7f800000 ? 0x7e00 : 0x7c00);
-    // Adding 2¹³ times the leading power rounds to 11 digits, or to the subnormals' spacing.
-    float magic = bits_as<float>(((rest < 0x38800000 ? 0x38800000 : rest) & 0x7f800000) + (13 << 23));
-    float rounded = bits_as<float>(rest) + magic - magic;
-    return sign | bits_as<u32>(rounded * 0x1p-112f) >> 13;
-}
-MAP(map_to_f16, u16, to_half(X + (float)a.shift))
 #endif

@@ -4,7 +4,7 @@ use super::proof::on_device;
 use super::{Family, Launch, Module};
 use crate::Stream;
 use crate::memory::Scratch;
-use mathmux_api::calls::{Assign, Combine, Convert, Full, Multiply, Rescale, Scale};
+use mathmux_api::calls::{Assign, Combine, Full, Rescale, Scale};
 use mathmux_api::{Element, ElementType, Operand, Part, Real, Result, Scalar, Table, Uplo, View};
 use mathmux_api::{for_types, with_element};
 use std::ffi::CStr;
@@ -34,9 +34,6 @@ pub(super) fn register(table: &mut Table<Stream>) {
             FAMILY.add(table, |stream, module, &Scale::<T> { alpha, y }| {
                 Map { alpha, ..Map::new(c"map_scale") }.launch(stream, module, &[*y, *y])
             });
-            FAMILY.add(table, |stream, module, &Multiply::<T> { x, y, z }| {
-                Map::<T>::new(c"map_multiply").launch(stream, module, &[*z, *x, *y])
-            });
             FAMILY.add(table, |stream, module, &Combine::<T> { part, alpha, beta, x, y, z }| {
                 Map { part, alpha, beta, ..Map::new(c"map_combine") }.launch(stream, module, &[*z, *x, *y])
             });
@@ -45,18 +42,6 @@ pub(super) fn register(table: &mut Table<Stream>) {
             let (alpha, beta, shift) = (scale, shift, limit as _);
             Map { alpha, beta, shift, ..Map::new(c"map_rescale") }.launch(stream, module, &[*y, *y])
         }));
-        mathmux_api::for_conversions!(T, U => FAMILY.add(table, |stream, module, &Convert::<T, U> { shift, x, y }| {
-            Map::<T> { shift, ..Map::new(conversion_to(U::TYPE)) }.launch(stream, module, &[*y, *x])
-        }));
-    }
-}
-
-fn conversion_to(ty: ElementType) -> &'static CStr {
-    match ty {
-        ElementType::F16 => c"map_to_f16",
-        ElementType::F32 => c"map_to_f32",
-        ElementType::I32 => c"map_to_i32",
-        _ => c"map_to_f64",
     }
 }
 
@@ -144,10 +129,10 @@ pub(super) struct Map<T> {
 
 /// An element in room for the largest. The rest is zeros, so no stale bytes go to the device.
 #[repr(C, align(16))]
-struct Slot([u8; 16]);
+pub(super) struct Slot([u8; 16]);
 
 impl Slot {
-    fn new<T: Element>(value: T) -> Slot {
+    pub fn new<T: Element>(value: T) -> Slot {
         let mut slot = Slot([0; 16]);
         // SAFETY: no element is larger than a slot, or more strictly aligned.
         unsafe { slot.0.as_mut_ptr().cast::<T>().write(value) };
@@ -208,29 +193,35 @@ pub(super) fn part_codes(part: Part) -> [i32; 2] {
     }
 }
 
-/// A launch that covers the views, with neighbouring threads on neighbouring elements.
-fn cover(views: &[View]) -> Launch {
+/// The threads of a block along each axis, with neighbouring threads on neighbouring elements.
+pub(super) fn block_for(views: &[View]) -> [usize; 3] {
     const THREADS: usize = 256;
-    /// Enough blocks to fill any device. Further work goes to the same threads.
-    const BLOCKS: usize = 1 << 14;
-    let shape = views[0].shape;
     // A transposition gets narrow tiles, so that both sides use whole memory sectors.
     let widest = [if views.iter().any(View::is_crossed) { 8 } else { THREADS }, THREADS, 64];
-    let (mut threads, mut blocks) = (THREADS, BLOCKS);
-    let mut launch = Launch { grid: [1; 3], block: [1; 3], shared_bytes: 0 };
-    for axis in 0..3 {
-        let block = shape[axis].min(threads).min(widest[axis]).next_power_of_two();
-        let grid = shape[axis].div_ceil(block).min(blocks);
-        (threads, blocks) = (threads / block, blocks / grid);
-        (launch.block[axis], launch.grid[axis]) = (block as u32, grid as u32);
-    }
-    launch
+    let mut threads = THREADS;
+    [0, 1, 2].map(|axis| {
+        let block = views[0].shape[axis].min(threads).min(widest[axis]).next_power_of_two();
+        threads /= block;
+        block
+    })
+}
+
+/// A launch that covers the views.
+fn cover(views: &[View]) -> Launch {
+    /// Enough blocks to fill any device. Further work goes to the same threads.
+    const BLOCKS: usize = 1 << 14;
+    let (block, mut blocks) = (block_for(views), BLOCKS);
+    let grid = [0, 1, 2].map(|axis| {
+        let grid = views[0].shape[axis].div_ceil(block[axis]).min(blocks);
+        blocks /= grid;
+        grid as u32
+    });
+    Launch { grid, block: block.map(|threads| threads as u32), shared_bytes: 0 }
 }
 
 fn prove(stream: &Stream, module: &Module) -> Result<bool> {
     let mut right = with_element!(module.ty, T => prove_moves::<T>(stream, module)?);
     for_types!(T in scalar => right &= module.ty != T::TYPE || prove_arithmetic::<T>(stream, module)?);
-    mathmux_api::for_conversions!(T, U => right &= module.ty != T::TYPE || prove_conversion::<T, U>(stream, module)?);
     Ok(right)
 }
 
@@ -257,32 +248,15 @@ fn prove_arithmetic<T: Scalar>(stream: &Stream, module: &Module) -> Result<bool>
     let (alpha, beta, x, y) =
         (number(2.0, -1.0), number(0.5, 4.0), number(3.0, 5.0), number(-7.0, 1.0));
     // SAFETY: these are elements of the device's copy.
-    let result = on_device(stream, vec![x, y, x, x, x], |all| unsafe {
-        let [x, y, scaled, product, sum] = [0, 1, 2, 3, 4].map(|index| all.narrowed(0, index, 1));
+    let result = on_device(stream, vec![x, y, x, x], |all| unsafe {
+        let [x, y, scaled, sum] = [0, 1, 2, 3].map(|index| all.narrowed(0, index, 1));
         Map { alpha, ..Map::new(c"map_scale") }.launch(
             stream,
             module,
             &[scaled, x.conjugated()],
         )?;
-        Map::<T>::new(c"map_multiply").launch(stream, module, &[product, x, y])?;
+
         Map { alpha, beta, ..Map::new(c"map_combine") }.launch(stream, module, &[sum, x, y])
     })?;
-    Ok(result[2..] == [alpha * x.conjugate(), x * y, alpha * x + beta * y])
-}
-
-fn prove_conversion<T, U>(stream: &Stream, module: &Module) -> Result<bool>
-where
-    T: Element + std::str::FromStr,
-    U: Element + std::str::FromStr,
-{
-    let mut converted = Vec::new();
-    on_device(stream, digits::<T, 2>([5, 100]), |x| {
-        let convert = Map::<T> { shift: 2.0, ..Map::new(conversion_to(U::TYPE)) };
-        // SAFETY: these are the device's copies.
-        converted = on_device(stream, digits::<U, 2>([0, 0]), |y| unsafe {
-            convert.launch(stream, module, &[y, x])
-        })?;
-        Ok(())
-    })?;
-    Ok(converted == digits::<U, 2>([7, 102]))
+    Ok(result[2..] == [alpha * x.conjugate(), alpha * x + beta * y])
 }

@@ -5,6 +5,7 @@
 
 mod cache;
 mod compiler;
+mod elementwise;
 pub(crate) mod map;
 mod modules;
 mod proof;
@@ -34,8 +35,17 @@ pub(crate) struct Family {
     prove: fn(&Stream, &Module) -> Result<bool>,
 }
 
-const FAMILIES: &[&Family] =
-    &[&map::FAMILY, &reduce::FAMILY, &random::FAMILY, &small::FAMILY, &small::CHOLESKY, &small::LU];
+const FAMILIES: &[&Family] = &[
+    &map::FAMILY,
+    &reduce::FAMILY,
+    &random::FAMILY,
+    &small::FAMILY,
+    &small::CHOLESKY,
+    &small::LU,
+    &elementwise::ARITHMETIC,
+    &elementwise::CONVERT,
+    &elementwise::FOLD,
+];
 
 /// The kernels that outrun the vendors' routines.
 pub(crate) static SHORTCUTS: LazyLock<Table<Stream>> = LazyLock::new(|| {
@@ -85,6 +95,7 @@ impl Family {
 
 pub(crate) fn register(table: &mut Table<Stream>) {
     map::register(table);
+    elementwise::register(table);
     reduce::register(table);
     survey::register(table);
     random::register(table);

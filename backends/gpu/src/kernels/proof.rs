@@ -32,3 +32,13 @@ pub(super) fn identical<A: Element, B: Element>(first: &[A], second: &[B]) -> bo
     }
     bytes(first) == bytes(second)
 }
+
+/// Runs the proof for a module's type.
+macro_rules! proof {
+    ($stream:ident, $module:ident, $prove:ident) => {{
+        let mut is_right = true;
+        for_types!(T in scalar => is_right &= $module.ty != T::TYPE || $prove::<T>($stream, $module)?);
+        Ok(is_right)
+    }};
+}
+pub(super) use proof;

@@ -21,16 +21,6 @@ INLINE void balance(const Map& a, int direction) {
 KERNEL(map_balance, Map) { balance(a, -1); }
 KERNEL(map_unbalance, Map) { balance(a, 1); }
 
-#if IS_COMPLEX
-INLINE Part modulus(T x) {
-    double re = fabs(x.re), im = fabs(x.im), large = re > im ? re : im, ratio = (re > im ? im : re) / large;
-    return ratio == ratio ? large * sqrt(1 + ratio * ratio) : re + im;
-}
-#else
-INLINE Part modulus(T x) { return fabs(x); }
-#endif
-MAP(map_modulus, Part, modulus(at<T>(a.x, i, j, k)))
-
 // `z` is each matrix's `info`, `x` and `y` are the first two elements of its diagonal, and `shift`
 // is the length of that.
 KERNEL(map_vet_cholesky, Map) {

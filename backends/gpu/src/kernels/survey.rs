@@ -18,9 +18,6 @@ pub(super) fn register(table: &mut Table<Stream>) {
     unsafe {
         for_types!(T in scalar => {
             FAMILY.add(table, |stream, module, call| balance::<T>(stream, module, call));
-            FAMILY.add(table, |stream, module, &Modulus::<T> { x, y }| {
-                Map::<T>::new(c"map_modulus").launch(stream, module, &[*y, *x])
-            });
             FAMILY.add(table, |stream, module, &VetCholesky::<T> { diagonal, info }| {
                 let views = [*info, *diagonal.element(0), *diagonal.element(1.min(diagonal.rows() - 1))];
                 let map = Map::<T> { shift: diagonal.rows() as f64, ..Map::new(c"map_vet_cholesky") };

@@ -1,6 +1,7 @@
 //! The cases: one generic function for each routine.
 
 mod copies;
+mod elementwise;
 mod lapack;
 mod level1;
 mod level2;
@@ -106,6 +107,9 @@ pub fn cases() -> Vec<Case> {
         lapack lapack scalar: small_factors small_solves;
         lapack lapack [f64]: small_stacks read_only_reflectors misfits;
         linalg lapack scalar: solve lstsq inv det pinv norm eigh eig svd factors;
+        elementwise elementwise scalar: add in_place abs cast sum sum_of_squares;
+        elementwise elementwise [f32 f64]: min smallest;
+        elementwise elementwise [f32]: arguments;
         rng rng [u32 u64]: bits vendor_bits;
         rng rng scalar: fill;
         rng rng [f32 f64]: floats sobol multivariate vendor_floats;

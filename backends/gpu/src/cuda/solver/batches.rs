@@ -56,11 +56,10 @@ pub(in crate::cuda) fn bind_cublas<T: Scalar>(cublas: &mut Functions<'_, i32>) {
         |stream, &Batched(call @ Getrf::<T> { a, pivots, info }), launch| {
             let addresses = map::addresses(stream, *a)?;
             let run = || launch((a.rows(), list::<T>(&addresses), a.ld(), pivots, info, a.count()));
-            // SAFETY: the call is valid.
-            if T::TYPE.is_complex() {
-                unsafe { without_overflow(stream, &call, run) }
-            } else {
-                run()
+            match T::TYPE.is_complex() {
+                // SAFETY: the call is valid.
+                true => unsafe { without_overflow(stream, &call, run) },
+                false => run(),
             }
         },
     );

@@ -5,7 +5,7 @@ mod product;
 mod solve;
 mod tiles;
 
-use super::proof::on_device;
+use super::proof::{on_device, proof};
 use super::{Family, Module};
 use crate::Stream;
 use mathmux_api::calls::{Gemm, Getrf, Getrs, Potrf, Potrs, Trsm};
@@ -32,16 +32,6 @@ pub(super) static FAMILY: Family = Family {
 };
 
 pub(super) use factor::{CHOLESKY, LU};
-
-/// Runs the proof for a module's type.
-macro_rules! proof {
-    ($stream:ident, $module:ident, $prove:ident) => {{
-        let mut is_right = true;
-        for_types!(T in scalar => is_right &= $module.ty != T::TYPE || $prove::<T>($stream, $module)?);
-        Ok(is_right)
-    }};
-}
-use proof;
 
 pub(crate) fn register(table: &mut Table<Stream>) {
     let any_size = |_| 0;

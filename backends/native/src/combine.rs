@@ -1,19 +1,13 @@
-//! Arithmetic element by element, from which the router composes BLAS's extensions.
+//! Linear combinations, from which the router composes BLAS's extensions.
 
 use crate::each::{conjugate_if, each, vectorized};
 use crate::{Kernels, Pool};
-use mathmux_api::calls::{Combine, Convert, Multiply, Rescale};
-use mathmux_api::{
-    Element, Operand, Part, Real, Scalar, View, bf16, f16, for_conversions, for_types,
-};
+use mathmux_api::calls::{Combine, Rescale};
+use mathmux_api::{Operand, Part, Real, Scalar, for_types};
 
 pub(crate) fn register(kernels: &mut Kernels) {
-    for_types!(T in scalar => {
-        kernels.add(combine::<T>);
-        kernels.add(multiply::<T>);
-    });
+    for_types!(T in scalar => kernels.add(combine::<T>));
     for_types!(T in real => kernels.add(rescale::<T>));
-    for_conversions!(T, U => kernels.add(convert::<T, U>));
 }
 
 unsafe fn combine<T: Scalar>(_: &Pool, call: &Combine<T>) {
@@ -63,59 +57,7 @@ unsafe fn add<T: Scalar>(alpha: T, x: Operand<T>, beta: T, y: Operand<T>, z: Ope
     })
 }
 
-unsafe fn multiply<T: Scalar>(_: &Pool, &Multiply { x, y, z }: &Multiply<T>) {
-    let (conj_x, conj_y) = (x.conj, y.conj);
-    // SAFETY: the call is valid.
-    vectorized!(each([*z, *x, *y], |[z, x, y]: [*mut T; 3]| unsafe {
-        *z = conjugate_if(conj_x, *x) * conjugate_if(conj_y, *y);
-    }))
-}
-
 unsafe fn rescale<T: Real>(_: &Pool, &Rescale { scale, shift, limit, y }: &Rescale<T>) {
     // SAFETY: the call is valid.
     vectorized!(each([*y], |[y]: [*mut T; 1]| unsafe { *y = limit.min(scale * *y + shift) }))
-}
-
-/// A real type that [`Convert`] takes. `f64` holds every value of each.
-trait Number: Element {
-    fn widen(self) -> f64;
-    fn nearest(value: f64) -> Self;
-}
-
-macro_rules! numbers {
-    ($($($T:ty),* => $nearest:expr;)*) => {$($(
-        impl Number for $T {
-            #[inline(always)]
-            fn widen(self) -> f64 {
-                self.into()
-            }
-
-            #[inline(always)]
-            fn nearest(value: f64) -> Self {
-                $nearest(value)
-            }
-        }
-    )*)*};
-}
-
-numbers! {
-    f32, f64 => |value| value as Self;
-    f16, bf16 => Self::from_f64;
-    i8, u8, i32 => |value: f64| value.round_ties_even() as Self;
-}
-
-unsafe fn convert<T: Number, U: Number>(_: &Pool, &Convert { shift, x, y }: &Convert<T, U>) {
-    let [y, x] = View::simplify([*y, *x]);
-    vectorized!(for k in 0..y.count() {
-        for j in 0..y.cols() {
-            let (from, to) = (x.address([0, j, k]).cast::<T>(), y.address([0, j, k]).cast::<U>());
-            for i in 0..y.rows() as isize {
-                // SAFETY: the call is valid, and the index lies within it.
-                unsafe {
-                    *to.offset(i * y.inc()) =
-                        U::nearest((*from.offset(i * x.inc())).widen() + shift)
-                }
-            }
-        }
-    })
 }

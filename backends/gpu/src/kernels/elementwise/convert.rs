@@ -1,0 +1,64 @@
+//! Conversions. One kernel serves every pair of types.
+
+use super::strips::Strips;
+use crate::Stream;
+use crate::kernels::map::Slot;
+use crate::kernels::proof::on_device;
+use crate::kernels::{Family, Module};
+use mathmux_api::calls::Convert;
+use mathmux_api::{ElementType, Result, Route, Table, View, f16, for_conversions};
+
+const STRIP: usize = 8;
+/// The type under which the one module is kept.
+const WIDE: ElementType = ElementType::F64;
+
+pub(in crate::kernels) static CONVERT: Family = Family {
+    name: "convert",
+    source: concat!(include_str!("strips.cu"), include_str!("convert.cu")),
+    definitions: |_, _| {
+        let cases: String =
+            ElementType::ALL.iter().map(|&ty| format!(" CASE({}, {ty})", ty as u32)).collect();
+        format!("constexpr u32 STRIP = {STRIP};\n#define EACH_TYPE(CASE){cases}\n")
+    },
+    samples: || vec![(WIDE, 0)],
+    prove,
+};
+
+pub(super) fn register(table: &mut Table<Stream>) {
+    let is_usable = |stream: &Stream, _| stream.gpu.modules.is_usable(stream, &CONVERT, WIDE, 0);
+    for_conversions!(T, U => table.add_if(Route::Kernel, is_usable, |stream, &Convert::<T, U> { shift, rounds, x, y }| {
+        // SAFETY: the call is valid.
+        unsafe { convert(stream, stream.gpu.modules.get(stream, &CONVERT, WIDE, 0)?, shift, rounds, [*x, *y]) }
+    }));
+}
+
+/// # Safety
+/// They are the operands of a valid call.
+unsafe fn convert(
+    stream: &Stream,
+    module: &Module,
+    shift: f64,
+    rounds: bool,
+    [x, y]: [View; 2],
+) -> Result<()> {
+    let kernel = Strips {
+        name: c"convert",
+        len: STRIP,
+        constants: [shift, 0.0, 0.0].map(Slot::new),
+        rounds,
+    };
+    // SAFETY: passed on from the caller.
+    unsafe { kernel.launch(stream, module, y, &[x]) }
+}
+
+fn prove(stream: &Stream, module: &Module) -> Result<bool> {
+    let mut converted = Vec::new();
+    on_device(stream, [0.75, -100.0, 300.0].map(f16::from_f32).to_vec(), |x| {
+        // SAFETY: these are the device's copies.
+        converted = on_device(stream, vec![0_i8; 3], |y| unsafe {
+            convert(stream, module, 2.0, true, [x, y])
+        })?;
+        Ok(())
+    })?;
+    Ok(converted == [3, -98, 127])
+}

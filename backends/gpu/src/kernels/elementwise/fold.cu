@@ -1,0 +1,90 @@
+// One pass of a reduction, in double precision and in a fixed order.
+//
+// Each target element is the work of `lanes` neighbouring threads. Shares and lanes take turns along
+// the line, so that all threads sweep through memory together.
+
+// Strides count bytes, and `shape` is the target's.
+struct Pass {
+    const char* from;
+    char* to;
+    i64 from_strides[3], to_strides[3], step;
+    u64 shape[3], len, shares;
+    u32 axis, lanes, is_first, is_last, conj, unused;
+};
+
+#if IS_COMPLEX
+struct alignas(16) Wide { double re, im; };
+INLINE Wide operator+(Wide a, Wide b) { return {a.re + b.re, a.im + b.im}; }
+INLINE Wide widen(T x) { return {x.re, x.im}; }
+INLINE T narrow(Wide x) { return {(Part)x.re, (Part)x.im}; }
+INLINE double square(Wide x) { return x.re * x.re + x.im * x.im; }
+#else
+typedef double Wide;
+INLINE Wide widen(T x) { return x; }
+INLINE double square(Wide x) { return x * x; }
+#endif
+INLINE Part narrow(double x) { return (Part)x; }
+
+template <class E, class W, class Take>
+INLINE W take_all(const char* next, u32 count, i64 pace, W partial, Take take) {
+    constexpr u32 AHEAD = 32 / sizeof(E);
+    for (u32 done = 0; done < count; done += AHEAD, next += AHEAD * pace) {
+        E terms[AHEAD];
+#pragma unroll
+        for (u32 u = 0; u < AHEAD; u++) terms[u] = done + u < count ? *(const E*)(next + u * pace) : E{};
+#pragma unroll
+        for (u32 u = 0; u < AHEAD; u++)
+            if (done + u < count) partial = take(partial, terms[u]);
+    }
+    return partial;
+}
+
+template <class W, class Term, class Join> INLINE void fold(const Pass& a, W identity, Term term, Join join) {
+    const u32 lane = threadIdx.x % a.lanes, width = THREADS / a.lanes;
+    const u64 tasks = a.shape[0] * a.shape[1] * a.shape[2], span = a.shares * a.lanes;
+    W* shared = (W*)shared_memory() + threadIdx.x;
+    for (u64 first = (u64)blockIdx.x * width; first < tasks; first += (u64)gridDim.x * width) {
+        u64 task = first + threadIdx.x / a.lanes, i = task, j = 0, k = 0;
+        if (tasks > a.shape[0]) j = task / a.shape[0], i -= j * a.shape[0];
+        if (a.shape[2] > 1) k = j / a.shape[1], j -= k * a.shape[1];
+        u64 start = (a.axis == 0 ? i : a.axis == 1 ? j : a.axis == 2 ? k : 0) * a.lanes + lane;
+        W partial = identity;
+        if (task < tasks && start < a.len) {
+            const char* next = a.from + lane * a.step + (i64)i * a.from_strides[0] + (i64)j * a.from_strides[1] + (i64)k * a.from_strides[2];
+            u32 count = span == 1 ? a.len : (a.len - start - 1) / span + 1;
+            partial = a.is_first ? take_all<T>(next, count, span * a.step, partial, [&](W sofar, T x) { return join(sofar, term(x)); })
+                                 : take_all<W>(next, count, span * a.step, partial, join);
+        }
+        if (a.lanes > 1) {
+            *shared = partial;
+            __syncthreads();
+            if (lane == 0)
+                for (u32 other = 1; other < a.lanes; other++) partial = join(partial, shared[other]);
+            __syncthreads();
+        }
+        if (task >= tasks || lane > 0) continue;
+        char* target = a.to + (i64)i * a.to_strides[0] + (i64)j * a.to_strides[1] + (i64)k * a.to_strides[2];
+        if (a.is_last) *(decltype(narrow(partial))*)target = narrow(partial);
+        else *(W*)target = partial;
+    }
+}
+
+BLOCK_KERNEL(fold_sum, Pass) {
+    fold(a, Wide{}, [&](T x) { return widen(a.conj ? conjugate(x) : x); }, [](Wide p, Wide q) { return p + q; });
+}
+
+BLOCK_KERNEL(fold_sum_of_squares, Pass) {
+    fold(a, 0.0, [](T x) { return square(widen(x)); }, [](double p, double q) { return p + q; });
+}
+
+#if !IS_COMPLEX
+constexpr u64 INFINITE = 0x7ffull << 52;
+
+BLOCK_KERNEL(fold_smallest, Pass) {
+    fold(a, bits_as<double>(INFINITE), [](T x) { return widen(x); }, [](double p, double q) { return p < q || p != p ? p : q; });
+}
+
+BLOCK_KERNEL(fold_largest, Pass) {
+    fold(a, -bits_as<double>(INFINITE), [](T x) { return widen(x); }, [](double p, double q) { return p > q || p != p ? p : q; });
+}
+#endif

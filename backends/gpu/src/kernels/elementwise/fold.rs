@@ -1,0 +1,109 @@
+//! Reductions along any axes.
+
+use crate::Stream;
+use crate::kernels::proof::{on_device, proof};
+use crate::kernels::{Family, Launch, Module};
+use mathmux_api::calls::{Extreme, Sum, SumOfSquares};
+use mathmux_api::elementwise::{self, Fold, Pass};
+use mathmux_api::{Element, ElementType, Real, Result, Scalar, Table, View, for_types};
+
+const THREADS: usize = 256;
+/// The most terms that one thread takes.
+const SHARE: usize = 128;
+
+pub(in crate::kernels) static FOLD: Family = Family {
+    name: "fold",
+    source: include_str!("fold.cu"),
+    definitions: |_, _| format!("constexpr u32 THREADS = {THREADS};\n"),
+    samples: || vec![(ElementType::F32, 0), (ElementType::C64, 0)],
+    prove: |stream, module| proof!(stream, module, prove),
+};
+
+pub(super) fn register(table: &mut Table<Stream>) {
+    // SAFETY: each call is valid, and the module is that of its type.
+    unsafe {
+        for_types!(T in scalar => {
+            FOLD.add(table, |stream, module, &Sum::<T> { x, result }| reduce(stream, module, Fold::Sum, *x, *result));
+            FOLD.add(table, |stream, module, &SumOfSquares::<T> { x, result }| {
+                reduce(stream, module, Fold::SumOfSquares, *x, *result)
+            });
+        });
+        for_types!(T in real => FOLD.add(table, |stream, module, &Extreme::<T> { fold, x, result }| {
+            reduce(stream, module, fold, *x, *result)
+        }));
+    }
+}
+
+#[repr(C)]
+struct Arguments {
+    origins: [*mut u8; 2],
+    strides: [[isize; 3]; 2],
+    step: isize,
+    shape: [usize; 3],
+    len: usize,
+    shares: usize,
+    axis: u32,
+    lanes: u32,
+    flags: [u32; 4],
+}
+
+/// The threads that share a line. Only the first axis needs several, to read whole memory sectors.
+fn lanes(axis: usize, len: usize) -> usize {
+    if axis == 0 { len.div_ceil(16).next_power_of_two().min(32) } else { 1 }
+}
+
+/// # Safety
+/// They are the operands of a valid call, and the module is that of its type.
+unsafe fn reduce(
+    stream: &Stream,
+    module: &Module,
+    fold: Fold,
+    x: View,
+    result: View,
+) -> Result<()> {
+    /// Further work goes to the same threads.
+    const MOST_BLOCKS: usize = 1 << 16;
+    let name = match fold {
+        Fold::Sum => c"fold_sum",
+        Fold::SumOfSquares => c"fold_sum_of_squares",
+        Fold::Smallest => c"fold_smallest",
+        Fold::Largest => c"fold_largest",
+    };
+    let shares = |axis, len: usize| len.div_ceil(SHARE * lanes(axis, len));
+    let allocate = |bytes| stream.pool.scratch(bytes).map(|scratch| (scratch.memory, scratch));
+    elementwise::reduce(x, result, shares, allocate, |pass| {
+        let (Pass { from, to, axis, is_first, is_last }, (len, step, shares)) = (pass, pass.line());
+        let lanes = axis.map_or(1, |axis| lanes(axis, len));
+        let mut strides = [from, to]
+            .map(|view| view.strides.map(|stride| stride.wrapping_mul(view.ty.size() as isize)));
+        strides[0][0] = strides[0][0].wrapping_mul(lanes as isize);
+        let arguments = Arguments {
+            origins: [from.origin, to.origin],
+            strides,
+            step: step * from.ty.size() as isize,
+            shape: to.shape,
+            len,
+            shares,
+            axis: axis.map_or(u32::MAX, |axis| axis as u32),
+            lanes: lanes as u32,
+            flags: [is_first, is_last, from.conj, false].map(u32::from),
+        };
+        let launch = Launch {
+            grid: [to.len().div_ceil(THREADS / lanes).min(MOST_BLOCKS) as u32, 1, 1],
+            block: [THREADS as u32, 1, 1],
+            shared_bytes: THREADS * ElementType::C64.size(),
+        };
+        // SAFETY: `Arguments` mirrors the kernel's struct, and the pass lies within valid views.
+        unsafe { module.launch(stream, name, launch, arguments) }
+    })
+}
+
+/// Sums 1 to 5000 in two passes.
+fn prove<T: Scalar>(stream: &Stream, module: &Module) -> Result<bool> {
+    let number = |n: u32| T::from_real(Real::nearest(n.into()));
+    // SAFETY: these are disjoint parts of the device's copy.
+    let result = on_device(stream, (0..=5000).map(number).collect(), |all| unsafe {
+        reduce(stream, module, Fold::Sum, all.narrowed(0, 1, 5000), all.narrowed(0, 0, 1))
+    })?;
+    Ok(result[0] == number(5000 * 5001 / 2))
+}

@@ -1,0 +1,52 @@
+// Views with any strides, cut into strips: the few elements that one thread loads before it computes.
+
+// Strides count bytes. `pace` is the step from one element of a strip to the next.
+struct Operand {
+    char* origin;
+    i64 strides[3], pace;
+    u32 conj, type;
+};
+
+struct alignas(16) Slot { T value; };
+
+struct Strips {
+    // What stands for each input that has no origin.
+    Slot constants[3];
+    // The whole, and what one block covers of it.
+    u64 shape[3], tile[3];
+    // Strips run along this axis, in steps of 2 to the power of `spacing`.
+    u32 axis, spacing;
+    // For conversions.
+    u64 rounds;
+    Operand z, x, y, w;
+};
+
+struct Strip {
+    u64 i, j, k;
+    // How many of its elements lie within the shape, if that is fewer than all.
+    u64 len;
+    METHOD char* in(const Operand& v) const {
+        return v.origin + (i64)i * v.strides[0] + (i64)j * v.strides[1] + (i64)k * v.strides[2];
+    }
+};
+
+#define TILES(index, axis, n) \
+    for (u64 index = blockIdx.axis * a.tile[n] + threadIdx.axis; index < a.shape[n]; index += gridDim.axis * a.tile[n])
+#define EACH_IN_STRIP(u) _Pragma("unroll") for (u32 u = 0; u < STRIP; u++)
+
+template <class Visit> INLINE void each_strip(const Strips& a, Visit visit) {
+    TILES(k, z, 2) TILES(j, y, 1) TILES(i, x, 0) {
+        u64 left = a.axis == 0 ? a.shape[0] - i : a.axis == 1 ? a.shape[1] - j : a.shape[2] - k;
+        visit(Strip{i, j, k, ((left - 1) >> a.spacing) + 1});
+    }
+}
+
+template <class E> INLINE void load(E (&values)[STRIP], const Operand& v, const Strip& strip) {
+    const char* first = strip.in(v);
+    EACH_IN_STRIP(u) values[u] = u < strip.len ? *(const E*)(first + u * v.pace) : E{};
+}
+
+template <class E, class Value> INLINE void store(const Operand& v, const Strip& strip, Value value) {
+    char* first = strip.in(v);
+    EACH_IN_STRIP(u) if (u < strip.len) *(E*)(first + u * v.pace) = value(u);
+}

@@ -1,0 +1,92 @@
+//! Conversions between any two element types, by way of `f64`.
+
+use super::chunks::{CHUNK, each_chunk};
+use crate::each::vectorized;
+use crate::{Kernels, Pool};
+use mathmux_api::calls::Convert;
+use mathmux_api::{Complex, Element, Real, View, bf16, f16, for_conversions, with_element};
+
+pub(super) fn register(kernels: &mut Kernels) {
+    for_conversions!(T, U => kernels.add(|pool, &Convert::<T, U> { shift, rounds, x, y }| {
+        // SAFETY: the call is valid.
+        unsafe { convert(pool, shift, rounds, *x, *y) }
+    }));
+}
+
+trait Number: Element {
+    /// The real and the imaginary part.
+    fn widen(self) -> [f64; 2];
+    fn narrow(parts: [f64; 2]) -> Self;
+}
+
+macro_rules! numbers {
+    ($($($T:ty),* => $widen:expr, $narrow:expr;)*) => {$($(
+        impl Number for $T {
+            #[inline(always)]
+            fn widen(self) -> [f64; 2] {
+                #[allow(clippy::unnecessary_cast, reason = "one of the types is `f64`")]
+                [$widen(self), 0.0]
+            }
+
+            #[inline(always)]
+            fn narrow([re, _]: [f64; 2]) -> Self {
+                $narrow(re)
+            }
+        }
+    )*)*};
+}
+
+numbers! {
+    f32, f64, i8, i16, i32, i64, u8, u16, u32, u64 => |value| value as f64, |value| value as Self;
+    f16, bf16 => Self::to_f64, |value| Self::from_f32(value as f32);
+}
+
+impl<R: Real> Number for Complex<R> {
+    #[inline(always)]
+    fn widen(self) -> [f64; 2] {
+        [self.re.into(), self.im.into()]
+    }
+
+    #[inline(always)]
+    fn narrow([re, im]: [f64; 2]) -> Self {
+        Complex::new(R::nearest(re), R::nearest(im))
+    }
+}
+
+/// # Safety
+/// `from` has an element for each of the parts.
+unsafe fn widen<T: Number>(from: *const u8, re: &mut [f64], im: &mut [f64]) {
+    vectorized!(for (i, (re, im)) in re.iter_mut().zip(im).enumerate() {
+        // SAFETY: the caller vouches for it.
+        [*re, *im] = unsafe { *from.cast::<T>().add(i) }.widen();
+    })
+}
+
+/// # Safety
+/// `to` has room for an element for each of the parts.
+unsafe fn narrow<T: Number>(to: *mut u8, re: &[f64], im: &[f64]) {
+    vectorized!(for (i, (&re, &im)) in re.iter().zip(im).enumerate() {
+        // SAFETY: the caller vouches for it.
+        unsafe { to.cast::<T>().add(i).write(T::narrow([re, im])) };
+    })
+}
+
+/// # Safety
+/// They are the operands of a valid call.
+unsafe fn convert(pool: &Pool, shift: f64, rounds: bool, x: View, y: View) {
+    // SAFETY: each run has that many elements of its view's type.
+    unsafe {
+        each_chunk(pool, y, &[x], &|len, to, [from, ..]| {
+            let [re, im] = &mut [[0.0; CHUNK]; 2];
+            let (re, im) = (&mut re[..len], &mut im[..len]);
+            with_element!(x.ty, T => widen::<T>(from, re, im));
+            if shift != 0.0 {
+                re.iter_mut().for_each(|value| *value += shift);
+            }
+            if rounds {
+                vectorized!(re.iter_mut().for_each(|value| *value = value.round_ties_even()));
+            }
+            with_element!(y.ty, T => narrow::<T>(to, re, im));
+        })
+    }
+}

@@ -1,0 +1,14 @@
+//! The `elementwise` module's routines.
+
+mod arithmetic;
+mod chunks;
+mod convert;
+mod fold;
+
+use crate::Kernels;
+
+pub(crate) fn register(kernels: &mut Kernels) {
+    arithmetic::register(kernels);
+    convert::register(kernels);
+    fold::register(kernels);
+}

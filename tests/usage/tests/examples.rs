@@ -1,0 +1,57 @@
+//! The examples, at a small size. Each checks its own answer, and fails if that is wrong.
+
+use mathmux_support::{Env, Test, has_program, var};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+const SIZES: [(&str, &str); 6] = [
+    ("gaussian_process", "300"),
+    ("randomized_svd", "700"),
+    ("monte_carlo", "200000"),
+    ("kalman", "150"),
+    ("eigenproblem", "90"),
+    ("conjugate_gradient", "200"),
+];
+
+/// `cargo test --workspace` builds them beside the folder of this program.
+fn program(name: &str) -> PathBuf {
+    let tests = std::env::current_exe().unwrap();
+    tests.ancestors().nth(2).unwrap().join("examples").join(name)
+}
+
+fn run(name: &str, size: &str, selector: &str, shows: &str) {
+    let output =
+        Command::new(program(name)).arg(size).env("MATHMUX_DEVICE", selector).output().unwrap();
+    let (text, complaint) =
+        (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
+    assert!(output.status.success() && text.contains(shows), "{text}{complaint}");
+}
+
+fn simulator(folder: &Path) -> Env {
+    mathmux_sim::install(folder, 6);
+    ["MATHMUX_ROCM_PATH", "MATHMUX_CUDA_PATH", "MATHMUX_CACHE_DIR"]
+        .map(|name| var(name, folder))
+        .into()
+}
+
+fn main() {
+    let mut tests = Vec::new();
+    for (name, size) in SIZES {
+        let test = |row: &str, selector: &'static str, shows: &'static str| {
+            let test =
+                Test::new(format!("{row}::{name}"), move || run(name, size, selector, shows));
+            test.needs("the example's program", move || program(name).exists())
+        };
+        tests.extend([test("native", "native", "pure Rust"), test("cpu", "cpu", "[")]);
+        tests.push(
+            test("gpu-simulated", "gpu", "Simulated")
+                .setup(simulator)
+                .needs("a C++ compiler", || has_program("c++")),
+        );
+    }
+    let own_kernel = Test::new("cuda::own_kernel", || run("own_kernel", "", "cuda", "sum = "));
+    tests.push(
+        own_kernel.needs("an NVIDIA GPU", || mathmux::Queue::open("cuda").is_ok()).optional(true),
+    );
+    mathmux_support::main(tests, Vec::new())
+}

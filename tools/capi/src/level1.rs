@@ -1,0 +1,178 @@
+//! Level 1. Where vectors overlap or an output repeats, the reference's loop decides the result, so
+//! that loop is run here as it stands.
+
+use crate::array::Array;
+use crate::exports::routines;
+use mathmux::{Real, Scalar, blas};
+use std::ffi::c_int;
+
+/// Runs `step` on each pair of elements in order, and says so, if the order matters.
+#[inline(always)]
+fn is_run_in_order<T: Scalar>(
+    x: Array<T>,
+    y: Array<T>,
+    writes_x: bool,
+    step: impl Fn(*mut T, *mut T),
+) -> bool {
+    let matters = y.repeats() || writes_x && x.repeats() || x.meets(&y);
+    if matters {
+        x.elements().zip(y.elements()).for_each(|(x, y)| step(x, y));
+    }
+    matters
+}
+
+/// The length for routines that take an increment under 1 as an empty vector.
+#[inline(always)]
+fn if_forward(n: c_int, inc: c_int) -> c_int {
+    if inc > 0 { n } else { 0 }
+}
+
+fn magnitude<T: Scalar>(x: T) -> T::Real {
+    x.real().modulus() + x.imag().modulus()
+}
+
+fn number<R: Real>(value: f64) -> R {
+    R::nearest(value)
+}
+
+routines! { call;
+    fn axpy<T: Scalar>(n: c_int, alpha: T, x: *mut T, incx: c_int, y: *mut T, incy: c_int) {
+        let (x, y) = (Array::line(n, x, incx), Array::line(n, y, incy));
+        if !alpha.is_zero() && !is_run_in_order(x, y, false, |x, y| *y += alpha * *x) {
+            blas::axpy(call.q, alpha, x.vec()?, y.vec_mut()?)?
+        }
+    }
+
+    fn copy<T: Scalar>(n: c_int, x: *mut T, incx: c_int, y: *mut T, incy: c_int) {
+        let (x, y) = (Array::line(n, x, incx), Array::line(n, y, incy));
+        if !is_run_in_order(x, y, false, |x, y| *y = *x) {
+            blas::copy(call.q, x.vec()?, y.vec_mut()?)?
+        }
+    }
+
+    fn swap<T: Scalar>(n: c_int, x: *mut T, incx: c_int, y: *mut T, incy: c_int) {
+        let (x, y) = (Array::line(n, x, incx), Array::line(n, y, incy));
+        if !is_run_in_order(x, y, true, |x, y| x.swap(y)) {
+            blas::swap(call.q, x.vec_mut()?, y.vec_mut()?)?
+        }
+    }
+
+    fn scal<T: Scalar>(n: c_int, alpha: T, x: *mut T, inc: c_int) {
+        if !alpha.is_one() {
+            blas::scal(call.q, alpha, Array::line(if_forward(n, inc), x, inc).vec_mut()?)?
+        }
+    }
+
+    fn scal_real<T: Scalar>(n: c_int, alpha: T::Real, x: *mut T, inc: c_int) {
+        blas::scal_real(call.q, alpha, Array::line(if_forward(n, inc), x, inc).vec_mut()?)?
+    }
+
+    fn dot<T: Scalar>(n: c_int, x: *mut T, incx: c_int, y: *mut T, incy: c_int) -> T {
+        blas::dot(call.q, Array::line(n, x, incx).vec()?, Array::line(n, y, incy).vec()?)?
+    }
+
+    fn dotc<T: Scalar>(n: c_int, x: *mut T, incx: c_int, y: *mut T, incy: c_int) -> T {
+        blas::dotc(call.q, Array::line(n, x, incx).vec()?, Array::line(n, y, incy).vec()?)?
+    }
+
+    fn dot_into<T: Scalar>(n: c_int, x: *mut T, incx: c_int, y: *mut T, incy: c_int, result: *mut T) {
+        *result = dot(call, n, x, incx, y, incy)?
+    }
+
+    fn dotc_into<T: Scalar>(n: c_int, x: *mut T, incx: c_int, y: *mut T, incy: c_int, result: *mut T) {
+        *result = dotc(call, n, x, incx, y, incy)?
+    }
+
+    fn dsdot(n: c_int, x: *mut f32, incx: c_int, y: *mut f32, incy: c_int) -> f64 {
+        blas::dsdot(call.q, Array::line(n, x, incx).vec()?, Array::line(n, y, incy).vec()?)?
+    }
+
+    fn sdsdot(n: c_int, offset: f32, x: *mut f32, incx: c_int, y: *mut f32, incy: c_int) -> f32 {
+        blas::sdsdot(call.q, offset, Array::line(n, x, incx).vec()?, Array::line(n, y, incy).vec()?)?
+    }
+
+    fn nrm2<T: Scalar>(n: c_int, x: *mut T, inc: c_int) -> T::Real {
+        blas::nrm2(call.q, Array::line(n, x, inc).vec()?)?
+    }
+
+    fn asum<T: Scalar>(n: c_int, x: *mut T, inc: c_int) -> T::Real {
+        blas::asum(call.q, Array::line(if_forward(n, inc), x, inc).vec()?)?
+    }
+
+    fn cabs1<T: Scalar>(x: T) -> T::Real {
+        magnitude(x)
+    }
+
+    fn iamax<T: Scalar>(n: c_int, x: *mut T, inc: c_int) -> c_int {
+        let line = Array::line(if_forward(n, inc), x, inc);
+        let Some(mut best) = blas::iamax(call.q, line.vec()?)? else { return Ok(0) };
+        let size = |i: usize| magnitude(*x.add(i * inc as usize)).into();
+        // The reference passes over a NaN, unless it comes first.
+        if f64::is_nan(size(best)) {
+            best = (1..n as usize).fold(0, |best, i| if size(i) > size(best) { i } else { best });
+        }
+        best as c_int + 1
+    }
+
+    fn iamax_from_zero<T: Scalar>(n: c_int, x: *mut T, inc: c_int) -> usize {
+        (iamax(call, n, x, inc)? as usize).saturating_sub(1)
+    }
+
+    fn rot<T: Scalar>(n: c_int, x: *mut T, incx: c_int, y: *mut T, incy: c_int, c: T::Real, s: T::Real) {
+        let (x, y, [cos, sin]) = (Array::line(n, x, incx), Array::line(n, y, incy), [c, s].map(T::from_real));
+        if !is_run_in_order(x, y, true, |x, y| (*y, *x) = (cos * *y - sin * *x, cos * *x + sin * *y)) {
+            blas::rot_real(call.q, x.vec_mut()?, y.vec_mut()?, c, s)?
+        }
+    }
+
+    fn rotm<T: Real>(n: c_int, x: *mut T, incx: c_int, y: *mut T, incy: c_int, param: *mut T) {
+        let (x, y, one, h) = (Array::line(n, x, incx), Array::line(n, y, incy), T::one(), |at| *param.add(at));
+        let full @ [_, h11, h21, h12, h22] = match h(0).into() {
+            _ if n <= 0 => return Ok(()),
+            -2.0 => return Ok(()),
+            ..0.0 => [-one, h(1), h(2), h(3), h(4)],
+            0.0 => [T::zero(), one, h(2), h(3), one],
+            _ => [one, h(1), -one, one, h(4)],
+        };
+        if !is_run_in_order(x, y, true, |x, y| (*x, *y) = (*x * h11 + *y * h12, *x * h21 + *y * h22)) {
+            blas::rotm(call.q, x.vec_mut()?, y.vec_mut()?, full)?
+        }
+    }
+
+    fn rotg<T: Scalar>(a: *mut T, b: *mut T, c: *mut T::Real, s: *mut T) {
+        let (first, second) = (*a, *b);
+        let givens = blas::rotg(call.q, first, second)?;
+        (*c, *s, *a) = (givens.c, givens.s, givens.r);
+        if !T::TYPE.is_complex() {
+            // One number from which `c` and `s` can be had again.
+            *b = match T::from_real(givens.c) {
+                _ if second.is_zero() || first.modulus() > second.modulus() => givens.s,
+                cos if cos.is_zero() => T::one(),
+                cos => T::one() / cos,
+            };
+        } else if first.is_zero() && !second.is_zero() {
+            let size = second.modulus();
+            (*s, *a) = (T::from_parts(second.real() / size, -second.imag() / size), T::from_real(size));
+        }
+    }
+
+    fn rotmg<T: Real>(d1: *mut T, d2: *mut T, x1: *mut T, y1: T, param: *mut T) {
+        let (values, entries) = match blas::rotmg(call.q, *d1, *d2, *x1, y1) {
+            Ok(givens) => ([givens.d1, givens.d2, givens.x1], givens.param),
+            // The reference gives NaN here, if it ends at all.
+            Err(error) if error.kind() == mathmux::ErrorKind::InvalidArgument => {
+                ([T::nan(); 3], [-1.0, f64::NAN, f64::NAN, f64::NAN, f64::NAN].map(number))
+            }
+            Err(error) => return Err(error.into()),
+        };
+        [*d1, *d2, *x1] = values;
+        // The entries that the flag implies stay as they are.
+        let written: &[usize] = match entries[0].into() {
+            -2.0 => &[0],
+            0.0 => &[0, 2, 3],
+            1.0 => &[0, 1, 4],
+            _ => &[0, 1, 2, 3, 4],
+        };
+        written.iter().for_each(|&at| *param.add(at) = entries[at]);
+    }
+}

@@ -1,0 +1,152 @@
+//! Each kind of parameter, as Fortran and as CBLAS pass it.
+
+use crate::{Outcome, Stop};
+use mathmux::{Diag, Side, Uplo, c32, c64};
+use std::ffi::c_int;
+
+/// Where an argument stands in its call.
+#[derive(Clone, Copy)]
+pub(crate) struct Place {
+    pub position: c_int,
+    pub is_row_major: bool,
+}
+
+impl Place {
+    #[inline(always)]
+    pub fn next(&mut self) -> Place {
+        self.position += 1;
+        *self
+    }
+
+    #[inline(always)]
+    pub fn require(self, holds: bool) -> Outcome {
+        if holds { Ok(()) } else { Err(Stop::Argument(self.position)) }
+    }
+}
+
+/// Flags and sizes are checked as they are read. They stand first, so the first wrong argument is found first.
+pub(crate) trait Parameter: Sized {
+    type Fortran;
+    type C;
+
+    unsafe fn fortran(given: Self::Fortran, place: Place) -> Outcome<Self>;
+    unsafe fn c(given: Self::C, place: Place) -> Outcome<Self>;
+}
+
+/// An increment or a leading dimension, which is checked with its array.
+#[derive(Clone, Copy)]
+pub(crate) struct Stride {
+    pub value: c_int,
+    pub place: Place,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Op {
+    None,
+    Transpose,
+    Adjoint,
+}
+
+impl Op {
+    /// The two sizes, exchanged if it transposes.
+    #[inline(always)]
+    pub fn order(self, first: usize, second: usize) -> (usize, usize) {
+        if self == Op::None { (first, second) } else { (second, first) }
+    }
+
+    /// Where a stored triangle lies afterwards.
+    #[inline(always)]
+    pub fn triangle(self, uplo: Uplo) -> Uplo {
+        if self == Op::None { uplo } else { uplo.opposite() }
+    }
+}
+
+/// The view that an [`Op`] makes of a matrix in any storage.
+macro_rules! apply {
+    ($op:expr, $view:expr) => {
+        match ($op, $view) {
+            (Op::None, view) => view,
+            (Op::Transpose, view) => view.t(),
+            (Op::Adjoint, view) => view.h(),
+        }
+    };
+}
+pub(crate) use apply;
+
+/// The [`Op`] of a complex rank-k update, which has only one of the two transpositions.
+pub(crate) struct UpdateOp<const IS_HERMITIAN: bool>(Op);
+
+impl<const IS_HERMITIAN: bool> From<UpdateOp<IS_HERMITIAN>> for Op {
+    fn from(op: UpdateOp<IS_HERMITIAN>) -> Op {
+        op.0
+    }
+}
+
+impl<const IS_HERMITIAN: bool> UpdateOp<IS_HERMITIAN> {
+    /// By rows, the reference takes either for the one that it has.
+    fn new(op: Op, place: Place) -> Outcome<Self> {
+        let allowed = if IS_HERMITIAN { Op::Adjoint } else { Op::Transpose };
+        place.require(op == Op::None || op == allowed || place.is_row_major)?;
+        Ok(UpdateOp(if op == Op::None { op } else { allowed }))
+    }
+}
+
+/// A line gives the type, what Fortran passes and what it becomes, and the same for CBLAS.
+macro_rules! parameters {
+    (|$given:ident, $place:ident| $([$($generics:tt)*] $Type:ty: $Fortran:ty => $fortran:expr, $C:ty => $c:expr;)*) => {$(
+        #[allow(unused_unsafe, unused_variables)]
+        impl<$($generics)*> Parameter for $Type {
+            type Fortran = $Fortran;
+            type C = $C;
+
+            #[inline(always)]
+            unsafe fn fortran($given: $Fortran, $place: Place) -> Outcome<Self> {
+                // SAFETY: a pointer leads to its value.
+                unsafe { $fortran }
+            }
+
+            #[inline(always)]
+            unsafe fn c($given: $C, $place: Place) -> Outcome<Self> {
+                // SAFETY: a pointer leads to its value.
+                unsafe { $c }
+            }
+        }
+    )*};
+}
+
+macro_rules! flags {
+    ($($Flag:ident { $($variant:ident $letter:literal $code:literal),* })*) => {
+        parameters! { |given, place| $(
+            [] $Flag: *const u8 => match (*given).to_ascii_uppercase() {
+                $($letter => Ok($Flag::$variant),)*
+                _ => Err(Stop::Argument(place.position)),
+            }, c_int => match given {
+                $($code => Ok($Flag::$variant),)*
+                _ => Err(Stop::Argument(place.position)),
+            };
+        )* }
+    };
+}
+
+flags! {
+    Op { None b'N' 111, Transpose b'T' 112, Adjoint b'C' 113 }
+    Uplo { Upper b'U' 121, Lower b'L' 122 }
+    Diag { NonUnit b'N' 131, Unit b'U' 132 }
+    Side { Left b'L' 141, Right b'R' 142 }
+}
+
+pub(crate) const ROW_MAJOR: c_int = 101;
+pub(crate) const COL_MAJOR: c_int = 102;
+
+parameters! { |given, place|
+    [] c_int: *const c_int => Ok(*given), c_int => Ok(given);
+    [] usize: *const c_int => Self::c(*given, place), c_int => place.require(given >= 0).map(|()| given as usize);
+    [] Stride: *const c_int => Self::c(*given, place), c_int => Ok(Stride { value: given, place });
+    [] f32: *const f32 => Ok(*given), f32 => Ok(given);
+    [] f64: *const f64 => Ok(*given), f64 => Ok(given);
+    [] c32: *const c32 => Ok(*given), *const c32 => Ok(*given);
+    [] c64: *const c64 => Ok(*given), *const c64 => Ok(*given);
+    [T] *mut T: *mut T => Ok(given), *mut T => Ok(given);
+    [const H: bool] UpdateOp<H>: *const u8 => Self::new(Op::fortran(given, place)?, place),
+        c_int => Self::new(Op::c(given, place)?, place);
+}
