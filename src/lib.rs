@@ -30,6 +30,8 @@
 //! - Views such as [`MatRef`] and [`MatMut`] borrow it, or any host slice, and carry shape and
 //!   strides. Routines therefore take no sizes, leading dimensions or transposition flags.
 //! - [`blas`], [`lapack`], [`linalg`], [`elementwise`] and [`rng`] hold the routines.
+//! - The features `ndarray_0_17`, `nalgebra_0_35` and `faer_0_24` let those crates' arrays pass as
+//!   views, and read results back with `try_from`. The feature `cudarc` adds a module of that name.
 //!
 //! # Errors
 //!

@@ -86,7 +86,7 @@ pub fn axpy<'a, T: Scalar>(
     y: impl Into<VecMut<'a, T>>,
 ) -> Result<()> {
     let (x, y) = (x.into().raw, y.into().raw);
-    quick_routine!(q, "axpy", [x, y], axpy_step(q, alpha, x, y)?.run(q))
+    quick_routine!(q, "axpy", [x, y] * alpha, axpy_step(q, alpha, x, y)?.run(q))
 }
 
 /// `y = alpha·x + beta·y`

@@ -96,7 +96,7 @@ pub fn gemv<'a, T: Scalar>(
     y: impl Into<VecMut<'a, T>>,
 ) -> Result<()> {
     let (a, x, y) = (a.into().raw, x.into().raw, y.into().raw);
-    quick_routine!(q, "gemv", [a, x, y], gemv_step(q, alpha, a, x, beta, y)?.run(q))
+    quick_routine!(q, "gemv", [a, x, y] * alpha, gemv_step(q, alpha, a, x, beta, y)?.run(q))
 }
 
 /// [`gemv`] for a band matrix.

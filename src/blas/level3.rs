@@ -155,7 +155,7 @@ pub fn gemm<'a, T: Scalar>(
     c: impl Into<MatMut<'a, T>>,
 ) -> Result<()> {
     let (a, b, c) = (a.into().raw, b.into().raw, c.into().raw);
-    quick_routine!(q, "gemm", [a, b, c], gemm_step(q, alpha, a, b, beta, c)?.run(q))
+    quick_routine!(q, "gemm", [a, b, c] * alpha, gemm_step(q, alpha, a, b, beta, c)?.run(q))
 }
 
 /// [`gemm`] on the `uplo` triangle of a square `C`, for about half the work.
@@ -289,5 +289,5 @@ pub fn trsm<'a, T: Scalar>(
     b: impl Into<MatMut<'a, T>>,
 ) -> Result<()> {
     let (a, b) = (a.into().raw, b.into().raw);
-    quick_routine!(q, "trsm", [a, b], trsm_step(q, side, uplo, diag, alpha, a, b)?.run(q))
+    quick_routine!(q, "trsm", [a, b] * alpha, trsm_step(q, side, uplo, diag, alpha, a, b)?.run(q))
 }

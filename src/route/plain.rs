@@ -4,13 +4,18 @@ use crate::view::{Owner, Raw};
 use crate::{Element, Queue};
 use mathmux_api::View;
 
-/// [`Queue::routine`] for single vectors and matrices. Where all are plain, the body is inlined with
-/// that knowledge, which leaves little of its folding and checking. Otherwise it is called.
+/// [`Queue::routine`] for single vectors and matrices. Where all are plain and the factor after `*` is
+/// not zero, the body is inlined with that knowledge, which leaves little of its folding and checking.
+/// Otherwise it is called.
 macro_rules! quick_routine {
-    ($q:ident, $name:literal, [$($view:ident),+], $body:expr $(,)?) => {
-        if $($view.is_plain($q))&&+ {
+    ($q:ident, $name:literal, [$($view:ident),+] $(* $alpha:ident)?, $body:expr $(,)?) => {
+        if $($view.is_plain($q))&&+ $(&& !$alpha.is_zero())? {
             $(let $view = $view.as_plain();)+
-            $q.routine($name, #[inline(always)] || $body)
+            $q.routine($name, #[inline(always)] || {
+                // SAFETY: it was just tested. The optimizer loses track of that for a float.
+                $(unsafe { std::hint::assert_unchecked(!$alpha.is_zero()) };)?
+                $body
+            })
         } else {
             $crate::route::out_of_line(move || $q.routine($name, || $body))
         }
@@ -24,7 +29,7 @@ pub(crate) fn out_of_line<R>(body: impl FnOnce() -> R) -> R {
 }
 
 impl<T: Element> Raw<T> {
-    /// Whether it is column-major host memory that the queue accepts, and not conjugated.
+    /// Whether it is column-major host memory that the queue accepts, not empty and not conjugated.
     #[inline(always)]
     pub(crate) fn is_plain(&self, q: &Queue) -> bool {
         let view = &self.operand;
@@ -32,6 +37,8 @@ impl<T: Element> Raw<T> {
             && !view.on_device
             && !(T::TYPE.is_complex() && view.conj)
             && view.strides[0] == 1
+            && view.rows() > 0
+            && view.cols() > 0
             && view.is_col_major()
     }
 

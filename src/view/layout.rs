@@ -26,34 +26,72 @@ pub(super) struct Layout {
     origin: usize,
 }
 
+/// Whether a vector or a matrix is too small to overflow, and its runs follow one another.
+#[inline(always)]
+fn is_plainly_valid([rows, cols, count]: [usize; 3], [down, across, _]: [isize; 3]) -> bool {
+    const SMALL: usize = 1 << (usize::BITS / 2 - 3);
+    let (down, across) = (down.unsigned_abs(), across.unsigned_abs());
+    count == 1
+        && (rows | cols | down | across) < SMALL
+        && (down == 1 && across >= rows || down > 0 && cols == 1 || across == 1 && down >= cols)
+}
+
+/// It takes no arrays, which its callers would have to store whether or not they call it.
+#[inline(never)]
+fn check<T>(
+    rows: usize,
+    cols: usize,
+    count: usize,
+    down: isize,
+    across: isize,
+    onward: isize,
+    access: Access,
+) -> Result<()> {
+    let (shape, strides) = ([rows, cols, count], [down, across, onward]);
+    checked_len::<T>(shape)?;
+    let reach = |axis: usize| strides[axis].unsigned_abs().saturating_mul(shape[axis] - 1);
+    ensure!(
+        (0..3).map(reach).fold(1, usize::saturating_add) <= isize::MAX as usize / size_of::<T>(),
+        TooLarge,
+        "the span of {} elements with strides {strides:?} overflows",
+        Shape(shape)
+    );
+    let used = [0, 1, 2].map(|axis| if shape[axis] == 1 { 0 } else { strides[axis] });
+    ensure!(
+        access == Access::Read || is_distinct(shape, used),
+        Overlap,
+        "a mutable view of {} elements with strides {strides:?} overlaps itself",
+        Shape(shape)
+    );
+    Ok(())
+}
+
+#[cold]
+#[inline(never)]
+fn bad_pointer<T: Element>(origin: *const T) -> crate::Error {
+    error!(InvalidArgument, "the pointer {origin:p} is null or not aligned for {}", T::TYPE)
+}
+
 impl Layout {
     #[inline(always)]
-    pub fn new<T>(shape: [usize; 3], mut strides: [isize; 3], access: Access) -> Result<Layout> {
-        let is_empty = checked_len::<T>(shape)? == 0;
-        let (mut span, mut origin) = (usize::from(!is_empty), 0_usize);
-        let given = strides;
-        for axis in 0..3 {
-            if is_empty || shape[axis] == 1 {
-                strides[axis] = 0;
-                continue;
-            }
-            let reach = strides[axis].unsigned_abs().saturating_mul(shape[axis] - 1);
-            span = span.saturating_add(reach);
-            origin = origin.saturating_add(if strides[axis] < 0 { reach } else { 0 });
+    pub fn new<T>(
+        [rows, cols, count]: [usize; 3],
+        [down, across, onward]: [isize; 3],
+        access: Access,
+    ) -> Result<Layout> {
+        let is_empty = rows == 0 || cols == 0 || count == 0;
+        if !is_plainly_valid([rows, cols, count], [down, across, onward]) && !is_empty {
+            check::<T>(rows, cols, count, down, across, onward, access)?;
         }
-        ensure!(
-            span <= isize::MAX as usize / size_of::<T>(),
-            TooLarge,
-            "the span of {} elements with strides {given:?} overflows",
-            Shape(shape)
-        );
-        ensure!(
-            access == Access::Read || is_empty || is_distinct(shape, strides),
-            Overlap,
-            "a mutable view of {} elements with strides {given:?} overlaps itself",
-            Shape(shape)
-        );
-        Ok(Layout { shape, strides, span, origin })
+        let (mut span, mut origin) = (usize::from(!is_empty), 0);
+        let mut axis = |extent: usize, stride: isize| {
+            let stride = if is_empty || extent == 1 { 0 } else { stride };
+            let reach = stride.unsigned_abs() * extent.wrapping_sub(1);
+            (span, origin) = (span + reach, origin + if stride < 0 { reach } else { 0 });
+            stride
+        };
+        let strides = [axis(rows, down), axis(cols, across), axis(count, onward)];
+        Ok(Layout { shape: [rows, cols, count], strides, span, origin })
     }
 
     /// The layout over a vector that holds at least its span.
@@ -74,12 +112,9 @@ impl Layout {
     /// The layout with element `(0, 0, 0)` at a host address.
     #[inline(always)]
     pub fn at<T: Element>(self, origin: *const T) -> Result<Raw<T>> {
-        ensure!(
-            self.span == 0 || (!origin.is_null() && origin.is_aligned()),
-            InvalidArgument,
-            "the pointer {origin:p} is null or not aligned for {}",
-            T::TYPE
-        );
+        if (origin.is_null() || !origin.is_aligned()) && self.span > 0 {
+            return Err(bad_pointer(origin));
+        }
         let dense = View::dense(origin.cast_mut().cast(), T::TYPE, self.shape, false);
         Ok(Raw {
             operand: Operand::new(View { strides: self.strides, ..dense }),

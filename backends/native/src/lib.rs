@@ -29,6 +29,7 @@ use pool::Pool;
 use std::sync::{Arc, LazyLock};
 
 pub use memory::copy;
+pub use random::{Source, fill_with};
 
 /// Whether every routine is here.
 pub const IS_COMPLETE: bool = cfg!(feature = "faer");

@@ -18,11 +18,15 @@ pub(crate) struct Array<T> {
 }
 
 /// An input, or a copy of it.
-pub(crate) struct Apart<T>(Array<T>, #[allow(dead_code, reason = "it owns the copy")] Vec<T>);
+pub(crate) struct Apart<T>(
+    Array<T>,
+    #[allow(dead_code, reason = "it owns the copy")] Option<Box<[T]>>,
+);
 
 impl<T> std::ops::Deref for Apart<T> {
     type Target = Array<T>;
 
+    #[inline(always)]
     fn deref(&self) -> &Array<T> {
         &self.0
     }
@@ -80,6 +84,7 @@ impl<T: Scalar> Array<T> {
     }
 
     /// The elements of a vector, in order.
+    #[inline(always)]
     pub fn elements(self) -> impl Iterator<Item = *mut T> {
         let (first, inc) = self.start();
         (0..self.count as isize).map(move |i| first.wrapping_offset(i * inc))
@@ -108,9 +113,24 @@ impl<T: Scalar> Array<T> {
         let end = |a: &Self| {
             a.lowest.wrapping_add(a.count.wrapping_sub(1).wrapping_mul(a.pitch).wrapping_add(a.run))
         };
-        self.lowest < end(other) && other.lowest < end(self) && self.meets_within_span(*other)
+        self.lowest < end(other)
+            && other.lowest < end(self)
+            && self.spilled().meets_within_span(other.spilled())
     }
 
+    /// A copy for a rare call. Passing the original would keep it in memory on the usual path too.
+    #[inline(always)]
+    fn spilled(&self) -> Self {
+        Array {
+            lowest: self.lowest,
+            run: self.run,
+            count: self.count,
+            pitch: self.pitch,
+            is_turned: self.is_turned,
+        }
+    }
+
+    #[cold]
     #[inline(never)]
     fn meets_within_span(self, other: Self) -> bool {
         let joined = |a: Self| {
@@ -131,12 +151,17 @@ impl<T: Scalar> Array<T> {
     /// The input as it is now, out of the output's way.
     #[inline(always)]
     pub unsafe fn apart_from(self, output: &Self) -> Apart<T> {
+        if !self.meets(output) {
+            return Apart(self, None);
+        }
         // SAFETY: passed on from the caller.
-        if self.meets(output) { unsafe { self.copied() } } else { Apart(self, Vec::new()) }
+        let mut copy = unsafe { self.spilled().copied() };
+        Apart(Array { lowest: copy.as_mut_ptr(), pitch: self.run, ..self }, Some(copy))
     }
 
     #[cold]
-    unsafe fn copied(self) -> Apart<T> {
+    #[inline(never)]
+    unsafe fn copied(self) -> Box<[T]> {
         let mut copy = Vec::with_capacity(self.run * self.count);
         for index in 0..self.count {
             // SAFETY: this is one of the array's runs.
@@ -144,7 +169,7 @@ impl<T: Scalar> Array<T> {
                 std::slice::from_raw_parts(self.lowest.add(index * self.pitch), self.run)
             });
         }
-        Apart(Array { lowest: copy.as_mut_ptr(), pitch: self.run, ..self }, copy)
+        copy.into()
     }
 }
 

@@ -13,8 +13,15 @@ struct Tally {
     skipped: usize,
 }
 
-pub fn report(targets: &[Target], full: bool) -> Report {
-    let (cases, effort) = (cases(), if full { Effort::Full } else { Effort::Usual });
+pub fn report(targets: &[Target], full: bool, names: &[String]) -> Result<Report, String> {
+    let (mut cases, effort) = (cases(), if full { Effort::Full } else { Effort::Usual });
+    let has_name = |case: &Case, name: &str| [case.domain, case.name].contains(&name);
+    if let Some(name) = names.iter().find(|name| !cases.iter().any(|case| has_name(case, name))) {
+        return Err(format!(
+            "no domain or case is called `{name}`; a row of `mathmux coverage` goes by its first function"
+        ));
+    }
+    cases.retain(|case| names.is_empty() || names.iter().any(|name| has_name(case, name)));
     let domains: Vec<&[Case]> = cases.chunk_by(|a, b| a.domain == b.domain).collect();
     let header = ["device"].into_iter().chain(domains.iter().map(|cases| cases[0].domain));
     let (mut rows, mut json) = (vec![header.map(str::to_owned).collect::<Vec<_>>()], Vec::new());
@@ -38,7 +45,7 @@ pub fn report(targets: &[Target], full: bool) -> Report {
         }
         rows.push(row);
     }
-    Report { text: table::render(&rows), json: json.into(), is_success }
+    Ok(Report { text: table::render(&rows), json: json.into(), is_success })
 }
 
 /// Runs one domain, with progress on standard error.

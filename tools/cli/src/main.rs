@@ -39,6 +39,8 @@ enum Command {
         /// Add large sizes, which take minutes and up to 9 GB
         #[arg(long)]
         full: bool,
+        /// Only these domains or functions, such as `lapack` or `gemm`
+        names: Vec<String>,
     },
     /// Show the route of every routine on every device
     Coverage,
@@ -89,7 +91,7 @@ fn run(arguments: &Arguments) -> Result<bool, Box<dyn Error>> {
     let selector = arguments.device.as_deref();
     let report = match arguments.command {
         Command::Info { verbose } => info::report(selector, verbose)?,
-        Command::Check { full } => check::report(&targets(selector)?, full),
+        Command::Check { full, ref names } => check::report(&targets(selector)?, full, names)?,
         Command::Bench { ref cases } => bench::report(&fastest_targets(selector)?, cases)?,
         Command::Coverage => coverage::report(&targets(selector)?),
     };

@@ -53,7 +53,9 @@ fn a_bad_selector_is_an_error() {
 
 #[test]
 fn check_counts_each_domain() {
-    let rows = json(&["check", "--device", "native"]);
+    let rows = json(&["check", "--device", "native", "queue", "gemm"]);
+    assert_eq!(rows.as_array().unwrap().len(), 2);
+    assert_eq!(mathmux(&["check", "--device", "native", "gem"]).status.code(), Some(1));
     assert!(rows.as_array().unwrap().iter().any(|row| row["domain"] == "blas"));
     for row in rows.as_array().unwrap() {
         assert_eq!(keys(row), ["device", "domain", "failed", "passed", "skipped"]);

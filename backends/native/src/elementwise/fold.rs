@@ -10,6 +10,8 @@ use mathmux_api::{Element, Real, Result, Scalar, View, c32, c64, error, for_type
 
 /// The partial results that are kept side by side.
 const LANES: usize = 128;
+/// The same for results that lie next to one another. Wide rows suit the prefetcher.
+const NEIGHBOURS: usize = 1024;
 /// The terms that each of them takes. Short chains keep rounding small.
 const SHARE: usize = 512;
 
@@ -126,11 +128,12 @@ unsafe fn run<W: Scalar>(pool: &Pool, pass: Pass, identity: W, [take, merge]: [J
     let (Pass { from, to, axis, .. }, (len, step, shares)) = (pass, pass.line());
     let is_alone = axis.is_some_and(|axis| is_folded_alone(axis, len));
     let (share, beside) = (len.div_ceil(shares), usize::from(axis == Some(0)));
-    // A task is one result, or as many neighbours as there are lanes.
-    let (mut tasks, width) = (to.shape, if is_alone { 1 } else { LANES.min(to.shape[beside]) });
+    // A task is one result, or several neighbours.
+    let widest = if beside == 0 { NEIGHBOURS } else { LANES / 4 };
+    let (mut tasks, width) = (to.shape, if is_alone { 1 } else { widest.min(to.shape[beside]) });
     tasks[beside] = tasks[beside].div_ceil(width);
     pool.split(tasks.iter().product(), GRAIN / (share * width), |range| {
-        let mut lanes = [identity; LANES];
+        let lanes = &mut [identity; NEIGHBOURS][..if is_alone { LANES } else { width }];
         for task in range {
             let mut place = [task % tasks[0], task / tasks[0] % tasks[1], task / tasks[0] / tasks[1]];
             place[beside] *= width;
@@ -146,7 +149,7 @@ unsafe fn run<W: Scalar>(pool: &Pool, pass: Pass, identity: W, [take, merge]: [J
                 if is_alone {
                     let (whole, rest) = (rows / LANES, rows % LANES);
                     let terms = Terms { first, steps: [step, step.wrapping_mul(LANES as isize)], rows: whole };
-                    take(&mut lanes, terms);
+                    take(lanes, terms);
                     start[0] += whole * LANES;
                     take(&mut lanes[..rest], Terms { first: from.address(start), rows: usize::from(rest > 0), ..terms });
                     for (all, kept) in [(LANES, 16), (16, 1)] {

@@ -3,14 +3,12 @@
 mod mrg;
 mod philox;
 mod sobol;
-#[cfg(test)]
-mod tests;
 
 use crate::each::dispatch;
 use crate::{Kernels, Pool};
 use mathmux_api::calls::{Quasirandom, Random};
-use mathmux_api::random::{Generator, Mrg, Sampler, SobolPosition, WithSampler, Word};
-use mathmux_api::{Routine, View, with_element};
+use mathmux_api::random::{Generator, Law, Mrg, Sampler, SobolPosition, WithSampler, Word};
+use mathmux_api::{Element, Operand, Routine, View, with_element};
 use pulp::Arch;
 use std::mem::MaybeUninit;
 
@@ -21,27 +19,49 @@ pub(crate) fn register(kernels: &mut Kernels) {
     for types in Routine::Random.types() {
         with_element!(types.input, T => {
             kernels.add(|pool, &Random::<T> { generator, law, out }| {
-                law.sampler(out.ty, Fill { pool, source: Source::Words(generator), out: *out })
+                fill_view(pool, Arch::new(), Source::Words(generator), law, 0, *out)
             });
             kernels.add(|pool, &Quasirandom::<T> { position, law, table, out }| {
                 // SAFETY: the call is valid, so its table is dense.
                 let table = unsafe { std::slice::from_raw_parts(table.ptr(), table.len()) };
-                law.sampler(out.ty, Fill { pool, source: Source::Sobol(position, table), out: *out })
+                fill_view(pool, Arch::new(), Source::Sobol(position, table), law, 0, *out)
             });
         });
     }
 }
 
+/// Where a fill's random bits come from.
 #[derive(Clone, Copy)]
-enum Source<'a> {
+pub enum Source<'a> {
+    /// An engine.
     Words(Generator),
+    /// Sobol's sequence, with its table.
     Sobol(SobolPosition, &'a [u64]),
+}
+
+/// The values of a fill from index `first` on, with these vectors. This lets a test try each width.
+pub fn fill_with<V: Element>(
+    arch: Arch,
+    source: Source<'_>,
+    law: Law,
+    first: usize,
+    out: &mut [V],
+) {
+    assert!(law.value_types().contains(&V::TYPE), "{law:?} has no values of {}", V::TYPE);
+    fill_view(&Pool::default(), arch, source, law, first, *Operand::writing(out))
+}
+
+#[inline(never)]
+fn fill_view(pool: &Pool, arch: Arch, source: Source<'_>, law: Law, first: usize, out: View) {
+    law.sampler(out.ty, Fill { pool, arch, source, first, out })
 }
 
 /// Only made for a dense, writable host view.
 struct Fill<'a> {
     pool: &'a Pool,
+    arch: Arch,
     source: Source<'a>,
+    first: usize,
     out: View,
 }
 
@@ -53,13 +73,13 @@ impl WithSampler for Fill<'_> {
         const GRAIN: usize = 1 << 17;
         let len = self.out.len() * self.out.ty.parts();
         self.pool.split(len, GRAIN / S::Word::WORDS, |range| {
-            let Fill { source, out, .. } = self;
+            let Fill { arch, source, first, out, .. } = self;
             // SAFETY: `out` holds `len` such values, and the ranges are disjoint.
             let values = unsafe {
-                let first = out.origin.cast::<S::Value>().add(range.start);
-                std::slice::from_raw_parts_mut(first, range.len())
+                let start = out.origin.cast::<S::Value>().add(range.start);
+                std::slice::from_raw_parts_mut(start, range.len())
             };
-            fill(Arch::new(), source, sampler, range.start, values);
+            fill(arch, source, sampler, first + range.start, values);
         });
     }
 }

@@ -9,7 +9,7 @@ struct Pass {
     char* to;
     i64 from_strides[3], to_strides[3], step;
     u64 shape[3], len, shares;
-    u32 axis, lanes, is_first, is_last, conj, unused;
+    u32 axis, lanes, log2_lanes, is_first, is_last, conj;
 };
 
 #if IS_COMPLEX
@@ -27,7 +27,7 @@ INLINE Part narrow(double x) { return (Part)x; }
 
 template <class E, class W, class Take>
 INLINE W take_all(const char* next, u32 count, i64 pace, W partial, Take take) {
-    constexpr u32 AHEAD = 32 / sizeof(E);
+    constexpr u32 AHEAD = BYTES_AHEAD / sizeof(E);
     for (u32 done = 0; done < count; done += AHEAD, next += AHEAD * pace) {
         E terms[AHEAD];
 #pragma unroll
@@ -40,18 +40,19 @@ INLINE W take_all(const char* next, u32 count, i64 pace, W partial, Take take) {
 }
 
 template <class W, class Term, class Join> INLINE void fold(const Pass& a, W identity, Term term, Join join) {
-    const u32 lane = threadIdx.x % a.lanes, width = THREADS / a.lanes;
+    const u32 lane = threadIdx.x & (a.lanes - 1), width = THREADS >> a.log2_lanes;
     const u64 tasks = a.shape[0] * a.shape[1] * a.shape[2], span = a.shares * a.lanes;
     W* shared = (W*)shared_memory() + threadIdx.x;
     for (u64 first = (u64)blockIdx.x * width; first < tasks; first += (u64)gridDim.x * width) {
-        u64 task = first + threadIdx.x / a.lanes, i = task, j = 0, k = 0;
-        if (tasks > a.shape[0]) j = task / a.shape[0], i -= j * a.shape[0];
+        u64 task = first + (threadIdx.x >> a.log2_lanes), i = task, j = 0, k = 0;
+        if (a.shape[0] == 1) j = task, i = 0;
+        else if (tasks > a.shape[0]) j = task / a.shape[0], i -= j * a.shape[0];
         if (a.shape[2] > 1) k = j / a.shape[1], j -= k * a.shape[1];
         u64 start = (a.axis == 0 ? i : a.axis == 1 ? j : a.axis == 2 ? k : 0) * a.lanes + lane;
         W partial = identity;
         if (task < tasks && start < a.len) {
             const char* next = a.from + lane * a.step + (i64)i * a.from_strides[0] + (i64)j * a.from_strides[1] + (i64)k * a.from_strides[2];
-            u32 count = span == 1 ? a.len : (a.len - start - 1) / span + 1;
+            u32 count = 1 + (a.shares == 1 ? (a.len - start - 1) >> a.log2_lanes : (a.len - start - 1) / span);
             partial = a.is_first ? take_all<T>(next, count, span * a.step, partial, [&](W sofar, T x) { return join(sofar, term(x)); })
                                  : take_all<W>(next, count, span * a.step, partial, join);
         }

@@ -7,14 +7,18 @@ use mathmux_api::calls::{Extreme, Sum, SumOfSquares};
 use mathmux_api::elementwise::{self, Fold, Pass};
 use mathmux_api::{Element, ElementType, Real, Result, Scalar, Table, View, for_types};
 
+use std::cell::Cell;
+
 const THREADS: usize = 256;
-/// The most terms that one thread takes.
-const SHARE: usize = 128;
+/// What a thread loads before it computes.
+const BYTES_AHEAD: usize = 64;
 
 pub(in crate::kernels) static FOLD: Family = Family {
     name: "fold",
     source: include_str!("fold.cu"),
-    definitions: |_, _| format!("constexpr u32 THREADS = {THREADS};\n"),
+    definitions: |_, _| {
+        format!("constexpr u32 THREADS = {THREADS}, BYTES_AHEAD = {BYTES_AHEAD};\n")
+    },
     samples: || vec![(ElementType::F32, 0), (ElementType::C64, 0)],
     prove: |stream, module| proof!(stream, module, prove),
 };
@@ -43,13 +47,18 @@ struct Arguments {
     len: usize,
     shares: usize,
     axis: u32,
-    lanes: u32,
-    flags: [u32; 4],
+    lanes: [u32; 2],
+    flags: [u32; 3],
 }
 
 /// The threads that share a line. Only the first axis needs several, to read whole memory sectors.
-fn lanes(axis: usize, len: usize) -> usize {
-    if axis == 0 { len.div_ceil(16).next_power_of_two().min(32) } else { 1 }
+fn lanes(axis: usize, len: usize, ty: ElementType) -> usize {
+    if axis == 0 { len.div_ceil(BYTES_AHEAD / ty.size()).next_power_of_two().min(32) } else { 1 }
+}
+
+/// The terms that one thread takes, of so many in all. A small pass would only wait for more.
+fn share(terms: usize) -> usize {
+    (terms >> 19).clamp(16, 128)
 }
 
 /// # Safety
@@ -69,11 +78,15 @@ unsafe fn reduce(
         Fold::Smallest => c"fold_smallest",
         Fold::Largest => c"fold_largest",
     };
-    let shares = |axis, len: usize| len.div_ceil(SHARE * lanes(axis, len));
+    let source = Cell::new(x);
+    let shares = |axis, len: usize| {
+        len.div_ceil(share(source.get().len()) * lanes(axis, len, source.get().ty))
+    };
     let allocate = |bytes| stream.pool.scratch(bytes).map(|scratch| (scratch.memory, scratch));
     elementwise::reduce(x, result, shares, allocate, |pass| {
         let (Pass { from, to, axis, is_first, is_last }, (len, step, shares)) = (pass, pass.line());
-        let lanes = axis.map_or(1, |axis| lanes(axis, len));
+        let lanes = axis.map_or(1, |axis| lanes(axis, len, from.ty));
+        source.set(to);
         let mut strides = [from, to]
             .map(|view| view.strides.map(|stride| stride.wrapping_mul(view.ty.size() as isize)));
         strides[0][0] = strides[0][0].wrapping_mul(lanes as isize);
@@ -85,8 +98,8 @@ unsafe fn reduce(
             len,
             shares,
             axis: axis.map_or(u32::MAX, |axis| axis as u32),
-            lanes: lanes as u32,
-            flags: [is_first, is_last, from.conj, false].map(u32::from),
+            lanes: [lanes as u32, lanes.ilog2()],
+            flags: [is_first, is_last, from.conj].map(u32::from),
         };
         let launch = Launch {
             grid: [to.len().div_ceil(THREADS / lanes).min(MOST_BLOCKS) as u32, 1, 1],

@@ -1,7 +1,8 @@
 //! Each vector width against the scalar definition.
 
-use super::*;
-use mathmux_api::random::{Law, Philox};
+use mathmux_api::random::{Generator, Law, Mrg, Philox, Sampler, SobolPosition, WithSampler, Word};
+use mathmux_native::{Source, fill_with};
+use pulp::Arch;
 
 /// The widths that this CPU has.
 fn widths() -> Vec<Arch> {
@@ -32,7 +33,7 @@ impl WithSampler for Compare<'_> {
         let expected: Vec<_> = (0..FIRST + len).map(input).collect();
         for arch in widths() {
             let mut values = vec![S::Value::default(); len];
-            fill(arch, self.0, sampler, FIRST, &mut values);
+            fill_with(arch, self.0, law, FIRST, &mut values);
             assert!(values == expected[FIRST..], "{law:?} differs with {arch:?}");
         }
     }
