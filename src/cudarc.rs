@@ -1,4 +1,4 @@
-//! Sharing device memory and streams with [cudarc](::cudarc), with no copy and no wait on the host.
+//! Sharing device memory and streams with cudarc, with no copy and no wait on the host.
 //!
 //! Each function fences before and after its closure: the side that receives waits, on the device,
 //! for the other's work so far, and afterwards it is the other way round. They nest, for several

@@ -27,15 +27,19 @@ INLINE Part narrow(double x) { return (Part)x; }
 
 template <class E, class W, class Take>
 INLINE W take_all(const char* next, u32 count, i64 pace, W partial, Take take) {
-    constexpr u32 AHEAD = BYTES_AHEAD / sizeof(E);
-    for (u32 done = 0; done < count; done += AHEAD, next += AHEAD * pace) {
+    // So many are loaded before any is used.
+    constexpr u32 AHEAD = sizeof(E) > 8 ? 4 : 8;
+    auto take_some = [&](u32 some) {
         E terms[AHEAD];
 #pragma unroll
-        for (u32 u = 0; u < AHEAD; u++) terms[u] = done + u < count ? *(const E*)(next + u * pace) : E{};
+        for (u32 u = 0; u < AHEAD; u++, next += pace) terms[u] = u < some ? *(const E*)next : E{};
 #pragma unroll
         for (u32 u = 0; u < AHEAD; u++)
-            if (done + u < count) partial = take(partial, terms[u]);
-    }
+            if (u < some) partial = take(partial, terms[u]);
+    };
+#pragma unroll 1
+    for (; count >= AHEAD; count -= AHEAD) take_some(AHEAD);
+    if (count > 0) take_some(count);
     return partial;
 }
 
@@ -79,13 +83,14 @@ BLOCK_KERNEL(fold_sum_of_squares, Pass) {
 }
 
 #if !IS_COMPLEX
-constexpr u64 INFINITE = 0x7ffull << 52;
+// These round nothing, so their partial results stay in `T`.
+INLINE T infinite() { return (T)bits_as<double>(0x7ffull << 52); }
 
 BLOCK_KERNEL(fold_smallest, Pass) {
-    fold(a, bits_as<double>(INFINITE), [](T x) { return widen(x); }, [](double p, double q) { return p < q || p != p ? p : q; });
+    fold(a, infinite(), [](T x) { return x; }, [](T p, T q) { return p < q || p != p ? p : q; });
 }
 
 BLOCK_KERNEL(fold_largest, Pass) {
-    fold(a, -bits_as<double>(INFINITE), [](T x) { return widen(x); }, [](double p, double q) { return p > q || p != p ? p : q; });
+    fold(a, -infinite(), [](T x) { return x; }, [](T p, T q) { return p > q || p != p ? p : q; });
 }
 #endif

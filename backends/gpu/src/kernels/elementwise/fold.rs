@@ -10,15 +10,11 @@ use mathmux_api::{Element, ElementType, Real, Result, Scalar, Table, View, for_t
 use std::cell::Cell;
 
 const THREADS: usize = 256;
-/// What a thread loads before it computes.
-const BYTES_AHEAD: usize = 64;
 
 pub(in crate::kernels) static FOLD: Family = Family {
     name: "fold",
     source: include_str!("fold.cu"),
-    definitions: |_, _| {
-        format!("constexpr u32 THREADS = {THREADS}, BYTES_AHEAD = {BYTES_AHEAD};\n")
-    },
+    definitions: |_, _| format!("constexpr u32 THREADS = {THREADS};\n"),
     samples: || vec![(ElementType::F32, 0), (ElementType::C64, 0)],
     prove: |stream, module| proof!(stream, module, prove),
 };
@@ -53,7 +49,8 @@ struct Arguments {
 
 /// The threads that share a line. Only the first axis needs several, to read whole memory sectors.
 fn lanes(axis: usize, len: usize, ty: ElementType) -> usize {
-    if axis == 0 { len.div_ceil(BYTES_AHEAD / ty.size()).next_power_of_two().min(32) } else { 1 }
+    const LEAST_BYTES: usize = 64;
+    if axis == 0 { len.div_ceil(LEAST_BYTES / ty.size()).next_power_of_two().min(32) } else { 1 }
 }
 
 /// The terms that one thread takes, of so many in all. A small pass would only wait for more.
