@@ -164,3 +164,16 @@ mod gpu {
         compiled_out(name, name, rejected)
     }
 }
+
+#[cfg(all(test, not(feature = "linked")))]
+mod tests {
+    #[test]
+    fn a_backend_that_is_compiled_out_names_its_feature() {
+        let message = crate::Queue::open("linked").unwrap_err().to_string();
+        assert!(
+            message.contains("not compiled into this program")
+                && message.contains("feature `linked`"),
+            "{message}"
+        );
+    }
+}

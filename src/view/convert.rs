@@ -76,65 +76,82 @@ traits! {
     "a batch": AsBatch as_batch BatchRef, AsBatchMut as_batch_mut BatchMut;
 }
 
-/// Implements the traits of a rank and of the higher ones. `$raw` gets the elements from `$this`.
+/// Lets a type pass by reference as the views of its rank and above. If it is `lent` for `'a`,
+/// it passes by value too. `$read` and `$write` get the elements from `$this`.
+macro_rules! passes {
+    (vector $($rest:tt)*) => {
+        passes!(@ [AsVec as_vec VecRef AsVecMut as_vec_mut VecMut] $($rest)*);
+        passes!(matrix $($rest)*);
+    };
+    (matrix $($rest:tt)*) => {
+        passes!(@ [AsMat as_mat MatRef AsMatMut as_mat_mut MatMut] $($rest)*);
+        passes!(batch $($rest)*);
+    };
+    (batch $($rest:tt)*) => {
+        passes!(@ [AsBatch as_batch BatchRef AsBatchMut as_batch_mut BatchMut] $($rest)*);
+    };
+    (@ [$As:ident $as:ident $Ref:ident $($_:ident)*] read [$($generics:tt)*] $Source:ty => $T:ty, |$this:ident| $raw:expr) => {
+        impl<$($generics)*> $crate::$As for $Source {
+            type Element = $T;
+
+            #[inline]
+            fn $as(&self) -> $crate::$Ref<'_, $T> {
+                let $this = self;
+                $crate::$Ref::new($raw)
+            }
+        }
+    };
+    (@ [$_a:ident $_b:ident $_c:ident $As:ident $as:ident $Mut:ident] write [$($generics:tt)*] $Source:ty => $T:ty, |$this:ident| $raw:expr) => {
+        impl<$($generics)*> $crate::$As for $Source {
+            #[inline]
+            fn $as(&mut self) -> $crate::$Mut<'_, $T> {
+                let $this = self;
+                $crate::$Mut::new($raw)
+            }
+        }
+    };
+    (@ [$As:ident $as:ident $Ref:ident $($_:ident)*] lent [$($generics:tt)*] $Source:ty => $T:ty) => {
+        impl<$($generics)*> From<$Source> for $crate::$Ref<'a, $T> {
+            #[inline]
+            fn from(view: $Source) -> Self {
+                Self::new($crate::$As::$as(&view).raw)
+            }
+        }
+    };
+    (@ [$As:ident $as:ident $Ref:ident $AsMut:ident $as_mut:ident $Mut:ident] lent mut [$($generics:tt)*] $Source:ty => $T:ty) => {
+        passes!(@ [$As $as $Ref] lent [$($generics)*] $Source => $T);
+
+        impl<$($generics)*> From<$Source> for $crate::$Mut<'a, $T> {
+            #[inline]
+            fn from(mut view: $Source) -> Self {
+                Self::new($crate::$AsMut::$as_mut(&mut view).raw)
+            }
+        }
+    };
+}
+#[cfg(any(feature = "faer_0_24", feature = "nalgebra_0_35", feature = "ndarray_0_17"))]
+pub(crate) use passes;
+
 macro_rules! sources {
-    (@[vector] $($rest:tt)*) => {
-        sources!(@impl [AsVec as_vec VecRef AsVecMut as_vec_mut VecMut] $($rest)*);
-        sources!(@[matrix] $($rest)*);
-    };
-    (@[matrix] $($rest:tt)*) => {
-        sources!(@impl [AsMat as_mat MatRef AsMatMut as_mat_mut MatMut] $($rest)*);
-        sources!(@[batch] $($rest)*);
-    };
-    (@[batch] $($rest:tt)*) => {
-        sources!(@impl [AsBatch as_batch BatchRef AsBatchMut as_batch_mut BatchMut] $($rest)*);
-    };
-    (
-        @impl [$As:ident $as:ident $Ref:ident $AsMut:ident $as_mut:ident $Mut:ident]
-        [$($generics:tt)*] $Source:ty, |$this:ident| $raw:expr
-    ) => {
-        impl<T: Element, $($generics)*> $As for $Source {
-            type Element = T;
-
-            #[inline]
-            fn $as(&self) -> $Ref<'_, T> {
-                let $this = self;
-                $Ref::new($raw)
-            }
-        }
-    };
-    (
-        @impl [$As:ident $as:ident $Ref:ident $AsMut:ident $as_mut:ident $Mut:ident]
-        [$($generics:tt)*] $Source:ty, |$this:ident| $raw:expr, $raw_mut:expr
-    ) => {
-        sources!(@impl [$As $as $Ref $AsMut $as_mut $Mut] [$($generics)*] $Source, |$this| $raw);
-
-        impl<T: Element, $($generics)*> $AsMut for $Source {
-            #[inline]
-            fn $as_mut(&mut self) -> $Mut<'_, T> {
-                let $this = self;
-                $Mut::new($raw_mut)
-            }
-        }
-    };
-    ($($rank:ident $generics:tt $Source:ty, |$this:ident| $($raw:expr),+;)*) => {
-        $(sources!(@[$rank] $generics $Source, |$this| $($raw),+);)*
-    };
+    ($($rank:ident $generics:tt $Source:ty, |$this:ident| $read:expr $(, $write:expr)?;)*) => {$(
+        passes!($rank read $generics $Source => T, |$this| $read);
+        $(passes!($rank write $generics $Source => T, |$this| $write);)?
+    )*};
 }
 
 sources! {
-    vector [] [T], |s| Raw::of_slice(s.as_ptr(), s.len()), Raw::of_slice(s.as_mut_ptr(), s.len());
-    vector [] Vec<T>, |s| Raw::of_slice(s.as_ptr(), s.len()), Raw::of_slice(s.as_mut_ptr(), s.len());
-    vector [const N: usize] [T; N], |s| Raw::of_slice(s.as_ptr(), N), Raw::of_slice(s.as_mut_ptr(), N);
-    vector [] VecRef<'_, T>, |s| s.raw;
-    vector [] VecMut<'_, T>, |s| s.raw, s.raw;
-    vector [] Vector<T>, |s| s.raw, s.raw;
-    matrix [] MatRef<'_, T>, |s| s.raw;
-    matrix [] MatMut<'_, T>, |s| s.raw, s.raw;
-    matrix [] Matrix<T>, |s| s.raw, s.raw;
-    batch [] BatchRef<'_, T>, |s| s.raw;
-    batch [] BatchMut<'_, T>, |s| s.raw, s.raw;
-    batch [] Batch<T>, |s| s.raw, s.raw;
+    vector [T: Element] [T], |s| Raw::of_slice(s.as_ptr(), s.len()), Raw::of_slice(s.as_mut_ptr(), s.len());
+    vector [T: Element] Vec<T>, |s| Raw::of_slice(s.as_ptr(), s.len()), Raw::of_slice(s.as_mut_ptr(), s.len());
+    vector [T: Element, const N: usize] [T; N], |s| Raw::of_slice(s.as_ptr(), N), Raw::of_slice(s.as_mut_ptr(), N);
+    vector [T: Element] VecRef<'_, T>, |s| s.raw;
+    vector [T: Element] VecMut<'_, T>, |s| s.raw, s.raw;
+    vector [T: Element] Vector<T>, |s| s.raw, s.raw;
+    matrix [T: Element] MatRef<'_, T>, |s| s.raw;
+    matrix [T: Element] MatMut<'_, T>, |s| s.raw, s.raw;
+    matrix [T: Element] Matrix<T>, |s| s.raw, s.raw;
+    batch [T: Element] BatchRef<'_, T>, |s| s.raw;
+    batch [T: Element] BatchMut<'_, T>, |s| s.raw, s.raw;
+    batch [T: Element] Batch<T>, |s| s.raw, s.raw;
 }
 
 macro_rules! widen {

@@ -14,6 +14,8 @@ use std::fmt::{self, Debug};
 use std::marker::PhantomData;
 
 pub use band::BandRef;
+#[cfg(any(feature = "faer_0_24", feature = "nalgebra_0_35", feature = "ndarray_0_17"))]
+pub(crate) use convert::passes;
 pub use convert::{AsBatch, AsBatchMut, AsMat, AsMatMut, AsVec, AsVecMut};
 pub(crate) use layout::checked_len;
 pub use packed::{PackedMut, PackedRef};
