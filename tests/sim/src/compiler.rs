@@ -3,6 +3,8 @@
 use crate::device::*;
 use crate::hip::{architecture, entry_points, give};
 use std::ffi::{CStr, CString, c_char, c_int, c_uint, c_void};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::path::PathBuf;
 use std::process::Command;
 
 const COMPILATION_FAILED: c_int = 6;
@@ -30,6 +32,14 @@ impl Program {
                 .replace("+ threadIdx.axis", "+ threadIdx.axis + 1")
                 .replace("*far = *near", "");
         }
+        // Each test has a process and a folder of its own, and would compile the same kernels again.
+        let hash = BuildHasherDefault::<DefaultHasher>::default().hash_one(&text);
+        let shared = std::env::var_os("MATHMUX_SIM_SHARED").map(PathBuf::from);
+        let kept = shared.as_ref().map(|folder| folder.join(format!("kernel-{hash:x}")));
+        if let Some(Ok(code)) = kept.as_ref().map(std::fs::read) {
+            self.code = code;
+            return Ok(true);
+        }
         std::fs::write(&source, text)?;
         let options = [
             "-std=c++17",
@@ -44,6 +54,11 @@ impl Program {
         self.log = [output.stderr, vec![0]].concat();
         let code = std::fs::read(library)?;
         self.code = [&code.len().to_ne_bytes()[..], &code].concat();
+        if let (Some(folder), Some(kept)) = (shared, kept) {
+            let file = tempfile::NamedTempFile::new_in(folder)?;
+            std::fs::write(&file, &self.code)?;
+            file.persist(kept)?;
+        }
         Ok(output.status.success())
     }
 }
