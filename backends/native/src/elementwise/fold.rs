@@ -153,7 +153,7 @@ unsafe fn run<W: Scalar>(pool: &Pool, pass: Pass, identity: W, [take, merge]: [J
                     start[0] += whole * LANES;
                     take(&mut lanes[..rest], Terms { first: from.address(start), rows: usize::from(rest > 0), ..terms });
                     for (all, kept) in [(LANES, 16), (16, 1)] {
-let (kept, others) = lanes[..all].split_at_mut(kept);
+                        let (kept, others) = lanes[..all].split_at_mut(kept);
                         let (steps, rows) = ([1, kept.len() as isize], others.len() / kept.len());
                         merge(kept, Terms { first: others.as_ptr().cast(), steps, rows });
                     }
