@@ -161,16 +161,10 @@ fn route(q: &Queue, routine: Routine) -> Route {
     q.route(Query::new(routine, ElementType::F64)).unwrap().route
 }
 
-fn installed(folder: &Path, release: u32) -> Env {
-    mathmux_sim::install(folder, release);
-    let cache = var("MATHMUX_CACHE_DIR", folder.join("cache"));
-    vec![var("MATHMUX_ROCM_PATH", folder), var("MATHMUX_CUDA_PATH", folder), cache]
-}
-
 /// A test on the simulator, after `change` has had its way with the installation.
 fn simulated(name: &str, change: fn(&Path) -> Env, body: impl FnOnce(Control) + 'static) -> Test {
     Test::new(name, || body(Control::open(&folder())))
-        .setup(move |folder| [installed(folder, 6), change(folder)].concat())
+        .setup(move |folder| [mathmux_sim::install(folder, 6), change(folder)].concat())
         .needs("a C++ compiler", || has_program("c++"))
 }
 
@@ -516,7 +510,7 @@ fn main() {
         let test = simulated(&format!("the_file_names_of_rocm_{release}"), unchanged, |_| {
             program_is_right(&rocm())
         });
-        test.setup(move |folder| installed(folder, release))
+        test.setup(move |folder| mathmux_sim::install(folder, release))
     });
     let tests = [discovery(), simulations(), kernel_cache(), releases.into()];
     mathmux_support::main(tests.into_iter().flatten().collect(), helpers)

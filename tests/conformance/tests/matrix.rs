@@ -73,13 +73,8 @@ impl Row {
 
     fn environment(&self, folder: &Path) -> Env {
         if self.shows == "Simulated" {
-            mathmux_sim::install(folder, 6);
-            let own = ["MATHMUX_ROCM_PATH", "MATHMUX_CUDA_PATH", "MATHMUX_CACHE_DIR"]
-                .map(|name| var(name, folder));
-            return own
-                .into_iter()
-                .chain([var("MATHMUX_SIM_SHARED", env!("CARGO_TARGET_TMPDIR"))])
-                .collect();
+            let shared = var("MATHMUX_SIM_SHARED", env!("CARGO_TARGET_TMPDIR"));
+            return [mathmux_sim::install(folder, 6), vec![shared]].concat();
         }
         let pin = |(name, pattern)| var(name, find(pattern).unwrap_or(folder.join("missing")));
         self.pin.map(pin).into_iter().collect()

@@ -1,5 +1,6 @@
 //! Laying the simulator out as a ROCm installation, and steering it from a test.
 
+use std::ffi::OsString;
 use std::ffi::{CStr, CString, c_char};
 use std::path::{Path, PathBuf};
 
@@ -11,7 +12,8 @@ fn runtime_in(folder: &Path) -> PathBuf {
 }
 
 /// Installs the simulator in a folder, under the file names of ROCm 5, 6 or 7.
-pub fn install(folder: &Path, release: u32) {
+/// Returns the environment in which it is the only GPU.
+pub fn install(folder: &Path, release: u32) -> Vec<(&'static str, OsString)> {
     let built =
         std::env::current_exe().expect("tests have a path").with_file_name("libmathmux_sim.so");
     let runtime = folder.join(format!("libamdhip64.so.{release}"));
@@ -32,6 +34,11 @@ pub fn install(folder: &Path, release: u32) {
         std::fs::write(kernels.join("TensileLibrary_lazy_gfx90a.dat"), "")
     };
     attempt().expect("the simulator is built and the folder is writable");
+    vec![
+        ("MATHMUX_ROCM_PATH", folder.into()),
+        ("MATHMUX_CUDA_PATH", folder.into()),
+        ("MATHMUX_CACHE_DIR", folder.join("cache").into()),
+    ]
 }
 
 /// Makes the installed simulator lack every symbol that starts with `prefix`.

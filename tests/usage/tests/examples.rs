@@ -1,7 +1,7 @@
 //! The examples, at a small size. Each checks its own answer, and fails if that is wrong.
 
-use mathmux_support::{Env, Test, has_program, var};
-use std::path::{Path, PathBuf};
+use mathmux_support::{Test, has_program};
+use std::path::PathBuf;
 use std::process::Command;
 
 const SIZES: [(&str, &str); 6] = [
@@ -27,13 +27,6 @@ fn run(name: &str, size: &str, selector: &str, shows: &str) {
     assert!(output.status.success() && text.contains(shows), "{text}{complaint}");
 }
 
-fn simulator(folder: &Path) -> Env {
-    mathmux_sim::install(folder, 6);
-    ["MATHMUX_ROCM_PATH", "MATHMUX_CUDA_PATH", "MATHMUX_CACHE_DIR"]
-        .map(|name| var(name, folder))
-        .into()
-}
-
 fn main() {
     let mut tests = Vec::new();
     for (name, size) in SIZES {
@@ -45,7 +38,7 @@ fn main() {
         tests.extend([test("native", "native", "pure Rust"), test("cpu", "cpu", "[")]);
         tests.push(
             test("gpu-simulated", "gpu", "Simulated")
-                .setup(simulator)
+                .setup(|folder| mathmux_sim::install(folder, 6))
                 .needs("a C++ compiler", || has_program("c++")),
         );
     }
