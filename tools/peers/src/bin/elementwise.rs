@@ -2,7 +2,7 @@
 //! `elementwise [SELECTOR]`.
 
 use mathmux::elementwise::{self as ew, InPlace};
-use mathmux::{DeviceKind, MatMut, MatRef, Queue, Scalar, Vector, c32, c64, copy, rng};
+use mathmux::{DeviceKind, MatMut, MatRef, Queue, Scalar, Vector, c32, c64, copy, f16, rng};
 use mathmux_peers::{Outcome, race};
 
 fn measure<T: Scalar>(q: &Queue) -> Outcome {
@@ -46,7 +46,7 @@ fn measure<T: Scalar>(q: &Queue) -> Outcome {
     time("largest", share(size_of::<T::Real>()), &mut || {
         ew::largest_into(q, &reals, &mut Vector::zeros(q, 1)?)
     })?;
-    for rows in [50, 8192] {
+    for rows in [3, 6, 16, 50, 200, 8192] {
         let cols = len / rows;
         let a = MatRef::col_major(x.slice(..rows * cols)?, rows, cols)?;
         time(&format!("broadcast/{rows}"), 2.0, &mut || {
@@ -58,10 +58,27 @@ fn measure<T: Scalar>(q: &Queue) -> Outcome {
             )
         })?;
         time(&format!("rows/{rows}"), 1.0, &mut || ew::sum_into(q, a, z.slice_mut(..rows)?))?;
-        time(&format!("columns/{rows}"), 1.0, &mut || {
+        time(&format!("columns/{rows}"), 1.0 + 1.0 / rows as f64, &mut || {
             ew::sum_into(q, a, z.slice_mut(..cols)?.t_mut())
         })?;
     }
+    let n = len.isqrt() / 64 * 64;
+    let [a, b] = [&x, &y].map(|all| MatRef::col_major(all.slice(..n * n)?, n, n));
+    let (a, b, part) = (a?, b?, (n * n) as f64 / len as f64);
+    time("crossed", 3.0 * part, &mut || {
+        ew::add(q, a, b.t(), MatMut::col_major(z.slice_mut(..n * n)?, n, n)?)
+    })?;
+    let (mut words, mut octets, mut halves) = (
+        Vector::<i32>::zeros(q, len)?,
+        Vector::<u8>::zeros(q, len)?,
+        Vector::<f16>::zeros(q, len)?,
+    );
+    let real = share(size_of::<T::Real>());
+    time("to-i32", real + share(4), &mut || ew::cast(q, &reals, &mut words))?;
+    time("to-f16", real + share(2), &mut || ew::cast(q, &reals, &mut halves))?;
+    time("to-u8", real + share(1), &mut || ew::cast(q, &reals, &mut octets))?;
+    time("from-u8", 1.0 + share(1), &mut || ew::cast(q, &octets, &mut z))?;
+    time("from-f16", 1.0 + share(2), &mut || ew::cast(q, &halves, &mut z))?;
     let [seconds] = race(9, [&mut || Ok(copy(q, &x, &mut z).and(q.sync())?)])?;
     println!("; the copy moves {:.0} GB/s", 2e-9 * bytes as f64 / seconds);
     Ok(())
