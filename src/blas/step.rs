@@ -136,7 +136,7 @@ impl<C: Call, T: Scalar> Step<C, T> {
         }
         if !calls.is_empty() {
             // SAFETY: that is what the steps stand for, and the list is this function's own.
-            unsafe { q.run(Grouped::new(&mut calls))? };
+            unsafe { q.step(Grouped::new(&mut calls))? };
         }
         others.into_iter().try_for_each(|other| other.run(q))
     }
@@ -150,9 +150,9 @@ impl<T: Scalar> Elementwise<T> {
             match self {
                 Elementwise::Nothing => Ok(()),
                 Elementwise::Beta(beta, y) => apply_beta(q, beta, y),
-                Elementwise::Scale(call) => q.run(call),
-                Elementwise::Combine(call) => q.run(call),
-                Elementwise::Multiply(call) => q.run(call),
+                Elementwise::Scale(call) => q.step(call),
+                Elementwise::Combine(call) => q.step(call),
+                Elementwise::Multiply(call) => q.step(call),
             }
         }
     }

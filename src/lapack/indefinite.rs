@@ -2,7 +2,6 @@
 
 use super::lu::check_rows;
 use super::{PivotBlock, Survey, check_system, reported_index};
-use crate::memory::try_vec;
 use crate::route::placed;
 use crate::view::{Raw, Shape};
 use crate::{MatMut, MatRef, Queue, Result, Scalar, Uplo};
@@ -110,7 +109,7 @@ fn factor<T: Scalar>(q: &Queue, is_hermitian: bool, uplo: Uplo, a: Raw<T>) -> Re
     let a = q.accept("a", a)?;
     check_system("a", &a, None)?;
     check_rows(a.rows())?;
-    let (mut pivots, mut info) = (try_vec(a.rows())?, [0]);
+    let (mut pivots, mut info) = (mathmux_api::memory::with_capacity(a.rows())?, [0]);
     pivots.resize(a.rows(), 0);
     if !a.is_empty() {
         let (pivots, info) = (Operand::writing(&mut pivots), Operand::writing(&mut info));

@@ -2,7 +2,6 @@
 
 use super::{check_diagonal, check_system, reported_index, steps};
 use crate::blas::Transform;
-use crate::memory::try_vec;
 use crate::route::placed;
 use crate::route::quick_routine;
 use crate::view::Shape;
@@ -218,7 +217,7 @@ pub(super) unsafe fn factor<T: Scalar>(q: &Queue, a: Operand<T>) -> Result<Pivot
     if len <= swaps.len() {
         swaps.truncate(len);
     } else {
-        swaps = try_vec(len)?.into();
+        swaps = mathmux_api::memory::with_capacity(len)?.into();
         swaps.resize(len, 0);
     }
     if !a.is_empty() {

@@ -6,7 +6,7 @@ mod owned;
 use crate::view::Shape;
 use crate::{BatchMut, BatchRef, Element, Queue, Result, Scalar};
 use mathmux_api::calls::{Full, Scale};
-use mathmux_api::{Access, Operand, ensure, error};
+use mathmux_api::{Access, Operand, ensure};
 
 pub(crate) use buffer::Buffer;
 pub use owned::{Batch, Matrix, Vector};
@@ -81,21 +81,12 @@ pub(crate) unsafe fn apply_beta<T: Scalar>(q: &Queue, beta: T, y: Operand<T>) ->
     }
 }
 
-/// An empty `Vec` with room for `len` values, or an error where `Vec` itself would abort.
-pub(crate) fn try_vec<T>(len: usize) -> Result<Vec<T>> {
-    let mut values = Vec::new();
-    match values.try_reserve_exact(len) {
-        Ok(()) => Ok(values),
-        Err(_) => Err(error!(OutOfMemory, "{len} elements do not fit in host memory")),
-    }
-}
-
 /// The elements of a view, by columns.
 ///
 /// # Safety
 /// `source` is readable, and in host memory or the queue's.
 pub(crate) unsafe fn read<T: Element>(q: &Queue, source: Operand<T>) -> Result<Vec<T>> {
-    let mut values = try_vec::<T>(source.len())?;
+    let mut values = mathmux_api::memory::with_capacity::<T>(source.len())?;
     let target = mathmux_api::View::dense(values.as_mut_ptr().cast(), T::TYPE, source.shape, false);
     // SAFETY: the new memory has room for them all, and the transfer initializes it.
     unsafe {

@@ -1,6 +1,6 @@
 //! `Vector`, `Matrix` and `Batch`.
 
-use super::{Buffer, read, set_all, try_vec};
+use super::{Buffer, read, set_all};
 use crate::view::{Raw, checked_len};
 use crate::{BatchRef, Element, MatRef, Queue, Result, Scalar, VecRef};
 use mathmux_api::{Operand, View};
@@ -173,7 +173,8 @@ unsafe fn tabulate<T: Element>(
     if target.is_empty() {
         return Ok(());
     }
-    let mut staged = try_vec::<T>(if target.on_device { target.len() } else { 0 })?;
+    let mut staged =
+        mathmux_api::memory::with_capacity::<T>(if target.on_device { target.len() } else { 0 })?;
     let first = if target.on_device { staged.as_mut_ptr() } else { target.ptr() };
     let mut next = first;
     for k in 0..target.count() {

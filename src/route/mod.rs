@@ -47,10 +47,43 @@ impl Queue {
         {
             trace(C::KEY, size, way.entry.route);
             // SAFETY: the way is this call's, and the operands are as it takes them.
-            return unsafe { way.run((&raw const call).cast()) };
+            return unsafe { way.run((&raw const call).cast(), size) };
         }
         // SAFETY: passed on from the caller.
         unsafe { self.run_staged(C::KEY, size, &mut call) }
+    }
+
+    /// [`run`](Self::run) for a step of a longer routine, with the judging of operands compiled once.
+    ///
+    /// # Safety
+    /// As there.
+    #[inline(always)]
+    pub(crate) unsafe fn step<C: Call>(&self, mut call: C) -> Result<()> {
+        // SAFETY: passed on from the caller.
+        unsafe { self.run_erased(C::KEY, call.size(), &mut call) }
+    }
+
+    /// # Safety
+    /// As for [`run_staged`](Self::run_staged).
+    #[inline(never)]
+    unsafe fn run_erased(&self, key: Key, size: Size, call: &mut dyn Operands) -> Result<()> {
+        // SAFETY: passed on from the caller.
+        unsafe {
+            match self.ready_way(key, size, call) {
+                Some(way) => run_by(way, key, size, call),
+                None => self.run_staged(key, size, call),
+            }
+        }
+    }
+
+    /// The backend's way for a call, if that takes the operands as they are.
+    fn ready_way(&self, key: Key, size: Size, call: &mut dyn Operands) -> Option<Way<'_>> {
+        let (on_device, mut reach) = (self.accelerator().is_some(), Some(0));
+        call.for_each(&mut |view, form| {
+            let more = view.reach(form).filter(|_| view.on_device == on_device);
+            reach = reach.zip(more).map(|(reach, more)| more.max(reach));
+        });
+        reach.and_then(|reach| self.find(key, size).filter(|way| reach <= way.entry.limit))
     }
 
     #[inline(always)]
@@ -115,15 +148,13 @@ impl Queue {
         let mut only_host_operands = true;
         call.for_each(&mut |view, _| only_host_operands &= !view.on_device);
         let q = self.serving(only_host_operands);
-        let erased = |call: &mut dyn Operands| std::ptr::from_mut(call).cast_const().cast();
         // SAFETY: staging leaves the operands as each route takes them, and the caller vouches
         // for the rest.
         unsafe {
             match q.choose(key, size)? {
                 Choice::Device(way) => {
                     q.stage(call, q.accelerator(), way.entry.limit, &mut |call| {
-                        trace(key, size, way.entry.route);
-                        way.run(erased(call))
+                        run_by(way, key, size, call)
                     })
                 }
                 Choice::Host => q.stage(call, None, usize::MAX, &mut |call| {
@@ -133,6 +164,14 @@ impl Queue {
             }
         }
     }
+}
+
+/// # Safety
+/// As for [`Way::run`].
+unsafe fn run_by(way: Way<'_>, key: Key, size: Size, call: &mut dyn Operands) -> Result<()> {
+    trace(key, size, way.entry.route);
+    // SAFETY: passed on from the caller.
+    unsafe { way.run(std::ptr::from_mut(call).cast_const().cast(), size) }
 }
 
 #[inline(always)]

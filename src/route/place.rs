@@ -120,7 +120,7 @@ pub(crate) unsafe fn assign<T: Scalar>(
     match z.is_empty() {
         true => Ok(()),
         // SAFETY: passed on from the caller.
-        false => unsafe { q.run(Combine { part, alpha, beta: T::zero(), x, y: x, z }) },
+        false => unsafe { q.step(Combine { part, alpha, beta: T::zero(), x, y: x, z }) },
     }
 }
 

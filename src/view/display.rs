@@ -44,7 +44,8 @@ fn cells<T: Element>(
         for cols in shown(matrix.cols(), edges[1], f) {
             let block =
                 matrix.narrowed(0, rows.start, rows.len()).narrowed(1, cols.start, cols.len());
-            let mut values = crate::memory::try_vec::<T>(super::checked_len::<T>(block.shape)?)?;
+            let mut values =
+                mathmux_api::memory::with_capacity::<T>(super::checked_len::<T>(block.shape)?)?;
             values.resize(block.len(), T::default());
             let target = View::dense(values.as_mut_ptr().cast(), T::TYPE, block.shape, false);
             // SAFETY: the block is a part of a borrowed view, on the host unless there is a queue.

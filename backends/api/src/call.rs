@@ -44,6 +44,11 @@ pub struct Key {
 }
 
 impl Key {
+    /// The routine's keys, one for each of its types.
+    pub fn all_of(routine: Routine) -> impl Iterator<Item = Key> {
+        routine.types().iter().map(move |&types| Key { routine, types })
+    }
+
     pub(crate) const SLOTS: usize = Routine::COUNT * ElementType::ALL.len();
 
     /// Where a table keeps this key. Keys that differ only in the output type share a slot.
@@ -187,6 +192,8 @@ macro_rules! calls {
         $(
             $(#[$doc])*
             #[derive(Clone, Copy, Debug)]
+            // Those with no parameter of an element type are thus laid out alike for all types.
+            #[repr(C)]
             #[allow(missing_docs, reason = "the struct's formula names the fields")]
             pub struct $Name<$T: $Bound $(, $U: $OutputBound)?> {
                 $(pub $parameter: $Parameter,)*

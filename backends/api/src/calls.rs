@@ -329,14 +329,6 @@ calls! {
     Svd Linalg ["svd", "svdvals"] = Largest, Gesvd;
 }
 
-/// Runs `$body` for each pair of element types.
-#[macro_export]
-macro_rules! for_conversions {
-    ($T:ident, $U:ident => $body:expr) => {
-        $crate::for_types!($T in element => $crate::for_types!($U in element => $body))
-    };
-}
-
 impl<T: Scalar> Dgmm<T> {
     /// The same work, element by element.
     pub fn as_product(&self) -> Arithmetic<T> {

@@ -88,12 +88,12 @@ impl Pass {
 
 /// Reduces `x` along the axes on which `result` has extent 1, in an order fixed by their layouts.
 ///
-/// `shares` gives the number of pieces to cut an axis of some length into. `allocate` gives memory
+/// `shares` gives the number of pieces to cut an axis of a view into. `allocate` gives memory
 /// of so many bytes, which is kept until the pass that reads it has been run.
 pub fn reduce<M>(
     x: View,
     result: View,
-    shares: impl Fn(usize, usize) -> usize,
+    shares: impl Fn(&View, usize) -> usize,
     mut allocate: impl FnMut(usize) -> Result<(*mut u8, M)>,
     mut run: impl FnMut(Pass) -> Result<()>,
 ) -> Result<()> {
@@ -106,7 +106,7 @@ pub fn reduce<M>(
         let reduced = (0..3).rev().filter(|&axis| from.shape[axis] != result.shape[axis]);
         let (axis, mut shape) = (reduced.max_by_key(|&axis| from.shape[axis]), from.shape);
         if let Some(axis) = axis {
-            shape[axis] = shares(axis, shape[axis]);
+            shape[axis] = shares(&from, axis);
         }
         let pass = Pass { from, to: result, axis, is_first: partials.is_none(), is_last: true };
         if shape == result.shape {

@@ -14,7 +14,7 @@ impl<C: Call> Batched<C> {
         let (whole, count) = (self.0, self.count());
         (0..count).step_by(most).map(move |first| {
             let mut call = whole;
-            call.for_each(&mut |view, _| *view = view.narrowed(2, first, most.min(count - first)));
+            narrow(&mut call, first, most.min(count - first));
             Batched(call)
         })
     }
@@ -23,9 +23,15 @@ impl<C: Call> Batched<C> {
     #[inline]
     pub fn problem(&self, k: usize) -> C {
         let mut call = self.0;
-        call.for_each(&mut |view, _| *view = view.narrowed(2, k, 1));
+        narrow(&mut call, k, 1);
         call
     }
+}
+
+/// Leaves so many problems of a batch, from `first` on.
+#[inline]
+fn narrow(call: &mut dyn Operands, first: usize, count: usize) {
+    call.for_each(&mut |view, _| *view = view.narrowed(2, first, count));
 }
 
 impl<C> Borrow<C> for Batched<C> {

@@ -40,7 +40,28 @@ pub struct Origin {
     pub locate: fn(usize) -> Option<PathBuf>,
 }
 
-type Erased = *const ();
+/// A pointer to a call or a context, for code that is compiled once for all of them.
+pub type Erased = *const ();
+
+type Test = Box<dyn Fn(Erased, usize) -> bool + Send + Sync>;
+
+/// Whether an entry serves. It is asked with the order before each call.
+pub struct Condition<X>(Test, PhantomData<fn(&X)>);
+
+impl<X> Condition<X> {
+    /// The condition that this test gives.
+    pub fn new(test: impl Fn(&X, usize) -> bool + Send + Sync + 'static) -> Self {
+        // SAFETY: a provider passes the `X` of the table that takes this.
+        Condition(
+            Box::new(move |context, order| test(unsafe { &*context.cast() }, order)),
+            PhantomData,
+        )
+    }
+}
+
+/// Takes an entry's state, the context, the call and its [largest size](Size::largest). A boxed closure
+/// would be compiled twice, once more for its unused `FnOnce`.
+type Run = unsafe fn(Erased, Erased, Erased, usize) -> Result<()>;
 
 /// One way to run one call.
 pub struct Entry {
@@ -53,8 +74,9 @@ pub struct Entry {
     /// The vendor's function behind it.
     pub origin: Option<Origin>,
     types: Types,
-    usable: Option<Box<dyn Fn(Erased, usize) -> bool + Send + Sync>>,
-    run: Box<dyn Fn(Erased, Erased) -> Result<()> + Send + Sync>,
+    usable: Option<Test>,
+    run: Run,
+    state: Box<dyn Send + Sync>,
 }
 
 /// The entries of one backend, in order of preference. They run with a context `X`, which holds
@@ -72,43 +94,94 @@ impl<X> Default for Table<X> {
 
 impl<X: 'static> Table<X> {
     /// Adds a way to run `C`. `run` may rely on all that [`Way::run`] demands.
+    #[inline(always)]
     pub fn add<C: Call>(
         &mut self,
         route: Route,
         run: impl Fn(&X, &C) -> Result<()> + Send + Sync + 'static,
     ) -> &mut Entry {
+        // SAFETY: the key is that of `C`.
+        unsafe { self.add_as(C::KEY, route, run) }
+    }
+
+    /// Adds a way that serves only under a condition.
+    #[inline(always)]
+    pub fn add_if<C: Call>(
+        &mut self,
+        route: Route,
+        usable: Condition<X>,
+        run: impl Fn(&X, &C) -> Result<()> + Send + Sync + 'static,
+    ) -> &mut Entry {
+        self.add(route, run);
+        self.restrict(C::KEY, usable)
+    }
+
+    /// [`add`](Self::add) with one `run` for many keys.
+    ///
+    /// # Safety
+    /// The key's struct can be read as a `C`.
+    #[inline(always)]
+    pub unsafe fn add_as<C, F>(&mut self, key: Key, route: Route, run: F) -> &mut Entry
+    where
+        F: Fn(&X, &C) -> Result<()> + Send + Sync + 'static,
+    {
+        // SAFETY: a way passes this state, this table's `X`, and a call with this key.
         self.push(
-            C::KEY,
-            Entry {
-                route,
-                limit: usize::MAX,
-                largest_order: usize::MAX,
-                origin: None,
-                types: C::KEY.types,
-                usable: None,
-                // SAFETY: a provider passes this table's `X`, and a call with this entry's key.
-                run: Box::new(move |context, call| unsafe { run(&*context.cast(), &*call.cast()) }),
+            key,
+            route,
+            Box::new(run),
+            #[inline(always)]
+            |state, context, call, _| unsafe {
+                (*state.cast::<F>())(&*context.cast(), &*call.cast())
             },
         )
     }
 
-    /// Adds a way that serves only where `usable` says so, which is asked with the order before each call.
-    pub fn add_if<C: Call>(
-        &mut self,
-        route: Route,
-        usable: impl Fn(&X, usize) -> bool + Send + Sync + 'static,
-        run: impl Fn(&X, &C) -> Result<()> + Send + Sync + 'static,
-    ) -> &mut Entry {
-        let entry = self.add(route, run);
-        // SAFETY: a provider passes this table's `X`.
-        entry.usable =
-            Some(Box::new(move |context, order| usable(unsafe { &*context.cast() }, order)));
+    /// [`add`](Self::add) for a `run` that takes the call by address, and its [largest size](Size::largest).
+    pub fn add_erased<F>(&mut self, key: Key, route: Route, run: F) -> &mut Entry
+    where
+        F: Fn(&X, Erased, usize) -> Result<()> + Send + Sync + 'static,
+    {
+        // SAFETY: a way passes this state and this table's `X`.
+        self.push(
+            key,
+            route,
+            Box::new(run),
+            #[inline(always)]
+            |state, context, call, largest| unsafe {
+                (*state.cast::<F>())(&*context.cast(), call, largest)
+            },
+        )
+    }
+
+    /// Puts a condition on the entry that was just added for this key.
+    #[inline(never)]
+    pub fn restrict(&mut self, key: Key, usable: Condition<X>) -> &mut Entry {
+        let entry = self.slots[key.slot()].last_mut().expect("an entry was just added");
+        entry.usable = Some(usable.0);
         entry
     }
 
-    fn push(&mut self, key: Key, entry: Entry) -> &mut Entry {
-        let slot = &mut self.slots[key.slot()];
-        slot.push(entry);
+    #[inline(never)]
+    fn push(
+        &mut self,
+        key: Key,
+        route: Route,
+        state: Box<dyn Send + Sync>,
+        run: Run,
+    ) -> &mut Entry {
+        let (slot, types) = (&mut self.slots[key.slot()], key.types);
+        let (limit, largest_order) = (usize::MAX, usize::MAX);
+        slot.push(Entry {
+            route,
+            limit,
+            largest_order,
+            origin: None,
+            types,
+            usable: None,
+            run,
+            state,
+        });
         slot.last_mut().expect("an entry was just pushed")
     }
 
@@ -178,8 +251,10 @@ impl Way<'_> {
     /// in this backend's memory, have their declared forms within the entry's limit, and those
     /// that are written overlap no other.
     #[inline(always)]
-    pub unsafe fn run(self, call: *const ()) -> Result<()> {
-        (self.entry.run)(self.context, call)
+    pub unsafe fn run(self, call: Erased, size: Size) -> Result<()> {
+        let state = (&raw const *self.entry.state).cast();
+        // SAFETY: the state is this function's, and the caller vouches for the call.
+        unsafe { (self.entry.run)(state, self.context, call, size.largest()) }
     }
 }
 

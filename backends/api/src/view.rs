@@ -331,6 +331,7 @@ impl View {
 
 /// A [`View`] whose elements are known to be `T`.
 #[derive(Clone, Copy, Debug)]
+#[repr(transparent)]
 pub struct Operand<T>(View, PhantomData<T>);
 
 impl<T: Element> Operand<T> {

@@ -4,19 +4,19 @@
 use crate::bind::{ByValue, Fortran, Functions, Groups, LETTERS, NoInfo};
 use crate::{Interface, Session, Vendor};
 use mathmux_api::calls::{GemmMixed, Omatcopy, Potrs};
-use mathmux_api::{Batched, Element, Grouped, Scalar, Table, bf16, f16, for_types};
+use mathmux_api::{Batched, Call, Element, Grouped, Scalar, Table, bf16, f16, for_types};
 use mathmux_api::{Diag, Op, Operand, Uplo};
 use mathmux_loader::blas::{bind_batches, bind_dgmm, bind_gemmt, bind_groupable};
-use mathmux_loader::{Arguments, Binder, Int, Plain, Renamed, Stride, Symbols, Value};
-use mathmux_loader::{bind, invoke, typed_name};
+use mathmux_loader::{Arguments, Binder, Plain, Renamed, Stride, Symbols, Value, Width};
+use mathmux_loader::{bind, invoke};
 use std::ptr::null_mut;
 
 const COLUMN_MAJOR: u8 = b'C';
 
-pub(crate) fn bind<I: Int>(table: &mut Table<Session>, interface: Interface<'_>) {
-    let Interface { blas, vendor, naming, wide, .. } = interface;
+pub(crate) fn bind(table: &mut Table<Session>, interface: Interface<'_>) {
+    let Interface { blas, vendor, naming, width, .. } = interface;
     let symbols = naming.fortran_symbols(blas);
-    let fortran = &mut Functions::<Fortran<I>>::new(table, &symbols);
+    let fortran = &mut Functions::<Fortran>::new(table, &symbols, width);
     if matches!(vendor, Vendor::Mkl | Vendor::OpenBlas | Vendor::Blis) {
         bind! { fortran;
             scalar Axpby { alpha, beta, x, y } "?axpby" (x.rows(), Value(alpha), x, x.inc(), Value(beta), y, y.inc());
@@ -25,7 +25,7 @@ pub(crate) fn bind<I: Int>(table: &mut Table<Session>, interface: Interface<'_>)
     match vendor {
         // Its `gemmt` conjugates an input in place, and its `imatcopy` exits when memory is short.
         Vendor::OpenBlas => {
-            for_types!(T in scalar => potrs_by_vectors::<T, I>(fortran));
+            for_types!(T in scalar => potrs_by_vectors::<T>(fortran));
             bind! { fortran;
                 scalar Omatcopy { op, alpha, a, b } "?omatcopy"
                     (Value(COLUMN_MAJOR), op, a.rows(), a.cols(), Value(alpha), a, a.ld(), b, b.ld());
@@ -37,10 +37,10 @@ pub(crate) fn bind<I: Int>(table: &mut Table<Session>, interface: Interface<'_>)
             // Its `hgemm` takes 16-bit factors, and its 8-bit `gemm` saturates on older processors.
             half_gemm::<f16>(fortran, "gemm_f16f16f32");
             half_gemm::<bf16>(fortran, "gemm_bf16bf16f32");
-            let c = &mut Functions::new(table, blas);
+            let c = &mut Functions::new(table, blas, Width::Wide);
             mkl_copies(c);
             for_types!(T in scalar => mkl_omatcopy_group::<T>(c));
-            if wide {
+            if width == Width::Wide {
                 mkl_batches(table, &symbols);
             }
         }
@@ -49,15 +49,16 @@ pub(crate) fn bind<I: Int>(table: &mut Table<Session>, interface: Interface<'_>)
 }
 
 /// OpenBLAS's `potrs` packs the whole factor even for one right-hand side, which `trsv` does not.
-fn potrs_by_vectors<T: Scalar, I: Int>(fortran: &mut Functions<'_, Fortran<I>>) {
+fn potrs_by_vectors<T: Scalar>(fortran: &mut Functions<'_, Fortran>) {
     /// From this order on, the packing costs more than `trsv`'s own set-up.
     const LARGE: usize = 64;
     type Trsv<T> = (Uplo, Op, Diag, usize, Operand<T>, usize, Operand<T>, isize);
     type Whole<T> = (Uplo, usize, usize, Operand<T>, usize, Operand<T>, usize, NoInfo);
-    let find = |name, signature| fortran.address(&typed_name(name, T::TYPE), signature);
-    let trsv = find("?trsv", <Trsv<T> as Arguments<Fortran<I>>>::signature::<()>);
-    let potrs = find("?potrs", <Whole<T> as Arguments<Fortran<I>>>::signature::<()>);
+    let find = |name, signature| fortran.address(name, Potrs::<T>::KEY, signature);
+    let trsv = find("?trsv", <Trsv<T> as Arguments<Fortran>>::signature::<()>());
+    let potrs = find("?potrs", <Whole<T> as Arguments<Fortran>>::signature::<()>());
     let (Some(trsv), Some(potrs)) = (trsv, potrs) else { return };
+    let width = fortran.width;
     fortran.add(potrs, move |&Potrs::<T> { uplo, a, b }| {
         let (n, first) =
             (a.rows(), if uplo == Uplo::Lower { Op::None } else { Op::adjoint(T::TYPE) });
@@ -65,18 +66,18 @@ fn potrs_by_vectors<T: Scalar, I: Int>(fortran: &mut Functions<'_, Fortran<I>>) 
         unsafe {
             if b.cols() > 1 || n < LARGE {
                 let arguments: Whole<T> = (uplo, n, b.cols(), a, a.ld(), b, b.ld(), NoInfo);
-                return invoke::<Fortran<I>, ()>(potrs, null_mut(), &LETTERS, arguments);
+                return invoke::<Fortran, ()>(potrs, null_mut(), &width, arguments);
             }
             for op in [first, first.inverse(T::TYPE)] {
                 let arguments: Trsv<T> = (uplo, op, Diag::NonUnit, n, a, a.ld(), b, 1);
-                invoke::<Fortran<I>, ()>(trsv, null_mut(), &LETTERS, arguments);
+                invoke::<Fortran, ()>(trsv, null_mut(), &width, arguments);
             }
         }
     });
 }
 
 fn half_gemm<T: Element>(fortran: &mut impl Binder, name: &str) {
-    fortran.bind(name, |&GemmMixed::<T, f32> { op_a, op_b, alpha, beta, a, b, c }| {
+    fortran.bind(name, |&GemmMixed::<T, f32> { op_a, op_b, alpha, beta, a, b, c }, _| {
         let (m, n, k) = (c.rows(), c.cols(), a.shape_after(op_a).1);
         (
             op_a,
@@ -99,7 +100,7 @@ fn half_gemm<T: Element>(fortran: &mut impl Binder, name: &str) {
 /// MKL's batches, whose strides have the width of its other integers.
 fn mkl_batches(table: &mut Table<Session>, symbols: &dyn Symbols) {
     let strided = Renamed(symbols, |name: &str| format!("{name}_batch_strided"));
-    let strided = &mut Functions::<Fortran<i64>>::new(table, &strided);
+    let strided = &mut Functions::<Fortran>::new(table, &strided, Width::Wide);
     bind_batches(strided);
     crate::lapack::bind_batches(strided);
     bind! { strided;
@@ -107,7 +108,7 @@ fn mkl_batches(table: &mut Table<Session>, symbols: &dyn Symbols) {
             (side, c.rows(), c.cols(), a, a.ld(), Stride(*a), x, x.inc(), Stride(*x), c, c.ld(), Stride(*c), 1_usize);
     }
     let grouped = Renamed(symbols, |name: &str| format!("{name}_batch"));
-    let groups = &mut Groups::<i64>(Functions::new(table, &grouped));
+    let groups = &mut Groups(Functions::new(table, &grouped, Width::Wide));
     bind_groupable(groups);
     bind_dgmm(groups);
 }
@@ -116,7 +117,7 @@ fn mkl_batches(table: &mut Table<Session>, symbols: &dyn Symbols) {
 ///
 /// Its batches of `imatcopy` are left out: the strided one goes wrong on gapless matrices that are
 /// not square.
-fn mkl_copies(mkl: &mut Functions<'_, ByValue<i64>>) {
+fn mkl_copies(mkl: &mut Functions<'_, ByValue>) {
     bind! { mkl;
         scalar Omatcopy { op, alpha, a, b } "MKL_!omatcopy"
             (Plain(COLUMN_MAJOR), op, a.rows(), a.cols(), Plain(alpha), a, a.ld(), b, b.ld());
@@ -135,7 +136,7 @@ fn mkl_copies(mkl: &mut Functions<'_, ByValue<i64>>) {
 }
 
 /// Unlike MKL's other groups, this one takes its layout and its count by value.
-fn mkl_omatcopy_group<T: Scalar>(mkl: &mut Functions<'_, ByValue<i64>>) {
+fn mkl_omatcopy_group<T: Scalar>(mkl: &mut Functions<'_, ByValue>) {
     type List<T> = *const T;
     #[rustfmt::skip]
     type Line<T> = (
@@ -143,8 +144,8 @@ fn mkl_omatcopy_group<T: Scalar>(mkl: &mut Functions<'_, ByValue<i64>>) {
         Plain<List<*mut T>>, Plain<List<usize>>, Plain<List<*mut T>>, Plain<List<usize>>,
         usize, Plain<List<usize>>,
     );
-    let name = typed_name("MKL_!omatcopy_batch", T::TYPE);
-    let Some(function) = mkl.address(&name, <Line<T> as Arguments<ByValue<i64>>>::signature::<()>)
+    let (name, key) = ("MKL_!omatcopy_batch", Omatcopy::<T>::KEY);
+    let Some(function) = mkl.address(name, key, <Line<T> as Arguments<ByValue>>::signature::<()>())
     else {
         return;
     };
@@ -166,6 +167,6 @@ fn mkl_omatcopy_group<T: Scalar>(mkl: &mut Functions<'_, ByValue<i64>>) {
             Plain(ldb.as_ptr()), calls.len(), Plain(ones.as_ptr()),
         );
         // SAFETY: the line is the function's, each list has an item a problem, and the calls are valid.
-        unsafe { invoke::<ByValue<i64>, ()>(function, null_mut(), &LETTERS, line) }
+        unsafe { invoke::<ByValue, ()>(function, null_mut(), &Width::Wide, line) }
     });
 }

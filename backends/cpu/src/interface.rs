@@ -1,6 +1,6 @@
 //! What a library calls its symbols, and how wide its integers are.
 
-use mathmux_loader::{Library, Renamed, Symbols, functions};
+use mathmux_loader::{Library, Renamed, Symbols, Width, functions};
 
 /// What a library adds to the standard names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -65,8 +65,8 @@ pub struct Interface<'a> {
     pub vendor: crate::Vendor,
     /// Their names.
     pub naming: Naming,
-    /// Whether their integers have 64 bits.
-    pub wide: bool,
+    /// That of their integers.
+    pub width: Width,
 }
 
 functions! {
@@ -81,8 +81,8 @@ functions! {
     }
 }
 
-/// Whether a BLAS takes 64-bit integers. Names do not tell: Debian uses the same for both.
-pub(crate) fn has_wide_integers(blas: &Library, naming: Naming) -> Result<bool, String> {
+/// The width of a BLAS's integers. Names do not tell: Debian uses the same for both.
+pub(crate) fn probe_blas(blas: &Library, naming: Naming) -> Result<Width, String> {
     if cfg!(target_endian = "big") {
         return Err("integer widths cannot be probed on a big-endian machine".into());
     }
@@ -91,19 +91,23 @@ pub(crate) fn has_wide_integers(blas: &Library, naming: Naming) -> Result<bool, 
     let length = -1 << 32 | 3;
     // SAFETY: either reading of the length stays within the three values.
     match unsafe { (probe.idamax)(&length, [1.0, 3.0, 2.0].as_ptr(), &1) } {
-        0 => Ok(true),
-        2 => Ok(false),
+        0 if usize::BITS < 64 => Err("it takes 64-bit integers, on a 32-bit machine".into()),
+        0 => Ok(Width::Wide),
+        2 => Ok(Width::Narrow),
         other => Err(format!("its idamax answers {other} for [1, 3, 2]")),
     }
 }
 
-/// A LAPACK's version, and whether it takes 64-bit integers.
-pub(crate) fn probe_lapack(lapack: &dyn Symbols, naming: Naming) -> Result<(String, bool), String> {
+/// A LAPACK's version, and the width of its integers.
+pub(crate) fn probe_lapack(
+    lapack: &dyn Symbols,
+    naming: Naming,
+) -> Result<(String, Width), String> {
     let probe = LapackProbe::load(&naming.fortran_symbols(lapack))?;
     // A 32-bit library leaves the high halves as they are.
     let [mut major, mut minor, mut patch] = [-1; 3];
     // SAFETY: each slot is wide enough for either width.
     unsafe { (probe.ilaver)(&mut major, &mut minor, &mut patch) };
     let version = format!("{}.{}.{}", major as i32, minor as i32, patch as i32);
-    Ok((version, major >= 0))
+    Ok((version, if major >= 0 { Width::Wide } else { Width::Narrow }))
 }

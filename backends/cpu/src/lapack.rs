@@ -1,10 +1,10 @@
 //! The table of LAPACK functions.
 
 use crate::bind::{Fortran, Functions, Integers, Letter, NoInfo, NoInfos};
-use crate::workspace::{Needs, Workspace, with_copy};
+use crate::workspace::{Needs, Working, Workspace, with_copy};
 use mathmux_api::factors::Vectors;
-use mathmux_api::{Batched, Element, Operand, Scalar, Side, calls};
-use mathmux_loader::{Int, Stride, Value, bind};
+use mathmux_api::{Batched, Call, Operand, Scalar, Side, calls};
+use mathmux_loader::{Caller, Stride, Value, bind};
 
 /// Like [`bind!`], for functions with a workspace `$w`. A line also gives its least lengths, and
 /// may name an input that the function writes to and restores.
@@ -15,18 +15,24 @@ macro_rules! bind_working {
     ) => {$(
         #[allow(unused_variables)]
         {
-            mathmux_api::for_types!(T in $types => $binder.bind_working::<T, calls::$Call<T>, _>(
-                &mathmux_loader::typed_name($name, T::TYPE),
-                bind_working!(@prepare $Call $($input)?),
-                |&calls::$Call { $($field,)* .. }| $needs,
-                |&calls::$Call { $($field,)* .. }, $w: &Workspace<T, I>| ($($argument,)*),
-            ));
+            mathmux_api::for_types!(T in $types => $binder.bind_working::<T>($name, calls::$Call::<T>::KEY, Working {
+                prepare: bind_working!(@prepare $Call $($input)?),
+                needs: |call| {
+                    // SAFETY: it is given a valid call with the line's key.
+                    let calls::$Call::<T> { $($field,)* .. } = unsafe { *call.cast() };
+                    $needs
+                },
+                caller: Caller::of(|&calls::$Call::<T> { $($field,)* .. }, $w: &Workspace<T>| ($($argument,)*)),
+            }));
         }
     )*};
-    (@prepare $Call:ident) => { |call, run| run(call) };
+    (@prepare $Call:ident) => { None };
     (@prepare $Call:ident $input:ident) => {
-        // SAFETY: the call is valid.
-        |call, run| unsafe { with_copy(call.$input, |$input| run(&calls::$Call { $input, ..*call })) }
+        // SAFETY: as above.
+        Some(|call, run| unsafe {
+            let call: calls::$Call<T> = *call.cast();
+            with_copy(call.$input, |$input| run(std::ptr::from_ref(&calls::$Call { $input, ..call }).cast()))
+        })
     };
 }
 
@@ -72,7 +78,7 @@ fn singular_job(vectors: Vectors) -> Letter {
     })
 }
 
-pub(crate) fn bind<I: Int>(lapack: &mut Functions<'_, Fortran<I>>) {
+pub(crate) fn bind(lapack: &mut Functions<'_, Fortran>) {
     bind! { lapack;
         // The reference libraries keep this one BLAS routine in LAPACK.
         complex Rot { c, s, x, y } "?rot" (x.rows(), x, x.inc(), y, y.inc(), Value(c), Value(s));
@@ -119,7 +125,7 @@ pub(crate) fn bind<I: Int>(lapack: &mut Functions<'_, Fortran<I>>) {
     spectra(lapack);
 }
 
-fn spectra<I: Int>(lapack: &mut Functions<'_, Fortran<I>>) {
+fn spectra(lapack: &mut Functions<'_, Fortran>) {
     // The integers of `evr` hold its count, from 2 on its supports, and from `4·n` on its workspace.
     bind_working! { lapack, work;
         real Heevd { uplo, vectors, a, w, info } "?syevd" hermitian_needs::<T>(a.rows(), vectors)
@@ -156,7 +162,7 @@ fn spectra<I: Int>(lapack: &mut Functions<'_, Fortran<I>>) {
 }
 
 /// MKL's strided batches, which take 64-bit integers throughout.
-pub(crate) fn bind_batches(mkl: &mut Functions<'_, Fortran<i64>>) {
+pub(crate) fn bind_batches(mkl: &mut Functions<'_, Fortran>) {
     bind! { mkl, Batched;
         scalar Getrf { a, pivots, info } "?getrf"
             (a.rows(), a.cols(), a, a.ld(), Stride(*a), Integers(pivots), Stride(*pivots), a.count(), Integers(info));

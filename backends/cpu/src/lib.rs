@@ -4,6 +4,7 @@
 //! what a file turns out to be decides its guards.
 
 mod bind;
+mod direct;
 mod extensions;
 mod interface;
 mod lapack;
@@ -13,6 +14,7 @@ mod load;
 mod profile;
 mod routines;
 mod session;
+mod stack;
 mod vendor;
 mod workspace;
 
@@ -20,6 +22,7 @@ use mathmux_api::Backend;
 use mathmux_api::device::{Rejection, rejection};
 use mathmux_loader::{Library, Search};
 
+pub use direct::{Direct, Function};
 pub use interface::{Interface, Naming};
 pub use profile::{PROFILES, Profile};
 pub use routines::table;

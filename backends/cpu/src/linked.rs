@@ -8,7 +8,7 @@ use crate::{Interface, Naming, Session, Vendor, routines};
 use cblas_sys::{CBLAS_DIAG, CBLAS_SIDE, CBLAS_TRANSPOSE, CBLAS_UPLO};
 use mathmux_api::device::{self, DeviceKind};
 use mathmux_api::{Backend, Table};
-use mathmux_loader::{Signature, Symbols};
+use mathmux_loader::{Signature, Symbols, Width};
 use std::ffi::{c_char, c_int, c_void};
 use std::sync::{Arc, LazyLock};
 
@@ -21,11 +21,11 @@ pub fn open() -> Result<Backend, String> {
             lapack: Some(&Linked),
             vendor,
             naming,
-            wide: false,
+            width: Width::Narrow,
         })
     });
-    let (version, is_wide) = probe_lapack(&Linked, Naming::PLAIN)?;
-    if is_wide {
+    let (version, width) = probe_lapack(&Linked, Naming::PLAIN)?;
+    if width == Width::Wide {
         return Err("it takes 64-bit integers, and cblas-sys declares 32".into());
     }
     let session = Arc::new(Session::of_unknown_library());

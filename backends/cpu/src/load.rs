@@ -1,27 +1,37 @@
 //! From a file to a backend.
 
-use crate::interface::{has_wide_integers, probe_lapack};
+use crate::interface::{probe_blas, probe_lapack};
 use crate::vendor::Vendor;
 use crate::vendor::vsl::Vsl;
 use crate::{Interface, Naming, Profile, Session, routines};
 use mathmux_api::device::{self, Device, DeviceKind};
 use mathmux_api::random::vendor::Generators;
 use mathmux_api::{Backend, Table};
-use mathmux_loader::{Binding, Library, Search, Symbols, locate};
-use std::path::{Path, PathBuf};
+use mathmux_loader::{Binding, Library, Search, Symbols, Width, locate};
+use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
 /// One library's state, which all its queues share, under whichever selector they opened it.
-struct Loaded {
-    path: PathBuf,
+pub(crate) struct Loaded {
+    pub blas: Library,
+    pub vendor: Vendor,
+    pub naming: Naming,
+    pub width: Width,
     device: Device,
     table: Table<Session>,
-    session: Arc<Session>,
+    pub session: Arc<Session>,
     generators: Option<Arc<dyn Generators>>,
 }
 
+static LOADED: Mutex<Vec<&'static Loaded>> = Mutex::new(Vec::new());
+
+/// The library at this path, if a backend was opened on it.
+pub(crate) fn loaded(path: &Path) -> Option<&'static Loaded> {
+    let all = LOADED.lock().unwrap_or_else(PoisonError::into_inner);
+    all.iter().copied().find(|loaded| loaded.blas.path() == path)
+}
+
 pub(crate) fn load(profile: &Profile, search: &Search, path: &Path) -> Result<Backend, String> {
-    static LOADED: Mutex<Vec<&'static Loaded>> = Mutex::new(Vec::new());
     let mut all = LOADED.lock().unwrap_or_else(PoisonError::into_inner);
 
     let blas = search.open(path, Binding::Isolated)?;
@@ -29,7 +39,7 @@ pub(crate) fn load(profile: &Profile, search: &Search, path: &Path) -> Result<Ba
     if let Some(wanted) = profile.vendor.filter(|&wanted| wanted != vendor) {
         return Err(format!("it is {vendor}, not {wanted}"));
     }
-    let loaded = match all.iter().find(|loaded| loaded.path == blas.path()) {
+    let loaded = match all.iter().find(|loaded| loaded.blas.path() == blas.path()) {
         Some(&loaded) => loaded,
         None => {
             let loaded = &*Box::leak(Box::new(prepare(vendor, naming, search, &blas)?));
@@ -61,15 +71,15 @@ fn prepare(
         device.name = format!("{vendor} {version}");
     }
     device.libraries.push(device::library(&vendor.to_string(), blas.path(), version));
-    let wide = has_wide_integers(blas, naming)?;
-    if wide && vendor != Vendor::Mkl {
+    let width = probe_blas(blas, naming)?;
+    if width == Width::Wide && vendor != Vendor::Mkl {
         device.name += ", 64-bit integers";
     }
 
     let has_lapack = blas.symbol(&naming.fortran_name("dgetrf")).is_some();
     let lapack = match vendor {
         _ if has_lapack => Some(blas.clone()),
-        Vendor::Netlib | Vendor::Other => separate_lapack(search, blas, naming, wide, &mut device),
+        Vendor::Netlib | Vendor::Other => separate_lapack(search, blas, naming, width, &mut device),
         _ => None,
     };
     if lapack.is_none() {
@@ -80,12 +90,15 @@ fn prepare(
         lapack: lapack.as_ref().map(|lapack| lapack as &dyn Symbols),
         vendor,
         naming,
-        wide,
+        width,
     });
     let generators = (vendor == Vendor::Mkl).then(|| Vsl::load(blas).ok()).flatten();
     let generators = generators.map(|vsl| Arc::new(vsl) as _);
     Ok(Loaded {
-        path: blas.path().to_owned(),
+        blas: blas.clone(),
+        vendor,
+        naming,
+        width,
         device,
         table,
         session: Arc::new(session),
@@ -98,7 +111,7 @@ fn separate_lapack(
     search: &Search,
     blas: &Library,
     naming: Naming,
-    wide: bool,
+    width: Width,
     device: &mut Device,
 ) -> Option<Library> {
     let attempt = |path: &Path| {
@@ -109,11 +122,11 @@ fn separate_lapack(
             return Err(format!("it runs on {}", other.display()));
         }
         match probe_lapack(&lapack, naming)? {
-            (version, width) if width == wide => Ok((lapack, version)),
+            (version, its) if its == width => Ok((lapack, version)),
             _ => Err("its integers have another width".to_owned()),
         }
     };
-    let stem = if wide { "lapack64" } else { "lapack" };
+    let stem = if width == Width::Wide { "lapack64" } else { "lapack" };
     for path in search.find(&[stem, "lapack"], &[]) {
         match attempt(&path) {
             Ok((lapack, version)) => {

@@ -2,17 +2,17 @@
 
 use crate::bind::{ByValue, Fortran, Functions};
 use crate::{Interface, Session, extensions};
-use mathmux_api::Table;
+use mathmux_api::{Call, Table, calls};
 use mathmux_loader::blas::{bind_rotg, bind_standard};
-use mathmux_loader::{Int, Plain, Signature, Symbols, Value, bind};
+use mathmux_loader::{Caller, Plain, Signature, Symbols, Value, bind};
 
 /// Like [`bind!`], for functions that return the call's `result`.
 macro_rules! bind_returning {
     ($binder:expr; $($types:tt $Call:ident { $($field:ident),* } $name:literal ($($argument:expr),*);)*) => {$(
-        mathmux_api::for_types!(T in $types => $binder.bind_returning(
-            &mathmux_loader::typed_name($name, <T as mathmux_api::Element>::TYPE),
-            |&mathmux_api::calls::$Call::<T> { $($field,)* .. }| ($($argument,)*),
-            |call| call.result,
+        mathmux_api::for_types!(T in $types => $binder.serve(
+            $name,
+            calls::$Call::<T>::KEY,
+            Caller::returning(|&calls::$Call::<T> { $($field,)* result, .. }| (($($argument,)*), result)),
         ));
     )*};
 }
@@ -29,22 +29,22 @@ impl Symbols for Sound<'_> {
 
 /// The entries for each function that the libraries have.
 pub fn table(interface: Interface<'_>) -> Table<Session> {
-    if interface.wide { table_of::<i64>(interface) } else { table_of::<i32>(interface) }
-}
-
-fn table_of<I: Int>(interface: Interface<'_>) -> Table<Session> {
-    let (Interface { lapack, naming, .. }, mut table) = (interface, Table::default());
+    let (Interface { lapack, naming, width, .. }, mut table) = (interface, Table::default());
     let blas = &Sound(interface.blas, interface.vendor.defects());
-    standard::<I>(&mut Functions::new(&mut table, &naming.fortran_symbols(blas)));
-    reductions::<I>(&mut Functions::new(&mut table, &naming.c_symbols(blas)));
-    extensions::bind::<I>(&mut table, Interface { blas, ..interface });
+    standard(&mut Functions::new(&mut table, &naming.fortran_symbols(blas), width));
+    reductions(&mut Functions::new(&mut table, &naming.c_symbols(blas), width));
+    extensions::bind(&mut table, Interface { blas, ..interface });
     if let Some(lapack) = lapack {
-        crate::lapack::bind::<I>(&mut Functions::new(&mut table, &naming.fortran_symbols(lapack)));
+        crate::lapack::bind(&mut Functions::new(
+            &mut table,
+            &naming.fortran_symbols(lapack),
+            width,
+        ));
     }
     table
 }
 
-fn standard<I: Int>(blas: &mut Functions<'_, Fortran<I>>) {
+fn standard(blas: &mut Functions<'_, Fortran>) {
     bind_standard(blas);
     bind_rotg(blas);
     bind! { blas;
@@ -56,7 +56,7 @@ fn standard<I: Int>(blas: &mut Functions<'_, Fortran<I>>) {
 /// Fortran compilers disagree on how to return `f32` and complex values, so these go by CBLAS.
 ///
 /// `iamax` is missing because libraries disagree on NaN.
-fn reductions<I: Int>(cblas: &mut Functions<'_, ByValue<I>>) {
+fn reductions(cblas: &mut Functions<'_, ByValue>) {
     bind_returning! { cblas;
         scalar Asum { x } "cblas_{|#}?asum" (x.rows(), x, x.inc());
         real Dot { x, y } "cblas_?dot" (x.rows(), x, x.inc(), y, y.inc());

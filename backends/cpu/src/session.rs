@@ -1,6 +1,6 @@
 //! What has to surround a call into a CPU library.
 
-use mathmux_api::Threads;
+use mathmux_api::{Result, Threads};
 use std::num::NonZeroUsize;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
@@ -10,8 +10,8 @@ use std::sync::{Mutex, PoisonError};
 pub struct Session {
     /// Held through each call, if the library is not thread-safe.
     pub(crate) lock: Option<Mutex<()>>,
-    /// The stack that a call large enough to go parallel may use.
-    pub(crate) stack: usize,
+    /// Whether a call that is large enough to go parallel may overflow a thread's stack.
+    pub(crate) needs_stack: bool,
     pub(crate) pool: Option<Pool>,
 }
 
@@ -68,19 +68,27 @@ impl Threads for Session {
 impl Session {
     /// Runs a call whose largest dimension is `size`.
     #[inline(always)]
-    pub(crate) fn run(&self, size: usize, call: impl Fn()) {
+    pub(crate) fn run(&self, size: usize, call: impl Fn()) -> Result<()> {
         /// No library starts threads or deep recursion below this size.
         const SMALL: usize = 16;
-        if size < SMALL && self.lock.is_none() { call() } else { self.run_guarded(&call) }
+        if size >= SMALL || self.lock.is_some() {
+            return self.run_guarded(&call);
+        }
+        call();
+        Ok(())
     }
 
     #[inline(never)]
-    fn run_guarded(&self, call: &dyn Fn()) {
+    fn run_guarded(&self, call: &dyn Fn()) -> Result<()> {
         let lock = self.lock.as_ref();
         let _held = lock.map(|lock| lock.lock().unwrap_or_else(PoisonError::into_inner));
         if let Some(pool) = &self.pool {
             pool.repeat_setting();
         }
-        stacker::maybe_grow(self.stack, 2 * self.stack, call)
+        if self.needs_stack {
+            return crate::stack::with_room(call);
+        }
+        call();
+        Ok(())
     }
 }

@@ -3,9 +3,9 @@
 //! A library's answer to a query is a float, which may have been rounded down or have overflowed
 //! on the way. It only ever enlarges the documented minimum, which is computed here in 128 bits.
 
-use crate::bind::{Fortran, Functions, LETTERS};
-use mathmux_api::{Call, Element, Operand, Result, Scalar, View, ensure, error};
-use mathmux_loader::{Arguments, Int, Plain, invoke};
+use crate::bind::{Fortran, Functions};
+use mathmux_api::{Element, Erased, Key, Operand, Result, Scalar, View, ensure, memory};
+use mathmux_loader::{Caller, Int, Plain};
 use num_traits::Float;
 use std::ptr::null_mut;
 
@@ -23,11 +23,7 @@ impl<T> Array<T> {
     fn new(len: usize) -> Result<Self> {
         /// Vector kernels in OpenBLAS read a little past their operands.
         const SLACK: usize = 64;
-        let mut memory = Vec::new();
-        let reserved = memory.try_reserve_exact(len.saturating_add(SLACK));
-        reserved.map_err(|_| {
-            error!(OutOfMemory, "a workspace of {len} elements does not fit in host memory")
-        })?;
+        let mut memory = memory::with_capacity(len.saturating_add(SLACK))?;
         Ok(Array { first: memory.as_mut_ptr(), len: len.max(1) as isize, _memory: memory })
     }
 
@@ -42,10 +38,10 @@ impl<T> Array<T> {
 }
 
 /// What a table line may use beside its call.
-pub(crate) struct Workspace<T: Scalar, I> {
+pub(crate) struct Workspace<T: Scalar> {
     pub scalars: Array<T>,
     pub reals: Array<T::Real>,
-    pub integers: Array<I>,
+    pub integers: Array<Int>,
 }
 
 /// Runs `body` on a dense copy of an input that the library writes to and restores.
@@ -66,42 +62,42 @@ pub(crate) unsafe fn with_copy<T: Element>(
 }
 
 /// Runs a routine on a call that is like the one given.
-pub(crate) type Prepare<C> = fn(&C, &dyn Fn(&C) -> Result<()>) -> Result<()>;
+type Prepare = unsafe fn(Erased, &dyn Fn(Erased) -> Result<()>) -> Result<()>;
 
-impl<I: Int> Functions<'_, Fortran<I>> {
+/// A table line with a workspace. Its functions trust the call to be valid, and to have the line's key.
+pub(crate) struct Working<T: Scalar> {
+    pub prepare: Option<Prepare>,
+    pub needs: unsafe fn(Erased) -> Needs,
+    pub caller: &'static Caller<Fortran, Workspace<T>>,
+}
+
+impl Functions<'_, Fortran> {
     /// Binds a function that takes a workspace, and says what is best when its length is −1.
-    pub fn bind_working<T: Scalar, C: Call, A: Arguments<Fortran<I>> + 'static>(
-        &mut self,
-        name: &str,
-        prepare: Prepare<C>,
-        needs: fn(&C) -> Needs,
-        arguments: fn(&C, &Workspace<T, I>) -> A,
-    ) {
-        let Some(function) = self.address(name, A::signature::<()>) else { return };
-        self.try_add(function, move |session, call: &C| {
-            prepare(call, &|call| {
-                let run = |work: &Workspace<T, I>| {
-                    // SAFETY: the line gives the function's arguments, the call is valid, and the
-                    // workspace is as long as the library is told.
-                    session.run(call.size().largest(), || unsafe {
-                        invoke(function, null_mut(), &LETTERS, arguments(call, work))
-                    })
+    #[inline(never)]
+    pub fn bind_working<T: Scalar>(&mut self, name: &str, key: Key, line: Working<T>) {
+        let (Working { prepare, needs, caller }, width) = (line, self.width);
+        let Some(function) = self.address(name, key, caller.signature) else { return };
+        // SAFETY: the call is valid and has the line's key, the line gives the function's arguments,
+        // and the workspace is as long as the library is told.
+        self.try_add(key, function, move |session, call, largest| unsafe {
+            let routine = |call| {
+                let run = |work: &Workspace<T>| {
+                    session.run(largest, || caller.call(call, work, function, null_mut(), &width))
                 };
-                let (mut work, least) = for_query(needs(call))?;
-                run(&work);
-                // SAFETY: `for_query` wrote this element.
-                let answer = unsafe { *work.scalars.first };
-                work.scalars = Array::new(enlarged(least, answer.real(), I::LIMIT))?;
-                run(&work);
-                Ok(())
-            })
+                let (mut work, least) = for_query(needs(call), width.limit())?;
+                run(&work)?;
+                let answer = *work.scalars.first;
+                work.scalars = Array::new(enlarged(least, answer.real(), width.limit()))?;
+                run(&work)
+            };
+            prepare.unwrap_or(|call, routine| routine(call))(call, &routine)
         });
     }
 }
 
 /// A workspace that asks for the best number of scalars, and the least.
-fn for_query<T: Scalar, I: Int>(needs: Needs) -> Result<(Workspace<T, I>, usize)> {
-    let (most, limit) = (needs.into_iter().max().unwrap_or(0), I::LIMIT);
+fn for_query<T: Scalar>(needs: Needs, limit: usize) -> Result<(Workspace<T>, usize)> {
+    let most = needs.into_iter().max().unwrap_or(0);
     ensure!(
         most <= limit as u128,
         TooLarge,
@@ -124,20 +120,22 @@ mod tests {
     use super::*;
     use crate::lapack::hermitian_needs;
     use mathmux_api::ErrorKind;
+    use mathmux_loader::Width;
 
     /// OpenBLAS 0.3.21 gives these answers for eigenvectors.
     #[test]
     fn a_short_answer_is_not_trusted() {
         let least = |n| hermitian_needs::<f32>(n, true)[0] as usize;
         assert_eq!(least(3000), 18_018_001);
-        assert!(enlarged(least(3000), 18_018_000_f32, i32::LIMIT) >= 18_018_001);
-        assert_eq!(enlarged(least(32_767), 1_114_078_f64, i64::LIMIT), 2_147_549_181);
+        assert!(enlarged(least(3000), 18_018_000_f32, Width::Narrow.limit()) >= 18_018_001);
+        assert_eq!(enlarged(least(32_767), 1_114_078_f64, Width::Wide.limit()), 2_147_549_181);
         assert_eq!([-5.0, f64::NAN, 1e300].map(|answer| enlarged(7, answer, 99)), [7, 7, 99]);
     }
 
     #[test]
     fn a_workspace_past_the_librarys_integers_is_refused() {
-        let refusal = for_query::<f64, i32>(hermitian_needs::<f64>(32_767, true)).err();
+        let refusal =
+            for_query::<f64>(hermitian_needs::<f64>(32_767, true), Width::Narrow.limit()).err();
         assert_eq!(refusal.map(|error| error.kind()), Some(ErrorKind::TooLarge));
     }
 }

@@ -4,12 +4,11 @@ use crate::gpu::Gpu;
 use crate::status::Status;
 use crate::vendor::Handle;
 use crate::{Stream, Vendor};
-use mathmux_api::{Batched, Call, Element, Op, Result, Route, Table};
+use mathmux_api::{Batched, Call, Condition, Element, Erased, Key, Op, Result, Route, Table};
 use mathmux_loader::blas::{bind_batches, bind_dgmm, bind_gemmt, bind_rotg, bind_standard};
-use mathmux_loader::{Arguments, Binder, Convention, Int, Renamed, Symbols};
-use mathmux_loader::{Stride, Value, bind, functions, invoke, origin};
+use mathmux_loader::{Arguments, Binder, Caller, Convention, Flags, Renamed, Symbols, Width};
+use mathmux_loader::{Stride, Value, bind, functions, origin, typed_name};
 use std::ffi::c_int;
-use std::marker::PhantomData;
 use std::ptr::null_mut;
 
 functions! {
@@ -73,13 +72,19 @@ impl Drop for BlasHandle {
 }
 
 /// A handle first, and sizes and flags by value.
-pub(crate) struct WithHandle<I>(PhantomData<I>);
+pub(crate) struct WithHandle;
 
-impl<I: Int> Convention for WithHandle<I> {
-    type Int = I;
+impl Convention for WithHandle {
+    type Status = Status;
+    type Dialect = Flags;
     type Flag = c_int;
     type Passed<V: Copy> = V;
     const TAKES_HANDLE: bool = true;
+
+    #[inline(always)]
+    fn flags(flags: &Flags) -> &Flags {
+        flags
+    }
 
     #[inline(always)]
     fn flag(code: i32) -> c_int {
@@ -93,80 +98,109 @@ impl<I: Int> Convention for WithHandle<I> {
 }
 
 /// Binds table lines to functions that take the BLAS handle.
-pub(crate) struct Functions<'a, I> {
+pub(crate) struct Functions<'a> {
     table: &'a mut Table<Stream>,
     symbols: &'a dyn Symbols,
     scalars: Scalars,
-    int: PhantomData<I>,
+    width: Width,
 }
 
-impl<'a, I: Int> Functions<'a, I> {
-    pub fn new(table: &'a mut Table<Stream>, symbols: &'a dyn Symbols, scalars: Scalars) -> Self {
-        Functions { table, symbols, scalars, int: PhantomData }
+/// One of those functions, with the caller for its arguments.
+#[derive(Clone, Copy)]
+struct Function {
+    address: usize,
+    scalars: Scalars,
+    caller: &'static Caller<WithHandle>,
+}
+
+impl Function {
+    /// # Safety
+    /// As for [`Caller::call`].
+    #[inline(never)]
+    unsafe fn launch(&self, stream: &Stream, call: Erased) -> Result<()> {
+        let blas = &stream.gpu.vendor.blas;
+        stream.with_handles(|handles| {
+            let handle = handles.blas.get(self.scalars)?;
+            // SAFETY: passed on from the caller.
+            blas.codes
+                .check(unsafe { self.caller.call(call, &(), self.address, handle, &blas.flags) })
+        })
     }
 }
 
-impl<I: Int> Binder for Functions<'_, I> {
-    type Convention = WithHandle<I>;
-
-    fn bind<C: Call, A: Arguments<WithHandle<I>>>(
-        &mut self,
-        name: &str,
-        arguments: impl Fn(&C) -> A + Send + Sync + 'static,
-    ) {
-        let Some(function) = self.symbols.address(name, A::signature::<Status>) else {
-            return;
-        };
-        let scalars = self.scalars;
-        let entry = self.table.add(Route::Vendor, move |stream: &Stream, call: &C| {
-            // SAFETY: the line gives the function's arguments, and the call is valid.
-            unsafe { launch(stream, function, scalars, arguments(call)) }
-        });
-        (entry.limit, entry.origin) = (I::LIMIT, origin(function));
+impl<'a> Functions<'a> {
+    /// Those with 32-bit integers and their scalars on the host.
+    pub fn new(table: &'a mut Table<Stream>, symbols: &'a dyn Symbols) -> Self {
+        Functions { table, symbols, scalars: Scalars::OnHost, width: Width::Narrow }
     }
-}
 
-impl<I: Int> Functions<'_, I> {
+    #[inline(never)]
+    fn find(&self, name: &str, key: Key, caller: &'static Caller<WithHandle>) -> Option<Function> {
+        let (name, signature) =
+            (typed_name(name, key.types.input), caller.signature.at(self.width));
+        Some(Function {
+            address: self.symbols.address(&name, signature)?,
+            scalars: self.scalars,
+            caller,
+        })
+    }
+
+    #[inline(never)]
+    fn serve(&mut self, name: &str, key: Key, caller: &'static Caller<WithHandle>) {
+        let Some(function) = self.find(name, key, caller) else { return };
+        // SAFETY: the line gives the function's arguments, and the call is valid.
+        let run = move |stream: &Stream, call, _| unsafe { function.launch(stream, call) };
+        let entry = self.table.add_erased(key, Route::Vendor, run);
+        (entry.limit, entry.origin) = (self.width.limit(), origin(function.address));
+    }
+
     /// Binds a function whose arguments take work on the stream to make. `prepare` hands them to
     /// its last parameter, and serves only where `usable` says that it can.
-    pub fn bind_prepared<C: Call, A: Arguments<WithHandle<I>>>(
+    #[inline(always)]
+    pub fn bind_prepared<C: Call, A: Arguments<WithHandle>>(
         &mut self,
         name: &str,
         usable: fn(&Stream) -> bool,
         prepare: impl Fn(&Stream, &C, &dyn Fn(A) -> Result<()>) -> Result<()> + Send + Sync + 'static,
     ) {
-        let Some(function) = self.symbols.address(name, A::signature::<Status>) else {
+        let Some(function) = self.find(name, C::KEY, Caller::of(|&arguments: &A, _| arguments))
+        else {
             return;
         };
-        let scalars = self.scalars;
-        let usable = move |stream: &Stream, _| usable(stream);
-        let entry = self.table.add_if(Route::Vendor, usable, move |stream: &Stream, call: &C| {
+        self.table.add(Route::Vendor, move |stream: &Stream, call: &C| {
             // SAFETY: the line gives the function's arguments, and the call is valid.
             prepare(stream, call, &|arguments| unsafe {
-                launch(stream, function, scalars, arguments)
+                function.launch(stream, (&raw const arguments).cast())
             })
         });
-        (entry.limit, entry.origin) = (I::LIMIT, origin(function));
+        describe(self.table, C::KEY, usable, function.address, self.width);
     }
 }
 
-/// Calls a function that takes the BLAS handle.
-///
-/// # Safety
-/// As for [`invoke`].
-#[inline(always)]
-unsafe fn launch<I: Int>(
-    stream: &Stream,
+/// Says when the entry that was just added for a key serves, and by which function.
+#[inline(never)]
+pub(crate) fn describe(
+    table: &mut Table<Stream>,
+    key: Key,
+    usable: fn(&Stream) -> bool,
     function: usize,
-    scalars: Scalars,
-    arguments: impl Arguments<WithHandle<I>>,
-) -> Result<()> {
-    let blas = &stream.gpu.vendor.blas;
-    stream.with_handles(|handles| {
-        let handle = handles.blas.get(scalars)?;
-        // SAFETY: passed on from the caller.
-        blas.codes.check(unsafe { invoke(function, handle, &blas.flags, arguments) })
-    })
+    width: Width,
+) {
+    let entry = table.restrict(key, Condition::new(move |stream, _| usable(stream)));
+    (entry.limit, entry.origin) = (width.limit(), origin(function));
+}
+
+impl Binder for Functions<'_> {
+    type Convention = WithHandle;
+
+    #[inline(always)]
+    fn bind<C: Call, A: Arguments<WithHandle>>(
+        &mut self,
+        name: &str,
+        arguments: impl Fn(&C, &()) -> A + Copy + Send + Sync + 'static,
+    ) {
+        self.serve(name, C::KEY, Caller::of(arguments));
+    }
 }
 
 /// Adds the library's routines to the table, with the 64-bit entries behind the usual ones.
@@ -176,16 +210,16 @@ pub(crate) fn load(
     symbols: &dyn Symbols,
 ) -> Result<HandleFunctions, String> {
     let handles = HandleFunctions::load(&Renamed(symbols, vendor.blas.handle_symbol))?;
-    routines::<i32>(vendor, table, symbols);
-    routines::<i64>(vendor, table, &Renamed(symbols, |name: &str| format!("{name}_64")));
+    routines(vendor, table, symbols, Width::Narrow);
+    routines(vendor, table, &Renamed(symbols, |name: &str| format!("{name}_64")), Width::Wide);
     (vendor.blas.bind_own)(table, symbols);
     Ok(handles)
 }
 
 /// `iamax` is missing because the libraries pass over NaN.
-fn routines<I: Int>(vendor: &Vendor, table: &mut Table<Stream>, symbols: &dyn Symbols) {
+fn routines(vendor: &Vendor, table: &mut Table<Stream>, symbols: &dyn Symbols, width: Width) {
     let single = Renamed(symbols, vendor.blas.routine_symbol);
-    let functions = &mut Functions::<I>::new(table, &single, Scalars::OnHost);
+    let functions = &mut Functions { width, ..Functions::new(table, &single) };
     bind_standard(functions);
     bind_gemmt(functions);
     bind_dgmm(functions);
@@ -196,24 +230,25 @@ fn routines<I: Int>(vendor: &Vendor, table: &mut Table<Stream>, symbols: &dyn Sy
         scalar Omatadd { op_a, op_b, alpha, beta, a, b, c } "?geam"
             (op_a, op_b, c.rows(), c.cols(), Value(alpha), a, a.ld(), Value(beta), b, b.ld(), c, c.ld());
     }
-    bind! { &mut Functions::<I>::new(table, &Renamed(&single, (vendor.blas.trmm_symbol)(&single)), Scalars::OnHost);
+    bind! { &mut Functions { width, ..Functions::new(table, &Renamed(&single, (vendor.blas.trmm_symbol)(&single))) };
         scalar Trmm { side, uplo, op, diag, alpha, a, b } "?trmm"
             (side, uplo, op, diag, b.rows(), b.cols(), Value(alpha), a, a.ld(), b, b.ld(), b, b.ld());
     }
 
-    let on_device = &mut Functions::<I>::new(table, &single, Scalars::OnDevice);
+    let on_device =
+        &mut Functions { width, scalars: Scalars::OnDevice, ..Functions::new(table, &single) };
     bind! { on_device;
         scalar Asum { x, result } "{|#}?asum" (x.rows(), x, x.inc(), result);
         scalar Dot { x, y, result } "?dot{|u}" (x.rows(), x, x.inc(), y, y.inc(), result);
         scalar Dotc { x, y, result } "?dot{|c}" (x.rows(), x, x.inc(), y, y.inc(), result);
         scalar Nrm2 { x, result } "{|#}?nrm2" (x.rows(), x, x.inc(), result);
     }
-    if I::TYPE == i32::TYPE {
+    if width == Width::Narrow {
         bind_rotg(on_device);
     }
 
     let strided = Renamed(symbols, vendor.blas.batch_symbol);
-    let batches = &mut Functions::<I>::new(table, &strided, Scalars::OnHost);
+    let batches = &mut Functions { width, ..Functions::new(table, &strided) };
     bind_batches(batches);
     bind! { batches, Batched;
         scalar Omatcopy { op, alpha, a, b } "?geam"

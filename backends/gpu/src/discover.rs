@@ -279,9 +279,11 @@ impl<'a> Discovery<'a> {
         consequence: &str,
         mut load: impl FnMut(&Library) -> Result<(T, Option<String>), String>,
     ) -> Option<T> {
-        let mut files = self.search.find(stems, versions);
-        files.sort_by_key(|file| file.parent() != beside);
-        for path in &files {
+        let files = self.search.find(stems, versions);
+        let is_beside = |file: &&PathBuf| file.parent() == beside;
+        for path in
+            files.iter().filter(is_beside).chain(files.iter().filter(|file| !is_beside(file)))
+        {
             let library = self.open_member(generation, path);
             match library.and_then(|library| Ok((load(&library)?, library))) {
                 Ok(((loaded, version), library)) => {

@@ -147,6 +147,7 @@ impl Pool {
     }
 
     /// Scratch memory for dense matrices, and its operand, which is valid while that lives.
+    #[inline(never)]
     pub fn matrices<T: Element>(&self, shape: [usize; 3]) -> Result<(Scratch<'_>, Operand<T>)> {
         let memory = self.scratch(shape.into_iter().fold(size_of::<T>(), usize::saturating_mul))?;
         let operand = Operand::new(View::dense(memory.memory, T::TYPE, shape, true));
@@ -155,6 +156,7 @@ impl Pool {
 }
 
 impl Drop for Scratch<'_> {
+    #[inline(never)]
     fn drop(&mut self) {
         // SAFETY: the block is this pool's, and only its stream has used it.
         unsafe { self.pool.free(self.memory, self.bytes) }

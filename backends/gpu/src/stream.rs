@@ -73,6 +73,7 @@ impl Stream {
 /// Copies that need no kernel. Each is `unsafe` because it trusts its operands to be column-major
 /// matrices in the device's memory.
 impl Stream {
+    #[inline(never)]
     pub(crate) unsafe fn copy_matrix<T: Element>(
         &self,
         source: Operand<T>,
@@ -94,6 +95,7 @@ impl Stream {
         })
     }
 
+    #[inline(never)]
     pub(crate) unsafe fn copy_of<T: Element>(
         &self,
         source: Operand<T>,

@@ -1,41 +1,37 @@
 //! How a table line's arguments reach a function, in Fortran's way or in C's.
 
+use crate::{Signature, TypeName};
 use mathmux_api::{Diag, Element, Op, Operand, Side, Uplo, View};
 use std::any::type_name;
 use std::ffi::c_void;
-use std::mem::transmute;
+use std::mem::{ManuallyDrop, needs_drop, transmute};
 
-/// A library's integer type.
-pub trait Int: Element {
-    /// The largest size that it holds.
-    const LIMIT: usize;
+/// A size or an increment, for a library of either width, so that a table is compiled once for both.
+///
+/// The router keeps it within the library's [limit](Width::limit). A narrow library reads its low
+/// half: from a register, from a word of the stack, or through a pointer on a little-endian machine.
+#[derive(Clone, Copy, Default)]
+#[repr(transparent)]
+pub struct Int(pub isize);
 
-    /// A value that the router has found to be within [`LIMIT`](Self::LIMIT).
-    fn narrow(value: isize) -> Self;
-
-    /// The value as an `i64`.
-    fn widen(self) -> i64;
+/// The width of a library's integers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Width {
+    /// 32 bits.
+    Narrow,
+    /// 64 bits, on a 64-bit machine.
+    Wide,
 }
 
-macro_rules! ints {
-    ($($I:ty),*) => {$(
-        impl Int for $I {
-            const LIMIT: usize = <$I>::MAX as usize;
-
-            #[inline(always)]
-            fn narrow(value: isize) -> Self {
-                debug_assert!(Self::try_from(value).is_ok());
-                value as $I
-            }
-
-            #[inline(always)]
-            fn widen(self) -> i64 {
-                self.into()
-            }
+impl Width {
+    /// The largest size that they hold.
+    pub const fn limit(self) -> usize {
+        match self {
+            Width::Narrow => i32::MAX as usize,
+            Width::Wide => isize::MAX as usize,
         }
-    )*};
+    }
 }
-ints!(i32, i64);
 
 /// A vendor's codes for the flags, in the order of their variants.
 #[derive(Clone, Copy, Debug)]
@@ -52,17 +48,22 @@ pub struct Flags {
 
 /// A way of passing arguments.
 pub trait Convention: 'static {
-    /// Sizes and increments.
-    type Int: Int;
     /// Flags.
     type Flag: Copy;
     /// Sizes and flags as the function receives them: themselves, or pointers.
     type Passed<V: Copy>: Copy;
+    /// What its functions return, unless that is their result.
+    type Status;
+    /// What sets apart the libraries that share it.
+    type Dialect;
 
     /// Whether a library handle comes first.
     const TAKES_HANDLE: bool = false;
     /// Whether the length of each flag, as a Fortran string, comes last.
     const TAKES_LENGTHS: bool = false;
+
+    /// A library's codes.
+    fn flags(dialect: &Self::Dialect) -> &Flags;
 
     /// A flag from its code.
     fn flag(code: i32) -> Self::Flag;
@@ -72,7 +73,7 @@ pub trait Convention: 'static {
 }
 
 /// Something that a table line may give as an argument.
-pub trait Argument<C: Convention> {
+pub trait Argument<C: Convention>: Copy {
     /// What has to live during the call.
     type Stored;
     /// What the function receives.
@@ -82,23 +83,23 @@ pub trait Argument<C: Convention> {
     const IS_STRING: bool = false;
 
     /// Prepares the argument.
-    fn store(self, flags: &Flags) -> Self::Stored;
+    fn store(self, dialect: &C::Dialect) -> Self::Stored;
 
     /// Passes it.
     fn raw(stored: &mut Self::Stored) -> Self::Raw;
 }
 
 macro_rules! passed {
-    ($($A:ty => $Stored:ident, $is_string:literal, $convert:expr;)*) => {$(
+    ($($A:ty => $Stored:ty, $is_string:literal, $convert:expr;)*) => {$(
         impl<C: Convention> Argument<C> for $A {
-            type Stored = C::$Stored;
-            type Raw = C::Passed<C::$Stored>;
+            type Stored = $Stored;
+            type Raw = C::Passed<$Stored>;
             const IS_STRING: bool = $is_string;
 
             #[inline(always)]
-            fn store(self, flags: &Flags) -> Self::Stored {
+            fn store(self, dialect: &C::Dialect) -> Self::Stored {
                 let convert: fn($A, &Flags) -> Self::Stored = $convert;
-                convert(self, flags)
+                convert(self, C::flags(dialect))
             }
 
             #[inline(always)]
@@ -110,12 +111,12 @@ macro_rules! passed {
 }
 
 passed! {
-    usize => Int, false, |size, _| Int::narrow(size as isize);
-    isize => Int, false, |increment, _| Int::narrow(increment);
-    Op => Flag, true, |op, flags| C::flag(flags.op[op as usize]);
-    Uplo => Flag, true, |uplo, flags| C::flag(flags.uplo[uplo as usize]);
-    Side => Flag, true, |side, flags| C::flag(flags.side[side as usize]);
-    Diag => Flag, true, |diag, flags| C::flag(flags.diag[diag as usize]);
+    usize => Int, false, |size, _| Int(size as isize);
+    isize => Int, false, |increment, _| Int(increment);
+    Op => C::Flag, true, |op, flags| C::flag(flags.op[op as usize]);
+    Uplo => C::Flag, true, |uplo, flags| C::flag(flags.uplo[uplo as usize]);
+    Side => C::Flag, true, |side, flags| C::flag(flags.side[side as usize]);
+    Diag => C::Flag, true, |diag, flags| C::flag(flags.diag[diag as usize]);
 }
 
 /// An operand is passed as the lowest address of its first column.
@@ -124,7 +125,7 @@ impl<C: Convention, T: Element> Argument<C> for Operand<T> {
     type Raw = *mut T;
 
     #[inline(always)]
-    fn store(self, _: &Flags) -> *mut T {
+    fn store(self, _: &C::Dialect) -> *mut T {
         self.base()
     }
 
@@ -135,18 +136,19 @@ impl<C: Convention, T: Element> Argument<C> for Operand<T> {
 }
 
 /// A scalar that is passed by pointer.
+#[derive(Clone, Copy)]
 pub struct Value<T>(pub T);
 
 /// GPU libraries load `c64` with aligned instructions.
 #[repr(C, align(16))]
 struct Aligned<T>(T);
 
-impl<C: Convention, T> Argument<C> for Value<T> {
+impl<C: Convention, T: Copy> Argument<C> for Value<T> {
     type Stored = T;
     type Raw = *const T;
 
     #[inline(always)]
-    fn store(self, _: &Flags) -> T {
+    fn store(self, _: &C::Dialect) -> T {
         self.0
     }
 
@@ -157,6 +159,7 @@ impl<C: Convention, T> Argument<C> for Value<T> {
 }
 
 /// The step between the matrices of a batch, which has 64 bits whatever the other sizes have.
+#[derive(Clone, Copy)]
 pub struct Stride(pub View);
 
 impl<C: Convention> Argument<C> for Stride {
@@ -164,7 +167,7 @@ impl<C: Convention> Argument<C> for Stride {
     type Raw = C::Passed<i64>;
 
     #[inline(always)]
-    fn store(self, _: &Flags) -> i64 {
+    fn store(self, _: &C::Dialect) -> i64 {
         self.0.batch_stride() as i64
     }
 
@@ -175,6 +178,7 @@ impl<C: Convention> Argument<C> for Stride {
 }
 
 /// A value that is passed as it is, in any convention.
+#[derive(Clone, Copy)]
 pub struct Plain<T>(pub T);
 
 impl<C: Convention, T: Copy> Argument<C> for Plain<T> {
@@ -182,7 +186,7 @@ impl<C: Convention, T: Copy> Argument<C> for Plain<T> {
     type Raw = T;
 
     #[inline(always)]
-    fn store(self, _: &Flags) -> T {
+    fn store(self, _: &C::Dialect) -> T {
         self.0
     }
 
@@ -193,25 +197,30 @@ impl<C: Convention, T: Copy> Argument<C> for Plain<T> {
 }
 
 /// The arguments of one function.
-pub trait Arguments<C: Convention> {
-    /// The function's [`Signature`](crate::Signature), without string lengths.
-    fn signature<R>() -> Vec<&'static str>;
+pub trait Arguments<C: Convention>: Copy {
+    /// The types of the function's parameters, without a handle or string lengths.
+    const TYPES: &[TypeName];
+    /// Those of a function that takes an array for each argument, and then the number of groups
+    /// and the size of each.
+    const GROUP_TYPES: &[TypeName];
+
+    /// The signature of a function that takes these and returns `R`.
+    #[inline(always)]
+    fn signature<R>() -> Signature {
+        Signature::new(C::TAKES_HANDLE, Self::TYPES, type_name::<R>)
+    }
 
     /// See [`invoke`].
     ///
     /// # Safety
     /// As there.
-    unsafe fn call<R>(self, function: usize, handle: *mut c_void, flags: &Flags) -> R;
+    unsafe fn call<R>(self, function: usize, handle: *mut c_void, dialect: &C::Dialect) -> R;
 
-    /// The signature of [`call_group`](Self::call_group)'s function.
-    fn group_signature() -> Vec<&'static str>;
-
-    /// Calls a function that takes an array for each argument, and then the number of groups and
-    /// the size of each. Every problem is a group of its own.
+    /// Writes each argument to its array, at `index`.
     ///
     /// # Safety
-    /// The function has that signature, and the arguments are valid for it.
-    unsafe fn call_group(problems: impl Iterator<Item = Self>, function: usize, flags: &Flags);
+    /// There is an array for each, aligned, and with room for that many values of 16 bytes.
+    unsafe fn scatter(self, arrays: &[*mut c_void], index: usize, dialect: &C::Dialect);
 }
 
 /// Calls the function at an address. `handle` is passed if the convention has one.
@@ -222,67 +231,64 @@ pub trait Arguments<C: Convention> {
 pub unsafe fn invoke<C: Convention, R>(
     function: usize,
     handle: *mut c_void,
-    flags: &Flags,
+    dialect: &C::Dialect,
     arguments: impl Arguments<C>,
 ) -> R {
     // SAFETY: passed on from the caller.
-    unsafe { arguments.call(function, handle, flags) }
+    unsafe { arguments.call(function, handle, dialect) }
+}
+
+/// Writes to the first of the arrays, and takes that off the list.
+unsafe fn put<V>(arrays: &mut &[*mut c_void], index: usize, value: V) {
+    const { assert!(size_of::<V>() <= 16) };
+    let array = arrays.split_off_first().expect("there is an array for each argument");
+    // SAFETY: the caller of `scatter` vouches for it.
+    unsafe { array.cast::<V>().add(index).write(value) }
 }
 
 macro_rules! tuples {
     () => {};
-    ($First:ident $first:ident $($Rest:ident $rest:ident)*) => {
-        tuples!(@ $First $first $($Rest $rest)*);
-        tuples!($($Rest $rest)*);
+    ($First:ident $($Rest:ident)*) => {
+        tuples!(@ $First $($Rest)*);
+        tuples!($($Rest)*);
     };
-    (@ $($A:ident $a:ident)*) => {
+    (@ $($A:ident)*) => {
         #[allow(non_snake_case, clippy::missing_transmute_annotations)]
         impl<C: Convention, $($A: Argument<C>),*> Arguments<C> for ($($A,)*) {
-            fn signature<R>() -> Vec<&'static str> {
-                let handle = C::TAKES_HANDLE.then(type_name::<*mut c_void>);
-                let rest = [$(type_name::<$A::Raw>(),)* type_name::<R>()];
-                handle.into_iter().chain(rest).collect()
-            }
+            const TYPES: &[TypeName] = &[$(type_name::<$A::Raw>),*];
+            const GROUP_TYPES: &[TypeName] =
+                &[$(type_name::<*const $A::Stored>,)* type_name::<*const Int>, type_name::<*const Int>];
 
-            fn group_signature() -> Vec<&'static str> {
-                let count = type_name::<*const C::Int>();
-                vec![$(type_name::<*const $A::Stored>(),)* count, count, type_name::<()>()]
-            }
-
-            unsafe fn call_group(problems: impl Iterator<Item = Self>, function: usize, flags: &Flags) {
-                $(let mut $A = Vec::new();)*
-                let mut ones = Vec::new();
-                for ($($a,)*) in problems {
-                    $($A.push($a.store(flags));)*
-                    ones.push(C::Int::narrow(1));
-                }
-                let count = C::Int::narrow(ones.len() as isize);
-                // SAFETY: the caller vouches for the signature and the arguments.
-                unsafe {
-                    let f: unsafe extern "C" fn($(*const $A::Stored,)* *const C::Int, *const C::Int) = transmute(function);
-                    f($($A.as_ptr(),)* &count, ones.as_ptr())
-                }
+            #[inline(always)]
+            unsafe fn scatter(self, mut arrays: &[*mut c_void], index: usize, dialect: &C::Dialect) {
+                let ($($A,)*) = self;
+                // SAFETY: the caller vouches for the arrays.
+                unsafe { $(put(&mut arrays, index, $A.store(dialect));)* }
             }
 
             #[inline(always)]
-            unsafe fn call<R>(self, function: usize, handle: *mut c_void, flags: &Flags) -> R {
+            unsafe fn call<R>(self, function: usize, handle: *mut c_void, dialect: &C::Dialect) -> R {
                 let ($($A,)*) = self;
-                $(let mut $A = Aligned($A.store(flags));)*
-                $(let $A = $A::raw(&mut $A.0);)*
+                // Destructors would add unwinding paths to each instance, though few arguments have any.
+                $(let mut $A = Aligned(ManuallyDrop::new($A.store(dialect)));)*
                 // SAFETY: the caller vouches for the signature and the arguments. No routine has
                 // more than four strings, and C callers may pass more than a function takes.
                 unsafe {
-                    if C::TAKES_HANDLE {
+                    let result = if C::TAKES_HANDLE {
                         let f: unsafe extern "C" fn(*mut c_void, $($A::Raw),*) -> R = transmute(function);
-                        f(handle, $($A),*)
-                    } else if C::TAKES_LENGTHS && ($($A::IS_STRING)||*) {
+                        f(handle, $($A::raw(&mut $A.0)),*)
+                    } else if const { C::TAKES_LENGTHS && ($($A::IS_STRING)||*) } {
                         let f: unsafe extern "C" fn($($A::Raw,)* usize, usize, usize, usize) -> R =
                             transmute(function);
-                        f($($A,)* 1, 1, 1, 1)
+                        f($($A::raw(&mut $A.0),)* 1, 1, 1, 1)
                     } else {
                         let f: unsafe extern "C" fn($($A::Raw),*) -> R = transmute(function);
-                        f($($A),*)
+                        f($($A::raw(&mut $A.0)),*)
+                    };
+                    if const { $(needs_drop::<$A::Stored>())||* } {
+                        $(ManuallyDrop::drop(&mut $A.0);)*
                     }
+                    result
                 }
             }
         }
@@ -290,7 +296,6 @@ macro_rules! tuples {
 }
 
 tuples! {
-    A1 a1 A2 a2 A3 a3 A4 a4 A5 a5 A6 a6 A7 a7 A8 a8 A9 a9 A10 a10
-    A11 a11 A12 a12 A13 a13 A14 a14 A15 a15 A16 a16 A17 a17 A18 a18 A19 a19 A20 a20
-    A21 a21 A22 a22 A23 a23 A24 a24 A25 a25 A26 a26 A27 a27 A28 a28 A29 a29 A30 a30
+    A1 A2 A3 A4 A5 A6 A7 A8 A9 A10 A11 A12 A13 A14 A15
+    A16 A17 A18 A19 A20 A21 A22 A23 A24 A25 A26 A27 A28
 }

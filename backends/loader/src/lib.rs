@@ -2,16 +2,22 @@
 
 mod arguments;
 pub mod blas;
+mod caller;
 mod elf;
 mod folders;
 mod library;
 mod search;
 mod symbols;
 
-pub use arguments::{Argument, Arguments, Convention, Flags, Int, Plain, Stride, Value, invoke};
+pub use arguments::{
+    Argument, Arguments, Convention, Flags, Int, Plain, Stride, Value, Width, invoke,
+};
+pub use caller::Caller;
 pub use library::{Binding, Library, locate};
 pub use search::{Places, Search};
-pub use symbols::{Binder, Renamed, Signature, Symbols, origin, text, typed_name};
+pub use symbols::{
+    Binder, Renamed, Signature, Symbols, TypeName, look_up, origin, text, typed_name,
+};
 
 #[doc(hidden)]
 pub use mathmux_api as api;

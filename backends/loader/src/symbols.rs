@@ -1,11 +1,49 @@
 //! Declarative tables of foreign functions.
 
-use crate::{Arguments, Convention};
+use crate::{Arguments, Convention, Int, Width};
 use mathmux_api::{Call, ElementType, Origin};
-use std::ffi::{CStr, c_char};
+use std::any::type_name;
+use std::ffi::{CStr, c_char, c_void};
 
-/// The Rust names of a function's parameter types, and last of its return type.
-pub type Signature = fn() -> Vec<&'static str>;
+/// Gives the name of a Rust type.
+pub type TypeName = fn() -> &'static str;
+
+/// The types with which a function is called.
+#[derive(Clone, Copy)]
+pub struct Signature {
+    takes_handle: bool,
+    parameters: &'static [TypeName],
+    result: Option<TypeName>,
+    width: Width,
+}
+
+impl Signature {
+    /// For asking whether a function is there, without ever calling it.
+    pub const UNUSED: Signature =
+        Signature { result: None, ..Signature::new(false, &[], type_name::<()>) };
+
+    /// That of a narrow library's function.
+    pub const fn new(
+        takes_handle: bool,
+        parameters: &'static [TypeName],
+        result: TypeName,
+    ) -> Self {
+        Signature { takes_handle, parameters, result: Some(result), width: Width::Narrow }
+    }
+
+    /// The same, where an [`Int`] has this width.
+    pub fn at(self, width: Width) -> Self {
+        Signature { width, ..self }
+    }
+
+    /// The Rust names of the parameter types, and last of the return type.
+    pub fn names(self) -> Vec<String> {
+        let handle = self.takes_handle.then_some(type_name::<*mut c_void> as TypeName);
+        let int = if self.width == Width::Wide { "i64" } else { "i32" };
+        let all = handle.iter().chain(self.parameters).chain(&self.result);
+        all.map(|name| name().replace(type_name::<Int>(), int)).collect()
+    }
+}
 
 /// A source of functions: a library, or the test that holds the tables against real headers.
 pub trait Symbols {
@@ -46,6 +84,27 @@ pub unsafe fn text(pointer: *const c_char) -> Option<String> {
     (!pointer.is_null()).then(|| unsafe { CStr::from_ptr(pointer) }.to_string_lossy().trim().into())
 }
 
+/// The address of each of these functions, or which is missing.
+pub fn look_up<const N: usize>(
+    symbols: &dyn Symbols,
+    functions: &[(&str, Signature); N],
+) -> Result<[usize; N], String> {
+    let mut addresses = [0; N];
+    fill(symbols, functions, &mut addresses).map(|()| addresses)
+}
+
+fn fill(
+    symbols: &dyn Symbols,
+    functions: &[(&str, Signature)],
+    addresses: &mut [usize],
+) -> Result<(), String> {
+    for (address, &(name, signature)) in addresses.iter_mut().zip(functions) {
+        let lack = || format!("it lacks the function `{}`", symbols.spelling(name));
+        *address = symbols.address(name, signature).ok_or_else(lack)?;
+    }
+    Ok(())
+}
+
 /// Declares a struct of function pointers, with `load` to look them all up.
 ///
 /// A field is named as its symbol is, unless [`Renamed`] says otherwise.
@@ -64,20 +123,17 @@ macro_rules! functions {
 
         impl $Table {
             /// Looks up every function, or says which is missing.
+            #[allow(non_snake_case)]
             pub fn load(symbols: &dyn $crate::Symbols) -> ::std::result::Result<Self, String> {
                 use ::std::any::type_name;
-                Ok($Table {
-                    $($name: {
-                        let name = stringify!($name);
-                        let signature = || vec![$(type_name::<$Parameter>(),)* type_name::<$Return>()];
-                        let address = symbols.address(name, signature);
-                        let address = address.ok_or_else(|| format!("it lacks the function `{}`", symbols.spelling(name)))?;
-                        // SAFETY: the table gives the signature that the vendor's header does.
-                        unsafe {
-                            ::std::mem::transmute::<usize, unsafe extern "C" fn($($Parameter),*) -> $Return>(address)
-                        }
-                    },)*
-                })
+                let [$($name),*] = $crate::look_up(symbols, const { &[$((
+                    stringify!($name),
+                    $crate::Signature::new(false, &[$(type_name::<$Parameter>),*], type_name::<$Return>),
+                )),*] })?;
+                // SAFETY: the table gives the signature that the vendor's header does.
+                Ok(unsafe { $Table {
+                    $($name: ::std::mem::transmute::<usize, unsafe extern "C" fn($($Parameter),*) -> $Return>($name),)*
+                } })
             }
         }
     };
@@ -88,11 +144,11 @@ pub trait Binder {
     /// How its functions take their arguments.
     type Convention: Convention;
 
-    /// Serves `C` by the named function, if the library has it.
+    /// Serves `C` by the function with this [name](typed_name), if the library has it.
     fn bind<C: Call, A: Arguments<Self::Convention>>(
         &mut self,
         name: &str,
-        arguments: impl Fn(&C) -> A + Send + Sync + 'static,
+        arguments: impl Fn(&C, &()) -> A + Copy + Send + Sync + 'static,
     );
 }
 
@@ -114,8 +170,8 @@ macro_rules! bind {
     ) => {{$(
         $crate::api::for_types!(T in $types => $crate::Binder::bind(
             $binder,
-            &$crate::typed_name($name, <T as $crate::api::Element>::TYPE),
-            |call: &$Form<$crate::api::calls::$Call<T>>| {
+            $name,
+            #[inline(always)] |call: &$Form<$crate::api::calls::$Call<T>>, _| {
                 let $crate::api::calls::$Call::<T> { $($field,)* .. } = *::std::borrow::Borrow::borrow(call);
                 ($($argument,)*)
             },

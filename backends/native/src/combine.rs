@@ -1,6 +1,7 @@
 //! Linear combinations, from which the router composes BLAS's extensions.
 
-use crate::each::{conjugate_if, each, vectorized};
+use crate::each::{conjugate_if, each};
+use crate::memory::apply_beta;
 use crate::{Kernels, Pool};
 use mathmux_api::calls::{Combine, Rescale};
 use mathmux_api::{Operand, Part, Real, Scalar, for_types};
@@ -46,18 +47,18 @@ unsafe fn add<T: Scalar>(alpha: T, x: Operand<T>, beta: T, y: Operand<T>, z: Ope
     };
     let (first, second) = (term(alpha, x.conj), term(beta, y.conj));
     // SAFETY: the caller vouches for all three.
-    vectorized!(unsafe {
+    unsafe {
         if alpha.is_zero() {
-            each([*z], |[z]: [*mut T; 1]| *z = T::zero())
+            apply_beta(alpha, z)
         } else if beta.is_zero() {
             each([*z, *x], |[z, x]: [*mut T; 2]| *z = first(*x))
         } else {
             each([*z, *x, *y], |[z, x, y]: [*mut T; 3]| *z = first(*x) + second(*y))
         }
-    })
+    }
 }
 
 unsafe fn rescale<T: Real>(_: &Pool, &Rescale { scale, shift, limit, y }: &Rescale<T>) {
     // SAFETY: the call is valid.
-    vectorized!(each([*y], |[y]: [*mut T; 1]| unsafe { *y = limit.min(scale * *y + shift) }))
+    each([*y], |[y]: [*mut T; 1]| unsafe { *y = limit.min(scale * *y + shift) })
 }

@@ -1,52 +1,69 @@
 //! Vectorized loops over strided memory.
 
+use crate::arch::vectorized;
 use mathmux_api::{Scalar, View};
-
-/// Runs `body` compiled for the widest vectors that this CPU has. Only code inlined into it gains.
-macro_rules! vectorized {
-    ($body:expr) => {
-        $crate::each::dispatch(
-            pulp::Arch::new(),
-            #[inline(always)]
-            || $body,
-        )
-    };
-}
-pub(crate) use vectorized;
-
-/// The bound makes `body` a plain `FnOnce`. Any other closure reaches pulp through a shim that is
-/// not inlined, and so is compiled without the wide vectors.
-#[inline(always)]
-pub(crate) fn dispatch<R>(arch: pulp::Arch, body: impl FnOnce() -> R) -> R {
-    arch.dispatch(body)
-}
 
 /// Calls `visit` with the addresses of each set of corresponding elements, in any order.
 ///
 /// All views hold `T` and have one shape. The first should be the one that is written.
 #[inline(always)]
-pub(crate) fn each<T, const N: usize>(views: [View; N], mut visit: impl FnMut([*mut T; N])) {
+pub(crate) fn each<T, const N: usize>(views: [View; N], visit: impl Fn([*mut T; N])) {
+    each_tile(views, &|tile| vectorized!(tile.each(&visit)))
+}
+
+/// [`each`] for loops that only move bytes, which wider vectors do not speed up.
+#[inline(always)]
+pub(crate) fn each_plainly<T, const N: usize>(views: [View; N], visit: impl Fn([*mut T; N])) {
+    each_tile(views, &|tile| tile.each(&visit))
+}
+
+/// A block of corresponding elements, with the steps in each view.
+struct Tile<const N: usize> {
+    starts: [*mut u8; N],
+    down: [isize; N],
+    across: [isize; N],
+    rows: usize,
+    cols: usize,
+}
+
+impl<const N: usize> Tile<N> {
+    #[inline(always)]
+    fn each<T>(&self, visit: &impl Fn([*mut T; N])) {
+        let Tile { starts, down, across, rows, cols } = *self;
+        for j in 0..cols as isize {
+            let column =
+                std::array::from_fn(|v| starts[v].cast::<T>().wrapping_offset(j * across[v]));
+            run(column, down, rows, visit);
+        }
+    }
+}
+
+#[inline(never)]
+fn each_tile<const N: usize>(views: [View; N], visit: &dyn Fn(&Tile<N>)) {
     /// Addresses that are a multiple of this apart compete for a few places in the first-level cache.
     const ALIASED: usize = 2048;
     let views = View::simplify(views);
     let [rows, cols, count] = views[0].shape;
-    let steps = views.map(|view| view.inc());
+    let (down, across) = (views.map(|view| view.inc()), views.map(|view| view.strides[1]));
     let is_aliased =
-        |view: &View| (view.inc().unsigned_abs() * size_of::<T>()).is_multiple_of(ALIASED);
+        |view: &View| (view.inc().unsigned_abs() * view.ty.size()).is_multiple_of(ALIASED);
     // A tile's cache lines stay there while it is transposed.
     let (tile_rows, tile_cols) = match views.iter().find(|view| view.is_crossed()) {
         Some(view) if is_aliased(view) => (8, 256),
         Some(_) => (32, 32),
-        None => (rows, 32),
+        None => (rows.max(1), cols.max(1)),
     };
     for k in 0..count {
         for j0 in (0..cols).step_by(tile_cols) {
-            for i0 in (0..rows).step_by(tile_rows.max(1)) {
-                let len = tile_rows.min(rows - i0);
-                for j in j0..cols.min(j0 + tile_cols) {
-                    let starts = views.map(|view| view.address([i0, j, k]).cast::<T>());
-                    run(starts, steps, len, &mut visit);
-                }
+            for i0 in (0..rows).step_by(tile_rows) {
+                let (rows, cols) = (tile_rows.min(rows - i0), tile_cols.min(cols - j0));
+                visit(&Tile {
+                    starts: views.map(|view| view.address([i0, j0, k])),
+                    down,
+                    across,
+                    rows,
+                    cols,
+                });
             }
         }
     }
@@ -72,6 +89,21 @@ pub(crate) fn run<T, const N: usize>(
     }
 }
 
+/// Enough separate sums to fill the vector units.
+const LANES: usize = 128;
+
+/// Adds the upper half to the lower, until one is left.
+#[inline(never)]
+fn total_of<S: Scalar>(lanes: &mut [S; LANES]) -> S {
+    let mut width = LANES;
+    while width > 1 {
+        width /= 2;
+        let (kept, folded) = lanes.split_at_mut(width);
+        kept.iter_mut().zip(folded).for_each(|(kept, folded)| *kept += *folded);
+    }
+    lanes[0]
+}
+
 /// The sum of `term` over `len` corresponding elements of vectors, in an order fixed by `len`
 /// and the steps.
 ///
@@ -84,8 +116,6 @@ pub(crate) unsafe fn sum<T: Copy + Default, S: Scalar, const N: usize>(
     len: usize,
     term: impl Fn([T; N]) -> S,
 ) -> S {
-    /// Enough separate sums to fill the vector units.
-    const LANES: usize = 128;
     /// Summing block by block keeps rounding small: one `f32` sum of ones would stall at 2²⁴.
     const BLOCK: usize = 4096;
     let at = |i: usize, steps: [isize; N]| {
@@ -108,13 +138,7 @@ pub(crate) unsafe fn sum<T: Copy + Default, S: Scalar, const N: usize>(
                     *partial += at(start + lane, [1; N]);
                 }
             }
-            let mut width = LANES;
-            while width > 1 {
-                width /= 2;
-                let (kept, folded) = lanes.split_at_mut(width);
-                kept.iter_mut().zip(folded).for_each(|(kept, folded)| *kept += *folded);
-            }
-            lanes[0]
+            total_of(&mut lanes)
         } else {
             (first..end).fold(S::zero(), |sum, i| sum + at(i, steps))
         };

@@ -1,6 +1,7 @@
 //! BLAS level 1.
 
-use crate::each::{conjugate_if, run, sum, vectorized};
+use crate::arch::vectorized;
+use crate::each::{conjugate_if, run, sum};
 use crate::{Kernels, Pool};
 use mathmux_api::calls::{Asum, Axpy, CopyVector, Dot, Dotc, Dsdot, Iamax, Iamin, Nrm2};
 use mathmux_api::calls::{Scal, ScalReal, Sdsdot, Swap};
@@ -29,25 +30,35 @@ pub(crate) fn register(kernels: &mut Kernels) {
 ///
 /// # Safety
 /// Both are readable host vectors of one length.
-#[inline(always)]
+#[inline(never)]
 pub(crate) unsafe fn inner_product<T: Scalar>(x: Operand<T>, y: Operand<T>) -> T {
     let (starts, steps) = ([x.ptr(), y.ptr()], [x.inc(), y.inc()]);
     // SAFETY: the caller vouches for both.
-    unsafe {
+    vectorized!(unsafe {
         if T::TYPE.is_complex() && x.conj {
             sum(starts, steps, x.rows(), |[x, y]| x.conjugate() * y)
         } else {
             sum(starts, steps, x.rows(), |[x, y]| x * y)
         }
-    }
+    })
 }
 
 /// `y += alpha·x`, with `x` conjugated if it says so.
 ///
 /// # Safety
 /// They are host vectors of one length that do not overlap, and `y` is writable.
-#[inline(always)]
+#[inline(never)]
 pub(crate) unsafe fn add_multiple<T: Scalar>(alpha: T, x: Operand<T>, y: Operand<T>) {
+    // SAFETY: passed on from the caller.
+    vectorized!(unsafe { add_multiple_inline(alpha, x, y) })
+}
+
+/// [`add_multiple`] within a loop that is itself vectorized.
+///
+/// # Safety
+/// As there.
+#[inline(always)]
+pub(crate) unsafe fn add_multiple_inline<T: Scalar>(alpha: T, x: Operand<T>, y: Operand<T>) {
     let conj = x.conj;
     // SAFETY: the caller vouches for both.
     run([y.ptr(), x.ptr()], [y.inc(), x.inc()], y.rows(), |[y, x]| unsafe {
@@ -57,12 +68,12 @@ pub(crate) unsafe fn add_multiple<T: Scalar>(alpha: T, x: Operand<T>, y: Operand
 
 unsafe fn dot<T: Scalar>(_: &Pool, call: &Dot<T>) {
     // SAFETY: the call is valid.
-    unsafe { *call.result.ptr() = vectorized!(inner_product(call.x, call.y)) }
+    unsafe { *call.result.ptr() = inner_product(call.x, call.y) }
 }
 
 unsafe fn dotc<T: Scalar>(_: &Pool, call: &Dotc<T>) {
     // SAFETY: the call is valid.
-    unsafe { *call.result.ptr() = vectorized!(inner_product(call.x.conjugate(), call.y)) }
+    unsafe { *call.result.ptr() = inner_product(call.x.conjugate(), call.y) }
 }
 
 unsafe fn nrm2<T: Scalar>(_: &Pool, call: &Nrm2<T>) {
@@ -91,7 +102,7 @@ pub(crate) unsafe fn norm<T: Scalar>(x: Operand<T>) -> f64 {
 
 unsafe fn axpy<T: Scalar>(_: &Pool, call: &Axpy<T>) {
     // SAFETY: the call is valid.
-    vectorized!(unsafe { add_multiple(call.alpha, call.x, call.y) });
+    unsafe { add_multiple(call.alpha, call.x, call.y) }
 }
 
 unsafe fn scal<T: Scalar>(_: &Pool, &Scal { alpha, x }: &Scal<T>) {
@@ -151,41 +162,44 @@ unsafe fn sdsdot(_: &Pool, call: &Sdsdot<f32>) {
     unsafe { *call.result.ptr() = (f64::from(call.offset) + wide_dot(call.x, call.y)) as f32 }
 }
 
-/// The first NaN, or else the first element whose magnitude nothing `beats`.
+/// The first NaN, or else the first element of the largest magnitude, or of the smallest.
 ///
 /// # Safety
 /// `x` is a readable host vector, and not empty.
-#[inline(always)]
-unsafe fn find<T: Scalar>(x: Operand<T>, beats: impl Fn(T::Real, T::Real) -> bool) -> usize {
-    /// Most blocks hold nothing better, which a loop without branches shows quickly.
+unsafe fn find<T: Scalar>(x: Operand<T>, is_largest: bool) -> usize {
+    /// Only the best block is read a second time.
     const BLOCK: usize = 256;
-    // SAFETY: every index is below the length.
-    let at = |i: usize| magnitude(unsafe { *x.at(i, 0) });
-    let (mut index, mut best) = (0, at(0));
-    for first in (0..x.rows()).step_by(BLOCK) {
-        let (len, mut matters) = (BLOCK.min(x.rows() - first), false);
-        run([x.at(first, 0)], [x.inc()], len, |[x]| {
-            // SAFETY: likewise.
-            let value = magnitude(unsafe { *x });
-            matters |= value.is_nan() | beats(value, best);
-        });
-        for i in first..if matters { first + len } else { first } {
-            if at(i).is_nan() {
-                return i;
-            } else if beats(at(i), best) {
-                (index, best) = (i, at(i));
+    // The bits of magnitudes are ordered as they are, and loops over integers vectorize.
+    let flip = if is_largest { 0 } else { -1 };
+    let rank = |x: *mut T| {
+        // SAFETY: it is one of the elements.
+        let size: f64 = magnitude(unsafe { *x }).into();
+        if size.is_nan() { i64::MAX } else { size.to_bits() as i64 ^ flip }
+    };
+    let len_from = |first: usize| BLOCK.min(x.rows() - first);
+    vectorized!({
+        let (mut start, mut best) = (0, i64::MIN);
+        for first in (0..x.rows()).step_by(BLOCK) {
+            let mut most = i64::MIN;
+            run([x.at(first, 0)], [x.inc()], len_from(first), |[x]| most = most.max(rank(x)));
+            if most > best {
+                (start, best) = (first, most);
             }
         }
-    }
-    index
+        let (mut index, mut found) = (0, i64::MAX);
+        run([x.at(start, 0)], [x.inc()], len_from(start), |[x]| {
+            (found, index) = (found.min(if rank(x) == best { index } else { i64::MAX }), index + 1);
+        });
+        start + found as usize
+    })
 }
 
 unsafe fn iamax<T: Scalar>(_: &Pool, call: &Iamax<T>) {
     // SAFETY: the call is valid.
-    unsafe { *call.result.ptr() = vectorized!(find(call.x, |new, old| new > old)) as i64 }
+    unsafe { *call.result.ptr() = find(call.x, true) as i64 }
 }
 
 unsafe fn iamin<T: Scalar>(_: &Pool, call: &Iamin<T>) {
     // SAFETY: the call is valid.
-    unsafe { *call.result.ptr() = vectorized!(find(call.x, |new, old| new < old)) as i64 }
+    unsafe { *call.result.ptr() = find(call.x, false) as i64 }
 }

@@ -2,7 +2,7 @@
 //!
 //! All of them trust their operands as the calls that they serve do.
 
-use crate::each::{conjugate_if, vectorized};
+use crate::each::conjugate_if;
 use crate::level1::{add_multiple, inner_product, scaled};
 use crate::memory::apply_beta;
 use crate::storage::{Columns, slice};
@@ -61,7 +61,7 @@ unsafe fn general<T: Scalar>(
     // SAFETY: the operands are valid, and only stored rows are read.
     unsafe {
         apply_beta(beta, y);
-        vectorized!(for j in 0..a.cols {
+        for j in 0..a.cols {
             let column = a.part(a.stored(j), j);
             match op {
                 Op::None => add_multiple(alpha * *x.at(j, 0), column, slice(y, a.stored(j))),
@@ -69,7 +69,7 @@ unsafe fn general<T: Scalar>(
                     *y.at(j, 0) += alpha * inner_product(read_as(op, column), slice(x, a.stored(j)))
                 }
             }
-        });
+        }
     }
 }
 
@@ -83,19 +83,19 @@ pub(crate) unsafe fn hermitian<T: Scalar>(
     // SAFETY: the operands are valid, and only stored rows are read.
     unsafe {
         apply_beta(beta, y);
-        vectorized!(for j in 0..a.cols {
+        for j in 0..a.cols {
             let (column, xj) = (a.part(a.off_diagonal(j), j), *x.at(j, 0));
             add_multiple(alpha * xj, column, slice(y, a.off_diagonal(j)));
             let mirrored = inner_product(column.conjugate(), slice(x, a.off_diagonal(j)));
             *y.at(j, 0) += alpha * (mirrored + scaled((*a.diagonal(j)).real(), xj));
-        });
+        }
     }
 }
 
 /// `a += alpha·x·yᵀ` on what is stored, with `y` conjugated if it says so.
 unsafe fn add_outer<T: Scalar>(alpha: T, x: Operand<T>, y: Operand<T>, a: Columns<T>) {
     // SAFETY: the operands are valid, and only stored rows are written.
-    vectorized!(unsafe {
+    unsafe {
         for j in 0..a.cols {
             add_multiple(
                 alpha * conjugate_if(y.conj, *y.at(j, 0)),
@@ -103,7 +103,7 @@ unsafe fn add_outer<T: Scalar>(alpha: T, x: Operand<T>, y: Operand<T>, a: Column
                 a.part(a.stored(j), j),
             );
         }
-    });
+    }
 }
 
 /// `a += alpha·x·xᴴ`, or `a += alpha·x·yᴴ + conj(alpha)·y·xᴴ`.
@@ -135,7 +135,7 @@ unsafe fn triangular<T: Scalar>(
     // A solve runs from the corner that needs no other element, and a product towards it.
     let is_lower = (uplo == Uplo::Lower) == (op == Op::None);
     // SAFETY: the operands are valid, and only stored rows are read.
-    vectorized!(unsafe {
+    unsafe {
         for step in 0..a.cols {
             let j = if is_lower == inverts { step } else { a.cols - 1 - step };
             let (column, rest, xj) =
@@ -158,7 +158,7 @@ unsafe fn triangular<T: Scalar>(
                 (_, false) => *xj = by_diagonal(*xj) + inner_product(read_as(op, column), rest),
             }
         }
-    });
+    }
 }
 
 /// `a / b`, without the overflow of a complex `|b|²`.

@@ -3,6 +3,7 @@
 //! Copies, vector routines and random numbers are always here, because every other backend
 //! leans on them. The `faer` feature adds level 3 and LAPACK, which makes this a whole backend.
 
+mod arch;
 mod combine;
 mod each;
 mod elementwise;
@@ -24,10 +25,11 @@ mod survey;
 mod triangles;
 
 use mathmux_api::device::{self, DeviceKind};
-use mathmux_api::{Backend, Call, Route, Table};
+use mathmux_api::{Backend, Call, Erased, Key, Route, Table};
 use pool::Pool;
 use std::sync::{Arc, LazyLock};
 
+pub use arch::Arch;
 pub use memory::copy;
 pub use random::{Source, fill_with};
 
@@ -79,8 +81,18 @@ struct Kernels(Table<Pool>);
 impl Kernels {
     /// Adds a kernel. Each is `unsafe` for the one reason that it trusts its call to be as
     /// [`Way::run`](mathmux_api::Way::run) demands.
+    #[inline(always)]
     fn add<C: Call>(&mut self, kernel: unsafe fn(&Pool, &C)) {
-        self.0.add(Route::Kernel, move |pool, call| {
+        // SAFETY: a reference is passed as any other pointer is.
+        self.serve(C::KEY, unsafe {
+            std::mem::transmute::<unsafe fn(&Pool, &C), ErasedKernel>(kernel)
+        });
+    }
+
+    /// [`add`](Self::add) for a kernel that takes the key's struct by address.
+    #[inline(never)]
+    fn serve(&mut self, key: Key, kernel: ErasedKernel) {
+        self.0.add_erased(key, Route::Kernel, move |pool, call, _| {
             // SAFETY: the table's caller gives that guarantee.
             unsafe { kernel(pool, call) };
             Ok(())
@@ -88,9 +100,10 @@ impl Kernels {
     }
 
     /// Adds a kernel that needs a workspace, which may not be there to be had.
-    #[cfg_attr(not(feature = "faer"), allow(dead_code))]
     fn try_add<C: Call>(&mut self, kernel: unsafe fn(&Pool, &C) -> mathmux_api::Result<()>) {
         // SAFETY: as in `add`.
         self.0.add(Route::Kernel, move |pool, call| unsafe { kernel(pool, call) });
     }
 }
+
+type ErasedKernel = unsafe fn(&Pool, Erased);

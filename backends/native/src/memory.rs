@@ -1,6 +1,6 @@
 //! Copying, filling and scaling views with any strides.
 
-use crate::each::{each, vectorized};
+use crate::each::{each, each_plainly};
 use crate::{Kernels, Pool};
 use mathmux_api::calls::{Assign, Full, Scale};
 use mathmux_api::{Element, ElementType, Operand, Scalar, View, c32, c64, for_types, with_element};
@@ -22,7 +22,7 @@ pub(crate) fn register(kernels: &mut Kernels) {
 pub unsafe fn copy(source: View, target: View) {
     unsafe fn map<T: Copy>(source: View, target: View, change: impl Fn(T) -> T) {
         // SAFETY: the caller vouches for both views, and `T` has their elements' size.
-        each([target, source], |[to, from]: [*mut T; 2]| unsafe { *to = change(*from) });
+        each_plainly([target, source], |[to, from]: [*mut T; 2]| unsafe { *to = change(*from) });
     }
     // SAFETY: the caller's guarantee is passed on. Byte arrays ask for no alignment.
     unsafe {
@@ -60,18 +60,18 @@ unsafe fn scale<T: Scalar>(_: &Pool, call: &Scale<T>) {
 /// `y` is writable host memory.
 unsafe fn multiply<T: Scalar>(alpha: T, y: Operand<T>) {
     // SAFETY: the caller vouches for `y`.
-    vectorized!(each([*y], |[y]: [*mut T; 1]| unsafe { *y *= alpha }));
+    each([*y], |[y]: [*mut T; 1]| unsafe { *y *= alpha });
 }
 
 /// `y = beta·y`, where a `beta` of zero does not read `y`.
 ///
 /// # Safety
 /// `y` is writable host memory.
-#[inline]
+#[inline(never)]
 pub(crate) unsafe fn apply_beta<T: Scalar>(beta: T, y: Operand<T>) {
     if beta.is_zero() {
         // SAFETY: the caller vouches for `y`.
-        each([*y], |[y]: [*mut T; 1]| unsafe { *y = T::zero() });
+        each_plainly([*y], |[y]: [*mut T; 1]| unsafe { *y = T::zero() });
     } else if !beta.is_one() {
         // SAFETY: likewise.
         unsafe { multiply(beta, y) }

@@ -1,6 +1,7 @@
 //! Plane rotations.
 
-use crate::each::{run, vectorized};
+use crate::arch::vectorized;
+use crate::each::run;
 use crate::level1::scaled;
 use crate::{Kernels, Pool};
 use mathmux_api::calls::{Rot, RotReal, Rotg, Rotm};

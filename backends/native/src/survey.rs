@@ -1,6 +1,7 @@
 //! Looking matrices over, and scaling them, around LAPACK's routines.
 
-use crate::each::{run, vectorized};
+use crate::arch::vectorized;
+use crate::each::run;
 use crate::{Kernels, Pool};
 use mathmux_api::calls::{Balance, Largest, VetCholesky, VetPivots};
 use mathmux_api::factors::balancing_factor;

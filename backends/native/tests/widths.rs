@@ -1,16 +1,7 @@
 //! Each vector width against the scalar definition.
 
 use mathmux_api::random::{Generator, Law, Mrg, Philox, Sampler, SobolPosition, WithSampler, Word};
-use mathmux_native::{Source, fill_with};
-use pulp::Arch;
-
-/// The widths that this CPU has.
-fn widths() -> Vec<Arch> {
-    let mut all = vec![Arch::Scalar, Arch::new()];
-    #[cfg(target_arch = "x86_64")]
-    all.extend(pulp::x86::V3::try_new().map(Arch::V3));
-    all
-}
+use mathmux_native::{Arch, Source, fill_with};
 
 struct Compare<'a>(Source<'a>, Law);
 
@@ -24,14 +15,14 @@ impl WithSampler for Compare<'_> {
         let len =
             if matches!(source, Source::Words(Generator::Philox(_))) { 1_000_000 } else { 50_000 };
         let input = |index: usize| match &mut source {
-            Source::Words(generator) => sampler.value(generator.draw::<S>(), index),
+            Source::Words(generator) => sampler.value(generator.draw(S::IS_RAW), index),
             Source::Sobol(position, table) => {
                 let here = position.skipped(index as u128, table.len() / SobolPosition::COLUMNS);
                 sampler.value(Word::leading(here.coordinate(table)), index)
             }
         };
         let expected: Vec<_> = (0..FIRST + len).map(input).collect();
-        for arch in widths() {
+        for arch in Arch::all() {
             let mut values = vec![S::Value::default(); len];
             fill_with(arch, self.0, law, FIRST, &mut values);
             assert!(values == expected[FIRST..], "{law:?} differs with {arch:?}");

@@ -12,7 +12,7 @@ pub(super) fn register(all: &mut Compositions) {
     macro_rules! elementwise {
         ($Part:ident: $($Call:ty as $pattern:pat => $call:expr;)*) => {$(
             // SAFETY: the call is valid.
-            all.add::<$Call>(|_| vec![$Part::<T>::KEY], |q, &$pattern| unsafe { q.run($call) });
+            all.add::<$Call>(|_| vec![$Part::<T>::KEY], |q, &$pattern| unsafe { q.step($call) });
         )*};
     }
     for_types!(T in scalar => {
@@ -62,7 +62,7 @@ unsafe fn imatcopy<T: Scalar>(q: &Queue, &Imatcopy { op, alpha, a }: &Imatcopy<T
     // SAFETY: the call is valid, and the copy is new.
     unsafe {
         q.transfer(*a, *before)?;
-        q.run(scaled(alpha, before.after(op), a.map(View::transposed_in_place)))
+        q.step(scaled(alpha, before.after(op), a.map(View::transposed_in_place)))
     }
 }
 
@@ -85,13 +85,13 @@ unsafe fn gemmt<T: Scalar>(q: &Queue, call: &Gemmt<T>) -> Result<()> {
         let (i, rows) = if uplo == Uplo::Lower { (j + cols, n - j - cols) } else { (0, j) };
         // SAFETY: the call is valid, the blocks lie within it, and the room is new.
         unsafe {
-            q.run(product((j, cols), (j, cols), T::zero(), whole))?;
-            q.run(Combine {
+            q.step(product((j, cols), (j, cols), T::zero(), whole))?;
+            q.step(Combine {
                 part: Part::Triangle(uplo),
                 ..sum(T::one(), whole, beta, diagonal, diagonal)
             })?;
             if rows > 0 {
-                q.run(product((i, rows), (j, cols), beta, c.block(i, j, rows, cols)))?;
+                q.step(product((i, rows), (j, cols), beta, c.block(i, j, rows, cols)))?;
             }
         }
     }

@@ -14,7 +14,7 @@ pub(super) fn register(all: &mut Compositions) {
     unsafe {
         for_types!(T in scalar => {
             all.add(|_| vec![Trsm::<T>::KEY], |q, &Trtrs::<T> { uplo, op, diag, a, b }| {
-                q.run(Trsm { side: Side::Left, uplo, op, diag, alpha: T::from(1.0), a, b })
+                q.step(Trsm { side: Side::Left, uplo, op, diag, alpha: T::from(1.0), a, b })
             });
             all.add(|_| vec![Batched::<Trsm<T>>::KEY], potrs_batch::<T>);
             all.add(|_| vec![Getrs::<T>::KEY], |q, call: &Getri<T>| invert(q, call, |solve| solve));
@@ -34,7 +34,7 @@ unsafe fn potrs_batch<T: Scalar>(
     let steps = if uplo == Uplo::Lower { [Op::None, adjoint] } else { [adjoint, Op::None] };
     // SAFETY: the call is valid.
     steps.into_iter().try_for_each(|op| unsafe {
-        q.run(Batched(Trsm {
+        q.step(Batched(Trsm {
             side: Side::Left,
             uplo,
             op,
@@ -55,8 +55,20 @@ unsafe fn invert<T: Scalar, C: Call>(
     unsafe {
         let factors = Temporary::copy_of(q, a)?;
         set_identity(q, a)?;
-        q.run(form(Getrs { op: Op::None, a: factors.with_access(Access::Read), pivots, b: a }))
+        q.step(form(Getrs { op: Op::None, a: factors.with_access(Access::Read), pivots, b: a }))
     }
+}
+
+/// `c -= a·b`, with any strides, and perhaps empty.
+#[inline(never)]
+unsafe fn subtract_product<T: Scalar>(
+    q: &Queue,
+    a: Operand<T>,
+    b: Operand<T>,
+    c: Operand<T>,
+) -> Result<()> {
+    // SAFETY: they are parts of a valid call's operands, and `c` overlaps neither input.
+    unsafe { blas::gemm(q, -T::one(), as_input(a), as_input(b), T::one(), as_output(c)) }
 }
 
 /// Takes back the steps of a factorization `L·D·mirror(L)` one by one.
@@ -82,7 +94,7 @@ unsafe fn solve_blocks<T: Scalar>(
         let blocks = pivot_blocks(uplo, pivots).expect("a call's pivots are valid");
         let exchange = |&PivotBlock { exchanged: (i, j), .. }: &PivotBlock| match i == j {
             true => Ok(()),
-            false => q.run(Swap { x: row(i).t(), y: row(j).t() }),
+            false => q.step(Swap { x: row(i).t(), y: row(j).t() }),
         };
         let lower = if uplo == Uplo::Lower { a } else { a.t() };
         let beside = read(q, lower.block(1, 0, n - 1, n).map(View::diagonal))?;
@@ -94,14 +106,7 @@ unsafe fn solve_blocks<T: Scalar>(
         for block in &blocks {
             let ((column, rest), k) = (multipliers(block), block.rows.start);
             exchange(block)?;
-            blas::gemm(
-                q,
-                -one,
-                as_input(column),
-                as_input(rows(&block.rows)),
-                one,
-                as_output(rows(&rest)),
-            )?;
+            subtract_product(q, column, rows(&block.rows), rows(&rest))?;
             if block.rows.len() == 1 {
                 assign(q, Part::All, narrow(widen(diagonal[k]).finv()), row(k), row(k))?;
                 continue;
@@ -111,20 +116,13 @@ unsafe fn solve_blocks<T: Scalar>(
                 if uplo == Uplo::Lower { (beside[k], mirrored) } else { (mirrored, beside[k]) };
             let inverse = inverse_of_block([[diagonal[k], above], [below, diagonal[k + 1]]]);
             for ([alpha, beta], z) in inverse.into_iter().zip([*spare, row(k + 1)]) {
-                q.run(super::extensions::sum(alpha, row(k), beta, row(k + 1), z))?;
+                q.step(super::extensions::sum(alpha, row(k), beta, row(k + 1), z))?;
             }
             assign(q, Part::All, one, *spare, row(k))?;
         }
         for block in blocks.iter().rev() {
             let (column, rest) = multipliers(block);
-            blas::gemm(
-                q,
-                -one,
-                as_input(column.after(mirror)),
-                as_input(rows(&rest)),
-                one,
-                as_output(rows(&block.rows)),
-            )?;
+            subtract_product(q, column.after(mirror), rows(&rest), rows(&block.rows))?;
             exchange(block)?;
         }
     }

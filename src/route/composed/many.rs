@@ -2,10 +2,10 @@
 
 use super::Compositions;
 use super::extensions::sum;
-use crate::route::Temporary;
+use crate::route::{Temporary, run_by};
 use crate::{Queue, Result, Scalar};
 use mathmux_api::calls::*;
-use mathmux_api::{Batched, Call, Grouped, Op, Part, for_types};
+use mathmux_api::{Batched, Call, Grouped, Key, Op, Operands, Part, Size, for_types};
 
 pub(super) fn register(all: &mut Compositions) {
     macro_rules! one_by_one {
@@ -25,13 +25,38 @@ pub(super) fn register(all: &mut Compositions) {
 /// # Safety
 /// As for [`Queue::run`].
 pub(crate) unsafe fn batch<C: Call>(q: &Queue, calls: &Batched<C>) -> Result<()> {
+    let mut first = calls.problem(0);
     // SAFETY: each problem of a valid call is valid.
-    (0..calls.count()).try_for_each(|k| unsafe { q.run(calls.problem(k)) })
+    unsafe {
+        run_in_place(q, C::KEY, first.size(), &mut first, calls.count())
+            .unwrap_or_else(|| (0..calls.count()).try_for_each(|k| q.step(calls.problem(k))))
+    }
+}
+
+/// Runs `count` problems from this one on, unless they need copies. They differ only in their addresses.
+///
+/// # Safety
+/// They are those of a valid batch, with this key and size.
+#[inline(never)]
+unsafe fn run_in_place(
+    q: &Queue,
+    key: Key,
+    size: Size,
+    problem: &mut dyn Operands,
+    count: usize,
+) -> Option<Result<()>> {
+    let way = q.ready_way(key, size, problem)?;
+    Some((0..count).try_for_each(|_| {
+        // SAFETY: the way takes this problem as it takes the first.
+        unsafe { run_by(way, key, size, problem)? };
+        problem.for_each(&mut |view, _| view.origin = view.address([0, 0, 1]));
+        Ok(())
+    }))
 }
 
 unsafe fn group<C: Call>(q: &Queue, calls: &Grouped<C>) -> Result<()> {
     // SAFETY: each problem of a valid call is valid.
-    calls.calls().iter().try_for_each(|&call| unsafe { q.run(call) })
+    calls.calls().iter().try_for_each(|&call| unsafe { q.step(call) })
 }
 
 /// On a GPU, twice the arithmetic in two launches beats a launch for each matrix.
@@ -45,7 +70,7 @@ unsafe fn syrk_batch<T: Scalar>(q: &Queue, calls: &Batched<Syrk<T>>) -> Result<(
         let whole = Temporary::new(q, c.shape)?;
         let whole = *whole;
         let op_b = if op == Op::None { Op::Transpose } else { Op::None };
-        q.run(Batched(Gemm { op_a: op, op_b, alpha, beta: T::zero(), a, b: a, c: whole }))?;
-        q.run(Combine { part: Part::Triangle(uplo), ..sum(T::one(), whole, beta, c, c) })
+        q.step(Batched(Gemm { op_a: op, op_b, alpha, beta: T::zero(), a, b: a, c: whole }))?;
+        q.step(Combine { part: Part::Triangle(uplo), ..sum(T::one(), whole, beta, c, c) })
     }
 }

@@ -10,14 +10,17 @@ mod rotmg;
 mod widened;
 
 use crate::{Queue, Result, Route};
-use mathmux_api::{Call, Key, Size, Table, Way, for_types};
+use mathmux_api::{Call, Erased, Key, Size, Table, Way, for_types};
 use std::collections::HashMap;
+use std::mem::transmute;
 use std::sync::LazyLock;
 
 pub(crate) use widened::multiply_widened;
 
 /// The calls that a routine makes, on a GPU or on a CPU.
 type Parts = fn(on_gpu: bool) -> Vec<Key>;
+
+type Routine = unsafe fn(&Queue, Erased) -> Result<()>;
 
 #[derive(Default)]
 struct Compositions {
@@ -38,10 +41,19 @@ static COMPOSITIONS: LazyLock<Compositions> = LazyLock::new(|| {
 });
 
 impl Compositions {
+    #[inline(always)]
     fn add<C: Call>(&mut self, parts: Parts, routine: unsafe fn(&Queue, &C) -> Result<()>) {
+        // SAFETY: a reference is passed as any other pointer is.
+        self.serve(C::KEY, parts, unsafe {
+            transmute::<unsafe fn(&Queue, &C) -> Result<()>, Routine>(routine)
+        });
+    }
+
+    #[inline(never)]
+    fn serve(&mut self, key: Key, parts: Parts, routine: Routine) {
         // SAFETY: the table's caller guarantees a valid call.
-        self.table.add(Route::Composed, move |q, call| unsafe { routine(q, call) });
-        self.parts.insert(C::KEY, [false, true].map(parts));
+        self.table.add_erased(key, Route::Composed, move |q, call, _| unsafe { routine(q, call) });
+        self.parts.insert(key, [false, true].map(parts));
     }
 }
 

@@ -12,11 +12,11 @@ pub(super) fn register(all: &mut Compositions) {
     unsafe {
         for_types!(T in scalar => {
             all.add(|_| vec![Geqrf::<T>::KEY], |q, &Gerqf::<T> { a, tau }| {
-                q.run(Geqrf { a: turned(a.after(Op::Adjoint)), tau: turned(tau) })
+                q.step(Geqrf { a: turned(a.after(Op::Adjoint)), tau: turned(tau) })
             });
             all.add(|_| vec![Unmqr::<T>::KEY], |q, &Unmrq::<T> { side, op, a, tau, c }| {
                 let (op, a) = (op.inverse(T::TYPE), turned(a.after(Op::Adjoint)));
-                q.run(Unmqr { side, op, a, tau: turned(tau), c: turned(c) })
+                q.step(Unmqr { side, op, a, tau: turned(tau), c: turned(c) })
             });
             all.add(|_| vec![Unmqr::<T>::KEY], unmtr::<T>);
             all.add(|_| vec![Ungqr::<T>::KEY], |q, &Ungtr::<T> { uplo, a, tau }| match uplo {
@@ -46,16 +46,16 @@ unsafe fn unmtr<T: Scalar>(
     let (n, axis) = (a.rows(), usize::from(side == Side::Right));
     let (a, c) = (a.block(1, 0, n - 1, n - 1), c.map(|view| view.narrowed(axis, 1, n - 1)));
     // SAFETY: the call is valid, and these are parts of its operands.
-    unsafe { q.run(Unmqr { side, op, a, tau, c }) }
+    unsafe { q.step(Unmqr { side, op, a, tau, c }) }
 }
 
 unsafe fn ungbr<T: Scalar>(q: &Queue, &Ungbr { side, depth, a, tau }: &Ungbr<T>) -> Result<()> {
     // SAFETY: the call is valid.
     unsafe {
         match side {
-            Side::Left if depth <= a.rows() => q.run(Ungqr { a, tau }),
+            Side::Left if depth <= a.rows() => q.step(Ungqr { a, tau }),
             Side::Left => generate_shifted(q, a, tau),
-            Side::Right if depth < a.cols() => q.run(Ungqr { a: a.after(Op::Adjoint), tau }),
+            Side::Right if depth < a.cols() => q.step(Ungqr { a: a.after(Op::Adjoint), tau }),
             Side::Right => generate_shifted(q, a.after(Op::Adjoint), tau),
         }
     }
@@ -70,7 +70,7 @@ unsafe fn generate_shifted<T: Scalar>(q: &Queue, a: Operand<T>, tau: Operand<T>)
         placed!(q, [a as Matrix], {
             let inner = Temporary::copy_of(q, a.block(1, 0, n, n))?;
             if n > 0 {
-                q.run(Ungqr { a: *inner, tau })?;
+                q.step(Ungqr { a: *inner, tau })?;
             }
             set_identity(q, a)?;
             q.transfer(**inner, *a.block(1, 1, n, n))
@@ -99,7 +99,7 @@ unsafe fn ungqr_batch<T: Scalar>(q: &Queue, calls: &Batched<Ungqr<T>>) -> Result
             );
             let (w, op_b) = (sums.block(0, 0, 1, n - k), Op::None);
             let [rest_in, w_in] = [rest, w].map(|input| input.with_access(Access::Read));
-            q.run(Batched(Gemm {
+            q.step(Batched(Gemm {
                 op_a: Op::adjoint(T::TYPE),
                 op_b,
                 alpha: one,
@@ -108,12 +108,12 @@ unsafe fn ungqr_batch<T: Scalar>(q: &Queue, calls: &Batched<Ungqr<T>>) -> Result
                 b: rest_in,
                 c: w,
             }))?;
-            q.run(Arithmetic::product(
+            q.step(Arithmetic::product(
                 tau.element(k).map(|view| view.broadcast(w.shape)),
                 w_in,
                 w,
             ))?;
-            q.run(Batched(Gemm {
+            q.step(Batched(Gemm {
                 op_a: Op::None,
                 op_b,
                 alpha: -one,

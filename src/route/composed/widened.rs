@@ -50,7 +50,7 @@ unsafe fn widened<T: Element, W: Real>(
     let y = *memory;
     // SAFETY: the caller vouches for `x`, and `y` is new.
     unsafe {
-        q.run(Convert { shift, rounds: false, x: distinct, y: y.with_access(Access::Write) })?
+        q.step(Convert { shift, rounds: false, x: distinct, y: y.with_access(Access::Write) })?
     };
     Ok((memory, y.map(|view| view.broadcast(x.shape)).with_access(Access::Read)))
 }
@@ -72,7 +72,7 @@ unsafe fn in_wide<U: Element, W: Real>(
         }
         let wide = if beta == 0.0 { Temporary::new(q, c.shape)? } else { widened(q, c, 0.0)?.0 };
         add(wide.with_access(Access::ReadWrite))?;
-        q.run(Convert {
+        q.step(Convert {
             shift: 0.0,
             rounds: U::TYPE == ElementType::I32,
             x: wide.with_access(Access::Read),
@@ -99,7 +99,7 @@ unsafe fn multiply<A: Element, B: Element, W: Real>(
             return apply_beta(q, beta, c);
         }
         let ((_a_memory, a), (_b_memory, b)) = (widened(q, a, -a_zero)?, widened(q, b, -b_zero)?);
-        q.run(Batched(Gemm { op_a, op_b, alpha, beta, a, b, c }))
+        q.step(Batched(Gemm { op_a, op_b, alpha, beta, a, b, c }))
     }
 }
 
@@ -133,7 +133,7 @@ unsafe fn gemm_bias<T: Element>(q: &Queue, call: &GemmBias<T, i32>) -> Result<()
                 ElementType::I8 => multiply(q, [alpha, beta], a, (Op::None, signed, b_zero), c),
                 _ => multiply(q, [alpha, beta], a, (Op::None, b, b_zero), c),
             }?;
-            q.run(sum(1.0, offset, 1.0, c, c))
+            q.step(sum(1.0, offset, 1.0, c, c))
         })
     }
 }

@@ -7,7 +7,7 @@ mod recorder;
 
 use mathmux_gpu::kernels::{Compiler, sources};
 use mathmux_gpu::{Libraries, Vendor, cuda, rocm};
-use mathmux_loader::{Binding, Library};
+use mathmux_loader::{Binding, Library, Width};
 use mathmux_support::{Test, find, has_program};
 use recorder::{Declarations, Recorder, compare};
 
@@ -77,14 +77,14 @@ fn mkl_headers() {
     mkl::Service::load(&all).unwrap();
     vsl::Vsl::load(&all).unwrap();
     // The headers leave out the underscore that the library's Fortran names also have.
-    for (naming, wide) in [(Naming::PLAIN, false), (Naming::WIDE, true)] {
+    for (naming, width) in [(Naming::PLAIN, Width::Narrow), (Naming::WIDE, Width::Wide)] {
         let naming = Naming { fortran: naming.fortran.strip_suffix('_').unwrap(), ..naming };
         mathmux_cpu::table(Interface {
             blas: &all,
             lapack: Some(&all),
             vendor: mathmux_cpu::Vendor::Mkl,
             naming,
-            wide,
+            width,
         });
     }
     let folder = find(MKL_HEADERS).unwrap().with_file_name("");

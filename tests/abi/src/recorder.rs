@@ -35,11 +35,11 @@ impl Symbols for Recorder {
         if (self.lacks)(name) {
             return None;
         }
-        // A look-up with no signature only asks whether the function is there.
-        if let types @ [_, ..] = &signature()[..] {
+        // A look-up with no types only asks whether the function is there.
+        if let types @ [_, ..] = &signature.names()[..] {
             self.seen
                 .borrow_mut()
-                .insert(name.to_owned(), types.iter().copied().map(spell).collect());
+                .insert(name.to_owned(), types.iter().map(|name| spell(name)).collect());
         }
         Some(fail as extern "C" fn() -> i32 as usize)
     }

@@ -80,6 +80,7 @@ unsafe impl<R: Precision, const IS_BOOSTED: bool> Sampler for Gamma<R, IS_BOOSTE
     type Word = u64;
     type Value = R;
     const HAS_RARE_WORDS: bool = true;
+    const IS_ROUNDED: bool = size_of::<R>() == 4;
 
     #[inline(always)]
     fn value(&self, key: u64, _: usize) -> R {
@@ -124,6 +125,7 @@ unsafe impl<R: Precision, const IS_BOOSTED: bool> Sampler for Beta<R, IS_BOOSTED
     type Word = u64;
     type Value = R;
     const HAS_RARE_WORDS: bool = true;
+    const IS_ROUNDED: bool = size_of::<R>() == 4;
 
     #[inline(always)]
     fn value(&self, key: u64, _: usize) -> R {

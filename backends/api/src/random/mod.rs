@@ -41,15 +41,15 @@ impl Generator {
         }
     }
 
-    /// Draws the input of one value.
-    pub fn draw<S: Sampler>(&mut self) -> S::Word {
+    /// Draws the input of one value, for a sampler that [is raw](Sampler::IS_RAW) or not.
+    pub fn draw<W: Word>(&mut self, is_raw: bool) -> W {
         let mut words = [0; 2];
-        let words = &mut words[..S::Word::WORDS];
+        let words = &mut words[..W::WORDS];
         match self {
             Generator::Philox(philox) => words.fill_with(|| philox.next_word()),
             Generator::Mrg(mrg) => {
                 words.fill_with(|| mrg.next_word());
-                if !S::IS_RAW {
+                if !is_raw {
                     Mrg::spread(words);
                 }
             }

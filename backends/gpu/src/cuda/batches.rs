@@ -1,7 +1,7 @@
 //! cuBLAS's functions with arguments of their own: mixed precision, and batched `trsm`.
 
 use crate::Stream;
-use crate::blas::{Factor, Functions, Scalars};
+use crate::blas::{Factor, Functions};
 use crate::kernels::{map, small};
 use crate::memory::Scratch;
 use mathmux_api::calls::{GemmMixed, Trsm};
@@ -9,7 +9,7 @@ use mathmux_api::{
     Accelerator, Batched, Call, Element, ElementType, Op, Operand, Result, Scalar, Table, View,
 };
 use mathmux_api::{bf16, f16, for_types};
-use mathmux_loader::{Plain, Stride, Symbols, Value, typed_name};
+use mathmux_loader::{Plain, Stride, Symbols, Value};
 use std::borrow::Borrow;
 use std::ffi::c_int;
 
@@ -36,7 +36,7 @@ pub(super) fn data_type(ty: ElementType) -> c_int {
 pub(super) fn bind(table: &mut Table<Stream>, symbols: &dyn Symbols) {
     // Its complex LU picks wrong pivots when their squares overflow or underflow.
     for_types!(T in complex => small::add_lu::<T>(table));
-    let cublas = &mut Functions::<i32>::new(table, symbols, Scalars::OnHost);
+    let cublas = &mut Functions::new(table, symbols);
     for_types!(T in scalar => {
         trsm_batch::<T>(cublas);
         super::solver::bind_cublas::<T>(cublas);
@@ -49,9 +49,9 @@ pub(super) fn bind(table: &mut Table<Stream>, symbols: &dyn Symbols) {
 }
 
 /// This one takes arrays of pointers, which a kernel writes so that nothing has to wait.
-fn trsm_batch<T: Scalar>(cublas: &mut Functions<'_, i32>) {
+fn trsm_batch<T: Scalar>(cublas: &mut Functions<'_>) {
     cublas.bind_prepared(
-        &typed_name("cublas!trsmBatched", T::TYPE),
+        "cublas!trsmBatched",
         |stream| map::is_usable(stream, ElementType::U64),
         |stream, &Batched(Trsm::<T> { side, uplo, op, diag, alpha, a, b }), launch| {
             let (a_list, b_list) = (map::addresses(stream, *a)?, map::addresses(stream, *b)?);
@@ -75,13 +75,13 @@ fn trsm_batch<T: Scalar>(cublas: &mut Functions<'_, i32>) {
     );
 }
 
-fn both_forms<T: Element, U: Element>(cublas: &mut Functions<'_, i32>) {
+fn both_forms<T: Element, U: Element>(cublas: &mut Functions<'_>) {
     gemm_mixed::<T, U, GemmMixed<T, U>>(cublas);
     gemm_mixed::<T, U, Batched<GemmMixed<T, U>>>(cublas);
 }
 
 fn gemm_mixed<T: Element, U: Element, C: Call + Borrow<GemmMixed<T, U>>>(
-    cublas: &mut Functions<'_, i32>,
+    cublas: &mut Functions<'_>,
 ) {
     cublas.bind_prepared(
         "cublasGemmStridedBatchedEx",
@@ -99,7 +99,7 @@ fn gemm_mixed<T: Element, U: Element, C: Call + Borrow<GemmMixed<T, U>>>(
                 launch(arguments)
             };
             let call = *call.borrow();
-            if T::TYPE != ElementType::I8 || is_regular(&call) { run(call) } else { regularized(stream, call, run) }
+            if const { matches!(T::TYPE, ElementType::I8) } && !is_regular(&call) { regularized(stream, call, &run) } else { run(call) }
         },
     );
 }
@@ -121,10 +121,11 @@ fn is_regular<T: Element, U: Element>(call: &GemmMixed<T, U>) -> bool {
 }
 
 /// Runs the product on copies in that form, and adds the result to `c`.
+#[inline(never)]
 fn regularized<T: Element, U: Element>(
     stream: &Stream,
     GemmMixed { op_a, op_b, alpha, beta, a, b, c }: GemmMixed<T, U>,
-    run: impl FnOnce(GemmMixed<T, U>) -> Result<()>,
+    run: &dyn Fn(GemmMixed<T, U>) -> Result<()>,
 ) -> Result<()> {
     let room = |like: View| {
         let shape =
@@ -144,7 +145,7 @@ fn regularized<T: Element, U: Element>(
         // SAFETY: the input is a valid call's, and the copy is new.
         unsafe {
             stream.zero(whole.origin, whole.len() * size_of::<T>())?;
-            map::assign::<T>(stream, distinct, used)?;
+            map::assign(stream, distinct, used)?;
         }
         Result::<_>::Ok((
             memory,
@@ -163,7 +164,7 @@ fn regularized<T: Element, U: Element>(
         c: Operand::new(whole),
     })?;
     // SAFETY: `c` is a valid call's, and the product has its shape.
-    unsafe { map::accumulate::<U>(stream, alpha, product, beta, *c) }
+    unsafe { map::accumulate(stream, alpha, product, beta, *c) }
 }
 
 pub(super) fn constants() -> Vec<(&'static str, i64)> {

@@ -5,9 +5,14 @@
 //! driver would trust blindly, and then the code.
 
 use etcetera::BaseStrategy;
-use sha2::{Digest, Sha256};
-use std::io::{self, Write};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
+use std::io;
 use std::path::PathBuf;
+
+/// Another release of Rust may hash otherwise, which only gives its programs files of their own.
+fn hash(value: impl Hash) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::new().hash_one(value)
+}
 
 /// The place of one module.
 pub(super) struct Entry(PathBuf);
@@ -19,24 +24,18 @@ impl Entry {
             Some(folder) => PathBuf::from(folder),
             None => etcetera::choose_base_strategy().ok()?.cache_dir().join("mathmux"),
         };
-        let hash = Sha256::digest(inputs.join("\0"));
-        let name: String = hash[..16].iter().map(|byte| format!("{byte:02x}")).collect();
-        Some(Entry(folder.join(name + ".kernel")))
+        Some(Entry(folder.join(format!("{:016x}.kernel", hash(inputs)))))
     }
 
     pub fn read(&self) -> Option<Vec<u8>> {
         let file = std::fs::read(&self.0).ok()?;
-        let (hash, code) = file.split_at_checked(Sha256::output_size())?;
-        (Sha256::digest(code)[..] == *hash).then(|| code.to_vec())
+        let (stored, code) = file.split_first_chunk()?;
+        (hash(code).to_le_bytes() == *stored).then(|| code.to_vec())
     }
 
-    /// Replaces the file in one step, so that other processes see all of it or none.
+    /// A process that reads meanwhile finds a wrong hash, and compiles for itself.
     pub fn write(&self, code: &[u8]) -> io::Result<()> {
-        let folder = self.0.parent().ok_or(io::ErrorKind::NotFound)?;
-        std::fs::create_dir_all(folder)?;
-        let mut file = tempfile::NamedTempFile::new_in(folder)?;
-        file.write_all(&Sha256::digest(code))?;
-        file.write_all(code)?;
-        file.persist(&self.0).map(drop).map_err(|failure| failure.error)
+        std::fs::create_dir_all(self.0.parent().ok_or(io::ErrorKind::NotFound)?)?;
+        std::fs::write(&self.0, [&hash(code).to_le_bytes(), code].concat())
     }
 }

@@ -6,7 +6,7 @@ use crate::Stream;
 use crate::memory::Scratch;
 use mathmux_api::calls::{Assign, Combine, Full, Rescale, Scale};
 use mathmux_api::{Element, ElementType, Operand, Part, Real, Result, Scalar, Table, Uplo, View};
-use mathmux_api::{for_types, with_element};
+use mathmux_api::{Key, Routine, for_types, with_element};
 use std::ffi::CStr;
 
 pub(super) static FAMILY: Family = Family {
@@ -21,26 +21,29 @@ pub(super) fn register(table: &mut Table<Stream>) {
     // SAFETY: each call is valid, so its operands are device memory of one shape.
     unsafe {
         for &ty in ElementType::ALL {
-            with_element!(ty, T => {
-                FAMILY.add(table, |stream, module, &Assign::<T> { x, y }| {
-                    Map::<T>::new(c"map_assign").launch(stream, module, &[*y, *x])
-                });
-                FAMILY.add(table, |stream, module, &Full::<T> { value, y }| {
-                    Map { alpha: value, ..Map::new(c"map_full") }.launch(stream, module, &[*y])
-                });
-            });
+            FAMILY.serve(
+                table,
+                Key { routine: Routine::Assign, types: ty.into() },
+                |stream, module, call| {
+                    // The struct is laid out alike for all types.
+                    let Assign::<u8> { x, y } = *call.cast();
+                    Map::new(c"map_assign").launch(stream, module, &[*y, *x])
+                },
+            );
+            with_element!(ty, T => FAMILY.add(table, |stream, module, &Full::<T> { value, y }| {
+                Map::with(c"map_full", [value]).launch(stream, module, &[*y])
+            }));
         }
         for_types!(T in scalar => {
             FAMILY.add(table, |stream, module, &Scale::<T> { alpha, y }| {
-                Map { alpha, ..Map::new(c"map_scale") }.launch(stream, module, &[*y, *y])
+                Map::with(c"map_scale", [alpha]).launch(stream, module, &[*y, *y])
             });
             FAMILY.add(table, |stream, module, &Combine::<T> { part, alpha, beta, x, y, z }| {
-                Map { part, alpha, beta, ..Map::new(c"map_combine") }.launch(stream, module, &[*z, *x, *y])
+                Map { part, ..Map::with(c"map_combine", [alpha, beta]) }.launch(stream, module, &[*z, *x, *y])
             });
         });
         for_types!(T in real => FAMILY.add(table, |stream, module, &Rescale::<T> { scale, shift, limit, y }| {
-            let (alpha, beta, shift) = (scale, shift, limit as _);
-            Map { alpha, beta, shift, ..Map::new(c"map_rescale") }.launch(stream, module, &[*y, *y])
+            Map { shift: limit as _, ..Map::with(c"map_rescale", [scale, shift]) }.launch(stream, module, &[*y, *y])
         }));
     }
 }
@@ -54,12 +57,12 @@ pub(crate) fn is_usable(stream: &Stream, ty: ElementType) -> bool {
 /// Copies between views.
 ///
 /// # Safety
-/// They are device memory of one shape, of type `T`, and the target is writable.
+/// They are device memory of one shape and type, and the target is writable.
 #[cfg_attr(not(feature = "cuda"), allow(dead_code))]
-pub(crate) unsafe fn assign<T: Element>(stream: &Stream, source: View, target: View) -> Result<()> {
-    let module = stream.gpu.modules.get(stream, &FAMILY, T::TYPE, 0)?;
+pub(crate) unsafe fn assign(stream: &Stream, source: View, target: View) -> Result<()> {
+    let module = stream.gpu.modules.get(stream, &FAMILY, target.ty, 0)?;
     // SAFETY: passed on from the caller.
-    unsafe { Map::<T>::new(c"map_assign").launch(stream, module, &[target, source]) }
+    unsafe { Map::new(c"map_assign").launch(stream, module, &[target, source]) }
 }
 
 /// Copies one triangle of each matrix.
@@ -74,7 +77,7 @@ pub(crate) unsafe fn assign_triangle<T: Scalar>(
     target: Operand<T>,
 ) -> Result<()> {
     let module = stream.gpu.modules.get(stream, &FAMILY, T::TYPE, 0)?;
-    let copy = Map { part: Part::Triangle(uplo), alpha: T::one(), ..Map::new(c"map_combine") };
+    let copy = Map { part: Part::Triangle(uplo), ..Map::with(c"map_combine", [T::one()]) };
     // SAFETY: passed on from the caller.
     unsafe { copy.launch(stream, module, &[*target, *source]) }
 }
@@ -84,25 +87,20 @@ pub(crate) unsafe fn assign_triangle<T: Scalar>(
 /// # Safety
 /// As for [`assign`].
 #[cfg_attr(not(feature = "cuda"), allow(dead_code))]
-pub(crate) unsafe fn accumulate<T: Element>(
+pub(crate) unsafe fn accumulate(
     stream: &Stream,
     alpha: f64,
     x: View,
     beta: f64,
     y: View,
 ) -> Result<()> {
-    let (module, views) = (stream.gpu.modules.get(stream, &FAMILY, T::TYPE, 0)?, [y, x, y]);
+    let (module, views) = (stream.gpu.modules.get(stream, &FAMILY, y.ty, 0)?, [y, x, y]);
+    let map = match y.ty {
+        ElementType::I32 => Map::with(c"map_combine", [alpha as i32, beta as i32]),
+        _ => Map::with(c"map_combine", [alpha as f32, beta as f32]),
+    };
     // SAFETY: passed on from the caller.
-    unsafe {
-        match T::TYPE {
-            ElementType::I32 => {
-                Map { alpha: alpha as i32, beta: beta as i32, ..Map::new(c"map_combine") }
-                    .launch(stream, module, &views)
-            }
-            _ => Map { alpha: alpha as f32, beta: beta as f32, ..Map::new(c"map_combine") }
-                .launch(stream, module, &views),
-        }
-    }
+    unsafe { map.launch(stream, module, &views) }
 }
 
 /// The address of each matrix of a batch, as a list in device memory.
@@ -114,26 +112,28 @@ pub(crate) fn addresses(stream: &Stream, batch: View) -> Result<Scratch<'_>> {
     let (alpha, beta) =
         (batch.origin.addr() as u64, batch.batch_stride() as u64 * batch.ty.size() as u64);
     // SAFETY: the list is new.
-    unsafe { Map { alpha, beta, ..Map::new(c"map_sequence") }.launch(stream, module, &[list])? };
+    unsafe { Map::with(c"map_sequence", [alpha, beta]).launch(stream, module, &[list])? };
     Ok(memory)
 }
 
 /// A kernel of `map.cu`, with its scalars.
-pub(super) struct Map<T> {
+#[derive(Clone, Copy)]
+pub(super) struct Map {
     pub name: &'static CStr,
-    pub alpha: T,
-    pub beta: T,
+    /// Its `alpha` and `beta`.
+    pub factors: [Slot; 2],
     pub shift: f64,
     pub part: Part,
 }
 
 /// An element in room for the largest. The rest is zeros, so no stale bytes go to the device.
+#[derive(Clone, Copy, Default)]
 #[repr(C, align(16))]
 pub(super) struct Slot([u8; 16]);
 
 impl Slot {
     pub fn new<T: Element>(value: T) -> Slot {
-        let mut slot = Slot([0; 16]);
+        let mut slot = Slot::default();
         // SAFETY: no element is larger than a slot, or more strictly aligned.
         unsafe { slot.0.as_mut_ptr().cast::<T>().write(value) };
         slot
@@ -156,19 +156,26 @@ struct Arguments {
     operands: [Strided; 3],
 }
 
-impl<T: Element> Map<T> {
+impl Map {
     pub fn new(name: &'static CStr) -> Self {
-        Map { name, alpha: T::default(), beta: T::default(), shift: 0.0, part: Part::All }
+        Map { name, factors: Default::default(), shift: 0.0, part: Part::All }
+    }
+
+    /// The kernel with its `alpha`, and perhaps its `beta`. The rest is zero.
+    pub fn with<T: Element, const N: usize>(name: &'static CStr, factors: [T; N]) -> Self {
+        let factor =
+            |index: usize| factors.get(index).map_or(Slot::default(), |&value| Slot::new(value));
+        Map { factors: [factor(0), factor(1)], ..Map::new(name) }
     }
 
     /// # Safety
-    /// The module is that of `T`. The views are the kernel's output and inputs, in device memory,
-    /// of one shape.
+    /// The module is that of the factors' type. The views are the kernel's output and inputs, in device
+    /// memory, of one shape.
     pub unsafe fn launch(self, stream: &Stream, module: &Module, views: &[View]) -> Result<()> {
         let views = [0, 1, 2].map(|index| views[index.min(views.len() - 1)]);
         let views = if self.part == Part::All { View::simplify(views) } else { views };
         let arguments = Arguments {
-            factors: [self.alpha, self.beta].map(Slot::new),
+            factors: self.factors,
             shift: self.shift,
             shape: views[0].shape,
             part: part_codes(self.part),
@@ -220,27 +227,27 @@ fn cover(views: &[View]) -> Launch {
 }
 
 fn prove(stream: &Stream, module: &Module) -> Result<bool> {
-    let mut right = with_element!(module.ty, T => prove_moves::<T>(stream, module)?);
+    let mut right = prove_moves(stream, module)?;
     for_types!(T in scalar => right &= module.ty != T::TYPE || prove_arithmetic::<T>(stream, module)?);
     Ok(right)
 }
 
-/// Small whole numbers, which every type holds.
-fn digits<T: Element + std::str::FromStr, const N: usize>(digits: [u8; N]) -> Vec<T> {
-    digits.map(|digit| digit.to_string().parse().unwrap_or_default()).to_vec()
-}
-
-/// Copies three elements backwards, and overwrites one.
-fn prove_moves<T: Element + std::str::FromStr>(stream: &Stream, module: &Module) -> Result<bool> {
-    let values: Vec<T> = digits([1, 2, 3, 4, 5, 6]);
-    let full = Map { alpha: values[5], ..Map::new(c"map_full") };
-    // SAFETY: these are disjoint parts of the device's copy.
-    let result = on_device(stream, values, |all| unsafe {
+/// Copies three elements backwards, and overwrites one. Only their bytes matter.
+fn prove_moves(stream: &Stream, module: &Module) -> Result<bool> {
+    let (ty, size) = (module.ty, module.ty.size());
+    let elements = |numbers: [u8; 6]| -> Vec<u8> {
+        (0..6 * size).map(|at| 16 * numbers[at / size] + (at % size) as u8).collect()
+    };
+    let mut full = Map::new(c"map_full");
+    full.factors[0].0[..size].copy_from_slice(&elements([6; 6])[..size]);
+    // SAFETY: these are disjoint parts of the device's copy, which is aligned for any element.
+    let result = on_device(stream, elements([1, 2, 3, 4, 5, 6]), |bytes| unsafe {
+        let all = View::dense(bytes.origin, ty, [6, 1, 1], true);
         let (front, back) = (all.narrowed(0, 0, 3), all.narrowed(0, 3, 3));
-        Map::<T>::new(c"map_assign").launch(stream, module, &[back, front.reversed(0)])?;
+        Map::new(c"map_assign").launch(stream, module, &[back, front.reversed(0)])?;
         full.launch(stream, module, &[front.narrowed(0, 1, 1)])
     })?;
-    Ok(result == digits::<T, 6>([1, 6, 3, 3, 2, 1]))
+    Ok(result == elements([1, 6, 3, 3, 2, 1]))
 }
 
 fn prove_arithmetic<T: Scalar>(stream: &Stream, module: &Module) -> Result<bool> {
@@ -250,13 +257,9 @@ fn prove_arithmetic<T: Scalar>(stream: &Stream, module: &Module) -> Result<bool>
     // SAFETY: these are elements of the device's copy.
     let result = on_device(stream, vec![x, y, x, x], |all| unsafe {
         let [x, y, scaled, sum] = [0, 1, 2, 3].map(|index| all.narrowed(0, index, 1));
-        Map { alpha, ..Map::new(c"map_scale") }.launch(
-            stream,
-            module,
-            &[scaled, x.conjugated()],
-        )?;
+        Map::with(c"map_scale", [alpha]).launch(stream, module, &[scaled, x.conjugated()])?;
 
-        Map { alpha, beta, ..Map::new(c"map_combine") }.launch(stream, module, &[sum, x, y])
+        Map::with(c"map_combine", [alpha, beta]).launch(stream, module, &[sum, x, y])
     })?;
     Ok(result[2..] == [alpha * x.conjugate(), alpha * x + beta * y])
 }

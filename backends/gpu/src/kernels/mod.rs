@@ -15,7 +15,7 @@ pub(crate) mod small;
 pub(crate) mod survey;
 
 use crate::Stream;
-use mathmux_api::{Call, ElementType, Result, Route, Table};
+use mathmux_api::{Call, Condition, ElementType, Erased, Key, Result, Route, Table};
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
@@ -76,21 +76,44 @@ impl Family {
         )
     }
 
-    /// Serves `C` by this family's module for its type, where that module works.
-    fn add<C: Call>(
+    /// That the module for a type works, in the variant for a call's order.
+    #[inline(never)]
+    fn works(
         &'static self,
-        table: &mut Table<Stream>,
-        kernel: impl Fn(&Stream, &Module, &C) -> Result<()> + Send + Sync + 'static,
-    ) {
-        let ty = C::KEY.types.input;
-        table.add_if(
-            Route::Kernel,
-            move |stream: &Stream, _| stream.gpu.modules.is_usable(stream, self, ty, 0),
-            move |stream: &Stream, call: &C| {
-                kernel(stream, stream.gpu.modules.get(stream, self, ty, 0)?, call)
-            },
-        );
+        ty: ElementType,
+        variant: fn(order: usize) -> u32,
+    ) -> Condition<Stream> {
+        Condition::new(move |stream: &Stream, order| {
+            stream.gpu.modules.is_usable(stream, self, ty, variant(order))
+        })
     }
+
+    /// Serves `C` by this family's module for its type, where that module works.
+    #[inline(always)]
+    fn add<C: Call>(&'static self, table: &mut Table<Stream>, kernel: Kernel<C>) {
+        // SAFETY: the key is that of `C`, and a reference is passed as any other pointer is.
+        unsafe { self.serve(table, C::KEY, std::mem::transmute::<Kernel<C>, ErasedKernel>(kernel)) }
+    }
+
+    /// # Safety
+    /// The kernel can take the key's struct.
+    #[inline(never)]
+    unsafe fn serve(&'static self, table: &mut Table<Stream>, key: Key, kernel: ErasedKernel) {
+        let ty = key.types.input;
+        table.add_erased(key, Route::Kernel, move |stream, call, _| {
+            // SAFETY: the call has that key.
+            unsafe { kernel(stream, stream.gpu.modules.get(stream, self, ty, 0)?, call) }
+        });
+        table.restrict(key, self.works(ty, only_variant));
+    }
+}
+
+type Kernel<C> = fn(&Stream, &Module, &C) -> Result<()>;
+type ErasedKernel = unsafe fn(&Stream, &Module, Erased) -> Result<()>;
+
+/// The variant of a family that has no others.
+fn only_variant(_order: usize) -> u32 {
+    0
 }
 
 pub(crate) fn register(table: &mut Table<Stream>) {
@@ -102,6 +125,7 @@ pub(crate) fn register(table: &mut Table<Stream>) {
 }
 
 /// The names and texts of modules that between them use all the source, for the test that compiles them.
+#[inline] // So only that test compiles it.
 pub fn sources() -> BTreeMap<String, String> {
     let modules = FAMILIES.iter().flat_map(|family| {
         let name = |ty, variant| format!("{}_{ty}_{variant}", family.name);

@@ -5,7 +5,7 @@ use crate::Stream;
 use crate::vendor::Handle;
 use mathmux_api::{ElementType, ErrorKind, Result, ensure, error};
 use std::collections::HashMap;
-use std::ffi::CStr;
+use std::ffi::{CStr, c_void};
 use std::ptr::null_mut;
 use std::sync::{Mutex, PoisonError, RwLock};
 
@@ -138,11 +138,22 @@ impl Module {
         &self,
         stream: &Stream,
         name: &'static CStr,
-        Launch { grid: [gx, gy, gz], block: [bx, by, bz], shared_bytes }: Launch,
+        launch: Launch,
         mut arguments: A,
     ) -> Result<()> {
-        let function = self.function(stream, name)?;
-        let mut parameters = [(&raw mut arguments).cast()];
+        // SAFETY: passed on from the caller.
+        unsafe { self.submit(stream, name, launch, (&raw mut arguments).cast()) }
+    }
+
+    #[inline(never)]
+    unsafe fn submit(
+        &self,
+        stream: &Stream,
+        name: &'static CStr,
+        Launch { grid: [gx, gy, gz], block: [bx, by, bz], shared_bytes }: Launch,
+        arguments: *mut c_void,
+    ) -> Result<()> {
+        let (function, mut parameters) = (self.function(stream, name)?, [arguments]);
         let (on, parameters) = (stream.pool.stream(), parameters.as_mut_ptr());
         // SAFETY: the caller vouches for the arguments, which the runtime copies.
         stream.gpu.call(|api| unsafe {

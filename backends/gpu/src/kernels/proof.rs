@@ -1,18 +1,30 @@
 //! Running a kernel on a small known input.
 
 use crate::Stream;
-use mathmux_api::{Accelerator, Direction, Element, Result, Transfer, View};
+use mathmux_api::{Accelerator, Direction, Element, Operand, Result, Transfer, View};
 
 /// Copies `values` to the device, lets `kernel` work on them there, and returns them.
 pub(super) fn on_device<T: Element>(
     stream: &Stream,
     mut values: Vec<T>,
-    kernel: impl FnOnce(View) -> Result<()>,
+    mut kernel: impl FnMut(View) -> Result<()>,
 ) -> Result<Vec<T>> {
-    let width = size_of_val(&values[..]);
+    // SAFETY: the view is that of `values`.
+    unsafe { round_trip(stream, *Operand::writing(&mut values), &mut kernel) }.map(|()| values)
+}
+
+/// [`on_device`] for a vector of any type.
+///
+/// # Safety
+/// `values` is dense, writable host memory.
+unsafe fn round_trip(
+    stream: &Stream,
+    values: View,
+    kernel: &mut dyn FnMut(View) -> Result<()>,
+) -> Result<()> {
+    let (host, width) = (values.origin, values.len() * values.ty.size());
     let device = stream.pool.scratch(width)?;
-    let view = View::dense(device.memory, T::TYPE, [values.len(), 1, 1], true);
-    let host = values.as_mut_ptr().cast();
+    let view = View::dense(device.memory, values.ty, values.shape, true);
     let copy = |direction, source: *mut u8, target| {
         // SAFETY: both sides have that width, and `values` outlives the wait below.
         unsafe { stream.transfer(Transfer::run(direction, source, target, width)) }
@@ -20,17 +32,7 @@ pub(super) fn on_device<T: Element>(
     let submitted = copy(Direction::Upload, host, device.memory)
         .and_then(|()| kernel(view))
         .and_then(|()| copy(Direction::Download, device.memory, host));
-    submitted.and(stream.sync())?;
-    Ok(values)
-}
-
-/// Whether two lists hold the same bits.
-pub(super) fn identical<A: Element, B: Element>(first: &[A], second: &[B]) -> bool {
-    fn bytes<T: Element>(values: &[T]) -> &[u8] {
-        // SAFETY: no element type has padding.
-        unsafe { std::slice::from_raw_parts(values.as_ptr().cast(), size_of_val(values)) }
-    }
-    bytes(first) == bytes(second)
+    submitted.and(stream.sync())
 }
 
 /// Runs the proof for a module's type.

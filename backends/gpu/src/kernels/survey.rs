@@ -20,12 +20,12 @@ pub(super) fn register(table: &mut Table<Stream>) {
             FAMILY.add(table, |stream, module, call| balance::<T>(stream, module, call));
             FAMILY.add(table, |stream, module, &VetCholesky::<T> { diagonal, info }| {
                 let views = [*info, *diagonal.element(0), *diagonal.element(1.min(diagonal.rows() - 1))];
-                let map = Map::<T> { shift: diagonal.rows() as f64, ..Map::new(c"map_vet_cholesky") };
+                let map = Map { shift: diagonal.rows() as f64, ..Map::new(c"map_vet_cholesky") };
                 map.launch(stream, module, &views)
             });
         });
         FAMILY.add(table, |stream, module, &VetPivots::<i32> { rows, pivots }| {
-            Map { alpha: rows, beta: pivots.rows() as i32, ..Map::new(c"map_vet_pivots") }.launch(
+            Map::with(c"map_vet_pivots", [rows, pivots.rows() as i32]).launch(
                 stream,
                 module,
                 &[*pivots],
@@ -36,12 +36,13 @@ pub(super) fn register(table: &mut Table<Stream>) {
 
 /// # Safety
 /// The call is valid, and the module is that of `T`.
+#[inline(never)]
 unsafe fn balance<T: Scalar>(
     stream: &Stream,
     module: &Module,
     &Balance { part, band, undoes, findings, y }: &Balance<T>,
 ) -> Result<()> {
-    let map = Map::<T> {
+    let map = Map {
         part,
         shift: band.into(),
         ..Map::new(if undoes { c"map_unbalance" } else { c"map_balance" })
@@ -118,6 +119,7 @@ impl<T: Scalar> Reduction<T> for Gebrd<T> {
 }
 
 /// Whether [`without_overflow`] works for a type.
+#[inline(never)]
 pub(crate) fn can_balance<T: Scalar>(stream: &Stream) -> bool {
     let has = |family, ty| stream.gpu.modules.is_usable(stream, family, ty, 0);
     has(&FAMILY, T::TYPE) && has(&FAMILY, T::Real::TYPE) && has(&reduce::FAMILY, T::TYPE)
@@ -127,10 +129,11 @@ pub(crate) fn can_balance<T: Scalar>(stream: &Stream) -> bool {
 ///
 /// # Safety
 /// The call is valid.
+#[inline(never)]
 pub(crate) unsafe fn without_overflow<T: Scalar>(
     stream: &Stream,
-    call: &impl Reduction<T>,
-    run: impl FnOnce() -> Result<()>,
+    call: &dyn Reduction<T>,
+    run: &dyn Fn() -> Result<()>,
 ) -> Result<()> {
     let ((part, a), (results, reals), band) =
         (call.input(), call.results(), balancing_limit(T::TYPE) / 4);
@@ -176,9 +179,8 @@ pub(crate) unsafe fn sort_pairs<T: Scalar>(
     &Heevd { vectors, a, w, .. }: &Heevd<T>,
 ) -> Result<()> {
     let map = Map {
-        alpha: if vectors { T::one() } else { T::zero() },
         shift: w.rows() as f64,
-        ..Map::new(c"map_sort_pairs")
+        ..Map::with(c"map_sort_pairs", [if vectors { T::one() } else { T::zero() }])
     };
     // SAFETY: passed on from the caller.
     unsafe {

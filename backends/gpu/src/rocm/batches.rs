@@ -1,7 +1,7 @@
 //! rocBLAS's function with arguments of its own: mixed precision.
 
 use crate::Stream;
-use crate::blas::{Factor, Functions, Scalars};
+use crate::blas::{Factor, Functions};
 use mathmux_api::calls::GemmMixed;
 use mathmux_api::{Batched, Call, Element, ElementType, Table, bf16, f16};
 use mathmux_loader::{Binder, Plain, Stride, Symbols};
@@ -24,22 +24,22 @@ fn data_type(ty: ElementType) -> Plain<c_int> {
 
 /// rocBLAS has no product of `i8` into `f32`.
 pub(super) fn bind(table: &mut Table<Stream>, symbols: &dyn Symbols) {
-    let rocblas = &mut Functions::<i32>::new(table, symbols, Scalars::OnHost);
+    let rocblas = &mut Functions::new(table, symbols);
     both_forms::<f16, f16>(rocblas);
     both_forms::<f16, f32>(rocblas);
     both_forms::<bf16, f32>(rocblas);
     both_forms::<i8, i32>(rocblas);
 }
 
-fn both_forms<T: Element, U: Element>(rocblas: &mut Functions<'_, i32>) {
+fn both_forms<T: Element, U: Element>(rocblas: &mut Functions<'_>) {
     gemm_mixed::<T, U, GemmMixed<T, U>>(rocblas);
     gemm_mixed::<T, U, Batched<GemmMixed<T, U>>>(rocblas);
 }
 
 fn gemm_mixed<T: Element, U: Element, C: Call + Borrow<GemmMixed<T, U>>>(
-    rocblas: &mut Functions<'_, i32>,
+    rocblas: &mut Functions<'_>,
 ) {
-    rocblas.bind("rocblas_gemm_strided_batched_ex", |call: &C| {
+    rocblas.bind("rocblas_gemm_strided_batched_ex", |call: &C, _| {
         let GemmMixed { op_a, op_b, alpha, beta, a, b, c } = *call.borrow();
         let (input, output) = (|| data_type(T::TYPE), || data_type(U::TYPE));
         let compute =

@@ -3,7 +3,7 @@
 use crate::blas::Scalars;
 use crate::status::{Codes, Status};
 use crate::vendor::{Blas, renamed};
-use mathmux_loader::{Flags, Renamed, Symbols, functions, text};
+use mathmux_loader::{Flags, Renamed, Signature, Symbols, functions, text};
 use std::ffi::{c_char, c_int};
 use std::path::{Path, PathBuf};
 
@@ -27,7 +27,7 @@ pub(super) const BLAS: Blas = Blas {
     routine_symbol: |name| format!("rocblas_{name}"),
     batch_symbol: |name| format!("rocblas_{name}_strided_batched"),
     // ROCm 5 has an older one under the plain name.
-    trmm_symbol: |symbols| match symbols.address("dtrmm_outofplace", Vec::new) {
+    trmm_symbol: |symbols| match symbols.address("dtrmm_outofplace", Signature::UNUSED) {
         Some(_) => |name| format!("{name}_outofplace"),
         None => str::to_owned,
     },

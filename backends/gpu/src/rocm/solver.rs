@@ -2,13 +2,13 @@
 
 use super::blas::version;
 use crate::Stream;
-use crate::blas::{Functions, Scalars};
+use crate::blas::Functions;
 use crate::kernels::survey::{can_balance, without_overflow};
 use crate::vendor::Solver;
 use mathmux_api::calls::*;
 use mathmux_api::factors::Vectors;
 use mathmux_api::{Batched, Scalar, Side, Table, for_types};
-use mathmux_loader::{Plain, Renamed, Stride, Symbols, bind, typed_name};
+use mathmux_loader::{Plain, Renamed, Stride, Symbols, bind};
 use std::borrow::Borrow;
 use std::ffi::c_int;
 
@@ -41,7 +41,7 @@ pub(super) fn constants() -> Vec<(&'static str, i64)> {
 
 fn bind(table: &mut Table<Stream>, symbols: &dyn Symbols) -> Result<(), String> {
     let symbols = &Renamed(symbols, |name: &str| format!("rocsolver_{name}"));
-    let solver = &mut Functions::<i32>::new(table, symbols, Scalars::OnHost);
+    let solver = &mut Functions::new(table, symbols);
     bind! { solver;
         scalar Potrf { uplo, a, info } "?potrf" (uplo, a.rows(), a, a.ld(), info);
         scalar Potrs { uplo, a, b } "?potrs" (uplo, a.rows(), b.cols(), a, a.ld(), b, b.ld());
@@ -70,14 +70,14 @@ fn bind(table: &mut Table<Stream>, symbols: &dyn Symbols) -> Result<(), String> 
     Ok(())
 }
 
-fn reductions<T: Scalar>(solver: &mut Functions<'_, i32>) {
+fn reductions<T: Scalar>(solver: &mut Functions<'_>) {
     type Single<C> = C;
     macro_rules! lines {
         ($($name:literal $Form:ident [$Call:ident $fields:tt] $arguments:expr;)*) => {$(
-            solver.bind_prepared(&typed_name($name, T::TYPE), can_balance::<T>, |stream, form: &$Form<$Call<T>>, launch| {
+            solver.bind_prepared($name, can_balance::<T>, |stream, form: &$Form<$Call<T>>, launch| {
                 let call @ $Call $fields = *Borrow::<$Call<T>>::borrow(form);
                 // SAFETY: the call is valid.
-                unsafe { without_overflow(stream, &call, || launch($arguments)) }
+                unsafe { without_overflow(stream, &call, &|| launch($arguments)) }
             });
         )*};
     }
@@ -92,11 +92,11 @@ fn reductions<T: Scalar>(solver: &mut Functions<'_, i32>) {
 
 /// The functions that need an `info` or an off-diagonal `e` that the call lacks, or that write to
 /// their reflectors and restore them.
-fn with_spare_memory<T: Scalar>(solver: &mut Functions<'_, i32>) {
+fn with_spare_memory<T: Scalar>(solver: &mut Functions<'_>) {
     /// A line gives the name, the call, the memory to make, and the arguments.
     macro_rules! lines {
         ($stream:ident; $($name:literal $call:pat, $($memory:ident = $make:expr),+ => $arguments:expr;)*) => {$(
-            solver.bind_prepared(&typed_name($name, T::TYPE), |_| true, |$stream, &$call, launch| {
+            solver.bind_prepared($name, |_| true, |$stream, &$call, launch| {
                 // SAFETY: the call is valid.
                 $(#[allow(unused_unsafe)] let (_kept, $memory) = unsafe { $make? };)+
                 launch($arguments)

@@ -1,7 +1,7 @@
 //! The functions of one element. They avoid branches, so that loops over them vectorize.
 
 use super::chunks::each_chunk;
-use crate::each::vectorized;
+use crate::arch::vectorized;
 use crate::{Kernels, Pool};
 use mathmux_api::calls::{Arithmetic, Extremum, Modulus};
 use mathmux_api::elementwise::Operation;
@@ -49,12 +49,13 @@ unsafe fn arithmetic<T: Scalar<Real: Precision>>(pool: &Pool, call: &Arithmetic<
     });
     let inputs = &inputs[..operation.inputs()];
     macro_rules! choose {
-        ($($Operation:ident($x:pat, $y:pat, $w:pat) => $value:expr,)*) => {
+        ($($Operation:ident($x:pat, $y:pat, $w:pat) $(if $exists:expr)? => $value:expr,)*) => {
             match operation {
                 // SAFETY: the call is valid, and outlives the views of its constants.
-                $(Operation::$Operation => unsafe {
+                $(Operation::$Operation $(if const { $exists })? => unsafe {
                     apply::<T, T>(pool, *z, inputs, #[inline(always)] |$x, $y, $w| $value)
                 },)*
+                _ => unreachable!("complex numbers have no order"),
             }
         };
     }
@@ -68,8 +69,8 @@ unsafe fn arithmetic<T: Scalar<Real: Precision>>(pool: &Pool, call: &Arithmetic<
             true => x * y + w,
             false => T::from_real(x.real().mul_add(y.real(), w.real())),
         },
-        Min(x, y, _) => T::from_real(smaller(x.real(), y.real())),
-        Max(x, y, _) => T::from_real(larger(x.real(), y.real())),
+        Min(x, y, _) if !T::TYPE.is_complex() => T::from_real(smaller(x.real(), y.real())),
+        Max(x, y, _) if !T::TYPE.is_complex() => T::from_real(larger(x.real(), y.real())),
         Select(condition, x, y) => if condition.real() > T::Real::zero() { x } else { y },
         Conj(x, _, _) => x.conjugate(),
         Sqrt(x, _, _) => sqrt(x),

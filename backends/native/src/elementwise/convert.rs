@@ -1,16 +1,19 @@
 //! Conversions between any two element types, by way of `f64`.
 
 use super::chunks::{CHUNK, each_chunk};
-use crate::each::vectorized;
+use crate::arch::vectorized;
 use crate::{Kernels, Pool};
 use mathmux_api::calls::Convert;
-use mathmux_api::{Complex, Element, Real, View, bf16, f16, for_conversions, with_element};
+use mathmux_api::{Complex, Element, Key, Real, Routine, View, bf16, f16, with_element};
 
 pub(super) fn register(kernels: &mut Kernels) {
-    for_conversions!(T, U => kernels.add(|pool, &Convert::<T, U> { shift, rounds, x, y }| {
-        // SAFETY: the call is valid.
-        unsafe { convert(pool, shift, rounds, *x, *y) }
-    }));
+    for key in Key::all_of(Routine::Convert) {
+        // SAFETY: the struct is laid out alike for all types, and the call is valid.
+        kernels.serve(key, |pool, call| unsafe {
+            let Convert::<u8, u8> { shift, rounds, x, y } = *call.cast();
+            convert(pool, shift, rounds, *x, *y)
+        });
+    }
 }
 
 trait Number: Element {
@@ -55,6 +58,7 @@ impl<R: Real> Number for Complex<R> {
 
 /// # Safety
 /// `from` has an element for each of the parts.
+#[inline(never)]
 unsafe fn widen<T: Number>(from: *const u8, re: &mut [f64], im: &mut [f64]) {
     vectorized!(for (i, (re, im)) in re.iter_mut().zip(im).enumerate() {
         // SAFETY: the caller vouches for it.
@@ -64,6 +68,7 @@ unsafe fn widen<T: Number>(from: *const u8, re: &mut [f64], im: &mut [f64]) {
 
 /// # Safety
 /// `to` has room for an element for each of the parts.
+#[inline(never)]
 unsafe fn narrow<T: Number>(to: *mut u8, re: &[f64], im: &[f64]) {
     vectorized!(for (i, (&re, &im)) in re.iter().zip(im).enumerate() {
         // SAFETY: the caller vouches for it.

@@ -2,11 +2,12 @@
 
 use super::arithmetic::{larger, smaller};
 use super::chunks::GRAIN;
-use crate::each::{conjugate_if, vectorized};
+use crate::arch::vectorized;
+use crate::each::conjugate_if;
 use crate::{Kernels, Pool};
 use mathmux_api::calls::{Extreme, Sum, SumOfSquares};
 use mathmux_api::elementwise::{self, Fold, Pass};
-use mathmux_api::{Element, Real, Result, Scalar, View, c32, c64, error, for_types};
+use mathmux_api::{Element, Real, Result, Scalar, View, c32, c64, for_types, memory};
 
 /// The partial results that are kept side by side.
 const LANES: usize = 128;
@@ -106,13 +107,12 @@ unsafe fn reduce<W: Scalar>(
     identity: W,
     joins: [Join<W>; 2],
 ) -> Result<()> {
-    let shares = |axis, len: usize| {
+    let shares = |from: &View, axis: usize| {
+        let len = from.shape[axis];
         len.div_ceil(if is_folded_alone(axis, len) { SHARE * LANES } else { SHARE })
     };
     let allocate = |bytes: usize| {
-        let mut memory = Vec::<W>::new();
-        let reserved = memory.try_reserve_exact(bytes / size_of::<W>());
-        reserved.map_err(|_| error!(OutOfMemory, "{bytes} bytes do not fit in host memory"))?;
+        let mut memory = memory::with_capacity::<W>(bytes / size_of::<W>())?;
         Ok((memory.as_mut_ptr().cast(), memory))
     };
     elementwise::reduce(x, result, shares, allocate, |pass| {

@@ -1,7 +1,8 @@
 //! The LU factorization.
 
-use crate::each::{run, vectorized};
-use crate::level1::{add_multiple, magnitude};
+use crate::arch::vectorized;
+use crate::each::run;
+use crate::level1::{add_multiple_inline, magnitude};
 use crate::level3::{multiply, solve};
 use crate::{Kernels, Pool};
 use mathmux_api::calls::{Getrf, Getrs};
@@ -110,7 +111,7 @@ unsafe fn eliminate<T: Scalar>(a: Operand<T>, pivots: &mut [i32]) {
                 run(column, [1], len, |[x]| *x = shrink(*x) * unit);
             }
             for j in k + 1..a.cols() {
-                add_multiple(-*a.at(k, j), below.col(k), below.col(j));
+                add_multiple_inline(-*a.at(k, j), below.col(k), below.col(j));
             }
         }
     }

@@ -9,7 +9,7 @@ mod reflectors;
 mod spectra;
 
 use crate::Kernels;
-use mathmux_api::{Element, Operand, Result, View, error, for_types};
+use mathmux_api::{Element, Operand, Result, View, for_types, memory};
 
 pub(crate) fn register(kernels: &mut Kernels) {
     for_types!(T in scalar => {
@@ -29,10 +29,7 @@ fn room<T: Element, const N: usize>(
     let len = shapes
         .iter()
         .fold(0_usize, |len, (rows, cols)| len.saturating_add(rows.saturating_mul(*cols)));
-    let mut memory = Vec::<T>::new();
-    memory.try_reserve_exact(len).map_err(|_| {
-        error!(OutOfMemory, "a workspace of {len} elements does not fit in host memory")
-    })?;
+    let mut memory = memory::with_capacity::<T>(len)?;
     let mut next = memory.as_mut_ptr();
     let matrices = shapes.map(|(rows, cols)| {
         let matrix = Operand::new(View::dense(next.cast(), T::TYPE, [rows, cols, 1], false));

@@ -4,7 +4,6 @@
 
 use super::reflectors::{Block, reflect};
 use super::room;
-use crate::each::vectorized;
 use crate::level1::{add_multiple, inner_product};
 use crate::level2::{add_hermitian, hermitian};
 use crate::storage::Columns;
@@ -36,7 +35,7 @@ unsafe fn hetrd<T: Scalar>(_: &Pool, &Hetrd { uplo, a, d, e, tau }: &Hetrd<T>) -
             let rest = Columns::triangle(uplo, len, a.block(first, first, len, len));
             hermitian(factor, rest, v, T::zero(), w);
             let half = T::from_real(Real::nearest(-0.5));
-            vectorized!(add_multiple(half * factor * inner_product(w.conjugate(), v), v, w));
+            add_multiple(half * factor * inner_product(w.conjugate(), v), v, w);
             add_hermitian(-T::one(), v, Some(w), rest);
             (*from_pivot.ptr(), *e.at(i, 0), *tau.at(i, 0)) = (beta, beta.real(), factor);
         }

@@ -3,7 +3,8 @@
 //! faer's own passes over dependent columns, which LAPACK's format has no room for.
 
 use super::room;
-use crate::each::{run, sum, vectorized};
+use crate::arch::vectorized;
+use crate::each::{run, sum};
 use crate::level1::norm;
 use crate::level3::multiply;
 use crate::memory::copy;

@@ -4,29 +4,31 @@ mod mrg;
 mod philox;
 mod sobol;
 
-use crate::each::dispatch;
-use crate::{Kernels, Pool};
+use crate::{Arch, Kernels, Pool};
 use mathmux_api::calls::{Quasirandom, Random};
 use mathmux_api::random::{Generator, Law, Mrg, Sampler, SobolPosition, WithSampler, Word};
-use mathmux_api::{Element, Operand, Routine, View, with_element};
-use pulp::Arch;
+use mathmux_api::{Element, ElementType, Key, Operand, Routine, View};
 use std::mem::MaybeUninit;
 
 /// The words drawn at a time. They stay in the first-level cache.
 const BUFFER: usize = 3072;
 
 pub(crate) fn register(kernels: &mut Kernels) {
-    for types in Routine::Random.types() {
-        with_element!(types.input, T => {
-            kernels.add(|pool, &Random::<T> { generator, law, out }| {
-                fill_view(pool, Arch::new(), Source::Words(generator), law, 0, *out)
+    // SAFETY: each struct is laid out alike for all types, and a valid call's table is dense.
+    unsafe {
+        for key in Key::all_of(Routine::Random) {
+            kernels.serve(key, |pool, call| {
+                let Random::<u8> { generator, law, out } = *call.cast();
+                fill_view(pool, Arch::widest(), Source::Words(generator), law, 0, *out)
             });
-            kernels.add(|pool, &Quasirandom::<T> { position, law, table, out }| {
-                // SAFETY: the call is valid, so its table is dense.
-                let table = unsafe { std::slice::from_raw_parts(table.ptr(), table.len()) };
-                fill_view(pool, Arch::new(), Source::Sobol(position, table), law, 0, *out)
+        }
+        for key in Key::all_of(Routine::Quasirandom) {
+            kernels.serve(key, |pool, call| {
+                let Quasirandom::<u8> { position, law, table, out } = *call.cast();
+                let table = std::slice::from_raw_parts(table.ptr(), table.len());
+                fill_view(pool, Arch::widest(), Source::Sobol(position, table), law, 0, *out)
             });
-        });
+        }
     }
 }
 
@@ -53,55 +55,73 @@ pub fn fill_with<V: Element>(
 
 #[inline(never)]
 fn fill_view(pool: &Pool, arch: Arch, source: Source<'_>, law: Law, first: usize, out: View) {
-    law.sampler(out.ty, Fill { pool, arch, source, first, out })
+    law.sampler(out.ty, Fill { pool, arch, source, law, first, out, rounds: false })
 }
 
 /// Only made for a dense, writable host view.
+#[derive(Clone, Copy)]
 struct Fill<'a> {
     pool: &'a Pool,
     arch: Arch,
     source: Source<'a>,
+    law: Law,
     first: usize,
     out: View,
+    /// Whether the sampler's values are `f64`, and those of `out` are `f32`.
+    rounds: bool,
 }
+
+/// Turns words into the values from an index on, at an address.
+type Convert<'a> = dyn Fn(&[u32], usize, *mut u8) + Sync + 'a;
 
 impl WithSampler for Fill<'_> {
     type Output = ();
 
     fn with<S: Sampler>(self, sampler: S) {
-        /// Fewer words than this do not repay a thread.
-        const GRAIN: usize = 1 << 17;
-        let len = self.out.len() * self.out.ty.parts();
-        self.pool.split(len, GRAIN / S::Word::WORDS, |range| {
-            let Fill { arch, source, first, out, .. } = self;
-            // SAFETY: `out` holds `len` such values, and the ranges are disjoint.
-            let values = unsafe {
-                let start = out.origin.cast::<S::Value>().add(range.start);
-                std::slice::from_raw_parts_mut(start, range.len())
-            };
-            fill(arch, source, sampler, first + range.start, values);
-        });
+        // These samplers are the largest, so each is compiled for one type only.
+        if S::IS_ROUNDED {
+            self.law.sampler(ElementType::F64, Fill { rounds: true, ..self })
+        } else {
+            self.run(S::Word::WORDS, S::IS_RAW, &|words, first, out| {
+                // SAFETY: `run` gives room for a value from each input.
+                let values = unsafe {
+                    std::slice::from_raw_parts_mut(out.cast(), words.len() / S::Word::WORDS)
+                };
+                self.arch.run(
+                    #[inline(always)]
+                    || convert(sampler, words, first, values),
+                )
+            })
+        }
     }
 }
 
-/// Writes the values of a fill from index `first` on.
-fn fill<S: Sampler>(
-    arch: Arch,
-    source: Source<'_>,
-    sampler: S,
-    first: usize,
-    values: &mut [S::Value],
-) {
-    let (width, len) = (S::Word::WORDS, values.len());
-    let mut values = values.chunks_mut(BUFFER / width).zip((first..).step_by(BUFFER / width));
-    draw(arch, source, first, len, width, S::IS_RAW, &mut |words| {
-        let (values, first) = values.next().expect("each buffer of words has its values");
-        dispatch(
-            arch,
-            #[inline(always)]
-            || convert(sampler, words, first, values),
-        )
-    })
+impl Fill<'_> {
+    /// Fills with values of `width` words each.
+    #[inline(never)]
+    fn run(&self, width: usize, is_raw: bool, convert: &Convert<'_>) {
+        /// Fewer words than this do not repay a thread.
+        const GRAIN: usize = 1 << 17;
+        let Fill { pool, arch, source, first, out, rounds, .. } = *self;
+        pool.split(out.len() * out.ty.parts(), GRAIN / width, |range| {
+            let (mut next, size) = (range.start, out.ty.size() / out.ty.parts());
+            let mut wide = vec![0_f64; if rounds { range.len().min(BUFFER / width) } else { 0 }];
+            draw(arch, source, first + next, range.len(), width, is_raw, &mut |words| {
+                let (target, len) =
+                    (self.out.origin.wrapping_add(next * size), words.len() / width);
+                convert(
+                    words,
+                    first + next,
+                    if rounds { wide.as_mut_ptr().cast() } else { target },
+                );
+                for (i, &value) in wide.iter().take(len).enumerate() {
+                    // SAFETY: these are the range's own values, and the ranges are disjoint.
+                    unsafe { target.cast::<f32>().add(i).write(value as f32) }
+                }
+                next += len;
+            })
+        });
+    }
 }
 
 /// Shows `user` the inputs of `len` values of `width` words from `first` on, a buffer at a time.
@@ -135,8 +155,7 @@ fn draw(
             }
             Generator::Mrg(mut state) => each(&mut |words| {
                 mrg::draw(arch, &mut state, words);
-                dispatch(
-                    arch,
+                arch.run(
                     #[inline(always)]
                     || match width {
                         _ if is_raw => {}

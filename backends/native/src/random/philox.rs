@@ -1,7 +1,7 @@
 //! Philox blocks side by side in vector registers.
 
+use crate::arch::{Arch, Level};
 use mathmux_api::random::Philox;
-use pulp::Arch;
 
 /// Draws the next words.
 pub(super) fn draw(arch: Arch, state: &mut Philox, words: &mut [u32]) {
@@ -12,15 +12,15 @@ pub(super) fn draw(arch: Arch, state: &mut Philox, words: &mut [u32]) {
     let (blocks, tail) = rest.as_chunks_mut::<4>();
     // The vector code counts in the lowest counter word only.
     let carries = (state.block as u32).checked_add(blocks.len() as u32).is_none();
-    let done = match arch {
+    let done = match arch.level() {
         _ if carries => 0,
         #[cfg(target_arch = "x86_64")]
-        // SAFETY: the variant proves that the CPU has these instructions.
-        Arch::V3(_) => unsafe { x86::avx2(state, blocks) },
+        // SAFETY: an `Arch` proves that the CPU has these instructions.
+        Level::Avx2 => unsafe { x86::avx2(state, blocks) },
         #[cfg(target_arch = "x86_64")]
         // SAFETY: likewise.
-        Arch::V4(_) => unsafe { x86::avx512(state, blocks) },
-        _ => 0,
+        Level::Avx512 => unsafe { x86::avx512(state, blocks) },
+        Level::Baseline => 0,
     };
     for (i, block) in blocks.iter_mut().enumerate().skip(done) {
         *block = Philox::block(state.key, state.block.wrapping_add(i as u128));
@@ -32,7 +32,7 @@ pub(super) fn draw(arch: Arch, state: &mut Philox, words: &mut [u32]) {
 #[cfg(target_arch = "x86_64")]
 mod x86 {
     use super::Philox;
-    use pulp::bytemuck::cast;
+    use bytemuck::cast;
     use std::arch::x86_64::*;
 
     /// The rounds are written out, so that what all blocks share in the first ones is computed once.

@@ -10,7 +10,7 @@ use crate::kernels::survey::{can_balance, without_overflow};
 use crate::memory::Scratch;
 use mathmux_api::calls::{Geqrf, Getrf, Getri, Getrs, Potrf};
 use mathmux_api::{Batched, Element, Operand, Scalar};
-use mathmux_loader::{Plain, typed_name};
+use mathmux_loader::Plain;
 use std::ffi::c_int;
 
 /// Some of these functions fail on more matrices than one axis of a grid holds.
@@ -20,6 +20,7 @@ fn list<T>(addresses: &Scratch<'_>) -> Plain<*mut *mut T> {
     Plain(addresses.memory.cast())
 }
 
+#[inline(never)]
 fn has_lists<T: Scalar>(stream: &Stream) -> bool {
     map::is_usable(stream, u64::TYPE) && map::is_usable(stream, T::TYPE)
 }
@@ -28,44 +29,39 @@ fn has_lists<T: Scalar>(stream: &Stream) -> bool {
 struct Listed<T: Scalar>(Potrf<T>, *mut *mut T);
 
 pub(super) fn bind<T: Scalar>(l: &mut Library<'_>) {
-    let factor = bare!(
-        l,
-        i32,
-        &typed_name("!potrfBatched", T::TYPE),
-        |Listed::<T>(Potrf { uplo, a, info }, list), _s| {
+    let factor =
+        bare!(l, Narrow, "!potrfBatched", |Listed::<T>(Potrf { uplo, a, info }, list), _s| {
             (uplo, a.rows(), Plain(list), a.ld(), info, a.count())
-        }
-    );
+        });
     l.add_with(factor, has_lists::<T>, |step, stream, &Batched(call): &Batched<Potrf<T>>| {
-        let run = |a| {
+        let mut run = |a| {
             Batched(Potrf { a, ..call }).chunks(MOST).try_for_each(|Batched(chunk)| {
                 let addresses = map::addresses(stream, *chunk.a)?;
                 step.run(stream, &Listed(chunk, list(&addresses).0))
             })
         };
         // SAFETY: the call is valid.
-        unsafe { on_triangle(stream, call.uplo, call.a, run) }
+        unsafe { on_triangle(stream, call.uplo, call.a, &mut run) }
     });
 }
 
-pub(in crate::cuda) fn bind_cublas<T: Scalar>(cublas: &mut Functions<'_, i32>) {
-    let name = |routine: &str| typed_name(&format!("cublas!{routine}Batched"), T::TYPE);
+pub(in crate::cuda) fn bind_cublas<T: Scalar>(cublas: &mut Functions<'_>) {
     cublas.bind_prepared(
-        &name("getrf"),
+        "cublas!getrfBatched",
         |stream| has_lists::<T>(stream) && (!T::TYPE.is_complex() || can_balance::<T>(stream)),
         |stream, &Batched(call @ Getrf::<T> { a, pivots, info }), launch| {
             let addresses = map::addresses(stream, *a)?;
             let run = || launch((a.rows(), list::<T>(&addresses), a.ld(), pivots, info, a.count()));
             match T::TYPE.is_complex() {
                 // SAFETY: the call is valid.
-                true => unsafe { without_overflow(stream, &call, run) },
+                true => unsafe { without_overflow(stream, &call, &run) },
                 false => run(),
             }
         },
     );
     // In the next two, `info` is on the host, and only reports wrong arguments.
     cublas.bind_prepared(
-        &name("getrs"),
+        "cublas!getrsBatched",
         has_lists::<T>,
         |stream, calls: &Batched<Getrs<T>>, launch| {
             calls.chunks(MOST).try_for_each(|Batched(Getrs { op, a, pivots, b })| {
@@ -88,7 +84,7 @@ pub(in crate::cuda) fn bind_cublas<T: Scalar>(cublas: &mut Functions<'_, i32>) {
         },
     );
     cublas.bind_prepared(
-        &name("geqrf"),
+        "cublas!geqrfBatched",
         |stream| has_lists::<T>(stream) && can_balance::<T>(stream),
         |stream, calls: &Batched<Geqrf<T>>, launch| {
             calls.chunks(MOST).try_for_each(|Batched(call @ Geqrf { a, tau })| {
@@ -105,12 +101,12 @@ pub(in crate::cuda) fn bind_cublas<T: Scalar>(cublas: &mut Functions<'_, i32>) {
                     a.count(),
                 );
                 // SAFETY: the call is valid.
-                unsafe { without_overflow(stream, &call, || launch(arguments)) }
+                unsafe { without_overflow(stream, &call, &|| launch(arguments)) }
             })
         },
     );
     cublas.bind_prepared(
-        &name("getri"),
+        "cublas!getriBatched",
         has_lists::<T>,
         |stream, calls: &Batched<Getri<T>>, launch| {
             calls.chunks(MOST).try_for_each(|Batched(Getri { a, pivots })| {
@@ -118,7 +114,7 @@ pub(in crate::cuda) fn bind_cublas<T: Scalar>(cublas: &mut Functions<'_, i32>) {
                 let (_info_memory, info): (_, Operand<c_int>) =
                     stream.pool.matrices([a.count(), 1, 1])?;
                 // SAFETY: the call is valid, and the copy is new.
-                unsafe { map::assign::<T>(stream, *a, *factors)? };
+                unsafe { map::assign(stream, *a, *factors)? };
                 let (from, to) = (map::addresses(stream, *factors)?, map::addresses(stream, *a)?);
                 launch((
                     a.rows(),

@@ -6,7 +6,7 @@ use crate::kernels::map;
 use crate::kernels::survey::{can_balance, without_overflow};
 use mathmux_api::calls::*;
 use mathmux_api::{Accelerator, Diag, Direction, Operand, Result, Scalar, Transfer, Uplo};
-use mathmux_loader::Plain;
+use mathmux_loader::{Plain, Width};
 
 pub(super) fn bind<T: Scalar>(library: &mut Library<'_>) {
     triangles::<T>(library);
@@ -41,7 +41,7 @@ fn triangles<T: Scalar>(l: &mut Library<'_>) {
         (s.params(), uplo, a.rows(), ty::<T>(), a, a.ld(), ty::<T>()) (info)
     };
     l.add_with(potrf, |_| true, cholesky_by_lower);
-    l.add(bare!(l, i64, "Xpotrs", |Potrs::<T> { uplo, a, b }, s| {
+    l.add(bare!(l, Wide, "Xpotrs", |Potrs::<T> { uplo, a, b }, s| {
         (
             s.params(),
             uplo,
@@ -63,12 +63,14 @@ fn triangles<T: Scalar>(l: &mut Library<'_>) {
         |call| (call.uplo, &mut call.a),
     );
     // Some releases of CUDA 12 answer this one query in elements, not in bytes.
-    let invert = l.step::<i64, _, _, _>(
+    let invert = l.step(
         "Xtrtri",
+        T::TYPE,
+        Width::Wide,
         size_of::<T>(),
-        Some(|&Trtri::<T> { uplo, diag, a }, s| {
+        |&Trtri::<T> { uplo, diag, a }, s| {
             (uplo, diag, a.rows(), ty::<T>(), a, a.ld(), Plain(s.answers.0), Plain(s.answers.1))
-        }),
+        },
         |&Trtri::<T> { uplo, diag, a }, s| {
             let (device, host) = (s.device, s.host);
             (
@@ -131,10 +133,11 @@ unsafe fn copy_low_halves<A: mathmux_api::Element, B: mathmux_api::Element>(
 ///
 /// # Safety
 /// `pivots` are a valid call's.
+#[inline(never)]
 unsafe fn with_wide_pivots(
     stream: &Stream,
     pivots: Operand<i32>,
-    run: impl FnOnce(Operand<i64>) -> Result<()>,
+    run: &dyn Fn(Operand<i64>) -> Result<()>,
 ) -> Result<()> {
     let (_memory, wide) = stream.pool.matrices::<i64>(pivots.shape)?;
     // SAFETY: the caller vouches for the pivots, and the wide ones are new.
@@ -142,10 +145,12 @@ unsafe fn with_wide_pivots(
 }
 
 fn lu<T: Scalar>(l: &mut Library<'_>) {
-    let factor = l.step::<i64, Wide<Getrf<T>>, _, _>(
+    let factor = l.step::<Wide<Getrf<T>>, _, _>(
         "Xgetrf",
+        T::TYPE,
+        Width::Wide,
         1,
-        Some(|&Wide(Getrf { a, .. }, _), s| {
+        |&Wide(Getrf { a, .. }, _), s| {
             (
                 s.params(),
                 a.rows(),
@@ -157,7 +162,7 @@ fn lu<T: Scalar>(l: &mut Library<'_>) {
                 Plain(s.answers.0),
                 Plain(s.answers.1),
             )
-        }),
+        },
         |&Wide(Getrf { a, info, .. }, pivots), s| {
             let (device, host) = (s.device, s.host);
             (
@@ -182,11 +187,11 @@ fn lu<T: Scalar>(l: &mut Library<'_>) {
         factor,
         |_| true,
         |step, stream, &call: &Getrf<T>| unsafe {
-            with_wide_pivots(stream, call.pivots, |wide| step.run(stream, &Wide(call, wide)))
+            with_wide_pivots(stream, call.pivots, &|wide| step.run(stream, &Wide(call, wide)))
         },
     );
 
-    let solve = bare!(l, i64, "Xgetrs", |Wide(Getrs::<T> { op, a, b, .. }, pivots), s| {
+    let solve = bare!(l, Wide, "Xgetrs", |Wide(Getrs::<T> { op, a, b, .. }, pivots), s| {
         (
             s.params(),
             op,
@@ -225,10 +230,11 @@ struct Wide<C>(C, Operand<i64>);
 ///
 /// # Safety
 /// `pivots` are a valid call's.
+#[inline(never)]
 unsafe fn with_uploaded_pivots(
     stream: &Stream,
     pivots: Operand<i32>,
-    run: impl FnOnce(Operand<i64>) -> Result<()>,
+    run: &dyn Fn(Operand<i64>) -> Result<()>,
 ) -> Result<()> {
     let (_memory, wide) = stream.pool.matrices::<i64>(pivots.shape)?;
     // SAFETY: the caller vouches for the pivots, and their copy outlives the wait.
@@ -263,7 +269,7 @@ fn indefinite<T: Scalar>(l: &mut Library<'_>) {
                 |_| true,
                 // SAFETY: the call is valid.
                 |step, stream, &call: &$Solve<T>| unsafe {
-                    with_uploaded_pivots(stream, call.pivots, |wide| {
+                    with_uploaded_pivots(stream, call.pivots, &|wide| {
                         step.run(stream, &Wide(call, wide))
                     })
                 },
@@ -280,8 +286,8 @@ fn indefinite<T: Scalar>(l: &mut Library<'_>) {
     };
     // SAFETY: the call is valid.
     l.add_with(factor, super::has_kernels::<T>, |step, stream, &call: &Hetrf<T>| unsafe {
-        on_triangle(stream, call.uplo, call.a, |a| {
-            with_wide_pivots(stream, call.pivots, |wide| {
+        on_triangle(stream, call.uplo, call.a, &mut |a| {
+            with_wide_pivots(stream, call.pivots, &|wide| {
                 step.run(stream, &Wide(Hetrf { a, ..call }, wide))
             })
         })
@@ -295,7 +301,7 @@ fn indefinite<T: Scalar>(l: &mut Library<'_>) {
         solve,
         |_| true,
         |step, stream, &call: &Hetrs<T>| unsafe {
-            with_uploaded_pivots(stream, call.pivots, |wide| step.run(stream, &Wide(call, wide)))
+            with_uploaded_pivots(stream, call.pivots, &|wide| step.run(stream, &Wide(call, wide)))
         },
     );
 }
@@ -318,9 +324,9 @@ fn reflectors<T: Scalar>(l: &mut Library<'_>) {
     };
     // SAFETY: the call is valid.
     l.add_with(reduce, can_balance::<T>, |step, stream, &call: &Hetrd<T>| unsafe {
-        on_triangle(stream, call.uplo, call.a, |a| {
+        on_triangle(stream, call.uplo, call.a, &mut |a| {
             let call = Hetrd { a, ..call };
-            without_overflow(stream, &call, || step.run(stream, &call))
+            without_overflow(stream, &call, &|| step.run(stream, &call))
         })
     });
     l.add(narrow! { l, "!{or|un}gtr", |

@@ -6,15 +6,17 @@ mod spectra;
 
 use super::blas::{BLAS, version};
 use crate::Stream;
-use crate::blas::WithHandle;
+use crate::blas::{WithHandle, describe};
 use crate::kernels::map;
 use crate::status::{Codes, Status};
 use crate::vendor::{Handle, Solver};
-use mathmux_api::{
-    Accelerator, Call, Operand, Result, Route, Scalar, Table, Uplo, ensure, for_types,
+use mathmux_api::{Accelerator, Call, ElementType, Erased, Key, Operand, Result, Route, Scalar};
+use mathmux_api::{Table, Uplo, ensure, for_types};
+use mathmux_loader::{
+    Arguments, Caller, Plain, Renamed, Symbols, Width, functions, origin, typed_name,
 };
-use mathmux_loader::{Arguments, Int, Plain, Renamed, Symbols, functions, invoke, origin};
 use std::ffi::{c_int, c_void};
+use std::marker::PhantomData;
 use std::ptr::null_mut;
 
 pub(super) use batches::bind_cublas;
@@ -107,16 +109,28 @@ fn ty<T: mathmux_api::Element>() -> Plain<c_int> {
     Plain(super::batches::data_type(T::TYPE))
 }
 
-/// One function with its workspace, for valid operands of the kind `C`.
-struct Step<C> {
-    address: usize,
-    limit: usize,
-    run: Box<dyn Fn(&Stream, &C) -> Result<()> + Send + Sync>,
+/// A function's address, and the caller for its arguments.
+type Bound = (usize, &'static Caller<WithHandle, Space>);
+
+/// One function with its workspace.
+#[derive(Clone, Copy)]
+struct Function {
+    api: Dense,
+    width: Width,
+    /// The bytes in which the query counts.
+    unit: usize,
+    query: Option<Bound>,
+    routine: Bound,
 }
 
+/// A [`Function`] for valid operands of the kind `C`.
+struct Step<C>(Function, PhantomData<fn(&C)>);
+
 impl<C> Step<C> {
+    #[inline(always)]
     fn run(&self, stream: &Stream, operands: &C) -> Result<()> {
-        (self.run)(stream, operands)
+        // SAFETY: the callers were made for `C`.
+        unsafe { self.0.run(stream, std::ptr::from_ref(operands).cast()) }
     }
 }
 
@@ -128,51 +142,77 @@ struct Library<'a> {
 }
 
 impl Library<'_> {
-    /// The function `name`, whose workspace `name_bufferSize` gives in `unit` bytes, if it has one.
-    fn step<
-        I: Int,
-        C: 'static,
-        Q: Arguments<WithHandle<I>> + 'static,
-        A: Arguments<WithHandle<I>> + 'static,
-    >(
+    /// The function `name`, whose workspace `name_bufferSize` gives in `unit` bytes.
+    #[inline(always)]
+    fn step<C, Q: Arguments<WithHandle>, A: Arguments<WithHandle>>(
         &self,
         name: &str,
+        ty: ElementType,
+        width: Width,
         unit: usize,
-        query: Option<fn(&C, &Space) -> Q>,
-        arguments: fn(&C, &Space) -> A,
+        query: impl Fn(&C, &Space) -> Q + Copy,
+        arguments: impl Fn(&C, &Space) -> A + Copy,
     ) -> Option<Step<C>> {
-        let (api, address) = (self.api, self.symbols.address(name, A::signature::<Status>)?);
+        let function =
+            self.find(name, ty, width, unit, Some(Caller::of(query)), Caller::of(arguments))?;
+        Some(Step(function, PhantomData))
+    }
+
+    /// A function that takes no workspace.
+    #[inline(always)]
+    fn bare<C, A: Arguments<WithHandle>>(
+        &self,
+        name: &str,
+        ty: ElementType,
+        width: Width,
+        arguments: impl Fn(&C, &Space) -> A + Copy,
+    ) -> Option<Step<C>> {
+        Some(Step(self.find(name, ty, width, 0, None, Caller::of(arguments))?, PhantomData))
+    }
+
+    #[inline(never)]
+    fn find(
+        &self,
+        name: &str,
+        ty: ElementType,
+        width: Width,
+        unit: usize,
+        query: Option<&'static Caller<WithHandle, Space>>,
+        routine: &'static Caller<WithHandle, Space>,
+    ) -> Option<Function> {
+        let bound = |suffix: &str, caller: &'static Caller<_, _>| {
+            Some((
+                self.symbols
+                    .address(&(typed_name(name, ty) + suffix), caller.signature.at(width))?,
+                caller,
+            ))
+        };
+        let routine = bound("", routine)?;
         let query = match query {
-            Some(query) => Some((
-                query,
-                self.symbols.address(&format!("{name}_bufferSize"), Q::signature::<Status>)?,
-            )),
+            Some(query) => Some(bound("_bufferSize", query)?),
             None => None,
         };
-        let run = move |stream: &Stream, operands: &C| {
-            // SAFETY: the lines give the functions' arguments, the operands are valid, and the
-            // workspace is as the query asks.
-            with_space(api, stream, unit, &|handle, space, is_query| unsafe {
-                match query {
-                    _ if !is_query => {
-                        invoke(address, handle, &BLAS.flags, arguments(operands, space))
-                    }
-                    Some((query, address)) => {
-                        invoke(address, handle, &BLAS.flags, query(operands, space))
-                    }
-                    None => 0,
-                }
-            })
-        };
-        Some(Step { address, limit: I::LIMIT, run: Box::new(run) })
+        Some(Function { api: self.api, width, unit, query, routine })
     }
 
     /// Serves a call by one function.
+    #[inline(always)]
     fn add<C: Call>(&mut self, step: Option<Step<C>>) {
-        self.add_with(step, |_| true, |step, stream, call| step.run(stream, call));
+        if let Some(Step(function, _)) = step {
+            self.serve(C::KEY, function);
+        }
+    }
+
+    #[inline(never)]
+    fn serve(&mut self, key: Key, function: Function) {
+        // SAFETY: `add` gives the key of the call that the function takes.
+        let run = move |stream: &Stream, call, _| unsafe { function.run(stream, call) };
+        let entry = self.table.add_erased(key, Route::Vendor, run);
+        (entry.limit, entry.origin) = (function.width.limit(), origin(function.routine.0));
     }
 
     /// Serves a call by `routine`, where the kernels that it needs beside are `usable`.
+    #[inline(always)]
     fn add_with<C: Call, S: 'static>(
         &mut self,
         step: Option<Step<S>>,
@@ -180,12 +220,9 @@ impl Library<'_> {
         routine: impl Fn(&Step<S>, &Stream, &C) -> Result<()> + Send + Sync + 'static,
     ) {
         let Some(step) = step else { return };
-        let (limit, origin, usable) =
-            (step.limit, origin(step.address), move |stream: &Stream, _| usable(stream));
-        let entry = self
-            .table
-            .add_if(Route::Vendor, usable, move |stream, call| routine(&step, stream, call));
-        (entry.limit, entry.origin) = (limit, origin);
+        let Function { routine: (address, _), width, .. } = step.0;
+        self.table.add(Route::Vendor, move |stream, call| routine(&step, stream, call));
+        describe(self.table, C::KEY, usable, address, width);
     }
 
     /// Serves a call by a function that may use the triangle that is not named as its workspace.
@@ -198,7 +235,7 @@ impl Library<'_> {
             let (uplo, &mut a) = matrix(&mut call);
             // SAFETY: the call is valid.
             unsafe {
-                on_triangle(stream, uplo, a, |copy| {
+                on_triangle(stream, uplo, a, &mut |copy| {
                     *matrix(&mut call).1 = copy;
                     step.run(stream, &call)
                 })
@@ -216,59 +253,66 @@ fn has_kernels<T: Scalar>(stream: &Stream) -> bool {
 ///
 /// # Safety
 /// `a` is writable device memory.
+#[inline(never)]
 unsafe fn on_triangle<T: Scalar>(
     stream: &Stream,
     uplo: Uplo,
     a: Operand<T>,
-    routine: impl FnOnce(Operand<T>) -> Result<()>,
+    routine: &mut dyn FnMut(Operand<T>) -> Result<()>,
 ) -> Result<()> {
     let (_memory, copy) = stream.pool.matrices::<T>(a.shape)?;
     // SAFETY: the caller vouches for `a`, and the copy is new.
     unsafe {
-        map::assign::<T>(stream, *a, *copy)?;
+        map::assign(stream, *a, *copy)?;
         routine(copy)?;
         map::assign_triangle(stream, uplo, copy, a)
     }
 }
 
-/// Calls `function` as the query, and then with the workspace that it asked for.
-fn with_space(
-    api: Dense,
-    stream: &Stream,
-    unit: usize,
-    function: &dyn Fn(Handle, &Space, bool) -> Status,
-) -> Result<()> {
-    stream.with_handles(|handles| {
-        let session = match &mut handles.solver {
-            Some(session) => session,
-            empty => empty.insert(Box::new(Session::new(api, stream.raw_stream())?)),
+impl Function {
+    /// Calls the query, and then the function with the workspace that it asked for.
+    ///
+    /// # Safety
+    /// The operands are valid, and what the callers were made for.
+    #[inline(never)]
+    unsafe fn run(&self, stream: &Stream, operands: Erased) -> Result<()> {
+        let Function { api, unit, query, routine, .. } = *self;
+        // SAFETY: the lines give the functions' arguments, and the workspace is as the query asks.
+        let call = |(address, caller): Bound, handle, space: &Space| unsafe {
+            caller.call(operands, space, address, handle, &BLAS.flags)
         };
-        let &Session { handle, params, .. } =
-            session.downcast_ref().expect("a CUDA stream has a cuSOLVER session");
-        let (mut device_len, mut host_len, mut elements, none) = (0, 0, 0, (null_mut(), 0));
-        let answers = (&raw mut device_len, &raw mut host_len, &raw mut elements);
-        let space = Space { params, answers, device: none, host: none, info: null_mut() };
-        CODES.check(function(handle, &space, true))?;
-        ensure!(
-            elements >= 0,
-            TooLarge,
-            "the workspace is more than cuSOLVER's 32-bit integers reach"
-        );
-        let device_len = device_len.max(elements as usize);
-        let (device, info) = (
-            stream.pool.scratch(device_len.saturating_mul(unit))?,
-            stream.pool.scratch(size_of::<c_int>())?,
-        );
-        let mut host = vec![0_u128; host_len.div_ceil(size_of::<u128>())];
-        let (device, info) = ((device.memory.cast(), device_len), info.memory.cast());
-        let status = function(
-            handle,
-            &Space { device, host: (host.as_mut_ptr().cast(), host_len), info, ..space },
-            false,
-        );
-        let done = if host.is_empty() { Ok(()) } else { stream.sync() };
-        CODES.check(status).and(done)
-    })
+        stream.with_handles(|handles| {
+            let session = match &mut handles.solver {
+                Some(session) => session,
+                empty => empty.insert(Box::new(Session::new(api, stream.raw_stream())?)),
+            };
+            let &Session { handle, params, .. } =
+                session.downcast_ref().expect("a CUDA stream has a cuSOLVER session");
+            let (mut device_len, mut host_len, mut elements, none) = (0, 0, 0, (null_mut(), 0));
+            let answers = (&raw mut device_len, &raw mut host_len, &raw mut elements);
+            let space = Space { params, answers, device: none, host: none, info: null_mut() };
+            CODES.check(query.map_or(0, |query| call(query, handle, &space)))?;
+            ensure!(
+                elements >= 0,
+                TooLarge,
+                "the workspace is more than cuSOLVER's 32-bit integers reach"
+            );
+            let device_len = device_len.max(elements as usize);
+            let (device, info) = (
+                stream.pool.scratch(device_len.saturating_mul(unit))?,
+                stream.pool.scratch(size_of::<c_int>())?,
+            );
+            let mut host = vec![0_u128; host_len.div_ceil(size_of::<u128>())];
+            let (device, info) = ((device.memory.cast(), device_len), info.memory.cast());
+            let status = call(
+                routine,
+                handle,
+                &Space { device, host: (host.as_mut_ptr().cast(), host_len), info, ..space },
+            );
+            let done = if host.is_empty() { Ok(()) } else { stream.sync() };
+            CODES.check(status).and(done)
+        })
+    }
 }
 
 /// A [`Step`] of the 64-bit interface. A line gives the name, the operands, the arguments before
@@ -276,10 +320,12 @@ fn with_space(
 macro_rules! wide {
     ($library:expr, $name:literal, |$operands:pat_param, $s:ident| ($($shared:expr),*) ($($info:expr),*) $(+ $last:expr)?) => {{
         #[allow(unused_variables)]
-        let step = $library.step::<i64, _, _, _>(
+        let step = $library.step(
             $name,
+            T::TYPE,
+            mathmux_loader::Width::Wide,
             1,
-            Some(|&$operands, $s| ($($shared,)* Plain($s.answers.0), Plain($s.answers.1), $($last,)?)),
+            |&$operands, $s| ($($shared,)* Plain($s.answers.0), Plain($s.answers.1), $($last,)?),
             |&$operands, $s| ($($shared,)* Plain($s.device.0), Plain($s.device.1), Plain($s.host.0), Plain($s.host.1), $($info,)* $($last,)?),
         );
         step
@@ -293,10 +339,12 @@ macro_rules! narrow {
     };
     ($library:expr, $name:literal, |$operands:pat_param, $s:ident| ($($shared:expr),*) ($info:expr) query ($($query:expr),*)) => {{
         #[allow(unused_variables)]
-        let step = $library.step::<i32, _, _, _>(
-            &mathmux_loader::typed_name($name, T::TYPE),
+        let step = $library.step(
+            $name,
+            T::TYPE,
+            mathmux_loader::Width::Narrow,
             size_of::<T>(),
-            Some(|&$operands, $s| ($($query,)* Plain($s.answers.2))),
+            |&$operands, $s| ($($query,)* Plain($s.answers.2)),
             |&$operands, $s| ($($shared,)* Plain($s.device.0.cast::<T>()), $s.device.1, $info),
         );
         step
@@ -305,8 +353,8 @@ macro_rules! narrow {
 
 /// A [`Step`] that takes no workspace.
 macro_rules! bare {
-    ($library:expr, $I:ty, $name:expr, |$operands:pat_param, $s:ident| $arguments:expr) => {
-        $library.step::<$I, _, (usize,), _>($name, 0, None, |&$operands, $s| $arguments)
+    ($library:expr, $Width:ident, $name:expr, |$operands:pat_param, $s:ident| $arguments:expr) => {
+        $library.bare($name, T::TYPE, mathmux_loader::Width::$Width, |&$operands, $s| $arguments)
     };
 }
 

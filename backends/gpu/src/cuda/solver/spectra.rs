@@ -126,7 +126,7 @@ unsafe fn by_polar<T: Scalar>(
         let epsilon = if size_of::<T::Real>() == 4 { f32::EPSILON.into() } else { f64::EPSILON };
         let is_good = error <= epsilon && stream.read(call.info)? == 0;
         if is_good && has_vectors {
-            map::assign::<T>(stream, *v.after(Op::Adjoint), *call.vh)?;
+            map::assign(stream, *v.after(Op::Adjoint), *call.vh)?;
         }
         Ok(is_good)
     }

@@ -4,9 +4,9 @@ use super::strips::Strips;
 use crate::Stream;
 use crate::kernels::map::Slot;
 use crate::kernels::proof::on_device;
-use crate::kernels::{Family, Module};
+use crate::kernels::{Family, Module, only_variant};
 use mathmux_api::calls::Convert;
-use mathmux_api::{ElementType, Result, Route, Table, View, f16, for_conversions};
+use mathmux_api::{ElementType, Key, Result, Route, Routine, Table, View, f16};
 
 const STRIP: usize = 8;
 /// The type under which the one module is kept.
@@ -25,11 +25,25 @@ pub(in crate::kernels) static CONVERT: Family = Family {
 };
 
 pub(super) fn register(table: &mut Table<Stream>) {
-    let is_usable = |stream: &Stream, _| stream.gpu.modules.is_usable(stream, &CONVERT, WIDE, 0);
-    for_conversions!(T, U => table.add_if(Route::Kernel, is_usable, |stream, &Convert::<T, U> { shift, rounds, x, y }| {
-        // SAFETY: the call is valid.
-        unsafe { convert(stream, stream.gpu.modules.get(stream, &CONVERT, WIDE, 0)?, shift, rounds, [*x, *y]) }
-    }));
+    for key in Key::all_of(Routine::Convert) {
+        // SAFETY: the struct is laid out alike for all types, and the call is valid.
+        unsafe {
+            table.add_as(
+                key,
+                Route::Kernel,
+                |stream, &Convert::<u8, u8> { shift, rounds, x, y }| {
+                    convert(
+                        stream,
+                        stream.gpu.modules.get(stream, &CONVERT, WIDE, 0)?,
+                        shift,
+                        rounds,
+                        [*x, *y],
+                    )
+                },
+            );
+        }
+        table.restrict(key, CONVERT.works(WIDE, only_variant));
+    }
 }
 
 /// # Safety

@@ -7,8 +7,6 @@ use mathmux_api::calls::{Extreme, Sum, SumOfSquares};
 use mathmux_api::elementwise::{self, Fold, Pass};
 use mathmux_api::{Element, ElementType, Real, Result, Scalar, Table, View, for_types};
 
-use std::cell::Cell;
-
 const THREADS: usize = 256;
 
 pub(in crate::kernels) static FOLD: Family = Family {
@@ -75,15 +73,13 @@ unsafe fn reduce(
         Fold::Smallest => c"fold_smallest",
         Fold::Largest => c"fold_largest",
     };
-    let source = Cell::new(x);
-    let shares = |axis, len: usize| {
-        len.div_ceil(share(source.get().len()) * lanes(axis, len, source.get().ty))
+    let shares = |from: &View, axis: usize| {
+        from.shape[axis].div_ceil(share(from.len()) * lanes(axis, from.shape[axis], from.ty))
     };
     let allocate = |bytes| stream.pool.scratch(bytes).map(|scratch| (scratch.memory, scratch));
     elementwise::reduce(x, result, shares, allocate, |pass| {
         let (Pass { from, to, axis, is_first, is_last }, (len, step, shares)) = (pass, pass.line());
         let lanes = axis.map_or(1, |axis| lanes(axis, len, from.ty));
-        source.set(to);
         let mut strides = [from, to]
             .map(|view| view.strides.map(|stride| stride.wrapping_mul(view.ty.size() as isize)));
         strides[0][0] = strides[0][0].wrapping_mul(lanes as isize);

@@ -27,10 +27,14 @@ impl WithSampler for Inputs {
     type Output = String;
 
     fn with<S: Sampler>(self, _: S) -> String {
-        let bytes = size_of::<S::Word>();
-        let numbers = if bytes == 4 { numbers::<f32>() } else { numbers::<f64>() };
-        format!("#define WORD_BYTES {bytes}\n#define IS_RAW {}\n{numbers}", S::IS_RAW)
+        inputs(size_of::<S::Word>(), S::IS_RAW)
     }
+}
+
+#[inline(never)]
+fn inputs(bytes: usize, is_raw: bool) -> String {
+    let numbers = if bytes == 4 { numbers::<f32>() } else { numbers::<f64>() };
+    format!("#define WORD_BYTES {bytes}\n#define IS_RAW {is_raw}\n{numbers}")
 }
 
 fn numbers<R: Precision>() -> String {

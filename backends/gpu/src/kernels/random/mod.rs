@@ -1,13 +1,13 @@
 //! Random fills. Each pair of a generator and a law is a module of its own.
 
 mod definitions;
+mod proof;
 
-use super::proof::{identical, on_device};
-use super::{Family, Launch, Module};
+use super::{Family, Launch, Module, only_variant};
 use crate::Stream;
 use mathmux_api::calls::{Quasirandom, Random};
 use mathmux_api::random::{Generator, Law, Mrg, Philox, Sampler, SobolPosition, WithSampler, Word};
-use mathmux_api::{Call, Element, ElementType, Result, Route, Routine, Table, View, with_element};
+use mathmux_api::{Call, Element, ElementType, Key, Result, Route, Routine, Table, View};
 
 pub(super) static FAMILY: Family = Family {
     name: "random",
@@ -19,29 +19,38 @@ pub(super) static FAMILY: Family = Family {
     ),
     definitions: definitions::definitions,
     samples,
-    prove,
+    prove: proof::prove,
 };
 
 /// The most threads of a fill from MRG32k3a, each of which first jumps to its place.
 const MRG_THREADS: usize = 1 << 18;
 
 pub(super) fn register(table: &mut Table<Stream>) {
-    fn add<C: Call>(table: &mut Table<Stream>, parts: fn(&C) -> (Source, Law, View)) {
-        table.add_if(
-            Route::Kernel,
-            // The simplest module speaks for the others, which are built when they are needed.
-            |stream: &Stream, _| stream.gpu.modules.is_usable(stream, &FAMILY, u32::TYPE, 0),
-            move |stream: &Stream, call: &C| {
-                let (source, law, out) = parts(call);
-                law.sampler(out.ty, Fill { stream, module: None, source, law, out })
-            },
-        );
-    }
-    for types in Routine::Random.types() {
-        with_element!(types.input, T => {
-            add(table, |c: &Random<T>| (Source::Words(c.generator), c.law, *c.out));
-            add(table, |c: &Quasirandom<T>| (Source::Sobol(c.position, *c.table), c.law, *c.out));
+    // SAFETY: each struct is laid out alike for all types.
+    unsafe {
+        add(table, Routine::Random, |c: &Random<u8>| (Source::Words(c.generator), c.law, *c.out));
+        add(table, Routine::Quasirandom, |c: &Quasirandom<u8>| {
+            (Source::Sobol(c.position, *c.table), c.law, *c.out)
         });
+    }
+}
+
+/// # Safety
+/// The routine's struct can be read as a `C`, whatever its type.
+unsafe fn add<C: Call>(
+    table: &mut Table<Stream>,
+    routine: Routine,
+    parts: fn(&C) -> (Source, Law, View),
+) {
+    for key in Key::all_of(routine) {
+        let run = move |stream: &Stream, call: &C| {
+            let (source, law, out) = parts(call);
+            Fill { stream, module: None, source, law, out }.run()
+        };
+        // SAFETY: passed on from the caller.
+        unsafe { table.add_as(key, Route::Kernel, run) };
+        // The simplest module speaks for the others, which are built when they are needed.
+        table.restrict(key, FAMILY.works(u32::TYPE, only_variant));
     }
 }
 
@@ -116,15 +125,35 @@ struct Fill<'a> {
     out: View,
 }
 
-impl WithSampler for Fill<'_> {
-    type Output = Result<()>;
+/// A sampler as a kernel takes it.
+struct Packed {
+    bytes: [u64; 7],
+    /// The type of a value, and the words that it takes.
+    ty: ElementType,
+    words: usize,
+}
 
-    fn with<S: Sampler>(self, sampler: S) -> Result<()> {
+struct Pack;
+
+impl WithSampler for Pack {
+    type Output = Packed;
+
+    fn with<S: Sampler>(self, sampler: S) -> Packed {
+        let mut packed = Packed { bytes: [0; 7], ty: S::Value::TYPE, words: S::Word::WORDS };
+        const { assert!(size_of::<S>() <= size_of::<[u64; 7]>() && align_of::<S>() <= 8) };
+        // SAFETY: it fits, and has no padding.
+        unsafe { packed.bytes.as_mut_ptr().cast::<S>().write(sampler) };
+        packed
+    }
+}
+
+impl Fill<'_> {
+    fn run(self) -> Result<()> {
         const BLOCK: usize = 256;
         const THREADS: usize = 1 << 23;
         let Fill { stream, module, source, law, out } = self;
-        let len = out.len() * out.ty.parts();
-        let wanted = (len * S::Word::WORDS).div_ceil(4 * groups_at_once(law)).max(BLOCK);
+        let (len, sampler) = (out.len() * out.ty.parts(), law.sampler(out.ty, Pack));
+        let wanted = (len * sampler.words).div_ceil(4 * groups_at_once(law)).max(BLOCK);
         let mut state = [0; 4 + Philox::ROUNDS];
         let (first, rest) = state.split_at_mut(4);
         let (kind, threads, position) = match source {
@@ -151,71 +180,14 @@ impl WithSampler for Fill<'_> {
         first.copy_from_slice(&position);
         let variant = Recipe { source: kind, law }.variant();
         let module = module
-            .map_or_else(|| stream.gpu.modules.get(stream, &FAMILY, S::Value::TYPE, variant), Ok)?;
-        let mut arguments = Arguments { out: out.origin, len, source: state, sampler: [0; 7] };
+            .map_or_else(|| stream.gpu.modules.get(stream, &FAMILY, sampler.ty, variant), Ok)?;
+        let arguments = Arguments { out: out.origin, len, source: state, sampler: sampler.bytes };
         let launch = Launch {
             grid: [threads.div_ceil(BLOCK) as u32, 1, 1],
             block: [BLOCK as u32, 1, 1],
             shared_bytes: 0,
         };
-        const { assert!(size_of::<S>() <= size_of::<[u64; 7]>() && align_of::<S>() <= 8) };
-        // SAFETY: the sampler fits, `Arguments` mirrors the kernel's struct, and the memory is valid.
-        unsafe {
-            arguments.sampler.as_mut_ptr().cast::<S>().write(sampler);
-            module.launch(stream, c"random_fill", launch, arguments)
-        }
-    }
-}
-
-/// Compares the module with the scalar definition, on enough values to reach the tails.
-fn prove(stream: &Stream, module: &Module) -> Result<bool> {
-    let recipe = Recipe::of(module.variant);
-    let mut laws = Law::EXAMPLES.iter().filter(|law| law.name() == recipe.law.name());
-    laws.try_fold(true, |right, &law| {
-        Ok(right && law.sampler(module.ty, Proof(stream, module, Recipe { law, ..recipe }))?)
-    })
-}
-
-struct Proof<'a>(&'a Stream, &'a Module, Recipe);
-
-impl WithSampler for Proof<'_> {
-    type Output = Result<bool>;
-
-    fn with<S: Sampler>(self, sampler: S) -> Result<bool> {
-        const VALUES: usize = 4002;
-        const DIMENSIONS: usize = 3;
-        let Proof(stream, module, Recipe { source: kind, law }) = self;
-        let mut philox = Philox::new(0x5EED_0000_0001).skipped((1 << 66) - 99);
-        let start = if kind == SourceKind::Mrg {
-            Generator::Mrg(Mrg::new(1))
-        } else {
-            Generator::Philox(philox)
-        };
-        let position = SobolPosition { point: (1 << 40) - 99, dimension: 1 };
-        let number = |_| u64::join(&[philox.next_word(), philox.next_word()]);
-        let table: Vec<_> = (0..DIMENSIONS * SobolPosition::COLUMNS).map(number).collect();
-
-        let mut generator = start;
-        let value = |index: usize| match kind {
-            SourceKind::Sobol => {
-                let here = position.skipped(index as u128, DIMENSIONS);
-                sampler.value(Word::leading(here.coordinate(&table)), index)
-            }
-            _ => sampler.value(generator.draw::<S>(), index),
-        };
-        let expected: Vec<_> = (0..VALUES).map(value).collect();
-        let mut made = Vec::new();
-        on_device(stream, table, |table| {
-            let source = if kind == SourceKind::Sobol {
-                Source::Sobol(position, table)
-            } else {
-                Source::Words(start)
-            };
-            made = on_device(stream, vec![S::Value::default(); VALUES], |out| {
-                Fill { stream, module: Some(module), source, law, out }.with(sampler)
-            })?;
-            Ok(())
-        })?;
-        Ok(identical(&made, &expected))
+        // SAFETY: `Arguments` mirrors the kernel's struct, and the memory is valid.
+        unsafe { module.launch(stream, c"random_fill", launch, arguments) }
     }
 }

@@ -6,7 +6,7 @@ mod solve;
 mod tiles;
 
 use super::proof::{on_device, proof};
-use super::{Family, Module};
+use super::{Family, Module, only_variant};
 use crate::Stream;
 use mathmux_api::calls::{Gemm, Getrf, Getrs, Potrf, Potrs, Trsm};
 use mathmux_api::{
@@ -34,15 +34,14 @@ pub(super) static FAMILY: Family = Family {
 pub(super) use factor::{CHOLESKY, LU};
 
 pub(crate) fn register(table: &mut Table<Stream>) {
-    let any_size = |_| 0;
     for_types!(T in scalar => {
         // Beyond this order, the vendors' complex products and their solves in `c64` are the faster.
         let largest = |is_limited: bool| if is_limited { 24 } else { LARGEST_ORDER };
         let (product, solve) = (largest(T::TYPE.is_complex()), largest(T::TYPE == ElementType::C64));
-        add::<Gemm<T>>(table, &FAMILY, any_size, product::gemm).largest_order = product;
-        add::<Potrs<T>>(table, &FAMILY, any_size, solve::potrs).largest_order = solve;
-        add::<Getrs<T>>(table, &FAMILY, any_size, solve::getrs).largest_order = solve;
-        add::<Trsm<T>>(table, &FAMILY, any_size, solve::trsm);
+        add::<Gemm<T>>(table, &FAMILY, only_variant, product::gemm).largest_order = product;
+        add::<Potrs<T>>(table, &FAMILY, only_variant, solve::potrs).largest_order = solve;
+        add::<Getrs<T>>(table, &FAMILY, only_variant, solve::getrs).largest_order = solve;
+        add::<Trsm<T>>(table, &FAMILY, only_variant, solve::trsm);
         add::<Potrf<T>>(table, &CHOLESKY, |order| order as u32, factor::potrf);
         add_lu::<T>(table);
     });
@@ -64,9 +63,7 @@ fn add<'t, C: Call>(
     let ty = C::KEY.types.input;
     let entry = table.add_if(
         Route::Kernel,
-        move |stream: &Stream, order| {
-            stream.gpu.modules.is_usable(stream, family, ty, variant(order))
-        },
+        family.works(ty, variant),
         move |stream: &Stream, calls: &Batched<C>| {
             let module = stream.gpu.modules.get(stream, family, ty, variant(calls.0.order()))?;
             // SAFETY: a part of a valid call is valid, and the module is the one for it.

@@ -1,0 +1,76 @@
+//! A module against the scalar definition, on enough values to reach the tails.
+
+use super::{Fill, Recipe, Source, SourceKind};
+use crate::Stream;
+use crate::kernels::Module;
+use crate::kernels::proof::on_device;
+use mathmux_api::random::{Generator, Law, Mrg, Philox, Sampler, SobolPosition, WithSampler, Word};
+use mathmux_api::{Element, Erased, Result, View};
+
+const VALUES: usize = 4002;
+const DIMENSIONS: usize = 3;
+
+pub(super) fn prove(stream: &Stream, module: &Module) -> Result<bool> {
+    let recipe = Recipe::of(module.variant);
+    let mut laws = Law::EXAMPLES.iter().filter(|law| law.name() == recipe.law.name());
+    laws.try_fold(true, |right, &law| Ok(right && prove_law(stream, module, recipe.source, law)?))
+}
+
+fn prove_law(stream: &Stream, module: &Module, kind: SourceKind, law: Law) -> Result<bool> {
+    let mut philox = Philox::new(0x5EED_0000_0001).skipped((1 << 66) - 99);
+    let start = if kind == SourceKind::Mrg {
+        Generator::Mrg(Mrg::new(1))
+    } else {
+        Generator::Philox(philox)
+    };
+    let position = SobolPosition { point: (1 << 40) - 99, dimension: 1 };
+    let number = |_| u64::join(&[philox.next_word(), philox.next_word()]);
+    let table: Vec<_> = (0..DIMENSIONS * SobolPosition::COLUMNS).map(number).collect();
+    let coordinate = |index: usize| position.skipped(index as u128, DIMENSIONS).coordinate(&table);
+    let expected =
+        law.sampler(module.ty, Define(start, (kind == SourceKind::Sobol).then_some(&coordinate)));
+
+    let mut made = Vec::new();
+    on_device(stream, table, |table| {
+        let source = if kind == SourceKind::Sobol {
+            Source::Sobol(position, table)
+        } else {
+            Source::Words(start)
+        };
+        made = on_device(stream, vec![0_u8; expected.len()], |bytes| {
+            let out = View::dense(bytes.origin, module.ty, [VALUES, 1, 1], true);
+            Fill { stream, module: Some(module), source, law, out }.run()
+        })?;
+        Ok(())
+    })?;
+    Ok(made == expected)
+}
+
+/// Gives the bytes of a generator's values, or of those at Sobol's coordinates if there are any.
+struct Define<'a>(Generator, Option<&'a dyn Fn(usize) -> u64>);
+
+impl WithSampler for Define<'_> {
+    type Output = Vec<u8>;
+
+    fn with<S: Sampler>(self, sampler: S) -> Vec<u8> {
+        // SAFETY: `define` passes the address back.
+        define(self, S::IS_RAW, (&raw const sampler).cast(), |sampler, word, index| unsafe {
+            (*sampler.cast::<S>()).value(word, index)
+        })
+    }
+}
+
+/// Compiled once for each pair of types, and not for each sampler.
+#[inline(never)]
+fn define<W: Word, V: Element>(
+    Define(mut generator, coordinate): Define<'_>,
+    is_raw: bool,
+    sampler: Erased,
+    value: fn(Erased, W, usize) -> V,
+) -> Vec<u8> {
+    let mut input =
+        |index| coordinate.map_or_else(|| generator.draw(is_raw), |at| W::leading(at(index)));
+    let values: Vec<V> = (0..VALUES).map(|index| value(sampler, input(index), index)).collect();
+    // SAFETY: no element type has padding.
+    unsafe { std::slice::from_raw_parts(values.as_ptr().cast(), size_of_val(&values[..])) }.to_vec()
+}
