@@ -15,6 +15,7 @@ pub(crate) struct Array<T> {
     pitch: usize,
     /// Whether a vector runs backwards, or a matrix is stored by rows.
     is_turned: bool,
+    is_vector: bool,
 }
 
 /// An input, or a copy of it.
@@ -46,6 +47,7 @@ impl Call {
     }
 
     /// Band storage, with so many diagonals beside the main one.
+    #[inline(always)]
     pub fn band<T: Scalar>(
         self,
         first: *mut T,
@@ -58,6 +60,7 @@ impl Call {
         Ok(Array::new(first, beside + 1, count, ld.value as usize, self.is_row_major))
     }
 
+    #[inline(always)]
     pub fn packed<T: Scalar>(self, first: *mut T, n: usize) -> Array<T> {
         Array::new(first, n * (n + 1) / 2, 1, 0, self.is_row_major)
     }
@@ -66,15 +69,16 @@ impl Call {
 impl<T: Scalar> Array<T> {
     #[inline(always)]
     fn new(lowest: *mut T, run: usize, count: usize, pitch: usize, is_turned: bool) -> Self {
-        // An array that a zero factor leaves unread may be null.
-        let lowest = NonNull::new(lowest).unwrap_or(NonNull::dangling()).as_ptr();
-        Array { lowest, run, count, pitch, is_turned }
+        Array { lowest, run, count, pitch, is_turned, is_vector: false }
     }
 
     /// A vector of level 1, where a length below zero is zero and any increment is allowed.
     #[inline(always)]
     pub fn line(n: c_int, lowest: *mut T, inc: c_int) -> Self {
-        Array::new(lowest, 1, n.max(0) as usize, inc.unsigned_abs() as usize, inc < 0)
+        Array {
+            is_vector: true,
+            ..Array::new(lowest, 1, n.max(0) as usize, inc.unsigned_abs() as usize, inc < 0)
+        }
     }
 
     /// A vector of level 2.
@@ -94,10 +98,10 @@ impl<T: Scalar> Array<T> {
     fn start(&self) -> (*mut T, isize) {
         match self.is_turned {
             true => (
-                self.lowest.wrapping_add(self.count.saturating_sub(1) * self.pitch),
+                self.base().wrapping_add(self.count.saturating_sub(1) * self.pitch),
                 -(self.pitch as isize),
             ),
-            false => (self.lowest, self.pitch as isize),
+            false => (self.base(), self.pitch as isize),
         }
     }
 
@@ -107,45 +111,73 @@ impl<T: Scalar> Array<T> {
         self.pitch == 0 && self.count > 1
     }
 
+    /// Whether it has elements, and a library's integers can step through them.
+    #[inline(always)]
+    pub fn is_plain(&self) -> bool {
+        match self.is_vector {
+            true => {
+                !self.is_empty() && (1..=c_int::MAX as usize).contains(&(self.count * self.pitch))
+            }
+            false => !self.is_empty(),
+        }
+    }
+
+    /// Whether this output and its inputs are plain, and none of those overlaps it.
+    #[inline(always)]
+    pub fn is_plain_with<const N: usize>(&self, inputs: [&Self; N]) -> bool {
+        let (first, last) = (inputs[0], inputs[N - 1]);
+        const { assert!(N <= 2) };
+        self.is_plain()
+            && first.is_plain()
+            && last.is_plain()
+            && !first.meets(self)
+            && (N == 1 || !last.meets(self))
+    }
+
+    /// The same, where a factor of zero leaves the inputs unread, which not every library honours.
+    #[inline(always)]
+    pub fn is_plain_update<const N: usize>(&self, alpha: impl Scalar, inputs: [&Self; N]) -> bool {
+        !alpha.is_zero() && self.is_plain_with(inputs)
+    }
+
     /// Whether the two may have an element in common. Blocks, rows and columns of one matrix are told apart.
     #[inline(always)]
     pub fn meets(&self, other: &Self) -> bool {
-        let end = |a: &Self| {
-            a.lowest.wrapping_add(a.count.wrapping_sub(1).wrapping_mul(a.pitch).wrapping_add(a.run))
-        };
-        self.lowest < end(other)
-            && other.lowest < end(self)
-            && self.spilled().meets_within_span(other.spilled())
-    }
-
-    /// A copy for a rare call. Passing the original would keep it in memory on the usual path too.
-    #[inline(always)]
-    fn spilled(&self) -> Self {
-        Array {
-            lowest: self.lowest,
-            run: self.run,
-            count: self.count,
-            pitch: self.pitch,
-            is_turned: self.is_turned,
-        }
-    }
-
-    #[cold]
-    #[inline(never)]
-    fn meets_within_span(self, other: Self) -> bool {
-        let joined = |a: Self| {
-            if a.run == a.pitch { Array { run: a.run * a.count, count: 1, ..a } } else { a }
-        };
-        let (a, b, size) = (joined(self), joined(other), size_of::<T>());
-        let pitch = if a.count > 1 { a.pitch } else { b.pitch } * size;
-        if a.run * a.count == 0 || b.run * b.count == 0 {
+        if self.is_empty() || other.is_empty() {
             return false;
-        } else if pitch == 0 || a.count > 1 && b.count > 1 && a.pitch != b.pitch {
-            return true;
         }
-        let offset = (b.lowest.addr().wrapping_sub(a.lowest.addr()) as isize)
-            .rem_euclid(pitch as isize) as usize;
-        offset < a.run * size || offset + b.run * size > pitch
+        let [a, b] = [self, other].map(|array| array.lowest.addr());
+        if a.wrapping_add(self.span()) <= b || b.wrapping_add(other.span()) <= a {
+            return false;
+        }
+        // Both are laid over the longer pitch, where one with a shorter pitch counts as a single run.
+        let pitch = self.pitch.max(other.pitch);
+        let width = |array: &Self| match array.pitch == pitch {
+            true => array.run * size_of::<T>(),
+            false => array.span(),
+        };
+        let (first, second, pitch) = match a <= b {
+            true => (width(self), width(other), pitch * size_of::<T>()),
+            false => (width(other), width(self), pitch * size_of::<T>()),
+        };
+        a.abs_diff(b).checked_rem(pitch).is_none_or(|at| at < first || second > pitch - at)
+    }
+
+    #[inline(always)]
+    fn is_empty(&self) -> bool {
+        self.run == 0 || self.count == 0
+    }
+
+    /// The bytes from its first element to the end of its last.
+    #[inline(always)]
+    fn span(&self) -> usize {
+        ((self.count - 1) * self.pitch + self.run).wrapping_mul(size_of::<T>())
+    }
+
+    /// The lowest address as views take it. An array that a zero factor leaves unread may be null.
+    #[inline(always)]
+    fn base(&self) -> *mut T {
+        NonNull::new(self.lowest).unwrap_or(NonNull::dangling()).as_ptr()
     }
 
     /// The input as it is now, out of the output's way.
@@ -155,7 +187,7 @@ impl<T: Scalar> Array<T> {
             return Apart(self, None);
         }
         // SAFETY: passed on from the caller.
-        let mut copy = unsafe { self.spilled().copied() };
+        let mut copy = unsafe { self.copied() };
         Apart(Array { lowest: copy.as_mut_ptr(), pitch: self.run, ..self }, Some(copy))
     }
 
@@ -186,7 +218,7 @@ macro_rules! views {
 
             #[inline(always)]
             pub unsafe fn $mat(&self) -> mathmux::Result<$Mat<'_, T>> {
-                let (Array { lowest, run, count, .. }, pitch) = (*self, self.pitch as isize);
+                let (Array { run, count, .. }, lowest, pitch) = (*self, self.base(), self.pitch as isize);
                 // SAFETY: passed on from the caller.
                 unsafe {
                     match self.is_turned {
@@ -198,7 +230,7 @@ macro_rules! views {
 
             pub unsafe fn $packed(&self, n: usize, uplo: Uplo) -> mathmux::Result<$Packed<'_, T>> {
                 // SAFETY: passed on from the caller.
-                let data = unsafe { $Vec::from_raw_parts(self.lowest, self.run, 1)? };
+                let data = unsafe { $Vec::from_raw_parts(self.base(), self.run, 1)? };
                 if self.is_turned { $Packed::row_major(data, n, uplo) } else { $Packed::col_major(data, n, uplo) }
             }
         }

@@ -1,76 +1,14 @@
 //! The table of exported functions.
 
-use crate::parameters::{COL_MAJOR, Op, Parameter, Place, ROW_MAJOR, Stride, UpdateOp};
-use crate::{Call, Outcome, level1::*, level2::*, level3::*, queue::with_queue, report::report};
-use mathmux::{Diag, Side, Uplo, c32, c64};
+use crate::define::{exports, pass};
+use crate::forward::{Export, Forward};
+use crate::parameters::{COL_MAJOR, Op, Parameter, Place, ROW_MAJOR, Stride, UpdateOp, Widen};
+use crate::queue::{inside, with_queue};
+use crate::{Call, Outcome, Stop, level1::*, level2::*, level3::*, report::report};
+use mathmux::{Diag, Element, Queue, Side, Uplo, c32, c64};
+use std::any::TypeId;
 use std::ffi::c_int;
-
-/// Defines routines. Each also takes `$call`, may use `?`, and is `unsafe` throughout.
-macro_rules! routines {
-    ($call:ident; $(fn $name:ident$(<$T:ident: $Bound:ident>)?($($parameter:ident: $Type:ty),*) $(-> $Value:ty)? $body:block)*) => {$(
-        #[inline(always)]
-        #[allow(clippy::too_many_arguments, clippy::unit_arg, unused_unsafe, unused_variables)]
-        pub(crate) unsafe fn $name$(<$T: mathmux::$Bound>)?($call: crate::Call, $($parameter: $Type),*) -> crate::Outcome$(<$Value>)? {
-            // SAFETY: each pointer leads to as many elements as the other arguments say. An output is
-            // viewed only once no input overlaps it.
-            Ok(unsafe { $body })
-        }
-    )*};
-}
-pub(crate) use routines;
-
-/// Runs a routine, and reports a failure once this thread has left it.
-#[inline(always)]
-fn enter<V: Default>(
-    name: &'static str,
-    is_row_major: bool,
-    routine: impl FnOnce(Call) -> Outcome<V>,
-) -> V {
-    let outcome = with_queue(
-        #[inline(always)]
-        |q| routine(Call { q, is_row_major }),
-    );
-    outcome.unwrap_or_else(|why| {
-        report(name, why);
-        V::default()
-    })
-}
-
-/// A line gives the interfaces, the names with each one's type and routine, and the parameters.
-/// `T` is that type, and `R` its real one. `layout` is CBLAS with a layout before the parameters.
-macro_rules! exports {
-    ($($interfaces:tt $($name:ident $T:ident $routine:ident),+ => $parameters:tt -> $Value:ty;)*) => {
-        $($(exports!(@each $interfaces $name $T $routine $parameters $Value);)+)*
-    };
-    (@each [$($interface:ident)+] $name:ident $T:ident $routine:ident $parameters:tt $Value:ty) => {$(
-        #[allow(dead_code, reason = "not every line uses both types")]
-        const _: () = {
-            type T = $T;
-            type R = <T as mathmux::Scalar>::Real;
-            exports!(@$interface $name $routine $parameters $Value);
-        };
-    )+};
-    (@fortran $name:ident $($rest:tt)*) => {
-        exports!(@function concat!(stringify!($name), "_"), Fortran fortran [] $($rest)*);
-    };
-    (@c $name:ident $($rest:tt)*) => {
-        exports!(@function concat!("cblas_", stringify!($name)), C c [] $($rest)*);
-    };
-    (@layout $name:ident $($rest:tt)*) => {
-        exports!(@function concat!("cblas_", stringify!($name)), C c [layout] $($rest)*);
-    };
-    (@function $symbol:expr, $Passed:ident $read:ident [$($layout:ident)?] $routine:ident ($($parameter:ident: $Type:ty),*) $Value:ty) => {
-        #[unsafe(export_name = $symbol)]
-        unsafe extern "C" fn function($($layout: c_int,)? $($parameter: <$Type as Parameter>::$Passed),*) -> $Value {
-            let mut place = Place { position: 0, is_row_major: false $(|| $layout == ROW_MAJOR)? };
-            enter($symbol, place.is_row_major, #[inline(always)] |call| {
-                $(place.next().require([ROW_MAJOR, COL_MAJOR].contains(&$layout))?;)?
-                // SAFETY: the caller keeps to BLAS's interface.
-                unsafe { $routine(call, $(<$Type>::$read($parameter, place.next())?),*) }
-            })
-        }
-    };
-}
+use std::mem::transmute;
 
 exports! {
     [fortran c] saxpy f32 axpy, daxpy f64 axpy, caxpy c32 axpy, zaxpy c64 axpy

@@ -1,6 +1,6 @@
 //! Level 3. An input that overlaps the output is copied first.
 
-use crate::exports::routines;
+use crate::define::routines;
 use crate::parameters::{Op, Stride, apply};
 use mathmux::{Diag, Side, Uplo, blas};
 
@@ -16,8 +16,9 @@ routines! { call;
     ) {
         let (a, b) = (call.matrix(a, op_a.order(m, k), lda)?, call.matrix(b, op_b.order(k, n), ldb)?);
         let c = call.matrix(c, (m, n), ldc)?;
+        let q = call.queue(c.is_plain_update(alpha, [&a, &b]))?;
         let (a, b) = (a.apart_from(&c), b.apart_from(&c));
-        blas::gemm(call.q, alpha, apply!(op_a, a.mat()?), apply!(op_b, b.mat()?), beta, c.mat_mut()?)?
+        blas::gemm(q, alpha, apply!(op_a, a.mat()?), apply!(op_b, b.mat()?), beta, c.mat_mut()?)?
     }
 }
 
@@ -30,7 +31,8 @@ macro_rules! pairs {
         ) {
             let (a, b) = (call.matrix(a, beside(side, m, n), lda)?, call.matrix(b, (m, n), ldb)?);
             let c = call.matrix(c, (m, n), ldc)?;
-            blas::$product(call.q, side, uplo, alpha, a.apart_from(&c).mat()?, b.apart_from(&c).mat()?, beta, c.mat_mut()?)?
+            let q = call.queue(c.is_plain_update(alpha, [&a, &b]))?;
+            blas::$product(q, side, uplo, alpha, a.apart_from(&c).mat()?, b.apart_from(&c).mat()?, beta, c.mat_mut()?)?
         }
 
         fn $rank_k<T: Scalar>(
@@ -39,7 +41,8 @@ macro_rules! pairs {
         ) {
             let op = op.into();
             let (a, c) = (call.matrix(a, op.order(n, k), lda)?, call.matrix(c, (n, n), ldc)?);
-            blas::$rank_k(call.q, uplo, alpha, apply!(op, a.apart_from(&c).mat()?), beta, c.mat_mut()?)?
+            let q = call.queue(c.is_plain_update(alpha, [&a]))?;
+            blas::$rank_k(q, uplo, alpha, apply!(op, a.apart_from(&c).mat()?), beta, c.mat_mut()?)?
         }
 
         fn $rank_2k<T: Scalar>(
@@ -49,8 +52,9 @@ macro_rules! pairs {
             let op = op.into();
             let (a, b) = (call.matrix(a, op.order(n, k), lda)?, call.matrix(b, op.order(n, k), ldb)?);
             let c = call.matrix(c, (n, n), ldc)?;
+            let q = call.queue(c.is_plain_update(alpha, [&a, &b]))?;
             let (a, b) = (a.apart_from(&c), b.apart_from(&c));
-            blas::$rank_2k(call.q, uplo, alpha, apply!(op, a.mat()?), apply!(op, b.mat()?), beta, c.mat_mut()?)?
+            blas::$rank_2k(q, uplo, alpha, apply!(op, a.mat()?), apply!(op, b.mat()?), beta, c.mat_mut()?)?
         }
 
         fn $triangular<T: Scalar>(
@@ -58,7 +62,8 @@ macro_rules! pairs {
             b: *mut T, ldb: Stride
         ) {
             let (a, b) = (call.matrix(a, beside(side, m, n), lda)?, call.matrix(b, (m, n), ldb)?);
-            blas::$triangular(call.q, side, op.triangle(uplo), diag, alpha, apply!(op, a.apart_from(&b).mat()?), b.mat_mut()?)?
+            let q = call.queue(b.is_plain_update(alpha, [&a]))?;
+            blas::$triangular(q, side, op.triangle(uplo), diag, alpha, apply!(op, a.apart_from(&b).mat()?), b.mat_mut()?)?
         }
     )* } };
 }

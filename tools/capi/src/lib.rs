@@ -4,7 +4,9 @@
 //! elements as the other arguments say. A panic cannot leave an `extern "C"` function; it aborts.
 
 mod array;
+mod define;
 mod exports;
+mod forward;
 mod level1;
 mod level2;
 mod level3;
@@ -19,6 +21,10 @@ enum Stop {
     /// The argument at this position, counted from one, is not allowed.
     Argument(i32),
     Failed(mathmux::Error),
+    /// It was only asked whether the call is [plain](Call::queue).
+    Judged {
+        is_plain: bool,
+    },
 }
 
 impl From<mathmux::Error> for Stop {
@@ -33,6 +39,18 @@ type Outcome<T = ()> = Result<T, Stop>;
 /// What every routine is given.
 #[derive(Clone, Copy)]
 struct Call {
-    q: &'static Queue,
+    /// There is none while the call is only being judged.
+    q: Option<&'static Queue>,
     is_row_major: bool,
+}
+
+impl Call {
+    /// The queue, which a routine takes once its arguments are checked, and before it writes anything.
+    ///
+    /// A call is plain if the crate would give it to a library's function as it is, so that a library
+    /// may as well [get it directly](forward).
+    #[inline(always)]
+    fn queue(self, is_plain: bool) -> Outcome<&'static Queue> {
+        self.q.ok_or(Stop::Judged { is_plain })
+    }
 }

@@ -8,7 +8,8 @@ use std::ffi::c_int;
 #[derive(Clone, Copy)]
 pub(crate) struct Place {
     pub position: c_int,
-    pub is_row_major: bool,
+    /// Whether to take what the reference takes by rows, and other libraries refuse.
+    pub is_lenient: bool,
 }
 
 impl Place {
@@ -31,6 +32,40 @@ pub(crate) trait Parameter: Sized {
 
     unsafe fn fortran(given: Self::Fortran, place: Place) -> Outcome<Self>;
     unsafe fn c(given: Self::C, place: Place) -> Outcome<Self>;
+}
+
+/// The same parameter of a library with 64-bit integers.
+pub(crate) trait Widen: Parameter {
+    type WideC: From<Self::C>;
+
+    /// `room` holds a size during the call.
+    #[inline(always)]
+    unsafe fn wide_fortran(given: Self::Fortran, _room: &mut i64) -> Self::Fortran {
+        given
+    }
+}
+
+macro_rules! widen {
+    (sizes $($Size:ty),*; others $([$($generics:tt)*] $Other:ty),*) => {
+        $(impl Widen for $Size {
+            type WideC = i64;
+
+            #[inline(always)]
+            unsafe fn wide_fortran(given: *const c_int, room: &mut i64) -> *const c_int {
+                // SAFETY: a pointer leads to its value.
+                *room = unsafe { *given }.into();
+                std::ptr::from_mut(room).cast()
+            }
+        })*
+        $(impl<$($generics)*> Widen for $Other {
+            type WideC = Self::C;
+        })*
+    };
+}
+
+widen! {
+    sizes c_int, usize, Stride;
+    others [] Op, [] Uplo, [] Diag, [] Side, [] f32, [] f64, [] c32, [] c64, [T] *mut T, [const H: bool] UpdateOp<H>
 }
 
 /// An increment or a leading dimension, which is checked with its array.
@@ -86,7 +121,7 @@ impl<const IS_HERMITIAN: bool> UpdateOp<IS_HERMITIAN> {
     /// By rows, the reference takes either for the one that it has.
     fn new(op: Op, place: Place) -> Outcome<Self> {
         let allowed = if IS_HERMITIAN { Op::Adjoint } else { Op::Transpose };
-        place.require(op == Op::None || op == allowed || place.is_row_major)?;
+        place.require(op == Op::None || op == allowed || place.is_lenient)?;
         Ok(UpdateOp(if op == Op::None { op } else { allowed }))
     }
 }
@@ -114,10 +149,13 @@ macro_rules! parameters {
     )*};
 }
 
+/// The bit by which a letter differs from its capital.
+const LOWER_CASE: u8 = b'a' ^ b'A';
+
 macro_rules! flags {
     ($($Flag:ident { $($variant:ident $letter:literal $code:literal),* })*) => {
         parameters! { |given, place| $(
-            [] $Flag: *const u8 => match (*given).to_ascii_uppercase() {
+            [] $Flag: *const u8 => match *given & !LOWER_CASE {
                 $($letter => Ok($Flag::$variant),)*
                 _ => Err(Stop::Argument(place.position)),
             }, c_int => match given {

@@ -39,15 +39,30 @@ fn open() -> Queue {
     NATIVE.clone()
 }
 
-/// Runs `body` on the chosen queue, or on `native` if this thread is already inside a routine.
+thread_local!(static IS_INSIDE: Cell<bool> = const { Cell::new(false) });
+
+/// Whether this thread is already inside a routine.
+pub(crate) fn is_inside() -> bool {
+    IS_INSIDE.get()
+}
+
+/// Runs `body` as a routine, and tells it whether this thread was inside one already.
 #[inline(always)]
-pub(crate) fn with_queue<R>(body: impl FnOnce(&'static Queue) -> R) -> R {
-    thread_local!(static IS_INSIDE: Cell<bool> = const { Cell::new(false) });
+pub(crate) fn inside<R>(body: impl FnOnce(bool) -> R) -> R {
     let flag = IS_INSIDE.with(std::ptr::from_ref);
     // SAFETY: it has no destructor, so it lives as long as this thread. One look-up saves a second.
     let flag = unsafe { &*flag };
     let was_inside = flag.replace(true);
-    let result = body(if was_inside { &NATIVE } else { &CHOSEN });
+    let result = body(was_inside);
     flag.set(was_inside);
     result
+}
+
+/// Runs `body` on the chosen queue, or on `native` if this thread is already inside a routine.
+#[inline(always)]
+pub(crate) fn with_queue<R>(body: impl FnOnce(&'static Queue) -> R) -> R {
+    inside(
+        #[inline(always)]
+        |was_inside| body(if was_inside { &NATIVE } else { &CHOSEN }),
+    )
 }

@@ -32,6 +32,7 @@ fn preferred(name: &CStr, own: *const c_void) -> *mut c_void {
 pub(crate) fn report(name: &'static str, why: Stop) {
     let position = match why {
         Stop::Argument(position) => position,
+        Stop::Judged { .. } => unreachable!("a routine that is run has its queue"),
         Stop::Failed(error) => stop(&format_args!("{name}: {error}")),
     };
     let mut text = [0_u8; 24];

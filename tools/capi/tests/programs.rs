@@ -9,6 +9,24 @@ const BLAS: &str = "/usr/lib/*/blas";
 const LAPACK: &str = "/usr/lib/*/lapack";
 const PYTHON: &str = "/usr/bin/python3";
 const BACKENDS: [&str; 3] = ["native", "openblas", "mkl"];
+const WIDE_OPENBLAS: &str = "/usr/lib/*/openblas64-pthread/libopenblas64.so.0";
+
+/// A selector, and after a slash what makes its calls take another way to the library.
+const ROWS: [&str; 9] = [
+    "native",
+    "openblas",
+    "mkl",
+    "netlib",
+    "blis",
+    "openblas/wide",
+    "mkl/wide",
+    "openblas/unforwarded",
+    "mkl/unforwarded",
+];
+
+fn selector_of(row: &str) -> &str {
+    row.split('/').next().unwrap()
+}
 
 fn library() -> PathBuf {
     std::env::current_exe().unwrap().with_file_name("libmathmux_blas.so")
@@ -27,10 +45,26 @@ fn install(folder: &Path) -> Env {
     Env::new()
 }
 
-fn command(program: impl AsRef<Path>, selector: &str) -> Command {
+fn command(program: impl AsRef<Path>, row: &str) -> Command {
     let mut command = Command::new(program.as_ref());
-    command.current_dir(folder()).env("LD_LIBRARY_PATH", folder()).env("MATHMUX_DEVICE", selector);
     command
+        .current_dir(folder())
+        .env("LD_LIBRARY_PATH", folder())
+        .env("MATHMUX_DEVICE", selector_of(row));
+    match row.split_once('/') {
+        Some(("openblas", "wide")) => {
+            command.env("MATHMUX_OPENBLAS_PATH", find(WIDE_OPENBLAS).unwrap())
+        }
+        Some((_, "wide")) => command.env("MKL_INTERFACE_LAYER", "ILP64"),
+        Some(_) => command.env("MATHMUX_BLAS_FORWARD", "0"),
+        None => &mut command,
+    };
+    command
+}
+
+fn has_row(row: &str) -> bool {
+    mathmux::Queue::open(selector_of(row)).is_ok()
+        && (row != "openblas/wide" || find(WIDE_OPENBLAS).is_some())
 }
 
 fn texts(output: &Output) -> [String; 2] {
@@ -87,7 +121,7 @@ fn testers() -> Vec<Test> {
             ));
         }
     }
-    let runs = BACKENDS
+    let runs = ROWS
         .into_iter()
         .chain(["cuda"])
         .flat_map(|selector| all.iter().map(move |one| (selector, one.clone())));
@@ -102,7 +136,7 @@ fn testers() -> Vec<Test> {
             tester(&program.unwrap(), input.as_deref(), selector)
         })
         .needs("Netlib's tester", move || is_there)
-        .needs(selector, move || mathmux::Queue::open(selector).is_ok())
+        .needs(selector, move || has_row(selector))
         .optional(selector == "cuda")
     };
     [lapack].into_iter().chain(runs).map(test).collect()
@@ -131,7 +165,7 @@ fn on_netlib(flags: &[&str], selector: &str) -> Command {
 fn the_references_rules_hold_in_all_three_uses() {
     assert_eq!(report(&mut on_netlib(&["-DON_NETLIB"], "")), "done\n");
     // With Netlib's library in the process, its CBLAS calls back into the preloaded Fortran functions.
-    for selector in ["native", "openblas", "mkl", "netlib", "system", "cpu", ""] {
+    for selector in ROWS.into_iter().chain(["system", "cpu", "auto", ""]) {
         assert_eq!(
             report(on_netlib(&[], selector).env("LD_PRELOAD", library())),
             "done\n",
@@ -198,6 +232,54 @@ fn a_library_that_calls_back_does_not_recurse() {
     report(command(folder().join("caller"), "system").env("MATHMUX_SYSTEM_PATH", front));
 }
 
+/// The crate calls `daxpy_` and `cblas_sdot`, so the other two show what is forwarded.
+fn only_plain_calls_are_forwarded() {
+    let source = r#"
+        int idamax_(void) { return 2; }
+        void dgemm_(void) {}
+        void daxpy_(int* n, double* alpha, double* x, int* incx, double* y) { *y = 1; }
+        void cblas_daxpy(int n, double alpha, double* x, int incx, double* y) { *y = 2; }
+        float cblas_sdot(void) { return 1; }
+        RESULT sdot_(void) { return 2; }
+        RESULT sasum_(int* n, float* x) { return *x; }
+    "#;
+    let caller = r#"
+        #include <stdio.h>
+        void cblas_daxpy(int, double, double*, int, double*, int);
+        float sdot_();
+        void show(int n, double alpha, int incx, int from) {
+            double v[8] = {0};
+            cblas_daxpy(n, alpha, v + from, incx, v, 2);
+            printf("%g ", *v);
+        }
+        int main() {
+            int one = 1;
+            show(2, 1, 1, 4), show(2, 1, -2, 1), show(0, 1, 1, 4), show(2, 0, 1, 4), show(2, 1, 0, 4), show(2, 1, 2, 2);
+            printf("%g", sdot_(&one, &(float){5}, &one, &(float){5}, &one));
+        }
+    "#;
+    fs::write(folder().join("caller.c"), caller).unwrap();
+    report(command("cc", "").args(["-std=gnu11", "caller.c", "-o", "caller"]).arg(library()));
+    for (row, result, expected) in [
+        ("system", "float", "2 2 0 0 1 0 2"),
+        // What f2c has made returns doubles.
+        ("system", "double", "2 2 0 0 1 0 1"),
+        ("system/unforwarded", "float", "1 1 0 0 1 0 1"),
+    ] {
+        let blas = shared_library(
+            &folder().join(result),
+            "libblas.so.3",
+            &source.replace("RESULT", result),
+            &[],
+        );
+        assert_eq!(
+            report(command(folder().join("caller"), row).env("MATHMUX_SYSTEM_PATH", blas)),
+            expected,
+            "{row}, {result}"
+        );
+    }
+}
+
 fn the_default_handler_names_the_argument_and_stops() {
     let (is_success, [text, complaint]) = run(&["-DDEFAULT_HANDLER"], "native", &[]);
     assert!(
@@ -235,7 +317,8 @@ print(*{line.split()[-1] for line in open('/proc/self/maps') if '/libblas.so' in
 }
 
 fn main() {
-    let own: [(&str, fn()); 6] = [
+    let own: [(&str, fn()); 7] = [
+        ("only_plain_calls_are_forwarded", only_plain_calls_are_forwarded),
         (
             "the_references_rules_hold_in_all_three_uses",
             the_references_rules_hold_in_all_three_uses,
@@ -249,10 +332,7 @@ fn main() {
         ),
         ("every_standard_function_is_exported", every_standard_function_is_exported),
     ];
-    let has_all = || {
-        file(BLAS, "libblas.so.3").is_some()
-            && BACKENDS.iter().all(|name| mathmux::Queue::open(name).is_ok())
-    };
+    let has_all = || file(BLAS, "libblas.so.3").is_some() && ROWS.into_iter().all(has_row);
     let own = own.map(|(name, body)| {
         Test::new(name, body)
             .needs("a C compiler", || has_program("cc"))

@@ -11,7 +11,7 @@
 #define CHECK(condition) if (!(condition)) printf("line %d: %s\n", __LINE__, #condition)
 #define HOLDS(array, ...) CHECK(!memcmp(array, (double[]){__VA_ARGS__}, sizeof((double[]){__VA_ARGS__})))
 
-void daxpy_(), dcopy_(), dswap_(), dscal_(), drot_(), drotg_(), zrotg_(), drotmg_(), dgemv_(), dger_(), dgemm_(), cblas_dgemm();
+void daxpy_(), dcopy_(), dswap_(), dscal_(), drot_(), drotg_(), zrotg_(), drotmg_(), dgemv_(), dger_(), dgemm_(), cblas_dgemm(), cblas_zherk();
 double ddot_(), dasum_(), dnrm2_();
 double complex zdotc_();
 int idamax_();
@@ -68,6 +68,20 @@ int main(void) {
     dgemv_("n", I32(2), I32(0), F64(1), a, I32(2), x, I32(1), F64(0), y, I32(1), 1L);
     dgemm_("N", "N", I32(2), I32(1), I32(2), F64(0), NULL, I32(2), NULL, I32(2), F64(2), y, I32(2), 1L, 1L);
     HOLDS(y, 296, 840, 420, 1192);
+
+    // Factors that libraries take short cuts for.
+    double unread[] = {NAN, INFINITY, NAN, NAN};
+    dgemm_("N", "N", I32(2), I32(2), I32(2), F64(0), unread, I32(2), unread, I32(2), F64(1), y, I32(2), 1L, 1L);
+    dger_(I32(2), I32(2), F64(0), unread, I32(1), unread, I32(1), y, I32(2));
+    HOLDS(y, 296, 840, 420, 1192);
+    dscal_(I32(2), F64(0), unread, I32(1));
+    dscal_(I32(1), F64(NAN), y, I32(1));
+    CHECK(isnan(unread[0]) && isnan(unread[1]) && isnan(y[0]));
+
+    // By rows, a Hermitian update takes a transposition for the adjoint.
+    double square[] = {9, 9};
+    cblas_zherk(101, 121, 112, 1, 1, 1.0, (double[]){3, 4}, 1, 0.0, square, 1);
+    HOLDS(square, 25, 0);
 
     // What the rotations give beside their matrices.
     double c, z[] = {0, 0, 0, 2, 9, 9}, param[] = {9, 9, 9, 9, 9};

@@ -1,58 +1,125 @@
-//! What the drop-in BLAS adds to a call of order 4, on the backend that `MATHMUX_DEVICE` names:
+//! The nanoseconds that the drop-in BLAS adds to a call, on the backend that `MATHMUX_DEVICE` names:
 //! `capi libmathmux_blas.so`.
 
-use mathmux_loader::{Binding, Library, functions};
+use mathmux::ElementType;
+use mathmux_cpu::{Direct, Function};
+use mathmux_loader::{Binding, Library};
 use mathmux_peers::{Outcome, race};
 use std::hint::black_box;
 
-type Int = *const i32;
-type In = *const f64;
+const CALLS: usize = 500;
 
-functions! {
-    struct Blas {
-        ddot_(Int, In, Int, In, Int) -> f64;
-        daxpy_(Int, In, In, Int, *mut f64, Int) -> ();
-        dgemv_(*const u8, Int, Int, In, In, Int, In, Int, In, *mut f64, Int, usize) -> ();
-        dgemm_(*const u8, *const u8, Int, Int, Int, In, In, Int, In, Int, In, *mut f64, Int, usize, usize) -> ();
-    }
+/// Calls a function so many times. Its signature is that of the arguments.
+macro_rules! repeat {
+    ($address:expr, $Result:ty, $($argument:expr),*) => {
+        for _ in 0..CALLS {
+            let function: unsafe extern "C" fn($(repeat!(@any $argument)),*) -> $Result = std::mem::transmute($address);
+            black_box(function($($argument),*));
+        }
+    };
+    (@any $argument:tt) => { _ };
 }
 
-const CALLS: usize = 2000;
+/// A name, and after a slash how its operands lie.
+const CASES: &[&str] = &[
+    "ddot_",
+    "daxpy_",
+    "dscal_",
+    "dnrm2_",
+    "zdotc_",
+    "idamax_",
+    "dgemv_",
+    "dger_/blocks",
+    "dgemm_",
+    "dgemm_/blocks",
+    "dtrsm_",
+    "dsyrk_",
+    "zgemm_",
+    "cblas_ddot",
+    "cblas_daxpy",
+    "cblas_dgemv/rows",
+    "cblas_dgemm/rows",
+    "drotg_",
+];
 
-fn repeat(blas: &Blas, routine: &str, c: &mut [f64; 16]) -> Outcome {
-    let (values, plain, c) = ([0.25; 16], c"N".as_ptr().cast(), c.as_mut_ptr());
-    let (a, n, one) = (values.as_ptr(), &4, &1);
-    // SAFETY: every array has room for a matrix of that order.
+/// Runs a case on three matrices of order `n`. Sizes have 64 bits, which serves either width.
+///
+/// # Safety
+/// The function is the case's, and `memory` has room for three complex matrices.
+unsafe fn run(
+    case: &str,
+    Function { address: f, returns_by_pointer, .. }: Function,
+    n: i64,
+    memory: *mut f64,
+) {
+    const BY_ROWS: i64 = 101;
+    const AS_IT_IS: i64 = 111;
+    // Blocks lie one above the other in a matrix, as LAPACK's do.
+    let (step, ld) = if case.ends_with("/blocks") { (n, &(3 * n)) } else { (2 * n * n, &n) };
+    let [a, b, c] = [0, 1, 2].map(|index| memory.wrapping_offset(index * step as isize));
+    let [no, lower, unit] = [b'N', b'L', b'U'].map(|letter| [letter]);
+    let (size, inc, half, zero) = (&n, &1_i64, &[0.5, 0.0], &[0.0; 2]);
+    // SAFETY: the caller vouches for it.
     unsafe {
-        match routine {
-            "ddot" => (0..CALLS).for_each(|_| *c = black_box((blas.ddot_)(n, a, one, a, one))),
-            "daxpy" => (0..CALLS).for_each(|_| (blas.daxpy_)(n, &0.5, a, one, c, one)),
-            "dgemv" => (0..CALLS)
-                .for_each(|_| (blas.dgemv_)(plain, n, n, &0.5, a, n, a, one, &0.0, c, one, 1)),
-            _ => (0..CALLS).for_each(|_| {
-                (blas.dgemm_)(plain, plain, n, n, n, &0.5, a, n, a, n, &0.0, c, n, 1, 1)
-            }),
+        match case {
+            "ddot_" => repeat!(f, f64, size, a, inc, b, inc),
+            "daxpy_" => repeat!(f, (), size, half, a, inc, c, inc),
+            "dscal_" => repeat!(f, (), size, &-1.0, c, inc),
+            "dnrm2_" => repeat!(f, f64, size, a, inc),
+            "zdotc_" if returns_by_pointer => repeat!(f, (), &mut [0.0; 2], size, a, inc, b, inc),
+            "zdotc_" => repeat!(f, mathmux::c64, size, a, inc, b, inc),
+            "idamax_" => repeat!(f, i32, size, a, inc),
+            "dgemv_" => repeat!(f, (), &no, size, size, half, a, ld, b, inc, zero, c, inc),
+            "dger_/blocks" => repeat!(f, (), size, size, half, a, inc, b, ld, c, ld),
+            "dtrsm_" => repeat!(f, (), &lower, &lower, &no, &unit, size, size, &-1.0, a, ld, c, ld),
+            "dsyrk_" => repeat!(f, (), &lower, &no, size, size, half, a, ld, zero, c, ld),
+            "cblas_ddot" => repeat!(f, f64, n, a, *inc, b, *inc),
+            "cblas_daxpy" => repeat!(f, (), n, 0.5, a, *inc, c, *inc),
+            "cblas_dgemv/rows" => {
+                repeat!(f, (), BY_ROWS, AS_IT_IS, n, n, 0.5, a, n, b, *inc, 0.0, c, *inc)
+            }
+            "cblas_dgemm/rows" => {
+                repeat!(f, (), BY_ROWS, AS_IT_IS, AS_IT_IS, n, n, n, 0.5, a, n, b, n, 0.0, c, n)
+            }
+            "drotg_" => repeat!(f, (), &mut 3.0, &mut 4.0, &mut 0.0, &mut 0.0),
+            _ => repeat!(f, (), &no, &no, size, size, size, half, a, ld, b, ld, zero, c, ld),
         }
     }
-    Ok(())
 }
 
 fn main() -> Outcome {
     let path = std::env::args_os().nth(1).ok_or("usage: capi libmathmux_blas.so")?;
-    let q = mathmux::Queue::new()?;
-    let vendor = &q.device().libraries.first().ok_or("set MATHMUX_DEVICE to a CPU library")?.path;
-    let ours = Blas::load(&Library::open(path.as_ref(), Binding::Local)?)?;
-    let raw = Blas::load(&Library::open(vendor, Binding::Isolated)?)?;
+    let (q, ours) = (mathmux::Queue::new()?, Library::open(path.as_ref(), Binding::Local)?);
+    let vendor = q.device().libraries.first().and_then(|library| Direct::new(&library.path));
+    let vendor = vendor.ok_or("set MATHMUX_DEVICE to a CPU library")?;
     println!("{}", q.device());
-    for routine in ["ddot", "daxpy", "dgemv", "dgemm"] {
-        let [first, second] = &mut [[0.0; 16]; 2];
-        let times = race(
-            301,
-            [&mut || repeat(&ours, routine, first), &mut || repeat(&raw, routine, second)],
-        )?;
-        let [ours, raw] = times.map(|seconds| 1e9 * seconds / CALLS as f64);
-        assert_eq!(first, second, "the results of {routine} differ");
-        println!("{routine}: {ours:.1} ns, against {raw:.1} raw: {:+.1}", ours - raw);
+    for case in CASES {
+        let symbol = case.split('/').next().unwrap_or(case);
+        let raw = vendor
+            .function(symbol, (symbol == "zdotc_").then_some(ElementType::C64))
+            .ok_or(symbol)?;
+        let ours = Function {
+            address: ours.symbol(symbol).ok_or(symbol)?,
+            returns_by_pointer: false,
+            ..raw
+        };
+        print!("{case:18}");
+        for n in [4, 16] {
+            // Both take the same memory, since its alignment counts.
+            let mut memory: Vec<f64> = (0..6 * n * n).map(|i| 1e-6 * (i % 7) as f64).collect();
+            let memory = memory.as_mut_ptr();
+            let [first, second] = &mut [ours, raw].map(|function| {
+                move || {
+                    // SAFETY: it is the case's function, and there is that room.
+                    unsafe { run(case, function, n, memory) };
+                    Ok(())
+                }
+            });
+            let [ours, raw] =
+                race(301, [first, second])?.map(|seconds| 1e9 * seconds / CALLS as f64);
+            print!("  order {n}: {:+5.1} on {raw:6.1}", ours - raw);
+        }
+        println!();
     }
     Ok(())
 }

@@ -1,0 +1,112 @@
+//! The macros that make routines, and exported functions of them.
+
+/// Defines routines. Each also takes `$call`, may use `?`, and is `unsafe` throughout.
+macro_rules! routines {
+    ($call:ident; $(fn $name:ident$(<$T:ident: $Bound:ident>)?($($parameter:ident: $Type:ty),*) $(-> $Value:ty)? $body:block)*) => {$(
+        #[inline(always)]
+        #[allow(clippy::too_many_arguments, clippy::unit_arg, unused_unsafe, unused_variables)]
+        pub(crate) unsafe fn $name$(<$T: mathmux::$Bound>)?($call: crate::Call, $($parameter: $Type),*) -> crate::Outcome$(<$Value>)? {
+            // SAFETY: each pointer leads to as many elements as the other arguments say. An output is
+            // viewed only once no input overlaps it.
+            Ok(unsafe { $body })
+        }
+    )*};
+}
+pub(crate) use routines;
+
+/// A line gives the interfaces, the names with each one's type and routine, and the parameters.
+/// `T` is that type, and `R` its real one. `layout` is CBLAS with a layout before the parameters.
+macro_rules! exports {
+    ($($interfaces:tt $($name:ident $T:ident $routine:ident),+ => $parameters:tt -> $Value:ty;)*) => {
+        $($(exports!(@each $interfaces $name $T $routine $parameters $Value);)+)*
+    };
+    (@each [$($interface:ident)+] $name:ident $T:ident $routine:ident $parameters:tt $Value:ty) => {$(
+        #[allow(dead_code, reason = "not every line uses both types")]
+        const _: () = {
+            type T = $T;
+            type R = <T as mathmux::Scalar>::Real;
+            exports!(@$interface $name $routine $parameters $Value);
+        };
+    )+};
+    (@fortran $name:ident $($rest:tt)*) => {
+        exports!(@function concat!(stringify!($name), "_"), Fortran fortran [] $($rest)*);
+    };
+    (@c $name:ident $($rest:tt)*) => {
+        exports!(@function concat!("cblas_", stringify!($name)), C c [] $($rest)*);
+    };
+    (@layout $name:ident $($rest:tt)*) => {
+        exports!(@function concat!("cblas_", stringify!($name)), C c [layout] $($rest)*);
+    };
+    (@function $symbol:expr, $Passed:ident $read:ident [$($layout:ident)?] $routine:ident ($($parameter:ident: $Type:ty),*) $Value:ty) => {
+        type Exported = unsafe extern "C" fn($(exports!(@for $layout c_int),)? $(<$Type as Parameter>::$Passed),*) -> $Value;
+        static FORWARD: Forward = Forward::new();
+
+        #[unsafe(export_name = $symbol)]
+        unsafe extern "C" fn function($($layout: c_int,)? $($parameter: <$Type as Parameter>::$Passed),*) -> $Value {
+            // SAFETY: the caller keeps to BLAS's interface, and a target has this signature.
+            unsafe {
+                match FORWARD.target() {
+                    Some(target) if matches!(routine(None, $($layout,)? $($parameter),*), Err(Stop::Judged { is_plain: true })) => {
+                        transmute::<usize, Exported>(target)($($layout,)? $($parameter),*)
+                    }
+                    _ => by_the_crate($($layout,)? $($parameter),*),
+                }
+            }
+        }
+
+        #[inline(always)]
+        #[allow(clippy::too_many_arguments)]
+        unsafe fn routine(q: Option<&'static Queue>, $($layout: c_int,)? $($parameter: <$Type as Parameter>::$Passed),*) -> Outcome<$Value> {
+            let is_row_major = false $(|| $layout == ROW_MAJOR)?;
+            let mut place = Place { position: 0, is_lenient: is_row_major && q.is_some() };
+            $(place.next().require([ROW_MAJOR, COL_MAJOR].contains(&$layout))?;)?
+            // SAFETY: passed on from the caller.
+            unsafe { $routine(Call { q, is_row_major }, $(<$Type>::$read($parameter, place.next())?),*) }
+        }
+
+        #[inline(never)]
+        unsafe extern "C" fn by_the_crate($($layout: c_int,)? $($parameter: <$Type as Parameter>::$Passed),*) -> $Value {
+            const EXPORT: Export = Export { symbol: $symbol, routine: stringify!($routine), ty: T::TYPE, result: TypeId::of::<$Value> };
+            // SAFETY: passed on from the caller.
+            unsafe {
+                if FORWARD.settle(&EXPORT, adapter as Exported as usize) {
+                    return function($($layout,)? $($parameter),*);
+                }
+                // A failure is reported once this thread has left the routine.
+                with_queue(#[inline(always)] |q| routine(Some(q), $($layout,)? $($parameter),*)).unwrap_or_else(|why| {
+                    report($symbol, why);
+                    Default::default()
+                })
+            }
+        }
+
+        unsafe extern "C" fn adapter($($layout: c_int,)? $($parameter: <$Type as Parameter>::$Passed),*) -> $Value {
+            // SAFETY: the call is plain, and the function takes it in the form that it says.
+            inside(#[inline(always)] |was_inside| unsafe {
+                match FORWARD.function() {
+                    Some(to) if !was_inside && to.is_wide => pass!(to, $Value, $($layout,)? $(exports!(@wide $Passed $Type, $parameter)),*),
+                    Some(to) if !was_inside => pass!(to, $Value, $($layout,)? $($parameter),*),
+                    _ => by_the_crate($($layout,)? $($parameter),*),
+                }
+            })
+        }
+    };
+    (@wide Fortran $Type:ty, $given:ident) => { <$Type>::wide_fortran($given, &mut 0) };
+    (@wide C $Type:ty, $given:ident) => { <$Type as Widen>::WideC::from($given) };
+    (@for $each:tt $Type:ty) => { $Type };
+}
+pub(crate) use exports;
+
+/// Calls a library's function, whose signature is that of the arguments.
+macro_rules! pass {
+    ($to:ident, $Value:ty, $($argument:expr),*) => {
+        if size_of::<$Value>() > 0 && $to.returns_by_pointer {
+            let mut value = <$Value>::default();
+            transmute::<usize, unsafe extern "C" fn(*mut $Value, $(exports!(@for $argument _)),*)>($to.address)(&mut value, $($argument),*);
+            value
+        } else {
+            transmute::<usize, unsafe extern "C" fn($(exports!(@for $argument _)),*) -> $Value>($to.address)($($argument),*)
+        }
+    };
+}
+pub(crate) use pass;
