@@ -46,7 +46,7 @@ fn measure<T: Scalar>(q: &Queue) -> Outcome {
     time("largest", share(size_of::<T::Real>()), &mut || {
         ew::largest_into(q, &reals, &mut Vector::zeros(q, 1)?)
     })?;
-    for rows in [3, 6, 16, 50, 200, 8192] {
+    for rows in [2, 3, 4, 6, 10, 16, 24, 32, 50, 100, 200, 512, 8192] {
         let cols = len / rows;
         let a = MatRef::col_major(x.slice(..rows * cols)?, rows, cols)?;
         time(&format!("broadcast/{rows}"), 2.0, &mut || {

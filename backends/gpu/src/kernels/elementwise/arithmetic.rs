@@ -1,6 +1,6 @@
 //! Functions of one element.
 
-use super::strips::Strips;
+use super::strips::{Strips, strip_len};
 use crate::Stream;
 use crate::kernels::map::Slot;
 use crate::kernels::proof::{on_device, proof};
@@ -17,11 +17,6 @@ pub(in crate::kernels) static ARITHMETIC: Family = Family {
     samples: || vec![(ElementType::F32, 0), (ElementType::C64, 0)],
     prove: |stream, module| proof!(stream, module, prove),
 };
-
-/// A thread has 32 bytes of each input under way, which hides the memory's latency.
-fn strip_len(ty: ElementType) -> usize {
-    32 / ty.size()
-}
 
 pub(super) fn register(table: &mut Table<Stream>) {
     // SAFETY: each call is valid, and the module is that of its type.

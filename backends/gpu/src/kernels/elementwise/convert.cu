@@ -45,22 +45,28 @@ template <class I> INLINE I narrow(c64 value, I) {
     return x != x ? I(0) : x <= (double)LEAST ? LEAST : x >= (double)MOST ? MOST : (I)x;
 }
 
-KERNEL(convert, Strips) {
+// Only a conversion between two complex types needs registers for imaginary parts.
+template <bool IS_WHOLE> INLINE void convert_strips(const Strips& a) {
     each_strip(a, [&](const Strip& strip) {
         c64 wide[STRIP] = {};
 #define WIDEN(code, E) \
-    if (a.x.type == code) { \
+    case code: { \
         E values[STRIP]; \
         load(values, a.x, strip); \
         EACH_IN_STRIP(u) wide[u] = widen(values[u]); \
-    }
-        EACH_TYPE(WIDEN)
+    } break;
+#define NARROW(code, E) \
+    case code: store<E>(a.z, strip, [&](u32 u) { return narrow(wide[u], E{}); }); break;
+        if (IS_WHOLE) switch (a.x.type) { EACH_COMPLEX_TYPE(WIDEN) }
+        else switch (a.x.type) { EACH_TYPE(WIDEN) }
         double shift = a.constants[0].value;
-        if (a.x.conj) EACH_IN_STRIP(u) wide[u].im = -wide[u].im;
+        EACH_IN_STRIP(u) wide[u].im = !IS_WHOLE ? 0 : a.x.conj ? -wide[u].im : wide[u].im;
         if (shift != 0) EACH_IN_STRIP(u) wide[u].re += shift;
         if (a.rounds) EACH_IN_STRIP(u) wide[u].re = rint(wide[u].re);
-#define NARROW(code, E) \
-    if (a.z.type == code) store<E>(a.z, strip, [&](u32 u) { return narrow(wide[u], E{}); });
-        EACH_TYPE(NARROW)
+        if (IS_WHOLE) switch (a.z.type) { EACH_COMPLEX_TYPE(NARROW) }
+        else switch (a.z.type) { EACH_TYPE(NARROW) }
     });
 }
+
+KERNEL(convert, Strips) { convert_strips<false>(a); }
+KERNEL(convert_complex, Strips) { convert_strips<true>(a); }

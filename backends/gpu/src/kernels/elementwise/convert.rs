@@ -1,4 +1,4 @@
-//! Conversions. One kernel serves every pair of types.
+//! Conversions. One module serves every pair of types.
 
 use super::strips::Strips;
 use crate::Stream;
@@ -16,9 +16,15 @@ pub(in crate::kernels) static CONVERT: Family = Family {
     name: "convert",
     source: concat!(include_str!("strips.cu"), include_str!("convert.cu")),
     definitions: |_, _| {
-        let cases: String =
-            ElementType::ALL.iter().map(|&ty| format!(" CASE({}, {ty})", ty as u32)).collect();
-        format!("constexpr u32 STRIP = {STRIP};\n#define EACH_TYPE(CASE){cases}\n")
+        let cases = |is_wanted: fn(ElementType) -> bool| -> String {
+            let types = ElementType::ALL.iter().filter(|&&ty| is_wanted(ty));
+            types.map(|&ty| format!(" CASE({}, {ty})", ty as u32)).collect()
+        };
+        format!(
+            "constexpr u32 STRIP = {STRIP};\n#define EACH_TYPE(CASE){}\n#define EACH_COMPLEX_TYPE(CASE){}\n",
+            cases(|_| true),
+            cases(ElementType::is_complex),
+        )
     },
     samples: || vec![(WIDE, 0)],
     prove,
@@ -56,7 +62,7 @@ unsafe fn convert(
     [x, y]: [View; 2],
 ) -> Result<()> {
     let kernel = Strips {
-        name: c"convert",
+        name: if x.ty.is_complex() && y.ty.is_complex() { c"convert_complex" } else { c"convert" },
         len: STRIP,
         constants: [shift, 0.0, 0.0].map(Slot::new),
         rounds,

@@ -74,23 +74,35 @@ template <class W, class Term, class Join> INLINE void fold(const Pass& a, W ide
     }
 }
 
-BLOCK_KERNEL(fold_sum, Pass) {
-    fold(a, Wide{}, [&](T x) { return widen(a.conj ? conjugate(x) : x); }, [](Wide p, Wide q) { return p + q; });
+// A whole reduction of up to three terms, which are the inputs that have an origin.
+template <class W, class Term, class Join> INLINE void fold_few(const Strips& a, W identity, Term term, Join join) {
+    each_strip(a, [&](const Strip& strip) {
+        T xs[STRIP], ys[STRIP] = {}, ws[STRIP] = {};
+        load(xs, a.x, strip);
+        if (a.y.origin) load(ys, a.y, strip);
+        if (a.w.origin) load(ws, a.w, strip);
+        store<decltype(narrow(identity))>(a.z, strip, [&](u32 u) {
+            W all = join(identity, term(xs[u]));
+            if (a.y.origin) all = join(all, term(ys[u]));
+            return narrow(a.w.origin ? join(all, term(ws[u])) : all);
+        });
+    });
 }
 
-BLOCK_KERNEL(fold_sum_of_squares, Pass) {
-    fold(a, 0.0, [](T x) { return square(widen(x)); }, [](double p, double q) { return p + q; });
-}
+// `term` is an expression of `x`, and `join` one of `p` and `q`.
+#define FOLD_WITH(how, conj, W, identity, term, join) \
+    how(a, identity, [&](T given) -> W { T x = conj ? conjugate(given) : given; return term; }, [](W p, W q) { return join; })
+#define FOLD(name, ...) \
+    BLOCK_KERNEL(fold_##name, Pass) { FOLD_WITH(fold, a.conj, __VA_ARGS__); } \
+    KERNEL(fold_few_##name, Strips) { FOLD_WITH(fold_few, a.x.conj, __VA_ARGS__); }
+
+FOLD(sum, Wide, Wide{}, widen(x), p + q)
+FOLD(sum_of_squares, double, 0.0, square(widen(x)), p + q)
 
 #if !IS_COMPLEX
 // These round nothing, so their partial results stay in `T`.
 INLINE T infinite() { return (T)bits_as<double>(0x7ffull << 52); }
 
-BLOCK_KERNEL(fold_smallest, Pass) {
-    fold(a, infinite(), [](T x) { return x; }, [](T p, T q) { return p < q || p != p ? p : q; });
-}
-
-BLOCK_KERNEL(fold_largest, Pass) {
-    fold(a, -infinite(), [](T x) { return x; }, [](T p, T q) { return p > q || p != p ? p : q; });
-}
+FOLD(smallest, T, infinite(), x, p < q || p != p ? p : q)
+FOLD(largest, T, -infinite(), x, p > q || p != p ? p : q)
 #endif

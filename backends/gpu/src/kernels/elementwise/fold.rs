@@ -1,6 +1,8 @@
 //! Reductions along any axes.
 
+use super::strips::{Strips, strip_len};
 use crate::Stream;
+use crate::kernels::map::Slot;
 use crate::kernels::proof::{on_device, proof};
 use crate::kernels::{Family, Launch, Module};
 use mathmux_api::calls::{Extreme, Sum, SumOfSquares};
@@ -11,8 +13,8 @@ const THREADS: usize = 256;
 
 pub(in crate::kernels) static FOLD: Family = Family {
     name: "fold",
-    source: include_str!("fold.cu"),
-    definitions: |_, _| format!("constexpr u32 THREADS = {THREADS};\n"),
+    source: concat!(include_str!("strips.cu"), include_str!("fold.cu")),
+    definitions: |ty, _| format!("constexpr u32 THREADS = {THREADS}, STRIP = {};\n", strip_len(ty)),
     samples: || vec![(ElementType::F32, 0), (ElementType::C64, 0)],
     prove: |stream, module| proof!(stream, module, prove),
 };
@@ -47,8 +49,11 @@ struct Arguments {
 
 /// The threads that share a line. Only the first axis needs several, to read whole memory sectors.
 fn lanes(axis: usize, len: usize, ty: ElementType) -> usize {
-    const LEAST_BYTES: usize = 64;
-    if axis == 0 { len.div_ceil(LEAST_BYTES / ty.size()).next_power_of_two().min(32) } else { 1 }
+    const LANE_BYTES: usize = 64;
+    let for_sectors = (len / (LANE_BYTES / ty.size()) + 1).next_power_of_two();
+    // One lane joins the others' results, which should not take much longer than its own terms.
+    let for_joining = 1 << (4 * len).isqrt().ilog2();
+    if axis == 0 { for_sectors.min(for_joining).min(32) } else { 1 }
 }
 
 /// The terms that one thread takes, of so many in all. A small pass would only wait for more.
@@ -67,11 +72,11 @@ unsafe fn reduce(
 ) -> Result<()> {
     /// Further work goes to the same threads.
     const MOST_BLOCKS: usize = 1 << 16;
-    let name = match fold {
-        Fold::Sum => c"fold_sum",
-        Fold::SumOfSquares => c"fold_sum_of_squares",
-        Fold::Smallest => c"fold_smallest",
-        Fold::Largest => c"fold_largest",
+    let (name, few_name) = match fold {
+        Fold::Sum => (c"fold_sum", c"fold_few_sum"),
+        Fold::SumOfSquares => (c"fold_sum_of_squares", c"fold_few_sum_of_squares"),
+        Fold::Smallest => (c"fold_smallest", c"fold_few_smallest"),
+        Fold::Largest => (c"fold_largest", c"fold_few_largest"),
     };
     let shares = |from: &View, axis: usize| {
         from.shape[axis].div_ceil(share(from.len()) * lanes(axis, from.shape[axis], from.ty))
@@ -79,6 +84,16 @@ unsafe fn reduce(
     let allocate = |bytes| stream.pool.scratch(bytes).map(|scratch| (scratch.memory, scratch));
     elementwise::reduce(x, result, shares, allocate, |pass| {
         let (Pass { from, to, axis, is_first, is_last }, (len, step, shares)) = (pass, pass.line());
+        // So few terms would leave a thread too little to load, so it takes a strip of results.
+        if is_first && is_last && len <= 3 {
+            let terms =
+                [0, 1, 2].map(|at| axis.map_or(from, |axis| from.narrowed(axis, at % len, 1)));
+            let constants = [Slot::new(0.0); 3];
+            let kernel =
+                Strips { name: few_name, len: strip_len(from.ty), constants, rounds: false };
+            // SAFETY: each term has the result's shape, and lies apart from it.
+            return unsafe { kernel.launch(stream, module, to, &terms[..len]) };
+        }
         let lanes = axis.map_or(1, |axis| lanes(axis, len, from.ty));
         let mut strides = [from, to]
             .map(|view| view.strides.map(|stride| stride.wrapping_mul(view.ty.size() as isize)));

@@ -23,8 +23,8 @@ struct Strips {
 
 struct Strip {
     u64 i, j, k;
-    // How many of its elements lie within the shape, if that is fewer than all.
-    u64 len;
+    // How many of its elements lie within the shape.
+    u32 len;
     METHOD char* in(const Operand& v) const {
         return v.origin + (i64)i * v.strides[0] + (i64)j * v.strides[1] + (i64)k * v.strides[2];
     }
@@ -37,16 +37,28 @@ struct Strip {
 template <class Visit> INLINE void each_strip(const Strips& a, Visit visit) {
     TILES(k, z, 2) TILES(j, y, 1) TILES(i, x, 0) {
         u64 left = a.axis == 0 ? a.shape[0] - i : a.axis == 1 ? a.shape[1] - j : a.shape[2] - k;
-        visit(Strip{i, j, k, ((left - 1) >> a.spacing) + 1});
+        u64 len = ((left - 1) >> a.spacing) + 1;
+        visit(Strip{i, j, k, len < STRIP ? (u32)len : STRIP});
+    }
+}
+
+// A whole strip goes without tests, which cost as much as a narrow element's transfer.
+template <class Visit> INLINE void each_place(const Operand& v, const Strip& strip, Visit visit) {
+    char* next = strip.in(v);
+    if (strip.len == STRIP) {
+        EACH_IN_STRIP(u) visit(u, next), next += v.pace;
+    } else {
+        EACH_IN_STRIP(u) if (u < strip.len) visit(u, next + u * v.pace);
     }
 }
 
 template <class E> INLINE void load(E (&values)[STRIP], const Operand& v, const Strip& strip) {
-    const char* first = strip.in(v);
-    EACH_IN_STRIP(u) values[u] = u < strip.len ? *(const E*)(first + u * v.pace) : E{};
+    EACH_IN_STRIP(u) values[u] = E{};
+    each_place(v, strip, [&](u32 u, const char* place) { values[u] = *(const E*)place; });
 }
 
 template <class E, class Value> INLINE void store(const Operand& v, const Strip& strip, Value value) {
-    char* first = strip.in(v);
-    EACH_IN_STRIP(u) if (u < strip.len) *(E*)(first + u * v.pace) = value(u);
+    E values[STRIP];
+    EACH_IN_STRIP(u) values[u] = value(u);
+    each_place(v, strip, [&](u32 u, char* place) { *(E*)place = values[u]; });
 }

@@ -3,7 +3,7 @@
 use crate::Stream;
 use crate::kernels::map::{Slot, block_for};
 use crate::kernels::{Launch, Module};
-use mathmux_api::{Result, View};
+use mathmux_api::{ElementType, Result, View};
 use std::ffi::CStr;
 
 #[repr(C)]
@@ -24,6 +24,11 @@ struct Arguments {
     spacing: u32,
     rounds: u64,
     operands: [Operand; 4],
+}
+
+/// A thread has 32 bytes of each input under way, which hides the memory's latency.
+pub(super) fn strip_len(ty: ElementType) -> usize {
+    32 / ty.size()
 }
 
 /// A kernel, with all that it takes beside its views.
