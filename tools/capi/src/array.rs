@@ -146,21 +146,26 @@ impl<T: Scalar> Array<T> {
         if self.is_empty() || other.is_empty() {
             return false;
         }
-        let [a, b] = [self, other].map(|array| array.lowest.addr());
-        if a.wrapping_add(self.span()) <= b || b.wrapping_add(other.span()) <= a {
+        let end = |array: &Self| array.lowest.wrapping_add(array.span()).addr();
+        if end(self) <= other.lowest.addr() || end(other) <= self.lowest.addr() {
             return false;
         }
-        // Both are laid over the longer pitch, where one with a shorter pitch counts as a single run.
-        let pitch = self.pitch.max(other.pitch);
-        let width = |array: &Self| match array.pitch == pitch {
-            true => array.run * size_of::<T>(),
-            false => array.span(),
-        };
-        let (first, second, pitch) = match a <= b {
-            true => (width(self), width(other), pitch * size_of::<T>()),
-            false => (width(other), width(self), pitch * size_of::<T>()),
-        };
-        a.abs_diff(b).checked_rem(pitch).is_none_or(|at| at < first || second > pitch - at)
+        // Laid over one pitch, they are apart if the other's runs end far enough behind the start of ours
+        // to leave room for both. One with a shorter pitch counts as a single run.
+        let last = end(other) - 1 - self.lowest.addr();
+        if self.pitch == other.pitch {
+            Self::lacks_room(last, self.pitch, self.run + other.run)
+        } else if self.pitch > other.pitch {
+            Self::lacks_room(last, self.pitch, self.run + other.span())
+        } else {
+            Self::lacks_room(last, other.pitch, self.span() + other.run)
+        }
+    }
+
+    /// Whether fewer than so many elements of its column lie up to a byte.
+    #[inline(always)]
+    fn lacks_room(byte: usize, pitch: usize, elements: usize) -> bool {
+        pitch == 0 || byte % (pitch * size_of::<T>()) + 1 < elements * size_of::<T>()
     }
 
     #[inline(always)]
@@ -168,10 +173,10 @@ impl<T: Scalar> Array<T> {
         self.run == 0 || self.count == 0
     }
 
-    /// The bytes from its first element to the end of its last.
+    /// The elements from its first to its last, with the gaps.
     #[inline(always)]
     fn span(&self) -> usize {
-        ((self.count - 1) * self.pitch + self.run).wrapping_mul(size_of::<T>())
+        (self.count - 1) * self.pitch + self.run
     }
 
     /// The lowest address as views take it. An array that a zero factor leaves unread may be null.
@@ -254,6 +259,30 @@ impl<T: Scalar> Array<T> {
         match self.is_turned {
             true => Ok(BandRef::from_storage(storage.t(), cols, self.run - 1 - upper)?.t()),
             false => BandRef::from_storage(storage, rows, upper),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_overlap_is_missed_and_blocks_of_one_matrix_are_told_apart() {
+        let mut memory = [0.0_f64; 32];
+        let (base, mut arrays) = (memory.as_mut_ptr(), Vec::new());
+        for code in 0..8 * 4 * 4 * 6 {
+            let (at, run, count, pitch) = (code % 8, code / 8 % 4, code / 32 % 4, code / 128);
+            if run <= pitch || run == 1 || count == 1 {
+                let bits =
+                    (0..count).fold(0, |bits, j| bits | ((1 << run) - 1) << (at + j * pitch));
+                arrays.push((Array::new(base.wrapping_add(at), run, count, pitch, false), bits));
+            }
+        }
+        for (a, b) in arrays.iter().flat_map(|a| arrays.iter().map(move |b| (a, b))) {
+            let (is_shared, meets) = (a.1 & b.1 != 0_u32, a.0.meets(&b.0));
+            let is_exact = a.0.pitch == b.0.pitch || a.1 == 0 || b.1 == 0;
+            assert!(meets == is_shared || meets && !is_exact, "{:b} and {:b}", a.1, b.1);
         }
     }
 }

@@ -45,12 +45,12 @@ macro_rules! exports {
         unsafe extern "C" fn function($($layout: c_int,)? $($parameter: <$Type as Parameter>::$Passed),*) -> $Value {
             // SAFETY: the caller keeps to BLAS's interface, and a target has this signature.
             unsafe {
-                match FORWARD.target() {
-                    Some(target) if matches!(routine(None, $($layout,)? $($parameter),*), Err(Stop::Judged { is_plain: true })) => {
-                        transmute::<usize, Exported>(target)($($layout,)? $($parameter),*)
-                    }
-                    _ => by_the_crate($($layout,)? $($parameter),*),
-                }
+                let target = match FORWARD.target() {
+                    Some(target) if matches!(routine(None, $($layout,)? $($parameter),*), Err(Stop::Judged { is_plain: true })) => target,
+                    _ => by_the_crate as Exported as usize,
+                };
+                // One call for both becomes a jump, which leaves the arguments on the stack where they are.
+                transmute::<usize, Exported>(target)($($layout,)? $($parameter),*)
             }
         }
 
@@ -58,7 +58,7 @@ macro_rules! exports {
         #[allow(clippy::too_many_arguments)]
         unsafe fn routine(q: Option<&'static Queue>, $($layout: c_int,)? $($parameter: <$Type as Parameter>::$Passed),*) -> Outcome<$Value> {
             let is_row_major = false $(|| $layout == ROW_MAJOR)?;
-            let mut place = Place { position: 0, is_lenient: is_row_major && q.is_some() };
+            let mut place = Place { position: 0, is_lenient: is_row_major && q.is_some(), least: q.is_none().into() };
             $(place.next().require([ROW_MAJOR, COL_MAJOR].contains(&$layout))?;)?
             // SAFETY: passed on from the caller.
             unsafe { $routine(Call { q, is_row_major }, $(<$Type>::$read($parameter, place.next())?),*) }
@@ -81,9 +81,10 @@ macro_rules! exports {
         }
 
         unsafe extern "C" fn adapter($($layout: c_int,)? $($parameter: <$Type as Parameter>::$Passed),*) -> $Value {
+            let to = FORWARD.function();
             // SAFETY: the call is plain, and the function takes it in the form that it says.
-            inside(#[inline(always)] |was_inside| unsafe {
-                match FORWARD.function() {
+            inside_if(to.is_some_and(|to| to.may_call_back), #[inline(always)] |was_inside| unsafe {
+                match to {
                     Some(to) if !was_inside && to.is_wide => pass!(to, $Value, $($layout,)? $(exports!(@wide $Passed $Type, $parameter)),*),
                     Some(to) if !was_inside => pass!(to, $Value, $($layout,)? $($parameter),*),
                     _ => by_the_crate($($layout,)? $($parameter),*),

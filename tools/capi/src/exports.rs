@@ -3,7 +3,7 @@
 use crate::define::{exports, pass};
 use crate::forward::{Export, Forward};
 use crate::parameters::{COL_MAJOR, Op, Parameter, Place, ROW_MAJOR, Stride, UpdateOp, Widen};
-use crate::queue::{inside, with_queue};
+use crate::queue::{inside_if, with_queue};
 use crate::{Call, Outcome, Stop, level1::*, level2::*, level3::*, report::report};
 use mathmux::{Diag, Element, Queue, Side, Uplo, c32, c64};
 use std::any::TypeId;

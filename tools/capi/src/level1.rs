@@ -56,9 +56,9 @@ fn is_safely_squared<T: Scalar>(x: T) -> bool {
 unsafe fn is_short_without_nan<T: Scalar>(n: c_int, x: *mut T, inc: c_int) -> bool {
     const SHORT: c_int = 32;
     // SAFETY: passed on from the caller.
-    let is_nan = |i: c_int| has_nan(unsafe { *x.offset(i as isize * inc as isize) });
-    // One comparison tests two values, so it goes inwards from both ends.
-    n <= SHORT && (0..(n + 1) / 2).all(|i| !(is_nan(i) | is_nan(n - 1 - i)))
+    let is_nan = |i: usize| has_nan(unsafe { *x.add(i * inc as usize) });
+    // With no early exit, it is vectorized.
+    n <= SHORT && !(0..n as usize).fold(false, |found, i| found | is_nan(i))
 }
 
 routines! { call;

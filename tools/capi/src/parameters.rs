@@ -10,6 +10,8 @@ pub(crate) struct Place {
     pub position: c_int,
     /// Whether to take what the reference takes by rows, and other libraries refuse.
     pub is_lenient: bool,
+    /// The least size. A plain call has no empty operand, and its checks are quicker for knowing so early.
+    pub least: c_int,
 }
 
 impl Place {
@@ -149,15 +151,18 @@ macro_rules! parameters {
     )*};
 }
 
-/// The bit by which a letter differs from its capital.
-const LOWER_CASE: u8 = b'a' ^ b'A';
-
 macro_rules! flags {
     ($($Flag:ident { $($variant:ident $letter:literal $code:literal),* })*) => {
         parameters! { |given, place| $(
-            [] $Flag: *const u8 => match *given & !LOWER_CASE {
-                $($letter => Ok($Flag::$variant),)*
-                _ => Err(Stop::Argument(place.position)),
+            [] $Flag: *const u8 => {
+                // A table takes no jumps, which a small call would notice.
+                static BY_LETTER: [Option<$Flag>; 256] = {
+                    let mut table = [None; 256];
+                    $(table[$letter as usize] = Some($Flag::$variant);)*
+                    $(table[$letter.to_ascii_lowercase() as usize] = Some($Flag::$variant);)*
+                    table
+                };
+                BY_LETTER[*given as usize].ok_or(Stop::Argument(place.position))
             }, c_int => match given {
                 $($code => Ok($Flag::$variant),)*
                 _ => Err(Stop::Argument(place.position)),
@@ -178,7 +183,7 @@ pub(crate) const COL_MAJOR: c_int = 102;
 
 parameters! { |given, place|
     [] c_int: *const c_int => Ok(*given), c_int => Ok(given);
-    [] usize: *const c_int => Self::c(*given, place), c_int => place.require(given >= 0).map(|()| given as usize);
+    [] usize: *const c_int => Self::c(*given, place), c_int => place.require(given >= place.least).map(|()| given as usize);
     [] Stride: *const c_int => Self::c(*given, place), c_int => Ok(Stride { value: given, place });
     [] f32: *const f32 => Ok(*given), f32 => Ok(given);
     [] f64: *const f64 => Ok(*given), f64 => Ok(given);

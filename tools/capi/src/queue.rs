@@ -46,12 +46,13 @@ pub(crate) fn is_inside() -> bool {
     IS_INSIDE.get()
 }
 
-/// Runs `body` as a routine, and tells it whether this thread was inside one already.
+/// Runs `body`. If it may call back, it runs as a routine, and is told whether this thread was inside one already.
 #[inline(always)]
-pub(crate) fn inside<R>(body: impl FnOnce(bool) -> R) -> R {
-    let flag = IS_INSIDE.with(std::ptr::from_ref);
+pub(crate) fn inside_if<R>(may_call_back: bool, body: impl FnOnce(bool) -> R) -> R {
+    let unseen = Cell::new(false);
     // SAFETY: it has no destructor, so it lives as long as this thread. One look-up saves a second.
-    let flag = unsafe { &*flag };
+    let flag =
+        if may_call_back { unsafe { &*IS_INSIDE.with(std::ptr::from_ref) } } else { &unseen };
     let was_inside = flag.replace(true);
     let result = body(was_inside);
     flag.set(was_inside);
@@ -61,7 +62,8 @@ pub(crate) fn inside<R>(body: impl FnOnce(bool) -> R) -> R {
 /// Runs `body` on the chosen queue, or on `native` if this thread is already inside a routine.
 #[inline(always)]
 pub(crate) fn with_queue<R>(body: impl FnOnce(&'static Queue) -> R) -> R {
-    inside(
+    inside_if(
+        true,
         #[inline(always)]
         |was_inside| body(if was_inside { &NATIVE } else { &CHOSEN }),
     )
