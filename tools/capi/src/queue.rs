@@ -50,9 +50,11 @@ pub(crate) fn is_inside() -> bool {
 #[inline(always)]
 pub(crate) fn inside_if<R>(may_call_back: bool, body: impl FnOnce(bool) -> R) -> R {
     let unseen = Cell::new(false);
-    // SAFETY: it has no destructor, so it lives as long as this thread. One look-up saves a second.
-    let flag =
-        if may_call_back { unsafe { &*IS_INSIDE.with(std::ptr::from_ref) } } else { &unseen };
+    let flag = match may_call_back {
+        // SAFETY: it has no destructor, so it lives as long as this thread. One look-up saves a second.
+        true => unsafe { &*IS_INSIDE.with(std::ptr::from_ref) },
+        false => &unseen,
+    };
     let was_inside = flag.replace(true);
     let result = body(was_inside);
     flag.set(was_inside);
