@@ -1,5 +1,6 @@
 //! The functions of one element. They avoid branches, so that loops over them vectorize.
 
+use super::angle;
 use super::chunks::each_chunk;
 use crate::arch::vectorized;
 use crate::{Kernels, Pool};
@@ -55,6 +56,8 @@ unsafe fn arithmetic<T: Scalar<Real: Precision>>(pool: &Pool, call: &Arithmetic<
                 $(Operation::$Operation $(if const { $exists })? => unsafe {
                     apply::<T, T>(pool, *z, inputs, #[inline(always)] |$x, $y, $w| $value)
                 },)*
+                // SAFETY: as above.
+                Operation::Exp => unsafe { exponentials::<T>(pool, *z, inputs) },
                 _ => unreachable!("complex numbers have no order"),
             }
         };
@@ -74,8 +77,32 @@ unsafe fn arithmetic<T: Scalar<Real: Precision>>(pool: &Pool, call: &Arithmetic<
         Select(condition, x, y) => if condition.real() > T::Real::zero() { x } else { y },
         Conj(x, _, _) => x.conjugate(),
         Sqrt(x, _, _) => sqrt(x),
-        Exp(x, _, _) => exp(x),
         Log(x, _, _) => T::from_parts(log(if T::TYPE.is_complex() { modulus(x) } else { x.real() }), phase(x)),
+    }
+}
+
+/// # Safety
+/// As for [`each_chunk`], with one input and an output of type `T`.
+unsafe fn exponentials<T: Scalar<Real: Precision>>(pool: &Pool, z: View, inputs: &[View]) {
+    // SAFETY: each run has that many elements, and the output's overlaps no other.
+    unsafe {
+        each_chunk(pool, z, inputs, &|len, z, [x, ..]| {
+            let z = slice::from_raw_parts_mut(z.cast::<MaybeUninit<T>>(), len);
+            let x = slice::from_raw_parts(x.cast::<T>(), len);
+            let has_huge = vectorized!({
+                let mut has_huge = false;
+                for (z, &x) in z.iter_mut().zip(x) {
+                    z.write(exp(x, angle::sin_cos(x.imag())));
+                    has_huge |= angle::is_huge(x.imag());
+                }
+                has_huge
+            });
+            if T::TYPE.is_complex() && has_huge {
+                for (z, &x) in z.iter_mut().zip(x).filter(|(_, x)| angle::is_huge(x.imag())) {
+                    z.write(exp(x, x.imag().sin_cos()));
+                }
+            }
+        })
     }
 }
 
@@ -117,7 +144,7 @@ fn modulus<T: Scalar>(x: T) -> T::Real {
 
 #[inline(always)]
 fn phase<T: Scalar>(x: T) -> T::Real {
-    if T::TYPE.is_complex() { x.imag().atan2(x.real()) } else { T::Real::zero() }
+    if T::TYPE.is_complex() { angle::phase(x.real(), x.imag()) } else { T::Real::zero() }
 }
 
 #[inline(always)]
@@ -134,14 +161,15 @@ fn sqrt<T: Scalar>(x: T) -> T {
     }
 }
 
+/// `eˣ`, given the sine and the cosine of the imaginary part.
 #[inline(always)]
-fn exp<T: Scalar<Real: Precision>>(x: T) -> T {
+fn exp<T: Scalar<Real: Precision>>(x: T, (sin, cos): (T::Real, T::Real)) -> T {
     // This overflows as surely as its negative underflows.
     let ceiling = -<T::Real as mathmux_api::random::Coefficients>::EXP_FLOOR;
     let size = math::exp(smaller(x.real(), ceiling));
     match x.imag().is_zero() {
         true => T::from_parts(size, x.imag()),
-        false => T::from_parts(size * x.imag().cos(), size * x.imag().sin()),
+        false => T::from_parts(size * cos, size * sin),
     }
 }
 

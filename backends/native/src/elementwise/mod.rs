@@ -1,5 +1,6 @@
 //! The `elementwise` module's routines.
 
+mod angle;
 mod arithmetic;
 mod chunks;
 mod convert;

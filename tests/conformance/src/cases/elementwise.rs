@@ -5,6 +5,7 @@ use crate::stored::{Operand, Stored};
 use crate::trial::SMALL;
 use mathmux::elementwise::{self as ew, InPlace};
 use mathmux::{BatchMut, BatchRef, Queue, Real, Scalar, Vector, bf16, c32, f16};
+use std::f64::consts::PI;
 
 type Shape = [usize; 3];
 type Function<T> = fn(&Queue, [BatchRef<'_, T>; 3], BatchMut<'_, T>) -> mathmux::Result<()>;
@@ -195,6 +196,31 @@ pub fn add<T: Field>(t: &mut Trial<'_>) -> Outcome {
             z.map(T::widen) == [ZERO, c64::new(0.0, -2.0), c64::new(0.0, 2.0)],
             "the roots are {z:?}"
         );
+        angles(t, &rows[rows.len() - 2..])?;
+    }
+    Ok(())
+}
+
+/// Complex `exp` and `log` all round the circle, on the axes with either zero, and after any number of turns.
+fn angles<T: Number>(t: &mut Trial<'_>, rows: &[Row<T>]) -> Outcome {
+    let circle = (-2000..2000).map(|step| c64::from_polar(1.7, f64::from(step) * PI / 2000.0));
+    let parts = [0.0, -0.0, 2.0, -2.0, 1e-30, -1e-30, f64::NAN];
+    let axes = cross(parts, parts).into_iter().map(|(re, im)| c64::new(re, im));
+    let turns = (-40..1024).flat_map(|n| {
+        [1.0, -1.37, PI / 2.0, -0.6 * PI].map(|angle| c64::new(0.3, angle * 2_f64.powi(n)))
+    });
+    let x: Vec<T> = circle.chain(axes).chain(turns).map(T::narrow).collect();
+    for row in rows {
+        let mut z = Vector::<T>::zeros(t.q, x.len())?;
+        row.1(t.q, [(&x).into(); 3], (&mut z).into())?;
+        for (got, x) in z.to_vec()?.into_iter().zip(&x).filter(|(_, x)| !x.widen().is_infinite()) {
+            let (want, bound) = expected(row, [x.widen(); 3]);
+            require!(
+                agree(got.widen(), want, bound),
+                "{} of {x:?} is {got:?}, not {want:e}",
+                row.0
+            );
+        }
     }
     Ok(())
 }
