@@ -1,7 +1,7 @@
 //! Vectorized loops over strided memory.
 
 use crate::arch::vectorized;
-use mathmux_api::{Scalar, View};
+use mathmux_api::{Real, Scalar, View};
 
 /// Calls `visit` with the addresses of each set of corresponding elements, in any order.
 ///
@@ -31,9 +31,7 @@ impl<const N: usize> Tile<N> {
     fn each<T>(&self, visit: &impl Fn([*mut T; N])) {
         let Tile { starts, down, across, rows, cols } = *self;
         for j in 0..cols as isize {
-            let column =
-                std::array::from_fn(|v| starts[v].cast::<T>().wrapping_offset(j * across[v]));
-            run(column, down, rows, visit);
+            run(stepped(starts, across, j), down, rows, visit);
         }
     }
 }
@@ -79,14 +77,24 @@ pub(crate) fn run<T, const N: usize>(
 ) {
     // The contiguous case stands apart so that the compiler vectorizes it.
     if steps == [1; N] {
-        for i in 0..len {
-            visit(starts.map(|start| start.wrapping_add(i)));
+        for i in 0..len as isize {
+            visit(stepped(starts, [1; N], i));
         }
     } else {
         for i in 0..len as isize {
-            visit(std::array::from_fn(|v| starts[v].wrapping_offset(i * steps[v])));
+            visit(stepped(starts, steps, i));
         }
     }
+}
+
+/// The addresses so many steps further on. As a closure, this would be compiled again for each kernel.
+#[inline(always)]
+fn stepped<S, T, const N: usize>(
+    starts: [*mut S; N],
+    steps: [isize; N],
+    count: isize,
+) -> [*mut T; N] {
+    std::array::from_fn(|v| starts[v].cast::<T>().wrapping_offset(count * steps[v]))
 }
 
 /// Enough separate sums to fill the vector units.
@@ -144,8 +152,7 @@ pub(crate) unsafe fn sum<T: Copy + Default, S: Scalar, const N: usize>(
         };
         total = [total[0] + block.real().into(), total[1] + block.imag().into()];
     }
-    let [re, im] = total.map(mathmux_api::Real::nearest);
-    S::from_parts(re, im)
+    S::from_parts(Real::nearest(total[0]), Real::nearest(total[1]))
 }
 
 /// `value`, conjugated if `conj`.

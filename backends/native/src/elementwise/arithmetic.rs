@@ -32,9 +32,10 @@ unsafe fn apply<T: Copy, U>(
 ) {
     // SAFETY: each run has that many elements of its type, and the output's overlaps no other.
     unsafe {
-        each_chunk(pool, z, inputs, &|len, z, inputs| {
+        each_chunk(pool, z, inputs, &|len, z, [x, y, w]| {
             let z = slice::from_raw_parts_mut(z.cast::<MaybeUninit<U>>(), len);
-            let [x, y, w] = inputs.map(|input| slice::from_raw_parts(input.cast::<T>(), len));
+            let run = |input: *const u8| slice::from_raw_parts(input.cast::<T>(), len);
+            let (x, y, w) = (run(x), run(y), run(w));
             vectorized!(for (((z, &x), &y), &w) in z.iter_mut().zip(x).zip(y).zip(w) {
                 z.write(function(x, y, w));
             })
