@@ -11,8 +11,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 ///
 /// The message names the routine, the backend, the argument and its values. Match on
 /// [`kind`](Error::kind), never on the message.
-#[derive(Clone, thiserror::Error)]
-#[error("{}", .0.message)]
+#[derive(Clone)]
 pub struct Error(Box<Details>);
 
 #[derive(Clone)]
@@ -87,6 +86,15 @@ impl Error {
 }
 
 // `fn main() -> Result<()>` prints this form, so it reads as a sentence too.
+// Deriving these would add a parser of Rust to every user's build.
+impl std::error::Error for Error {}
+
+impl Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0.message)
+    }
+}
+
 impl Debug for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} [{:?}]", self.0.message, self.0.kind)

@@ -2,7 +2,6 @@
 
 use mathmux_api::Threads;
 use mathmux_api::fork::Process;
-use rayon::prelude::*;
 use std::num::NonZeroUsize;
 use std::ops::Range;
 use std::sync::OnceLock;
@@ -22,8 +21,8 @@ impl Threads for Pool {
         match self.limit.load(Relaxed) {
             1 => 1,
             _ if !POOL_OWNER.get_or_init(Process::current).is_current() => 1,
-            0 => rayon::current_num_threads(),
-            limit => limit.min(rayon::current_num_threads()),
+            0 => rayon_core::current_num_threads(),
+            limit => limit.min(rayon_core::current_num_threads()),
         }
     }
 
@@ -47,14 +46,19 @@ impl Pool {
     pub fn split(&self, len: usize, grain: usize, part: impl Fn(Range<usize>) + Sync) {
         match self.threads_for(len, grain.max(1)) {
             1 => part(0..len),
-            threads => split_among(threads, len, &part),
+            threads => in_shares(0..len, len.div_ceil(threads), &part),
         }
     }
 }
 
-fn split_among(threads: usize, len: usize, part: &(dyn Fn(Range<usize>) + Sync)) {
-    let share = len.div_ceil(threads);
-    (0..len.div_ceil(share))
-        .into_par_iter()
-        .for_each(|i| part(i * share..len.min((i + 1) * share)));
+/// Runs `part` on each `share` items of a range, in parallel.
+fn in_shares(range: Range<usize>, share: usize, part: &(dyn Fn(Range<usize>) + Sync)) {
+    if range.len() <= share {
+        return part(range);
+    }
+    let middle = range.start + range.len().div_ceil(share) / 2 * share;
+    rayon_core::join(
+        || in_shares(range.start..middle, share, part),
+        || in_shares(middle..range.end, share, part),
+    );
 }
