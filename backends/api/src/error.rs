@@ -85,7 +85,6 @@ impl Error {
     }
 }
 
-// `fn main() -> Result<()>` prints this form, so it reads as a sentence too.
 // Deriving these would add a parser of Rust to every user's build.
 impl std::error::Error for Error {}
 
@@ -95,6 +94,7 @@ impl Display for Error {
     }
 }
 
+// `fn main() -> Result<()>` prints this form, so it reads as a sentence too.
 impl Debug for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} [{:?}]", self.0.message, self.0.kind)
