@@ -11,7 +11,8 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 ///
 /// The message names the routine, the backend, the argument and its values. Match on
 /// [`kind`](Error::kind), never on the message.
-#[derive(Clone)]
+#[derive(Clone, thiserror::Error)]
+#[error("{}", .0.message)]
 pub struct Error(Box<Details>);
 
 #[derive(Clone)]
@@ -20,6 +21,8 @@ struct Details {
     message: String,
     /// Whether the message names the backend.
     is_blamed: bool,
+    vendor_status: Option<i32>,
+    is_device_lost: bool,
 }
 
 /// The class of an [`Error`], which is the same on every backend.
@@ -83,14 +86,18 @@ impl Error {
     pub fn kind(&self) -> ErrorKind {
         self.0.kind
     }
-}
 
-// Deriving these would add a parser of Rust to every user's build.
-impl std::error::Error for Error {}
+    /// The status code that a vendor's function returned, if that is what failed. The message names
+    /// the library, whose manual explains the code.
+    pub fn vendor_status(&self) -> Option<i32> {
+        self.0.vendor_status
+    }
 
-impl Display for Error {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0.message)
+    /// Whether the GPU has failed for the rest of this process, as it does when a kernel faults or
+    /// the card is removed. Its memory is gone and a new queue on it fails too, but other devices
+    /// and the CPU still work. The kind is [`Backend`](ErrorKind::Backend).
+    pub fn is_device_lost(&self) -> bool {
+        self.0.is_device_lost
     }
 }
 
@@ -105,8 +112,25 @@ impl Debug for Error {
 #[cold]
 #[inline(never)]
 pub fn new(kind: ErrorKind, message: impl Display) -> Error {
-    let message = message.to_string();
-    Error(Box::new(Details { kind, message, is_blamed: false }))
+    Error(Box::new(Details {
+        kind,
+        message: message.to_string(),
+        is_blamed: false,
+        vendor_status: None,
+        is_device_lost: false,
+    }))
+}
+
+/// The error, with the status that the vendor's function returned.
+pub fn with_vendor_status(status: i32, mut error: Error) -> Error {
+    error.0.vendor_status = Some(status);
+    error
+}
+
+/// The error, marked as one from which the device does not recover.
+pub fn with_device_lost(mut error: Error) -> Error {
+    error.0.is_device_lost = true;
+    error
 }
 
 /// The error with `context` in front of its message.
