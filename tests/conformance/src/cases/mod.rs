@@ -71,6 +71,7 @@ macro_rules! list {
         });
     )+};
 }
+use list;
 
 /// Every case, with those of one function next to each other.
 #[allow(clippy::vec_init_then_push)]
@@ -98,15 +99,9 @@ pub fn cases() -> Vec<Case> {
         blas copies scalar: omatcopy omatcopy_batch omatcopy_group imatcopy imatcopy_batch imatcopy_group;
         blas mixed [F16 F16ToF32 Bf16ToF32 I8ToI32 I8ToF32]: gemm_mixed gemm_mixed_batch;
         blas mixed [i8 u8]: gemm_bias;
-        lapack lapack scalar: potrf potrs potri posv getrf getrs getri gesv sytrf sytrs hetrf hetrs trtrs trtri;
-        lapack lapack scalar: geqrf ungqr unmqr gerqf unmrq hetrd ungtr unmtr gebrd ungbr gels;
-        lapack lapack scalar: heevd hegvd gesvd geev not_finite;
-        lapack lapack scalar: potrf_batch potrs_batch getrf_batch getrs_batch getri_batch;
-        lapack lapack scalar: geqrf_batch ungqr_batch heevd_batch;
-        lapack lapack scalar: potrf_group potrs_group getrf_group getrs_group getri_group geqrf_group ungqr_group;
-        lapack lapack scalar: small_factors small_solves;
-        lapack lapack [f64]: small_stacks read_only_reflectors misfits;
-        linalg lapack scalar: solve lstsq inv det pinv norm eigh eig svd factors;
+    }
+    lapack::register(&mut all);
+    list! { all;
         elementwise elementwise scalar: add in_place abs cast sum sum_of_squares;
         elementwise elementwise [f32 f64]: min smallest;
         elementwise elementwise [f32]: arguments;
