@@ -4,13 +4,15 @@
 //! also `syevd`. Indices and pivots count from zero. A factor made on one backend works on any
 //! other. A matrix may have at most 2³¹ − 1 rows.
 //!
-//! | matrix | factor | solve | both | invert |
-//! |---|---|---|---|---|
-//! | general | [`getrf`] | [`getrs`] | [`gesv`] | [`getri`] |
-//! | positive definite | [`potrf`] | [`potrs`] | [`posv`] | [`potri`] |
-//! | symmetric, Hermitian | [`sytrf`], [`hetrf`] | [`sytrs`], [`hetrs`] | | |
-//! | triangular | | [`trtrs`] | | [`trtri`] |
-//! | rectangular | [`geqrf`], [`gerqf`] | | [`gels`] | |
+//! | matrix | factor | solve | both | invert | condition |
+//! |---|---|---|---|---|---|
+//! | general | [`getrf`] | [`getrs`] | [`gesv`] | [`getri`] | [`gecon`] |
+//! | positive definite | [`potrf`] | [`potrs`] | [`posv`] | [`potri`] | [`pocon`] |
+//! | symmetric, Hermitian | [`sytrf`], [`hetrf`] | [`sytrs`], [`hetrs`] | | | |
+//! | triangular | | [`trtrs`] | | [`trtri`] | [`trcon`] |
+//! | rectangular | [`geqrf`], [`gerqf`] | | [`gels`] | | |
+//!
+//! As in LAPACK, a solve refuses only a pivot that is exactly zero, and nothing is scaled first.
 //!
 //! [`heevd`], [`hegvd`], [`geev`] and [`gesvd`] give eigenvalues and singular values, and [`hetrd`]
 //! and [`gebrd`] are the reductions behind them. [`linalg`](crate::linalg) is easier to call.
@@ -25,6 +27,7 @@
 
 mod batches;
 mod cholesky;
+pub(crate) mod condition;
 mod eigen;
 mod general_eigen;
 mod groups;
@@ -46,6 +49,7 @@ use mathmux_api::{Op, Operand, View, ensure, error};
 pub use batches::{BatchPivots, geqrf_batch, getrf_batch, getri_batch, getrs_batch};
 pub use batches::{heevd_batch, potrf_batch, potrs_batch, ungqr_batch};
 pub use cholesky::{posv, potrf, potri, potrs};
+pub use condition::{gecon, pocon, trcon};
 pub use eigen::{EigenOptions, Pencil, heevd, hegvd};
 pub use general_eigen::{geev, geev_values};
 pub use groups::{geqrf_group, getrf_group, getri_group, getrs_group};
@@ -59,7 +63,7 @@ pub use status::BatchStatus;
 pub use svd::{gesvd, gesvd_values};
 pub use triangular::{trtri, trtrs};
 
-pub(crate) use survey::Survey;
+pub(crate) use survey::{Survey, check_finite};
 
 /// Checks that `a` is square, and that `b` has as many rows and matrices.
 #[inline(always)]

@@ -3,7 +3,7 @@
 
 use crate::memory::read;
 use crate::route::Temporary;
-use crate::{Error, Queue, Result, Scalar};
+use crate::{Error, MatRef, Queue, Result, Scalar};
 use mathmux_api::calls::{Balance, Largest};
 use mathmux_api::{Access, Operand, Part, error};
 
@@ -14,6 +14,21 @@ const BAND: i32 = 2;
 pub(crate) struct Survey {
     findings: Temporary<f64>,
     rows: usize,
+}
+
+/// Fails with the place of the first element of a part of `a` that is NaN or infinite.
+pub(crate) fn check_finite<T: Scalar>(
+    q: &Queue,
+    name: &str,
+    part: Part,
+    a: MatRef<'_, T>,
+) -> Result<()> {
+    let a = q.accept(name, a.raw)?;
+    if !a.is_empty() {
+        // SAFETY: the view is borrowed, accepted and not empty.
+        unsafe { Survey::of_finite(q, name, part, a)? };
+    }
+    Ok(())
 }
 
 impl Survey {
@@ -54,6 +69,12 @@ impl Survey {
             let at = findings[2 * k + 1] as usize;
             findings[2 * k].is_nan().then(|| error::not_finite(name, at % rows, at / rows))
         }))
+    }
+
+    /// For each matrix, the magnitude of its largest part, or NaN if it is not finite.
+    pub fn largest(&self, q: &Queue) -> Result<impl ExactSizeIterator<Item = f64> + use<>> {
+        // SAFETY: the findings have been written.
+        Ok(unsafe { read(q, *self.findings)? }.into_iter().step_by(2))
     }
 
     /// Scales each matrix by a power of two to about 1, or clears it if it is not finite.

@@ -1,10 +1,11 @@
-//! Least squares and the pseudoinverse, by the singular value decomposition.
+//! Least squares and the pseudoinverse.
 
-use super::{Qr, Svd, svd};
-use crate::lapack::{Survey, check_shape};
-use crate::{MatRef, Matrix, Queue, Real, Result, Scalar, Side, Vector, blas};
+use super::copy_of;
+use super::powers::{finite_peaks, fitting, peaks, scale};
+use super::truncated::{RankRule, TruncatedSvd};
+use crate::lapack::{check_finite, check_shape};
+use crate::{MatRef, Matrix, Queue, Result, Scalar, Vector};
 use mathmux_api::Part;
-use num_traits::Float;
 
 /// What [`lstsq`] found.
 #[derive(Debug)]
@@ -12,22 +13,36 @@ use num_traits::Float;
 pub struct Lstsq<T: Scalar> {
     /// The solution.
     pub x: Matrix<T>,
-    /// The number of singular values above the cutoff.
+    /// The number of independent columns. It does not follow from the singular values below, because
+    /// it does not depend on the columns' units.
     pub rank: usize,
-    /// All the singular values, descending.
+    /// All the singular values of `A` itself, descending.
     pub singular_values: Vector<T::Real>,
 }
 
 /// The `X` of least norm among those for which `‖A·X − B‖` is least, for an `m × n` matrix of any
-/// rank. Singular values up to `max(m, n)·ε·σ₁` count as zero.
+/// rank. [`Lstsq::builder`] has more choices.
+///
+/// The rank depends neither on the number of rows nor on the columns' units:
+///
+/// - The columns are scaled to like norms. Singular values of that matrix up to
+///   `max(32, min(m, n))·ε` of the largest count as zero.
+/// - A column counts as zero below a floor: if its norm is under about 2·10⁻¹⁶ of the largest column's,
+///   in either precision, and under 10⁻¹² of each column that counts. That is taken for rounding noise.
+/// - If the matrix is not tall, and its rows are independent once they too are scaled, the rank is `m`.
 ///
 /// ```
-/// use mathmux::{MatRef, Queue, linalg};
+/// use mathmux::{MatRef, Matrix, Queue, Vector, linalg};
+///
+/// // A temperature that rises by the minute, against Unix time and a constant.
+/// let q = Queue::new()?;
+/// let a = Matrix::from_fn(&q, 1440, 2, |i, j| [1.7e9 + 60.0 * i as f64, 1.0][j])?;
+/// let fit = linalg::lstsq(&q, &a, &Vector::from_fn(&q, 1440, |i| 20.0 + 0.06 * i as f64)?)?;
+/// assert!(fit.rank == 2 && f64::abs(fit.x.to_vec()?[0] - 1e-3) < 1e-11);
 ///
 /// let twice = MatRef::row_major(&[1.0, 1.0, 2.0, 2.0], 2, 2)?;
-/// let fit = linalg::lstsq(&Queue::new()?, twice, &[2.0, 4.0])?;
-/// assert_eq!(fit.rank, 1);
-/// assert!(fit.x.to_vec()?.iter().all(|x| f64::abs(x - 1.0) < 1e-14));
+/// let fit = linalg::lstsq(&q, twice, &[2.0, 4.0])?;
+/// assert!(fit.rank == 1 && fit.x.to_vec()?.iter().all(|x| f64::abs(x - 1.0) < 1e-14));
 /// # Ok::<(), mathmux::Error>(())
 /// ```
 ///
@@ -41,60 +56,104 @@ pub fn lstsq<'a, T: Scalar>(
     a: impl Into<MatRef<'a, T>>,
     b: impl Into<MatRef<'a, T>>,
 ) -> Result<Lstsq<T>> {
-    let (a, b) = (a.into(), b.into());
-    q.routine("lstsq", || {
-        let (m, n) = (a.rows(), a.cols());
-        check_shape("b", &b.raw.operand, [m, b.cols(), 1], "a", &a.raw.operand)?;
-        for (name, given) in [("a", a), ("b", b)].into_iter().filter(|(_, given)| !given.is_empty())
-        {
-            // SAFETY: the view is accepted, and not empty.
-            unsafe { Survey::of_finite(q, name, Part::All, q.accept(name, given.raw)?)? };
-        }
-        if m < n + n / 2 {
-            return solve(q, svd(q, a)?, m.max(n), Some(b));
-        }
-        // `R` has the same singular values, and much shorter left vectors.
-        let qr = Qr::new(q, a)?;
-        let (r, b) = (qr.r()?, qr.project(b)?);
-        drop(qr);
-        solve(q, svd(q, &r)?, m, Some((&b).into()))
-    })
+    Lstsq::builder(a).solve(q, b)
 }
 
-/// The Moore–Penrose pseudoinverse, with the cutoff of [`lstsq`].
+/// The Moore–Penrose pseudoinverse, at the rank that [`lstsq`] finds. [`Lstsq::builder`] has more choices.
 ///
 /// # Errors
-/// As for [`svd`].
+/// As for [`svd`](super::svd).
 pub fn pinv<'a, T: Scalar>(q: &Queue, a: impl Into<MatRef<'a, T>>) -> Result<Matrix<T>> {
-    let a = a.into();
-    q.routine("pinv", || Ok(solve(q, svd(q, a)?, a.rows().max(a.cols()), None)?.x))
+    Lstsq::builder(a).pinv(q)
 }
 
-/// `V·Σ⁺·Uᴴ·B`, where no `b` stands for the identity.
-fn solve<T: Scalar>(
-    q: &Queue,
-    Svd { u, s, vh }: Svd<T>,
-    size: usize,
-    b: Option<MatRef<'_, T>>,
-) -> Result<Lstsq<T>> {
-    let values = s.to_vec()?;
-    let largest = values.first().copied().unwrap_or_default();
-    let cutoff = T::Real::nearest(size as f64) * T::Real::epsilon() * largest;
-    let rank = values.iter().take_while(|&&value| value > cutoff).count();
-    let mut x = Matrix::zeros(q, vh.cols(), b.map_or(u.rows(), |b| b.cols()))?;
-    if rank > 0 {
-        // The reciprocal of a small singular value may overflow where the solution does not.
-        let unit = largest.max(T::Real::min_positive_value() / T::Real::epsilon());
-        let weights = Vector::from_fn(q, rank, |i| T::from_real(unit / values[i]))?;
-        let (left, scale) = (u.block(.., ..rank)?.h(), T::from_real(unit.recip()));
-        let [mut projected, mut weighted] =
-            [Matrix::zeros(q, rank, x.cols())?, Matrix::zeros(q, rank, x.cols())?];
-        match b {
-            Some(b) => blas::gemm(q, scale, left, b, T::zero(), &mut projected)?,
-            None => blas::omatcopy(q, scale, left, &mut projected)?,
-        }
-        blas::dgmm(q, Side::Left, &projected, &weights, &mut weighted)?;
-        blas::gemm(q, T::one(), vh.block(..rank, ..)?.h(), &weighted, T::zero(), &mut x)?;
+/// A matrix, with the rule for its rank.
+///
+/// ```
+/// use mathmux::linalg::Lstsq;
+/// use mathmux::{MatRef, Queue};
+///
+/// // As NumPy's `lstsq(a, b, rcond=1e-3)`, which damps the directions in which `a` is small.
+/// let a = MatRef::row_major(&[1.0, 0.0, 0.0, 1e-6], 2, 2)?;
+/// let fit = Lstsq::builder(a).cutoff(1e-3).equilibrate(false).solve(&Queue::new()?, &[2.0, 1.0])?;
+/// assert_eq!((fit.rank, fit.x.to_vec()?), (1, vec![2.0, 0.0]));
+/// # Ok::<(), mathmux::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct LstsqBuilder<'a, T: Scalar> {
+    a: MatRef<'a, T>,
+    rule: RankRule,
+}
+
+impl<T: Scalar> Lstsq<T> {
+    /// Starts a least-squares problem, or a pseudoinverse, with the rule of [`lstsq`].
+    pub fn builder<'a>(a: impl Into<MatRef<'a, T>>) -> LstsqBuilder<'a, T> {
+        LstsqBuilder { a: a.into(), rule: RankRule { cutoff: None, equilibrates: true } }
     }
-    Ok(Lstsq { x, rank, singular_values: s })
+}
+
+impl<T: Scalar> LstsqBuilder<'_, T> {
+    /// Singular values of the scaled matrix up to this fraction of the largest count as zero.
+    #[doc(alias("rcond", "rtol"))]
+    pub fn cutoff(mut self, fraction: f64) -> Self {
+        self.rule.cutoff = Some(fraction);
+        self
+    }
+
+    /// Whether the matrix is scaled before its rank is judged, as it is by default. If not, the cutoff
+    /// applies to the singular values of `A` itself, and there is no floor.
+    pub fn equilibrate(mut self, equilibrates: bool) -> Self {
+        self.rule.equilibrates = equilibrates;
+        self
+    }
+
+    /// The shortest `X` for which `‖A·X − B‖` is least.
+    ///
+    /// # Errors
+    /// As for [`lstsq`], and [`InvalidArgument`](crate::ErrorKind::InvalidArgument) for a cutoff that
+    /// is negative or NaN.
+    pub fn solve<'b>(self, q: &Queue, b: impl Into<MatRef<'b, T>>) -> Result<Lstsq<T>> {
+        let (a, b) = (self.a, b.into());
+        q.routine("lstsq", || {
+            self.rule.check()?;
+            check_shape("b", &b.raw.operand, [a.rows(), b.cols(), 1], "a", &a.raw.operand)?;
+            // The copies come first, so that what is too large is refused before it is read.
+            let (copy, mut b) = (copy_of(q, "a", a)?, copy_of(q, "b", b)?);
+            if a.is_empty() {
+                check_finite(q, "b", Part::All, (&b).into())?;
+                let (x, singular_values) =
+                    (Matrix::zeros(q, a.cols(), b.cols())?, Vector::zeros(q, 0)?);
+                return Ok(Lstsq { x, rank: 0, singular_values });
+            }
+            let svd = TruncatedSvd::new(a, copy, self.rule)?;
+            let mut sizes = finite_peaks(q, "b", (&b).into())?;
+            if !svd.rows.is_identity() {
+                sizes = peaks(q, &svd.rows, (&b).into())?;
+            }
+            let fit = fitting::<T>(&sizes)?;
+            scale(q, &svd.rows, &mut b, &fit)?;
+            let mut x = svd.solve(b)?;
+            scale(q, &svd.cols, &mut x, &fit.inverse()?)?;
+            Ok(Lstsq { x, rank: svd.rank(), singular_values: svd.singular_values_of(a)? })
+        })
+    }
+
+    /// The pseudoinverse.
+    ///
+    /// # Errors
+    /// As for [`pinv`], and as for [`solve`](Self::solve) for the cutoff.
+    pub fn pinv(self, q: &Queue) -> Result<Matrix<T>> {
+        let a = self.a;
+        q.routine("pinv", || {
+            self.rule.check()?;
+            let copy = copy_of(q, "a", a)?;
+            if a.is_empty() {
+                return Matrix::zeros(q, a.cols(), a.rows());
+            }
+            let svd = TruncatedSvd::new(a, copy, self.rule)?;
+            let mut x = svd.pseudoinverse()?;
+            scale(q, &svd.cols, &mut x, &svd.rows).map(|()| x)
+        })
+    }
 }

@@ -19,74 +19,60 @@
 //! # Ok::<(), mathmux::Error>(())
 //! ```
 //!
+//! # Singular matrices
+//!
+//! [`solve`], [`inv`] and the solves of the three factorizations give an answer that has correct digits,
+//! or [`Singular`](crate::ErrorKind::Singular).
+//!
+//! Units do not matter. Rows or columns that differ in size by more than a factor of about 16 are first
+//! scaled by powers of two, which is exact; for a tall [`Qr`] only the columns are. The matrix is then
+//! *singular to working precision* if the estimate of its reciprocal condition number,
+//! [`rcond`](Lu::rcond), is below ε, or below 4ε for `R`. The error's index is that of the smallest
+//! pivot. [`lstsq`] takes such a matrix, and [`gesv`](crate::lapack::gesv) and
+//! [`potrs`](crate::lapack::potrs) solve it regardless.
+//!
+//! A factorization judges its matrix once, mostly by one more right-hand side in its first solve. One
+//! whose matrix was scaled keeps two sets of factors.
+//!
+//! # Range and length
+//!
+//! Finite input gives the right answer however near it is to overflow or underflow, as far as the answer
+//! can be held. To know the sizes, the functions and the solves wait for a GPU.
+//!
+//! QR, least squares and the SVD of a single-precision matrix work in double precision if one side is
+//! over 1024 and over 16 times the other, so that its length costs no digits.
+//!
 //! The [errors that every routine has](crate#errors) are not repeated here.
 
+mod cholesky;
+mod determinant;
+mod equilibration;
 mod factors;
+mod householder;
 mod least_squares;
+mod lu;
 mod norms;
+mod powers;
+mod qr;
+mod shortest;
+mod solver;
 mod spectra;
+mod truncated;
 
-use crate::lapack::{self, check_system};
+use crate::memory::read;
 use crate::route::assign;
-use crate::{MatRef, Matrix, Queue, Result, Scalar, Uplo};
-use mathmux_api::Part;
+use crate::{MatRef, Matrix, Queue, Result, Scalar, blas, elementwise};
+use mathmux_api::{Part, View};
 
-pub use factors::{Cholesky, LogDet, Lu, Qr};
-pub use least_squares::{Lstsq, lstsq, pinv};
+pub use cholesky::Cholesky;
+pub use determinant::LogDet;
+pub use least_squares::{Lstsq, LstsqBuilder, lstsq, pinv};
+pub use lu::{Lu, det, inv, slogdet, solve};
 pub use norms::{Norm, norm};
+pub use qr::Qr;
 pub use spectra::{Eig, Eigh, EighBuilder, Svd, eig, eigh, eigvals, svd, svdvals};
 
-/// The `X` with `A·X = B`, by LU with partial pivoting.
-///
-/// ```
-/// use mathmux::{MatRef, Queue, linalg};
-///
-/// let q = Queue::new()?;
-/// let a = MatRef::row_major(&[0.0, 2.0, 4.0, 0.0], 2, 2)?;
-/// assert_eq!(linalg::solve(&q, a, &[6.0, 8.0])?.to_vec()?, [2.0, 3.0]);
-/// # Ok::<(), mathmux::Error>(())
-/// ```
-///
-/// # Errors
-/// [`Shape`](crate::ErrorKind::Shape) unless `a` is square and has as many rows as `b`.
-/// [`Singular`](crate::ErrorKind::Singular) if a pivot is exactly zero.
-pub fn solve<'a, T: Scalar>(
-    q: &Queue,
-    a: impl Into<MatRef<'a, T>>,
-    b: impl Into<MatRef<'a, T>>,
-) -> Result<Matrix<T>> {
-    let (a, b) = (a.into(), b.into());
-    q.routine("solve", || {
-        check_system("a", &a.raw.operand, Some(&b.raw.operand))?;
-        let mut x = copy_of(q, "b", b)?;
-        lapack::gesv(q, &mut copy_of(q, "a", a)?, &mut x).map(|_| x)
-    })
-}
-
-/// `A⁻¹`. Solving is quicker and more accurate than multiplying by this.
-///
-/// # Errors
-/// [`Shape`](crate::ErrorKind::Shape) unless `a` is square.
-/// [`Singular`](crate::ErrorKind::Singular) if a pivot is exactly zero.
-pub fn inv<'a, T: Scalar>(q: &Queue, a: impl Into<MatRef<'a, T>>) -> Result<Matrix<T>> {
-    q.routine("inv", || Lu::new(q, a)?.into_inverse())
-}
-
-/// The determinant. It overflows only if its true value does; [`slogdet`] does not even then.
-///
-/// # Errors
-/// [`Shape`](crate::ErrorKind::Shape) unless `a` is square.
-pub fn det<'a, T: Scalar>(q: &Queue, a: impl Into<MatRef<'a, T>>) -> Result<T> {
-    q.routine("det", || Lu::new(q, a)?.det())
-}
-
-/// The determinant, as its sign and the logarithm of its magnitude.
-///
-/// # Errors
-/// [`Shape`](crate::ErrorKind::Shape) unless `a` is square.
-pub fn slogdet<'a, T: Scalar>(q: &Queue, a: impl Into<MatRef<'a, T>>) -> Result<LogDet<T>> {
-    q.routine("slogdet", || Lu::new(q, a)?.slogdet())
-}
+pub(crate) use powers::bring_into_range;
 
 /// A copy of an argument in the queue's memory.
 fn copy_of<T: Scalar>(q: &Queue, name: &str, view: MatRef<'_, T>) -> Result<Matrix<T>> {
@@ -102,8 +88,37 @@ fn copy_part<T: Scalar>(part: Part, from: MatRef<'_, T>, to: &mut Matrix<T>) -> 
     unsafe { assign(q, part, T::one(), q.accept("a", from.raw)?, target) }
 }
 
-/// One triangle of `a`, with zeros beside it.
-fn triangle_of<T: Scalar>(q: &Queue, uplo: Uplo, a: MatRef<'_, T>) -> Result<Matrix<T>> {
+/// A part of `a`, with zeros beside it.
+pub(crate) fn triangle_of<T: Scalar>(q: &Queue, part: Part, a: MatRef<'_, T>) -> Result<Matrix<T>> {
     let mut triangle = Matrix::zeros(q, a.rows(), a.cols())?;
-    copy_part(Part::Triangle(uplo), a, &mut triangle).map(|()| triangle)
+    copy_part(part, a, &mut triangle).map(|()| triangle)
+}
+
+/// The diagonal, on the host.
+pub(crate) fn diagonal_of<T: Scalar>(q: &Queue, a: MatRef<'_, T>) -> Result<Vec<T>> {
+    // SAFETY: the view is borrowed and accepted.
+    unsafe { read(q, q.accept("a", a.raw)?.map(View::diagonal)) }
+}
+
+/// `A·B`
+fn times<'a, T: Scalar>(
+    q: &Queue,
+    a: impl Into<MatRef<'a, T>>,
+    b: impl Into<MatRef<'a, T>>,
+) -> Result<Matrix<T>> {
+    let (a, b) = (a.into(), b.into());
+    let mut product = Matrix::zeros(q, a.rows(), b.cols())?;
+    blas::gemm(q, T::one(), a, b, T::zero(), &mut product).map(|()| product)
+}
+
+/// A copy in another precision.
+fn cast<T: Scalar, U: Scalar>(q: &Queue, a: MatRef<'_, T>) -> Result<Matrix<U>> {
+    let mut copy = Matrix::zeros(q, a.rows(), a.cols())?;
+    elementwise::cast(q, a, &mut copy).map(|()| copy)
+}
+
+/// Whether a library's sums down these rows would lose digits of single precision that the same
+/// problem with fewer rows keeps.
+fn has_long_sums<T: Scalar>(rows: usize, cols: usize) -> bool {
+    size_of::<T::Real>() < size_of::<f64>() && rows > 1024.max(cols.saturating_mul(16))
 }

@@ -1,9 +1,11 @@
 //! Eigenvalues and singular values.
 
-use super::copy_of;
-use crate::lapack::{self, EigenOptions, Pencil, check_system};
-use crate::{MatRef, Matrix, Queue, Result, Scalar, Uplo, Vector};
-use mathmux_api::Complex;
+use super::equilibration::symmetric_scaling;
+use super::powers::{Powers, peaks, scale};
+use super::{cast, copy_of, diagonal_of, has_long_sums, triangle_of};
+use crate::lapack::{self, EigenOptions, Pencil, check_shape, check_system};
+use crate::{MatRef, Matrix, Queue, Real, Result, Scalar, Uplo, Vector, elementwise};
+use mathmux_api::{Complex, Part};
 use std::ops::Range;
 
 /// What [`eigh`] found.
@@ -94,20 +96,26 @@ impl<'a, T: Scalar> EighBuilder<'a, T> {
     fn run(self, q: &Queue) -> Result<Eigh<T>> {
         let EighBuilder { uplo, a, b, options } = self;
         check_system("a", &a.raw.operand, None)?;
-        let (mut values, mut vectors) =
-            (Vector::zeros(q, options.wanted(a.rows())?.len())?, copy_of(q, "a", a)?);
-        match b {
-            None => lapack::heevd(q, uplo, &mut vectors, &mut values, &options)?,
-            Some(b) => lapack::hegvd(
-                q,
-                Pencil::Quotient,
-                uplo,
-                &mut vectors,
-                &mut copy_of(q, "b", b)?,
-                &mut values,
-                &options,
-            )?,
-        }
+        let mut values = Vector::zeros(q, options.wanted(a.rows())?.len())?;
+        let Some(b) = b else {
+            let mut vectors = copy_of(q, "a", a)?;
+            lapack::heevd(q, uplo, &mut vectors, &mut values, &options)?;
+            return Ok(Eigh { values, vectors });
+        };
+        check_shape("b", &*q.accept("b", b.raw)?, a.raw.operand.shape, "a", &a.raw.operand)?;
+        let part = Part::Hermitian(uplo);
+        let (mut vectors, mut b) = (triangle_of(q, part, a)?, triangle_of(q, part, b)?);
+
+        // D·A·D and D·B·D have the same values, and neither they nor the reduction leave the range.
+        let d = symmetric_scaling(&diagonal_of(q, (&b).into())?)?;
+        let sizes = peaks(q, &d, (&vectors).into())?.into_iter().enumerate();
+        let largest = sizes.filter_map(|(j, size)| Some(size? + d.exponent(j))).max();
+        let shift = Powers::moderating::<T>(largest.unwrap_or(0));
+        scale(q, &d, &mut vectors, &d.times(&shift)?)?;
+        scale(q, &d, &mut b, &d)?;
+        lapack::hegvd(q, Pencil::Quotient, uplo, &mut vectors, &mut b, &mut values, &options)?;
+        scale(q, &shift.inverse()?, &mut values, &Powers::IDENTITY)?;
+        scale(q, &d, &mut vectors, &Powers::IDENTITY)?;
         Ok(Eigh { values, vectors })
     }
 }
@@ -174,6 +182,11 @@ pub fn svd<'a, T: Scalar>(q: &Queue, a: impl Into<MatRef<'a, T>>) -> Result<Svd<
     let a = a.into();
     q.routine("svd", || {
         let (m, n, k) = (a.rows(), a.cols(), a.rows().min(a.cols()));
+        if let Some(double) = in_double(q, a)? {
+            let Svd { u, s, vh } = svd(q, &double)?;
+            let (u, vh) = (cast(q, (&u).into())?, cast(q, (&vh).into())?);
+            return Ok(Svd { u, s: narrowed(&s)?, vh });
+        }
         let (mut u, mut s, mut vh) =
             (Matrix::zeros(q, m, k)?, Vector::zeros(q, k)?, Matrix::zeros(q, k, n)?);
         let mut copy = tall_copy(q, a)?;
@@ -188,9 +201,23 @@ pub fn svd<'a, T: Scalar>(q: &Queue, a: impl Into<MatRef<'a, T>>) -> Result<Svd<
 pub fn svdvals<'a, T: Scalar>(q: &Queue, a: impl Into<MatRef<'a, T>>) -> Result<Vector<T::Real>> {
     let a = a.into();
     q.routine("svdvals", || {
+        if let Some(double) = in_double(q, a)? {
+            return narrowed(&svdvals(q, &double)?);
+        }
         let (mut s, mut copy) = (Vector::zeros(q, a.rows().min(a.cols()))?, tall_copy(q, a)?);
         lapack::gesvd_values(q, as_given(&mut copy, a), &mut s).map(|()| s)
     })
+}
+
+/// A copy in double precision, if the matrix is too long for its own.
+fn in_double<T: Scalar>(q: &Queue, a: MatRef<'_, T>) -> Result<Option<Matrix<T::Double>>> {
+    let is_long = has_long_sums::<T>(a.rows().max(a.cols()), a.rows().min(a.cols()));
+    is_long.then(|| q.accept("a", a.raw).and_then(|_| cast(q, a))).transpose()
+}
+
+fn narrowed<R: Real, S: Real>(values: &Vector<R>) -> Result<Vector<S>> {
+    let mut narrow = Vector::zeros(values.queue(), values.len())?;
+    elementwise::cast(values.queue(), values, &mut narrow).map(|()| narrow)
 }
 
 /// A copy in the layout that the decomposition works in, which saves it another.

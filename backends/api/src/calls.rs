@@ -53,6 +53,14 @@ calls! {
     /// [`Largest`], or divides it. One that is not finite becomes zeros, and on the way back NaN.
     Balance<T: Scalar> Memory [] SCALARS
         { part: Part, band: i32, undoes: bool } { findings: Dense<f64>, y: Any<T> }
+    /// For a square `a`, `sums` are `Σ |aᵢⱼ|` of each row, and in a second column of each column. A
+    /// complex element whose square leaves the range may count as zero or infinity.
+    AbsSums<T: Scalar> Memory [] SCALARS {} { a: Matrix<T>, sums: Dense<T::Real> }
+    /// `y = shifts +` the exponent of two of the larger part of `x`, or −∞ where `x` is zero or not
+    /// finite.
+    Logb<T: Scalar> Memory [] SCALARS {} { x: Any<T>, shifts: Any<i32>, y: Any<f32> }
+    /// `y = y·2^(rows + cols)` on a part of `y`, rounded once. All three have one shape.
+    Ldexp<T: Scalar> Memory [] SCALARS { part: Part } { rows: Any<i32>, cols: Any<i32>, y: Any<T> }
     /// Makes each `info` name the first pivot that is not finite, if there is one before it.
     VetCholesky<T: Scalar> Memory [] SCALARS {} { diagonal: Any<T>, info: Dense<i32> }
     /// Makes each pivot that names no row from its own up to `rows` name its own.
@@ -310,6 +318,9 @@ calls! {
     Posv Lapack ["posv"] = Potrf, Potrs;
     Gels Lapack ["gels"] = Largest, Geqrf, Unmqr, Trsm;
     Hegvd Lapack ["hegvd"] = Largest, Balance, Combine, Potrf, Trsm, Trmm, Heevd;
+    Gecon Lapack ["gecon"] = Largest, Trsv;
+    Pocon Lapack ["pocon"] = Largest, Trsv;
+    Trcon Lapack ["trcon"] = Largest, AbsSums, Trsv;
     PotrfGroup Lapack ["potrf_group"] = Potrf;
     PotrsGroup Lapack ["potrs_group"] = Potrs;
     GetrfGroup Lapack ["getrf_group"] = Getrf;
@@ -318,11 +329,11 @@ calls! {
     GeqrfGroup Lapack ["geqrf_group"] = Geqrf;
     UngqrGroup Lapack ["ungqr_group"] = Ungqr;
 
-    Solve Linalg ["solve"] = Gesv;
-    Lstsq Linalg ["lstsq"] = Largest, Geqrf, Unmqr, Gesvd, Gemm, Dgmm;
-    Inv Linalg ["inv"] = Getrf, Getri;
-    Det Linalg ["det", "slogdet"] = Getrf;
-    Pinv Linalg ["pinv"] = Largest, Gesvd, Omatcopy, Gemm, Dgmm;
+    Solve Linalg ["solve"] = Largest, AbsSums, Logb, Ldexp, Gesv;
+    Lstsq Linalg ["lstsq"] = Largest, Ldexp, Geqrf, Unmqr, Ungqr, Gesvd, Gesv, Gemm, Arithmetic;
+    Inv Linalg ["inv"] = Solve, Getri;
+    Det Linalg ["det", "slogdet"] = Solve;
+    Pinv Linalg ["pinv"] = Lstsq;
     Norm Linalg ["norm"] = Nrm2, Modulus, Gemv, Iamax, Gesvd;
     Eigh Linalg ["eigh"] = Hegvd;
     Eig Linalg ["eig", "eigvals"] = Largest, Geev;

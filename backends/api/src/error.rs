@@ -47,10 +47,10 @@ pub enum ErrorKind {
     Unavailable,
     /// No permitted route runs this call on this queue.
     Unsupported,
-    /// The matrix is exactly singular.
+    /// The matrix is singular: exactly in `lapack`, and to working precision in `linalg`.
     #[non_exhaustive]
     Singular {
-        /// The first zero pivot, counted from zero.
+        /// The first zero pivot, or in `linalg` the smallest of the scaled matrix, counted from zero.
         index: usize,
     },
     /// The matrix is not positive definite.
@@ -170,6 +170,16 @@ pub fn not_finite(name: &str, row: usize, col: usize) -> Error {
 /// The error for a zero pivot.
 pub fn singular(index: usize) -> Error {
     let message = format!("the matrix is singular: pivot {index} is exactly zero");
+    new(ErrorKind::Singular { index }, message)
+}
+
+/// The error for a matrix whose condition leaves no digit of a solution.
+pub fn singular_to_working_precision(index: usize, rcond: f64) -> Error {
+    let message = format!(
+        "the matrix is singular to working precision: once scaled, its reciprocal condition number \
+         is about {rcond:.1e}, and pivot {index} is its smallest; `linalg::lstsq` takes any rank, \
+         and `lapack::gesv` solves a nearly singular system without this check"
+    );
     new(ErrorKind::Singular { index }, message)
 }
 

@@ -82,3 +82,31 @@ pub fn balancing_factor(largest: f64, band: i32, ty: ElementType) -> f64 {
         2_f64.powi(-exponent.clamp(-limit, limit))
     }
 }
+
+/// The exponent of two of a value's larger part, unless that is zero or infinite, or all is NaN.
+#[inline(always)]
+pub fn logb(value: c64) -> Option<i32> {
+    let size = value.re.abs().max(value.im.abs());
+    // The bits of a subnormal number do not show its exponent.
+    let lift = if size < f64::MIN_POSITIVE { 64 } else { 0 };
+    let exponent = ((size * power_of_two(lift)).to_bits() >> 52) as i32 - 1023 - lift;
+    (size > 0.0 && size.is_finite()).then_some(exponent)
+}
+
+/// `value·2^exponent`, for any exponent, rounded once.
+#[inline(always)]
+pub fn ldexp(value: f64, exponent: i32) -> f64 {
+    // Three factors cross the whole range. The largest comes last, so that only it can round.
+    let within = |exponent: i32| exponent.clamp(-1022, 1023);
+    let last = within(exponent);
+    let middle = within(exponent - last);
+    value
+        * power_of_two(within(exponent - last - middle))
+        * power_of_two(middle)
+        * power_of_two(last)
+}
+
+#[inline(always)]
+fn power_of_two(exponent: i32) -> f64 {
+    f64::from_bits(((exponent + 1023) as u64) << 52)
+}

@@ -11,6 +11,13 @@ pub fn with_capacity<T>(len: usize) -> Result<Vec<T>> {
     }
 }
 
+/// The values in a vector, or `OutOfMemory`.
+pub fn collect<T>(values: impl ExactSizeIterator<Item = T>) -> Result<Vec<T>> {
+    let mut all = with_capacity(values.len())?;
+    all.extend(values);
+    Ok(all)
+}
+
 #[cold]
 fn exhausted(bytes: u128) -> crate::Error {
     error!(OutOfMemory, "{bytes} bytes do not fit in host memory")

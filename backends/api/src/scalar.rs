@@ -45,6 +45,9 @@ pub trait Scalar:
     /// The real type of the same precision.
     type Real: Real;
 
+    /// `f64` for a real type, and [`c64`] for a complex one.
+    type Double: Scalar;
+
     /// The number `re + im·i`. A real type drops `im`.
     fn from_parts(re: Self::Real, im: Self::Real) -> Self;
 
@@ -73,6 +76,7 @@ pub trait Scalar:
 // Two blanket impls, not four plain ones, so that a literal such as `[3.0, 4.0]` infers its type.
 impl<R: Real> Scalar for R {
     type Real = R;
+    type Double = f64;
 
     #[inline(always)]
     fn from_parts(re: R, _: R) -> Self {
@@ -97,6 +101,7 @@ impl<R: Real> Scalar for R {
 
 impl<R: Real> Scalar for Complex<R> {
     type Real = R;
+    type Double = c64;
 
     #[inline(always)]
     fn from_parts(re: R, im: R) -> Self {

@@ -3,16 +3,18 @@
 use crate::arch::vectorized;
 use crate::each::run;
 use crate::{Kernels, Pool};
-use mathmux_api::calls::{Balance, Largest, VetCholesky, VetPivots};
-use mathmux_api::factors::balancing_factor;
-use mathmux_api::{Operand, Part, Real, Scalar, for_types};
-use num_traits::Float;
+use mathmux_api::calls::{AbsSums, Balance, Largest, Ldexp, Logb, VetCholesky, VetPivots};
+use mathmux_api::factors::{self, balancing_factor, widen};
+use mathmux_api::{Operand, Part, Real, Scalar, View, for_types};
+use num_traits::{Float, Zero};
 
 pub(crate) fn register(kernels: &mut Kernels) {
     for_types!(T in scalar => {
         kernels.add(largest::<T>);
         kernels.add(balance::<T>);
-
+        kernels.add(abs_sums::<T>);
+        kernels.add(logb::<T>);
+        kernels.add(ldexp::<T>);
         kernels.add(vet_cholesky::<T>);
     });
     kernels.add(vet_pivots);
@@ -73,6 +75,83 @@ unsafe fn balance<T: Scalar>(_: &Pool, &Balance { part, band, undoes, findings, 
                 }
             }
         }
+    })
+}
+
+unsafe fn abs_sums<T: Scalar>(_: &Pool, &AbsSums { a, sums }: &AbsSums<T>) {
+    /// Enough separate sums to keep the vector units busy.
+    const LANES: usize = 16;
+    let modulus = |x: T| match T::TYPE.is_complex() {
+        true => (x.real() * x.real() + x.imag() * x.imag()).sqrt(),
+        false => x.real().abs(),
+    };
+    // SAFETY: the sums are dense, and this call's alone. They are written before they are lent.
+    let (of_rows, of_cols) = unsafe {
+        sums.ptr().write_bytes(0, sums.len());
+        std::slice::from_raw_parts_mut(sums.ptr(), sums.len()).split_at_mut(a.rows())
+    };
+    vectorized!(for (j, of_col) in of_cols.iter_mut().enumerate() {
+        // SAFETY: `a` is column-major, so a column's elements follow one another.
+        let column = unsafe { std::slice::from_raw_parts(a.at(0, j), a.rows()) };
+        let (runs, rest) = column.as_chunks::<LANES>();
+        let (of_runs, of_rest) = of_rows.as_chunks_mut::<LANES>();
+        let mut lanes = [T::Real::zero(); LANES];
+        for (run, of_run) in runs.iter().zip(of_runs) {
+            let moduli = run.map(modulus);
+            *of_run = std::array::from_fn(|i| of_run[i] + moduli[i]);
+            lanes = std::array::from_fn(|i| lanes[i] + moduli[i]);
+        }
+        for (&x, of_row) in rest.iter().zip(of_rest) {
+            *of_row += modulus(x);
+            *of_col += modulus(x);
+        }
+        *of_col = lanes.into_iter().fold(*of_col, |sum, lane| sum + lane);
+    })
+}
+
+/// Calls `visit` for each row of a part of each column, with the addresses in three views of one shape.
+#[inline(always)]
+fn each_in<A, B, C>(part: Part, views: [View; 3], visit: impl Fn(*mut A, *mut B, *mut C)) {
+    let views = if part == Part::All { View::simplify(views) } else { views };
+    let steps = views.map(|view| view.inc());
+    vectorized!(for j in 0..views[0].cols() {
+        let rows = part.rows(j, views[0].rows());
+        let [a, b, c] = views.map(|view| view.address([rows.start, j, 0]));
+        let column = |steps: [isize; 3]| {
+            for i in 0..rows.len() as isize {
+                visit(
+                    a.cast::<A>().wrapping_offset(i * steps[0]),
+                    b.cast::<B>().wrapping_offset(i * steps[1]),
+                    c.cast::<C>().wrapping_offset(i * steps[2]),
+                );
+            }
+        };
+        // The usual steps stand apart so that the compiler vectorizes them.
+        match steps {
+            [1, 0, 0] => column([1, 0, 0]),
+            [1, 1, 0] => column([1, 1, 0]),
+            [1, 1, 1] => column([1, 1, 1]),
+            _ => column(steps),
+        }
+    })
+}
+
+unsafe fn logb<T: Scalar>(_: &Pool, &Logb { x, shifts, y }: &Logb<T>) {
+    each_in(Part::All, [*y, *x, *shifts], |y: *mut f32, x: *mut T, shift: *mut i32| {
+        // SAFETY: these are corresponding elements of the call's operands, which have these types.
+        unsafe {
+            let exponent = factors::logb(widen(*x));
+            *y = exponent.map_or(f32::NEG_INFINITY, |exponent| (exponent + *shift) as f32);
+        }
+    })
+}
+
+unsafe fn ldexp<T: Scalar>(_: &Pool, &Ldexp { part, rows, cols, y }: &Ldexp<T>) {
+    each_in(part, [*y, *rows, *cols], |y: *mut T, row: *mut i32, col: *mut i32| {
+        // SAFETY: these are corresponding elements of the call's operands, which have these types.
+        let (y, exponent) = unsafe { (&mut *y, *row + *col) };
+        let scaled = |part: T::Real| Real::nearest(factors::ldexp(part.into(), exponent));
+        *y = T::from_parts(scaled(y.real()), scaled(y.imag()));
     })
 }
 

@@ -36,6 +36,7 @@ pub(super) fn register(all: &mut Compositions) {
         // SAFETY: the call is valid.
         all.add(|_| vec![Combine::<T>::KEY], |q, Batched(call)| unsafe { imatcopy::<T>(q, call) });
         all.add(|_| vec![Gemm::<T>::KEY, Combine::<T>::KEY], gemmt::<T>);
+        all.add(|_| vec![Modulus::<T>::KEY, Sum::<<T as Scalar>::Real>::KEY], abs_sums::<T>);
     });
 }
 
@@ -96,4 +97,14 @@ unsafe fn gemmt<T: Scalar>(q: &Queue, call: &Gemmt<T>) -> Result<()> {
         }
     }
     Ok(())
+}
+
+unsafe fn abs_sums<T: Scalar>(q: &Queue, &AbsSums { a, sums }: &AbsSums<T>) -> Result<()> {
+    let moduli = Temporary::new(q, a.shape)?;
+    // SAFETY: the call is valid, the moduli are new, and each column of sums has one for each line.
+    unsafe {
+        q.step(Modulus { x: a, y: *moduli })?;
+        q.step(Sum { x: *moduli, result: sums.col(0) })?;
+        q.step(Sum { x: *moduli, result: sums.col(1).t() })
+    }
 }

@@ -21,6 +21,36 @@ INLINE void balance(const Map& a, int direction) {
 KERNEL(map_balance, Map) { balance(a, -1); }
 KERNEL(map_unbalance, Map) { balance(a, 1); }
 
+// These two follow `logb` and `ldexp` of the host, step by step.
+INLINE double power_of_two(int exponent) { return bits_as<double>(u64(exponent + 1023) << 52); }
+INLINE int normal_exponent(int exponent) { return exponent < -1022 ? -1022 : exponent > 1023 ? 1023 : exponent; }
+
+// `y` holds the shifts.
+KERNEL(map_logb, Map) {
+    EACH_ELEMENT {
+        T value = at<T>(a.x, i, j, k);
+        double re = real_part(value), im = imaginary_part(value);
+        re = re < 0 ? -re : re, im = im < 0 ? -im : im;
+        double size = re > im || im != im ? re : im;
+        int lift = size < power_of_two(-1022) ? 64 : 0;
+        int exponent = (int)(bits_as<u64>(size * power_of_two(lift)) >> 52) - 1023 - lift;
+        bool has_exponent = size > 0 && size - size == 0;
+        at<float>(a.z, i, j, k) = has_exponent ? (float)(exponent + at<i32>(a.y, i, j, k)) : bits_as<float>(0xff800000u);
+    }
+}
+
+// `x` and `y` hold the exponents of the rows and of the columns.
+KERNEL(map_ldexp, Map) {
+    EACH_ELEMENT {
+        if (a.triangle * ((i64)i - (i64)j) > 0) continue;
+        int exponent = at<i32>(a.x, i, j, k) + at<i32>(a.y, i, j, k);
+        int last = normal_exponent(exponent), middle = normal_exponent(exponent - last);
+        int first = normal_exponent(exponent - last - middle);
+        Part* parts = (Part*)&at<T>(a.z, i, j, k);
+        for (int p = 0; p <= IS_COMPLEX; p++) parts[p] = (Part)(parts[p] * power_of_two(first) * power_of_two(middle) * power_of_two(last));
+    }
+}
+
 // `z` is each matrix's `info`, `x` and `y` are the first two elements of its diagonal, and `shift`
 // is the length of that.
 KERNEL(map_vet_cholesky, Map) {

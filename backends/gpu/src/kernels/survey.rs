@@ -18,6 +18,12 @@ pub(super) fn register(table: &mut Table<Stream>) {
     unsafe {
         for_types!(T in scalar => {
             FAMILY.add(table, |stream, module, call| balance::<T>(stream, module, call));
+            FAMILY.add(table, |stream, module, &Logb::<T> { x, shifts, y }| {
+                Map::new(c"map_logb").launch(stream, module, &[*y, *x, *shifts])
+            });
+            FAMILY.add(table, |stream, module, &Ldexp::<T> { part, rows, cols, y }| {
+                Map { part, ..Map::new(c"map_ldexp") }.launch(stream, module, &[*y, *rows, *cols])
+            });
             FAMILY.add(table, |stream, module, &VetCholesky::<T> { diagonal, info }| {
                 let views = [*info, *diagonal.element(0), *diagonal.element(1.min(diagonal.rows() - 1))];
                 let map = Map { shift: diagonal.rows() as f64, ..Map::new(c"map_vet_cholesky") };

@@ -61,6 +61,12 @@ pub fn not_finite<T: Field>(t: &mut Trial<'_>) -> Outcome {
             kind(linalg::lstsq(q, &a()?, &eye()?)),
             kind(linalg::lstsq(q, &eye()?, &a()?)),
             kind(linalg::pinv(q, &a()?)),
+            kind(linalg::solve(q, &a()?, &eye()?)),
+            kind(linalg::inv(q, &a()?)),
+            kind(linalg::det(q, &a()?)),
+            kind(linalg::slogdet(q, &a()?)),
+            kind(linalg::Lu::new(q, &a()?)),
+            kind(linalg::Qr::new(q, &a()?)),
         ];
         let is_right = |refusal: &Option<ErrorKind>| matches!(*refusal, Some(ErrorKind::NotFinite { row, col, .. }) if (row, col) == place);
         require!(refusals.iter().all(is_right), "the outcomes are {refusals:?}");
@@ -79,16 +85,61 @@ pub fn not_finite<T: Field>(t: &mut Trial<'_>) -> Outcome {
         lapack::gerqf(q, &mut a()?, &mut tau)?;
         lapack::hetrd(q, lower, &mut a()?, &mut d, &mut e, tau.slice_mut(1..)?)?;
         lapack::gebrd(q, &mut a()?, &mut d, &mut e, &mut tau, &mut other)?;
-        drop((
-            linalg::inv(q, &a()?),
-            linalg::det(q, &a()?),
-            lapack::trtri(q, lower, Diag::NonUnit, &mut a()?),
-        ));
+        drop(lapack::trtri(q, lower, Diag::NonUnit, &mut a()?));
         let mut batch = mathmux::Batch::from_view(q, mathmux::BatchRef::broadcast(&a()?, 5)?)?;
         let pivots = lapack::getrf_batch(q, &mut batch)?;
         lapack::getri_batch(q, &mut batch, &pivots)?.failures()?;
         require!(pivots.to_vec()?.len() == 5, "the batch has lost pivots");
     }
+    Ok(())
+}
+
+/// A pivot search passes over NaN, and an update may skip a zero multiplier, so an identity hides most.
+pub fn nan_in_lu<T: Field>(t: &mut Trial<'_>) -> Outcome {
+    let q = t.q;
+    for (n, places) in
+        [(2, vec![0, 1]), (3, vec![0, 1, 2]), (40, vec![0, 17, 39]), (140, vec![1, 139])]
+    {
+        let b = Grid::from_fn(n, 1, |i, _| (i as f64 + 1.0).into());
+        let dense = t.random::<T>(n, n).dominant::<T>();
+        for (place, clean) in cross(cross(places.clone(), places), [&identity(n), &dense]) {
+            t.context = format!("\n  in NaN at {place:?} of {n} rows");
+            let a = clean.map(|i, j, old| if (i, j) == place { f64::NAN.into() } else { old });
+            let (mut a, mut x) = (upload::<T>(q, &a)?, upload::<T>(q, &b)?);
+            for refusal in [kind(linalg::solve(q, &a, &x)), kind(linalg::det(q, &a))] {
+                let is_right = matches!(refusal, Some(ErrorKind::NotFinite { row, col, .. }) if (row, col) == place);
+                require!(is_right, "the outcome is {refusal:?}");
+            }
+            let (mut batch, mut xs) = (repeated(&a)?, repeated(&x)?);
+            let pivots = lapack::getrf_batch(q, &mut batch)?;
+            let failures = lapack::getrs_batch(q, &batch, &pivots, &mut xs)?.failures()?;
+            let shows = download(q, xs.matrix(0)?)?.norm().is_nan();
+            require!(shows || !failures.is_empty(), "a batch swallows it");
+            let failed = lapack::gesv(q, &mut a, &mut x).is_err();
+            require!(failed || download(q, &x)?.norm().is_nan(), "gesv swallows it");
+        }
+    }
+    let x = linalg::solve(q, &Matrix::<T>::identity(q, 2)?, &values::<T, 2>([f64::NAN, 1.0]))?;
+    require!(download(q, &x)?.norm().is_nan(), "a NaN in the right-hand side is lost");
+    Ok(())
+}
+
+fn repeated<T: Field>(a: &Matrix<T>) -> mathmux::Result<mathmux::Batch<T>> {
+    mathmux::Batch::from_view(a.queue(), mathmux::BatchRef::broadcast(a, 8)?)
+}
+
+/// A view that repeats one element is refused before it is read, or this would take hours.
+pub fn too_large<T: Field>(t: &mut Trial<'_>) -> Outcome {
+    let (q, one) = (t.q, [T::one()]);
+    let long = MatRef::strided(&one, 1 << 44, 1, 0, 0)?;
+    let refusals = [
+        kind(linalg::lstsq(q, long, long)),
+        kind(linalg::lstsq(q, long.t(), &one)),
+        kind(linalg::pinv(q, long)),
+        kind(linalg::Qr::new(q, long)),
+        kind(linalg::solve(q, &one, long.t())),
+    ];
+    require!(refusals == [Some(ErrorKind::OutOfMemory); 5], "the outcomes are {refusals:?}");
     Ok(())
 }
 

@@ -108,7 +108,7 @@ pub fn problem<T: Field>(
     };
     let a = if matches!(family, Family::Hermitian | Family::Definite) { a.hermitian() } else { a }
         .rounded::<T>();
-    let reach = if T::EPSILON > 1e-10 { 104 } else { 980 };
+    let reach = by_precision::<T, _>(104, 980);
     let scale = 2_f64.powi(reach * (i32::from(kind == Kind::Huge) - i32::from(kind == Kind::Tiny)));
     // Small random matrices try every layout. For the others, one is enough.
     let work = if kind == Kind::Random && m * n <= 4000 { 12 * m * n } else { crate::trial::ONCE };
@@ -150,6 +150,34 @@ pub fn identity(n: usize) -> Grid {
 /// The `rows × cols` matrix with these values on its diagonal.
 pub fn diagonal(rows: usize, cols: usize, values: &Grid) -> Grid {
     Grid::from_fn(rows, cols, |i, j| if i == j { values.values[i] } else { ZERO })
+}
+
+/// A Gaussian kernel on evenly spaced points, whose singular values fall fast.
+pub fn kernel(n: usize, width: f64) -> Grid {
+    Grid::from_fn(n, n, |i, j| (-((i as f64 - j as f64) / width).powi(2)).exp().into())
+}
+
+pub fn hilbert(n: usize) -> Grid {
+    Grid::from_fn(n, n, |i, j| (1.0 / (i + j + 1) as f64).into())
+}
+
+/// The value for single precision, or the one for double.
+pub fn by_precision<T: Number, V>(single: V, double: V) -> V {
+    if T::EPSILON > 1e-10 { single } else { double }
+}
+
+/// Holds each element to a relative error. One that should be zero is held to that of the largest.
+pub fn each_within(what: &str, got: &Grid, want: &Grid, error: f64) -> Outcome {
+    require!((got.rows, got.cols) == (want.rows, want.cols), "{what} has another shape");
+    let largest = want.values.iter().map(|value| value.norm()).fold(0.0, f64::max);
+    for (at, (got, want)) in got.values.iter().zip(&want.values).enumerate() {
+        let size = if *want == ZERO { largest } else { want.norm() };
+        require!(
+            (got - want).norm() <= error * size,
+            "element {at} of {what} is {got:e}, not {want:e}"
+        );
+    }
+    Ok(())
 }
 
 pub fn blank(rows: usize, cols: usize) -> Grid {

@@ -1,39 +1,53 @@
 //! LAPACK and `linalg`, by backward error and orthogonality.
 
 mod bad_input;
+mod condition;
 mod inverses;
 mod linalg;
 mod many;
 mod matrices;
+mod range_ends;
 mod reflectors;
+mod regression;
+mod singular;
 mod small;
 mod spectra;
 mod systems;
+mod units;
 
 use super::list;
 use crate::Case;
 use mathmux::{c32, c64};
 
 pub use bad_input::*;
+pub use condition::*;
 pub use inverses::*;
 pub use linalg::*;
 pub use many::*;
+pub use range_ends::*;
 pub use reflectors::*;
+pub use regression::*;
+pub use singular::*;
 pub use small::*;
 pub use spectra::*;
 pub use systems::{getrf, getrs, potrf, potrs, small_stacks, solve};
+pub use units::*;
 
 /// Adds the cases of both domains.
 pub(super) fn register(all: &mut Vec<Case>) {
     list! { all;
         lapack self scalar: potrf potrs potri posv getrf getrs getri gesv sytrf sytrs hetrf hetrs trtrs trtri;
         lapack self scalar: geqrf ungqr unmqr gerqf unmrq hetrd ungtr unmtr gebrd ungbr gels;
-        lapack self scalar: heevd hegvd gesvd geev not_finite;
+        lapack self scalar: heevd hegvd gesvd geev not_finite nan_in_lu;
+        lapack self scalar: gecon pocon trcon;
         lapack self scalar: potrf_batch potrs_batch getrf_batch getrs_batch getri_batch;
         lapack self scalar: geqrf_batch ungqr_batch heevd_batch;
         lapack self scalar: potrf_group potrs_group getrf_group getrs_group getri_group geqrf_group ungqr_group;
         lapack self scalar: small_factors small_solves;
         lapack self [f64]: small_stacks read_only_reflectors misfits;
         linalg self scalar: solve lstsq inv det pinv norm eigh eig svd factors;
+        linalg self scalar: singular pivot_growth mixed_units range_ends kernel_matrices;
+        linalg self scalar: regression dependent_columns fit_properties rank_rule;
+        linalg self [f64]: too_large;
     }
 }

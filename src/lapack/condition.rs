@@ -1,0 +1,247 @@
+//! Estimates of the reciprocal condition number, by Hager's method.
+//!
+//! The method takes a few solves with one right-hand side, so it is written once for all backends.
+
+use super::{check_finite, check_system};
+use crate::linalg::{self, Norm};
+use crate::rng::Philox4x32;
+use crate::{Diag, MatRef, Matrix, Queue, Real, Result, Scalar, Uplo, blas, copy};
+use mathmux_api::factors::{narrow, widen};
+use mathmux_api::{Part, ensure, error, memory};
+use rand_core::Rng;
+
+/// Estimates `1 / (‖A‖·‖A⁻¹‖)` from the factors that [`getrf`](super::getrf) left.
+///
+/// `a_norm` is that [`norm`](linalg::norm) of `A` itself. Apart from rounding, the estimate is never
+/// below the true value, and it is seldom more than three times that. It is 1 for an empty matrix, and
+/// 0 for one that is exactly singular. It takes about five solves, and waits for a GPU.
+///
+/// ```
+/// use mathmux::linalg::{self, Norm};
+/// use mathmux::{Matrix, Queue, lapack};
+///
+/// let q = Queue::new()?;
+/// let mut a = Matrix::from_fn(&q, 2, 2, |i, j| [[1.0, 2.0], [3.0, 4.0]][i][j])?;
+/// let a_norm = linalg::norm(&q, Norm::One, &a)?;
+/// lapack::getrf(&q, &mut a)?;
+/// assert!(f64::abs(lapack::gecon(&q, Norm::One, &a, a_norm)? - 1.0 / 21.0) < 1e-14);
+/// # Ok::<(), mathmux::Error>(())
+/// ```
+///
+/// # Errors
+/// [`Shape`](crate::ErrorKind::Shape) unless `lu` is square, and
+/// [`NotFinite`](crate::ErrorKind::NotFinite) if it is not finite.
+/// [`InvalidArgument`](crate::ErrorKind::InvalidArgument) unless `norm` is `One` or `Infinity`, and
+/// `a_norm` is finite and not negative.
+pub fn gecon<'a, T: Scalar>(
+    q: &Queue,
+    norm: Norm,
+    lu: impl Into<MatRef<'a, T>>,
+    a_norm: T::Real,
+) -> Result<T::Real> {
+    let lu = lu.into();
+    q.routine("gecon", || {
+        let is_one_norm = is_one_norm(norm)?;
+        check_system("lu", &lu.raw.operand, None)?;
+        let mut on_device = None;
+        let lu = placed(q, lu, &mut on_device)?;
+        check_finite(q, "lu", Part::All, lu)?;
+        // The row exchanges change neither norm.
+        let factors =
+            [Triangle(Uplo::Lower, Diag::Unit, lu), Triangle(Uplo::Upper, Diag::NonUnit, lu)];
+        rcond_of_product(q, &factors, is_one_norm, a_norm.into())
+    })
+}
+
+/// [`gecon`] from the factor that [`potrf`](super::potrf) left. `a_norm` is the 1-norm of the whole
+/// Hermitian matrix.
+///
+/// # Errors
+/// As for [`gecon`].
+pub fn pocon<'a, T: Scalar>(
+    q: &Queue,
+    uplo: Uplo,
+    factor: impl Into<MatRef<'a, T>>,
+    a_norm: T::Real,
+) -> Result<T::Real> {
+    let factor = factor.into();
+    q.routine("pocon", || {
+        check_system("factor", &factor.raw.operand, None)?;
+        let mut on_device = None;
+        let factor = placed(q, factor, &mut on_device)?;
+        check_finite(q, "factor", Part::Triangle(uplo), factor)?;
+        let stored = Triangle(uplo, Diag::NonUnit, factor);
+        let lower = if uplo == Uplo::Lower { stored } else { stored.adjoint() };
+        rcond_of_product(q, &[lower, lower.adjoint()], true, a_norm.into())
+    })
+}
+
+/// [`gecon`] for a triangular matrix, whose norm it finds itself.
+///
+/// # Errors
+/// As for [`gecon`].
+pub fn trcon<'a, T: Scalar>(
+    q: &Queue,
+    norm: Norm,
+    uplo: Uplo,
+    diag: Diag,
+    a: impl Into<MatRef<'a, T>>,
+) -> Result<T::Real> {
+    let a = a.into();
+    q.routine("trcon", || {
+        let is_one_norm = is_one_norm(norm)?;
+        check_system("a", &a.raw.operand, None)?;
+        let mut triangle = linalg::triangle_of(q, Part::Triangle(uplo), a)?;
+        if diag == Diag::Unit {
+            copy(q, &crate::Vector::full(q, a.rows(), T::one())?, triangle.diagonal_mut())?;
+        }
+        // The norm itself might overflow.
+        linalg::bring_into_range("a", &mut triangle)?;
+        let a_norm = linalg::norm(q, norm, &triangle)?.into();
+        rcond_of_product(
+            q,
+            &[Triangle(uplo, Diag::NonUnit, (&triangle).into())],
+            is_one_norm,
+            a_norm,
+        )
+    })
+}
+
+fn is_one_norm(norm: Norm) -> Result<bool> {
+    match norm {
+        Norm::One => Ok(true),
+        Norm::Infinity => Ok(false),
+        _ => Err(error!(InvalidArgument, "`norm` is {norm:?}, and must be One or Infinity")),
+    }
+}
+
+/// The matrix where the queue computes, so that no solve has to upload it again.
+fn placed<'a, T: Scalar>(
+    q: &Queue,
+    a: MatRef<'a, T>,
+    room: &'a mut Option<Matrix<T>>,
+) -> Result<MatRef<'a, T>> {
+    let is_served_where_it_is = a.is_on_device() || q.accelerator().is_none() || q.0.prefers_host;
+    let is_strided = !(a.raw.operand.is_col_major() || a.raw.operand.prefers_transpose());
+    match is_served_where_it_is && !is_strided {
+        true => Ok(a),
+        false => Ok(room.insert(Matrix::from_view(q, a)?).into()),
+    }
+}
+
+/// The triangle of a stored matrix.
+#[derive(Clone, Copy)]
+struct Triangle<'a, T>(Uplo, Diag, MatRef<'a, T>);
+
+impl<T: Scalar> Triangle<'_, T> {
+    fn adjoint(self) -> Self {
+        Triangle(self.0.opposite(), self.1, self.2.h())
+    }
+
+    fn is_singular(self, q: &Queue) -> Result<bool> {
+        Ok(self.1 == Diag::NonUnit && linalg::diagonal_of(q, self.2)?.iter().any(T::is_zero))
+    }
+
+    fn solve(self, q: &Queue, x: &mut [T]) -> Result<()> {
+        blas::trsv(q, self.0, self.1, self.2, x)
+    }
+}
+
+/// The estimate for a product of triangular matrices that has this norm.
+fn rcond_of_product<T: Scalar>(
+    q: &Queue,
+    factors: &[Triangle<'_, T>],
+    is_one_norm: bool,
+    norm: f64,
+) -> Result<T::Real> {
+    ensure!(
+        norm.is_finite() && norm >= 0.0,
+        InvalidArgument,
+        "`a_norm` is {norm}, and must be finite and not negative"
+    );
+    let n = factors[0].2.rows();
+    for factor in factors {
+        if factor.is_singular(q)? {
+            return Ok(Real::nearest(0.0));
+        }
+    }
+    // The ∞-norm is the 1-norm of the adjoint.
+    let rcond = estimate_rcond(n, norm, |adjoint, x| match adjoint == is_one_norm {
+        true => factors.iter().rev().try_for_each(|factor| factor.adjoint().solve(q, x)),
+        false => factors.iter().try_for_each(|factor| factor.solve(q, x)),
+    })?;
+    Ok(Real::nearest(rcond))
+}
+
+/// Estimates the reciprocal condition number, in the 1-norm, of a matrix of order `n` that has this
+/// norm. `solve` overwrites `x` with `A⁻¹·x`, or with `A⁻ᴴ·x` if it is told so.
+pub(crate) fn estimate_rcond<T: Scalar>(
+    n: usize,
+    norm: f64,
+    mut solve: impl FnMut(bool, &mut [T]) -> Result<()>,
+) -> Result<f64> {
+    const MOST_STEPS: usize = 5;
+    if n == 0 || norm == 0.0 {
+        return Ok(if n == 0 { 1.0 } else { 0.0 });
+    }
+    // Right-hand sides of this size leave their solutions room at both ends of the range.
+    let size = norm.sqrt();
+    let mut solve_sized = |adjoint, x: &mut [T]| {
+        x.iter_mut().for_each(|x| *x = narrow(widen(*x) * size));
+        solve(adjoint, x).map(|()| x.iter().all(|&x| widen(x).is_finite()))
+    };
+    let mut x = probe::<T>(n)?;
+    let (mut length, mut inverse_norm, mut column) = (one_norm(&x), 0.0, None);
+    for _ in 0..MOST_STEPS {
+        if !solve_sized(false, &mut x)? {
+            return Ok(0.0);
+        }
+        let found = one_norm(&x) / length;
+        if found <= inverse_norm {
+            break;
+        }
+        inverse_norm = found;
+        // The gradient of the norm points to the column of the inverse that is likely the largest.
+        keep_signs(&mut x);
+        if !solve_sized(true, &mut x)? {
+            return Ok(0.0);
+        }
+        let (steepest, _) = largest(&x);
+        if column.replace(steepest) == Some(steepest) {
+            break;
+        }
+        x.fill(T::zero());
+        (x[steepest], length) = (T::one(), 1.0);
+    }
+    Ok((inverse_norm * size).recip().min(1.0))
+}
+
+/// Fixed pseudo-random numbers between 0 and 1. LAPACK's vector of ones is orthogonal to the null
+/// vectors of many singular matrices, such as those with two equal rows.
+pub(crate) fn probe<T: Scalar>(len: usize) -> Result<Vec<T>> {
+    let mut engine = Philox4x32::new(0);
+    let uniform = |word: u32| (f64::from(word) + 0.5) / (f64::from(u32::MAX) + 1.0);
+    memory::collect((0..len).map(|_| narrow(uniform(engine.next_u32()).into())))
+}
+
+/// The sum of the moduli.
+pub(crate) fn one_norm<T: Scalar>(x: &[T]) -> f64 {
+    x.iter().map(|x| x.modulus().into()).sum()
+}
+
+/// The first index with the largest modulus, and that modulus. NaN counts as the largest.
+pub(crate) fn largest<T: Scalar>(x: &[T]) -> (usize, f64) {
+    let moduli = x.iter().map(|x| f64::abs(x.modulus().into())).enumerate();
+    moduli.rev().max_by(|a, b| a.1.total_cmp(&b.1)).unwrap_or_default()
+}
+
+/// Makes each modulus 1.
+pub(crate) fn keep_signs<T: Scalar>(x: &mut [T]) {
+    for x in x {
+        let modulus = x.modulus();
+        *x = match x.is_zero() {
+            true => T::one(),
+            false => T::from_parts(x.real() / modulus, x.imag() / modulus),
+        };
+    }
+}

@@ -1,0 +1,117 @@
+//! Choosing the powers of two that take the units out of a square matrix.
+
+use super::powers::{self, Powers, Size, is_moderate, peaks, spread};
+use crate::lapack::check_finite;
+use crate::{MatRef, Matrix, Queue, Result, Scalar};
+use mathmux_api::calls::AbsSums;
+use mathmux_api::factors::logb;
+use mathmux_api::{Operand, Part, memory};
+
+/// Rows or columns within this many powers of two of each other are left alone, much as in LAPACK.
+pub const TOLERANCE: i32 = 4;
+
+/// The scaled matrix is `rows·A·cols`.
+#[derive(Clone, Debug)]
+pub struct Scaling {
+    pub rows: Powers,
+    pub cols: Powers,
+}
+
+impl Scaling {
+    pub const NONE: Scaling = Scaling { rows: Powers::IDENTITY, cols: Powers::IDENTITY };
+
+    pub fn is_none(&self) -> bool {
+        self.rows.is_identity() && self.cols.is_identity()
+    }
+
+    /// These rows, and the columns that then have their largest elements near 1.
+    pub fn with_rows<T: Scalar>(q: &Queue, rows: Powers, a: MatRef<'_, T>) -> Result<Scaling> {
+        Ok(Scaling { cols: Powers::equalizing::<T>(&peaks(q, &rows, a)?, TOLERANCE)?, rows })
+    }
+
+    /// What brings the largest element of each row and each column near 1.
+    fn of<T: Scalar>(q: &Queue, a: MatRef<'_, T>) -> Result<Scaling> {
+        let of_rows = peaks(q, &Powers::IDENTITY, a.t())?;
+        let of_cols = peaks(q, &Powers::IDENTITY, a)?;
+        // The side that differs more goes first. The other may then need nothing.
+        if spread(&of_rows) > spread(&of_cols).max(TOLERANCE) {
+            return Scaling::with_rows(q, Powers::equalizing::<T>(&of_rows, TOLERANCE)?, a);
+        }
+        let cols = Powers::equalizing::<T>(&of_cols, TOLERANCE)?;
+        Ok(Scaling { rows: Powers::equalizing::<T>(&peaks(q, &cols, a.t())?, TOLERANCE)?, cols })
+    }
+}
+
+/// Scales a square matrix, which has to be finite, as far as it needs that. Gives its new 1-norm too.
+pub fn equilibrate<T: Scalar>(a: &mut Matrix<T>) -> Result<(Scaling, f64)> {
+    let q = a.queue().clone();
+    // One pass shows that most matrices need nothing.
+    let sums = Sums::of(a)?;
+    if sums.are_even()? {
+        return Ok((Scaling::NONE, sums.one_norm()));
+    }
+    if !sums.0.iter().all(|&sum| sum.into().is_finite()) {
+        check_finite(&q, "a", Part::All, (&*a).into())?;
+    }
+    let scaling = Scaling::of(&q, (&*a).into())?;
+    if scaling.is_none() {
+        return Ok((scaling, sums.one_norm()));
+    }
+    powers::scale(&q, &scaling.rows, &mut *a, &scaling.cols)?;
+    Ok((scaling, Sums::of(a)?.one_norm()))
+}
+
+/// The `D` for which `D·A·D` has a diagonal near 1, as far as a positive definite `A` needs that.
+pub fn symmetric_scaling<T: Scalar>(diagonal: &[T]) -> Result<Powers> {
+    let sizes = memory::collect(diagonal.iter().map(|value| logb(value.real().into().into())))?;
+    let (smallest, largest) = powers::extremes(&sizes);
+    match largest - smallest <= 2 * TOLERANCE && is_moderate::<T>(largest) {
+        true => Ok(Powers::IDENTITY),
+        false => Powers::of(sizes.iter().map(|size| -size.unwrap_or(0).div_euclid(2))),
+    }
+}
+
+/// The sums of the moduli of each row of a square matrix, and then of each column.
+pub struct Sums<T: Scalar>(Vec<T::Real>);
+
+impl<T: Scalar> Sums<T> {
+    pub fn of(a: &Matrix<T>) -> Result<Self> {
+        let n = a.rows();
+        assert_eq!(n, a.cols());
+        let mut all = memory::collect(std::iter::repeat_n(T::Real::default(), 2 * n))?;
+        if n > 0 {
+            let mut sums = Operand::writing(&mut all);
+            (sums.shape, sums.strides) = ([n, 2, 1], [1, n as isize, 0]);
+            // SAFETY: `a` is square, not empty and the queue's, and there is room for `2·n` sums.
+            unsafe { a.queue().step(AbsSums { a: a.raw.read_only().operand, sums })? };
+        }
+        Ok(Sums(all))
+    }
+
+    fn sides(&self) -> [&[T::Real]; 2] {
+        self.0.split_at(self.0.len() / 2).into()
+    }
+
+    /// Whether all are moderate, and each side's are within the tolerance.
+    fn are_even(&self) -> Result<bool> {
+        let mut are_even = true;
+        for sums in self.sides() {
+            let sizes: Vec<Size> =
+                memory::collect(sums.iter().map(|&sum| logb(sum.into().into())))?;
+            are_even &= spread(&sizes) <= TOLERANCE
+                && sizes.iter().all(|size| size.is_some_and(is_moderate::<T>));
+        }
+        Ok(are_even)
+    }
+
+    pub fn one_norm(&self) -> f64 {
+        self.sides()[1].iter().fold(0.0, |most, &sum| most.max(sum.into()))
+    }
+
+    /// The 1-norm of the Hermitian matrix of which this is a triangle, with this diagonal.
+    pub fn hermitian_norm(&self, diagonal: impl Iterator<Item = f64>) -> f64 {
+        let [rows, cols] = self.sides();
+        let whole = rows.iter().zip(cols).map(|(&row, &col)| (row + col).into());
+        whole.zip(diagonal).fold(0.0, |most, (sum, shared): (f64, f64)| most.max(sum - shared))
+    }
+}

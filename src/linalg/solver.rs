@@ -1,0 +1,225 @@
+//! Solving through the factors of a scaled matrix, once that is seen to be regular.
+
+use super::copy_of;
+use super::determinant::Determinant;
+use super::equilibration::{Scaling, Sums, TOLERANCE, equilibrate};
+use super::factors::{Factors, Method};
+use super::powers::{Powers, extremes, fitting, max_exponent, peaks, scale, scaled_copy};
+use crate::lapack::condition::{estimate_rcond, keep_signs, largest, one_norm, probe};
+use crate::lapack::{check_shape, check_system};
+use crate::{Element, MatMut, MatRef, Matrix, Queue, Result, Scalar, copy};
+use mathmux_api::{Error, View, error};
+use num_traits::Float;
+use std::sync::OnceLock;
+
+/// The factors of `rows·A·cols`, and what is known of their condition.
+#[derive(Debug)]
+pub struct Solver<T: Element> {
+    pub factors: Factors<T>,
+    pub scaling: Scaling,
+    /// The 1-norm of the system that the factors solve.
+    norm: f64,
+    is_regular: OnceLock<bool>,
+    rcond: OnceLock<f64>,
+}
+
+impl<T: Scalar> Solver<T> {
+    pub fn new((factors, norm): (Factors<T>, f64), scaling: Scaling) -> Self {
+        Solver { factors, scaling, norm, is_regular: OnceLock::new(), rcond: OnceLock::new() }
+    }
+
+    /// Scales and factors a square matrix, which has to be finite.
+    pub fn equilibrated(q: &Queue, a: MatRef<'_, T>, method: Method<T>) -> Result<Self> {
+        check_system("a", &a.raw.operand, None)?;
+        let mut scaled = copy_of(q, "a", a)?;
+        let (scaling, norm) = equilibrate(&mut scaled)?;
+        let first = Solver::new(method(scaled, norm)?, scaling);
+        let Some(scaling) = first.other_scaling(a)? else { return Ok(first) };
+        let second = Solver::with_scaling(q, a, scaling, method)?;
+        Ok(if second.rcond()? > first.rcond()? { second } else { first })
+    }
+
+    fn with_scaling(
+        q: &Queue,
+        a: MatRef<'_, T>,
+        scaling: Scaling,
+        method: Method<T>,
+    ) -> Result<Self> {
+        let scaled = scaled_copy(q, &scaling.rows, a, &scaling.cols)?;
+        let norm = Sums::of(&scaled)?.one_norm();
+        Ok(Solver::new(method(scaled, norm)?, scaling))
+    }
+
+    /// A scaling that is worth a second factorization.
+    ///
+    /// Where both rows and columns have units, the largest elements of a sparse matrix are a poor guide
+    /// to them, and the scaled matrix may seem singular. The sizes in a typical solution then show the
+    /// columns' units. That is Skeel's scaling.
+    fn other_scaling(&self, a: MatRef<'_, T>) -> Result<Option<Scaling>> {
+        /// The largest of a few solutions is seldom small by chance.
+        const SOLUTIONS: usize = 4;
+        let (q, n, Scaling { rows, cols }) = (self.queue(), a.rows(), &self.scaling);
+        // Scaling without a limit would make any triangular matrix look well conditioned.
+        let limit = rows.spread() + cols.spread();
+        if limit == 0 || self.factors.has_zero_pivot()? || self.rcond()? > epsilon::<T>().sqrt() {
+            return Ok(None);
+        }
+        let mut x = copy_of(q, "b", MatRef::col_major(&probe::<T>(n * SOLUTIONS)?, n, SOLUTIONS)?)?;
+        scale(q, &Powers::IDENTITY, &mut x, &Powers::Uniform(-max_exponent::<T>() / 2))?;
+        let mut x = self.factors.project(x)?;
+        self.factors.substitute(false, &mut x)?;
+        let sizes = peaks(q, &Powers::IDENTITY, x.t())?;
+        let (_, most) = extremes(&sizes);
+        let units = Powers::of(sizes.iter().map(|size| (size.unwrap_or(most) - most).max(-limit)))?;
+        let other = Powers::equalizing::<T>(&peaks(q, &cols.times(&units)?, a.t())?, 0)?;
+        (other.over(rows)?.spread() > TOLERANCE)
+            .then(|| Scaling::with_rows(q, other, a))
+            .transpose()
+    }
+
+    /// This solver, or one by QR if the elements of its LU factors have grown so much that solutions
+    /// would lose digits to that.
+    pub fn stable(self, a: MatRef<'_, T>) -> Result<Self> {
+        /// Partial pivoting stays far below this on all but a few kinds of matrix.
+        const GROWTH: f64 = 8.0;
+        match largest(&self.factors.pivots()?).1 <= GROWTH * self.norm {
+            true => Ok(self),
+            false => Solver::with_scaling(self.queue(), a, self.scaling.clone(), Factors::qr),
+        }
+    }
+
+    pub fn queue(&self) -> &Queue {
+        self.factors.queue()
+    }
+
+    /// The estimate of the scaled system's reciprocal condition number, in the 1-norm.
+    pub fn rcond(&self) -> Result<f64> {
+        if let Some(&rcond) = self.rcond.get() {
+            return Ok(rcond);
+        }
+        let solve = |adjoint, x: &mut [T]| self.factors.substitute(adjoint, x);
+        let rcond = match self.factors.has_zero_pivot()? {
+            true => 0.0,
+            false => estimate_rcond(self.factors.shape()[1], self.norm, solve)?,
+        };
+        Ok(*self.rcond.get_or_init(|| rcond))
+    }
+
+    /// The reciprocal condition number below which the matrix counts as singular.
+    fn threshold(&self) -> f64 {
+        // Reflections leave more rounding in a dependent column than elimination does.
+        epsilon::<T>() * if matches!(self.factors, Factors::Qr(_)) { 4.0 } else { 1.0 }
+    }
+
+    /// Solves the scaled system for `x`, unless it is singular. The first call finds that out.
+    fn substitute(&self, mut x: MatMut<'_, T>) -> Result<()> {
+        /// Up to this many right-hand sides, copying them costs less than a solve of the probe alone.
+        const FEW: usize = 8;
+        if self.is_regular.get().is_none() {
+            let carried = if x.cols() <= FEW { x.cols() } else { 0 };
+            let (first, rest) = x.split_at_col_mut(carried)?;
+            let is_regular = !self.factors.has_zero_pivot()? && self.screen(first)?;
+            self.is_regular.get_or_init(|| is_regular);
+            x = rest;
+        }
+        match self.is_regular.get() {
+            Some(true) if x.is_empty() => Ok(()),
+            Some(true) => self.factors.substitute(false, x),
+            _ => Err(self.refusal()?),
+        }
+    }
+
+    /// Solves for `x` and one more right-hand side, whose solution shows most matrices to be regular
+    /// without the full estimate.
+    fn screen(&self, x: MatMut<'_, T>) -> Result<bool> {
+        let (q, n, k) = (self.queue(), x.rows(), x.cols());
+        let (mut z, mut both) = (probe::<T>(n)?, Matrix::zeros(q, n, k + 1)?);
+        copy(q, &x, both.block_mut(.., ..k)?)?;
+        copy(q, &z, both.col_mut(k)?)?;
+        self.factors.substitute(false, &mut both)?;
+        copy(q, both.block(.., ..k)?, x)?;
+        copy(q, both.col(k)?, &mut z)?;
+
+        // The solution is as large as the inverse of a singular matrix, unless the probe is all but
+        // orthogonal to its null vector. The chance that it is too small by this factor is about that.
+        let chance = epsilon::<T>().sqrt().max(1e-6);
+        let stays_below = |margin, size: f64| size * self.norm * self.threshold() < margin;
+        if stays_below(chance, one_norm(&z)) {
+            return Ok(true);
+        }
+        // Single precision has no room for that margin. One step of Hager's method needs far less.
+        keep_signs(&mut z);
+        self.factors.substitute(true, &mut z)?;
+        Ok(stays_below(1.0 / 16.0, largest(&z).1) || self.rcond()? >= self.threshold())
+    }
+
+    fn refusal(&self) -> Result<Error> {
+        let moduli = self.factors.pivots()?.into_iter().map(|pivot| pivot.modulus().into());
+        let smallest = moduli.enumerate().min_by(|a: &(_, f64), b| a.1.total_cmp(&b.1));
+        Ok(error::singular_to_working_precision(smallest.unwrap_or_default().0, self.rcond()?))
+    }
+
+    /// Fails if the matrix is singular to working precision.
+    fn check_regular(&self) -> Result<()> {
+        self.substitute(MatMut::col_major(&mut [], self.factors.shape()[1], 0)?)
+    }
+
+    fn check_fit(&self, b: &View) -> Result<()> {
+        let a = View { shape: self.factors.shape(), ..*b };
+        check_shape("b", b, [a.rows(), b.cols(), 1], "a", &a)
+    }
+
+    /// Scales right-hand sides as the rows are, and into range. Gives what undoes the latter.
+    fn scale_right_sides(&self, b: &mut MatMut<'_, T>) -> Result<Powers> {
+        if b.is_empty() {
+            return Ok(Powers::IDENTITY);
+        }
+        let (q, rows) = (self.queue(), &self.scaling.rows);
+        let fit = fitting::<T>(&peaks(q, rows, (&*b).into())?)?;
+        scale(q, rows, b, &fit).and_then(|()| fit.inverse())
+    }
+
+    /// The `X` for which `‖A·X − B‖` is least.
+    pub fn solve(&self, b: MatRef<'_, T>) -> Result<Matrix<T>> {
+        self.check_fit(&b.raw.operand)?;
+        let mut b = copy_of(self.queue(), "b", b)?;
+        let undo = self.scale_right_sides(&mut (&mut b).into())?;
+        let mut x = self.factors.project(b)?;
+        self.substitute((&mut x).into())?;
+        scale(self.queue(), &self.scaling.cols, &mut x, &undo).map(|()| x)
+    }
+
+    /// [`solve`](Self::solve) for a square matrix. A refusal leaves `b` as it was.
+    pub fn solve_in_place(&self, mut b: MatMut<'_, T>) -> Result<()> {
+        let q = self.queue();
+        self.check_fit(&*q.accept("b", b.raw)?)?;
+        // Each step would stage any other `b` again, and one that failed would leave it scaled.
+        let is_placed =
+            b.is_on_device() == q.accelerator().is_some() && b.raw.operand.is_col_major();
+        if !is_placed || matches!(self.factors, Factors::Qr(_)) {
+            return copy(q, &self.solve((&b).into())?, b);
+        }
+        self.check_regular()?;
+        let undo = self.scale_right_sides(&mut b)?;
+        self.substitute((&mut b).into())?;
+        scale(q, &self.scaling.cols, b, &undo)
+    }
+
+    /// `A⁻¹`, for a square matrix.
+    pub fn inverse(&self) -> Result<Matrix<T>> {
+        self.check_regular()?;
+        let mut inverse = self.factors.inverse()?;
+        scale(self.queue(), &self.scaling.cols, &mut inverse, &self.scaling.rows).map(|()| inverse)
+    }
+
+    /// The determinant of a square matrix.
+    pub fn determinant(&self) -> Result<Determinant> {
+        let Scaling { rows, cols } = &self.scaling;
+        let exponents = (0..self.factors.shape()[0]).map(|i| rows.exponent(i) + cols.exponent(i));
+        self.factors.determinant(-exponents.map(i64::from).sum::<i64>())
+    }
+}
+
+fn epsilon<T: Scalar>() -> f64 {
+    T::Real::epsilon().into()
+}
