@@ -45,7 +45,7 @@ impl<T: Scalar> Cholesky<T> {
                 }
             };
             let scaling = Scaling { rows: powers.clone(), cols: powers };
-            Ok(Cholesky { lower, solver: Solver::new((Factors::Cholesky(scaled), norm), scaling) })
+            Ok(Cholesky { lower, solver: Solver::new(Factors::Cholesky(scaled), norm, scaling) })
         })
     }
 

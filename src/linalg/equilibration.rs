@@ -1,10 +1,11 @@
 //! Choosing the powers of two that take the units out of a square matrix.
 
+use super::diagonal_of;
 use super::powers::{self, Powers, Size, is_moderate, peaks, spread};
 use crate::lapack::check_finite;
 use crate::{MatRef, Matrix, Queue, Result, Scalar};
 use mathmux_api::calls::AbsSums;
-use mathmux_api::factors::logb;
+use mathmux_api::factors::{logb, widen};
 use mathmux_api::{Operand, Part, memory};
 
 /// Rows or columns within this many powers of two of each other are left alone, much as in LAPACK.
@@ -30,16 +31,48 @@ impl Scaling {
     }
 
     /// What brings the largest element of each row and each column near 1.
+    ///
+    /// Many scalings do that to a sparse matrix, and they lead to different pivots. Of three usual ones,
+    /// this takes the one that leaves the largest determinant.
     fn of<T: Scalar>(q: &Queue, a: MatRef<'_, T>) -> Result<Scaling> {
         let of_rows = peaks(q, &Powers::IDENTITY, a.t())?;
         let of_cols = peaks(q, &Powers::IDENTITY, a)?;
-        // The side that differs more goes first. The other may then need nothing.
-        if spread(&of_rows) > spread(&of_cols).max(TOLERANCE) {
-            return Scaling::with_rows(q, Powers::equalizing::<T>(&of_rows, TOLERANCE)?, a);
-        }
         let cols = Powers::equalizing::<T>(&of_cols, TOLERANCE)?;
-        Ok(Scaling { rows: Powers::equalizing::<T>(&peaks(q, &cols, a.t())?, TOLERANCE)?, cols })
+        if spread(&of_rows).max(spread(&of_cols)) <= TOLERANCE {
+            return Ok(Scaling { rows: Powers::IDENTITY, cols });
+        }
+        let after_cols = Powers::equalizing::<T>(&peaks(q, &cols, a.t())?, TOLERANCE)?;
+        let symmetric = symmetric_scaling(&diagonal_of(q, a)?)?;
+        let before_cols = Powers::equalizing::<T>(&of_rows, TOLERANCE)?;
+        let (mut best, mut best_gain) = (Scaling::NONE, i64::MIN);
+        for rows in [after_cols, symmetric, before_cols] {
+            let sizes = if rows.is_identity() { of_cols.clone() } else { peaks(q, &rows, a)? };
+            let exponents =
+                sizes.iter().enumerate().map(|(i, size)| rows.exponent(i) - size.unwrap_or(0));
+            let gain = exponents.map(i64::from).sum();
+            if gain > best_gain {
+                (best, best_gain) =
+                    (Scaling { cols: Powers::equalizing::<T>(&sizes, TOLERANCE)?, rows }, gain);
+            }
+        }
+        Ok(best)
     }
+
+    /// The scaled matrix.
+    pub fn applied<T: Scalar>(&self, q: &Queue, a: MatRef<'_, T>) -> Result<Matrix<T>> {
+        powers::scaled_copy(q, &self.rows, a, &self.cols)
+    }
+
+    /// The powers of two by which the units differ.
+    pub fn spread(&self) -> i32 {
+        self.rows.spread() + self.cols.spread()
+    }
+}
+
+/// Whether the rows or the columns of a square matrix differ by more than the tolerance.
+pub fn has_units<T: Scalar>(q: &Queue, a: MatRef<'_, T>) -> Result<bool> {
+    let differ = |a| Ok(spread(&peaks(q, &Powers::IDENTITY, a)?) > TOLERANCE);
+    Ok(differ(a)? || differ(a.t())?)
 }
 
 /// Scales a square matrix, which has to be finite, as far as it needs that. Gives its new 1-norm too.
@@ -61,9 +94,9 @@ pub fn equilibrate<T: Scalar>(a: &mut Matrix<T>) -> Result<(Scaling, f64)> {
     Ok((scaling, Sums::of(a)?.one_norm()))
 }
 
-/// The `D` for which `D·A·D` has a diagonal near 1, as far as a positive definite `A` needs that.
+/// The `D` for which `D·A·D` has a diagonal near 1, unless that is even and moderate already.
 pub fn symmetric_scaling<T: Scalar>(diagonal: &[T]) -> Result<Powers> {
-    let sizes = memory::collect(diagonal.iter().map(|value| logb(value.real().into().into())))?;
+    let sizes = memory::collect(diagonal.iter().map(|value| logb(widen(*value))))?;
     let (smallest, largest) = powers::extremes(&sizes);
     match largest - smallest <= 2 * TOLERANCE && is_moderate::<T>(largest) {
         true => Ok(Powers::IDENTITY),

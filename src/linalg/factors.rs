@@ -1,7 +1,6 @@
 //! The three factorizations of a matrix, behind the steps that a solve needs.
 
 use super::determinant::Determinant;
-use super::equilibration::Sums;
 use super::householder::Householder;
 use super::{copy_of, copy_part, diagonal_of};
 use crate::blas::{self, Transform};
@@ -20,27 +19,7 @@ pub enum Factors<T: Element> {
     Qr(Arc<Householder<T>>),
 }
 
-/// Factors a square matrix that has this 1-norm. Gives the 1-norm of the system that is solved too.
-pub type Method<T> = fn(Matrix<T>, f64) -> Result<(Factors<T>, f64)>;
-
 impl<T: Scalar> Factors<T> {
-    /// A [`Method`].
-    pub fn lu(mut a: Matrix<T>, norm: f64) -> Result<(Self, f64)> {
-        let pivots = lapack::getrf(&a.queue().clone(), &mut a)?;
-        Ok((Factors::Lu(Arc::new(a), pivots), norm))
-    }
-
-    /// A [`Method`].
-    pub fn qr(a: Matrix<T>, _: f64) -> Result<(Self, f64)> {
-        Factors::of_householder(Arc::new(Householder::new(a)?))
-    }
-
-    /// The factors, and the 1-norm of their `R`.
-    pub fn of_householder(qr: Arc<Householder<T>>) -> Result<(Self, f64)> {
-        let norm = Sums::of(&qr.r()?)?.one_norm();
-        Ok((Factors::Qr(qr), norm))
-    }
-
     pub fn queue(&self) -> &Queue {
         match self {
             Factors::Lu(matrix, _) | Factors::Cholesky(matrix) => matrix.queue(),

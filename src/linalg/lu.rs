@@ -10,7 +10,7 @@ use mathmux_api::{Part, memory};
 use std::sync::Arc;
 
 fn solver<T: Scalar>(q: &Queue, a: MatRef<'_, T>) -> Result<Solver<T>> {
-    Solver::equilibrated(q, a, Factors::lu)?.stable(a)
+    Solver::equilibrated(q, a)?.stable(a)
 }
 
 /// The `X` with `A·X = B`, by LU with partial pivoting of the [scaled](super#singular-matrices) matrix.
@@ -40,7 +40,7 @@ pub fn solve<'a, T: Scalar>(
     let (a, b) = (a.into(), b.into());
     q.routine("solve", || {
         check_system("a", &a.raw.operand, Some(&*q.accept("b", b.raw)?))?;
-        solver(q, a)?.solve(b)
+        solver(q, a)?.refining(a)?.solve(b)
     })
 }
 
@@ -49,7 +49,8 @@ pub fn solve<'a, T: Scalar>(
 /// # Errors
 /// As for [`solve`].
 pub fn inv<'a, T: Scalar>(q: &Queue, a: impl Into<MatRef<'a, T>>) -> Result<Matrix<T>> {
-    q.routine("inv", || solver(q, a.into())?.inverse())
+    let a = a.into();
+    q.routine("inv", || solver(q, a)?.refining(a)?.inverse())
 }
 
 /// The determinant. It overflows only if its true value does; [`slogdet`] does not even then.
@@ -94,9 +95,9 @@ impl<T: Scalar> Lu<T> {
     pub fn new<'a>(q: &Queue, a: impl Into<MatRef<'a, T>>) -> Result<Self> {
         let a = a.into();
         q.routine("Lu::new", || {
-            let solver = Solver::equilibrated(q, a, Factors::lu)?;
+            let solver = Solver::equilibrated(q, a)?;
             let (factors, pivots) = unscaled_factors(&solver)?;
-            Ok(Lu { factors, pivots, solver: solver.stable(a)? })
+            Ok(Lu { factors, pivots, solver: solver.stable(a)?.refining(a)? })
         })
     }
 
@@ -164,7 +165,7 @@ impl<T: Scalar> Lu<T> {
 
 /// If `R·A·C = P·L·U`, and `S` is `R` in the order of the pivots, then `A = P·(S⁻¹·L·S)·(S⁻¹·U·C⁻¹)`.
 fn unscaled_factors<T: Scalar>(solver: &Solver<T>) -> Result<(Arc<Matrix<T>>, Pivots)> {
-    let Factors::Lu(scaled, pivots) = &solver.factors else { unreachable!("the method was LU") };
+    let Factors::Lu(scaled, pivots) = &solver.factors else { unreachable!("it is factored by LU") };
     let (q, n, scaling) = (solver.queue(), scaled.rows(), &solver.scaling);
     if scaling.is_none() {
         return Ok((scaled.clone(), pivots.clone()));

@@ -31,8 +31,12 @@
 //! pivot. [`lstsq`] takes such a matrix, and [`gesv`](crate::lapack::gesv) and
 //! [`potrs`](crate::lapack::potrs) solve it regardless.
 //!
-//! A factorization judges its matrix once, mostly by one more right-hand side in its first solve. One
-//! whose matrix was scaled keeps two sets of factors.
+//! A factorization judges its matrix once, mostly by one more right-hand side in its first solve.
+//!
+//! As in LAPACK's expert drivers, an LU or a square QR whose matrix was scaled refines its solutions. It
+//! keeps up to three matrices, and a solve costs a few times as much. Units that differ by more than
+//! about `1/√ε` on both sides of a sparse matrix, and differently on each, cannot always be told from
+//! the matrix. Unknowns that are small in the units that it suggests may then lose their digits.
 //!
 //! # Range and length
 //!
@@ -54,6 +58,7 @@ mod lu;
 mod norms;
 mod powers;
 mod qr;
+mod refinement;
 mod shortest;
 mod solver;
 mod spectra;

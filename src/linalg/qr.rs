@@ -1,14 +1,14 @@
 //! The QR factorization.
 
 use super::copy_of;
-use super::equilibration::{Scaling, TOLERANCE};
-use super::factors::Factors;
+use super::equilibration::{Scaling, TOLERANCE, has_units};
 use super::householder::Householder;
 use super::powers::{Powers, column_norms, scale, scaled_copy};
 use super::solver::Solver;
 use crate::view::Shape;
 use crate::{Element, MatRef, Matrix, Queue, Real, Result, Scalar};
 use mathmux_api::{ensure, error};
+use std::cmp::Ordering;
 use std::sync::Arc;
 
 /// `A = Q·R`, for an `m × n` matrix. With `k = min(m, n)`, `Q` is `m × k` and `R` is `k × n`.
@@ -39,19 +39,19 @@ impl<T: Scalar> Qr<T> {
     pub fn new<'a>(q: &Queue, a: impl Into<MatRef<'a, T>>) -> Result<Self> {
         let a = a.into();
         q.routine("Qr::new", || {
-            // Scaling the rows would change the least-squares fit of a tall matrix.
-            let square = (a.rows() == a.cols()).then(|| Solver::equilibrated(q, a, Factors::qr));
-            let mut solver = square.transpose()?;
-            if let Some(Solver { factors: Factors::Qr(factors), scaling, .. }) = &solver
-                && scaling.rows.is_identity()
-            {
-                return Ok(Qr { factors: factors.clone(), cols: scaling.cols.clone(), solver });
-            }
             let (factors, cols) = factor_by_columns(q, a)?;
-            if a.rows() > a.cols() {
-                let scaling = Scaling { rows: Powers::IDENTITY, cols: cols.clone() };
-                solver = Some(Solver::new(Factors::of_householder(factors.clone())?, scaling));
-            }
+            let solver = match a.rows().cmp(&a.cols()) {
+                Ordering::Less => None,
+                // Reflections lose small rows. Only in a square system can those be scaled up, and
+                // elimination depends less on how well that is done.
+                Ordering::Equal if has_units(q, a)? => {
+                    Some(Solver::equilibrated(q, a)?.stable(a)?.refining(a)?)
+                }
+                _ => {
+                    let scaling = Scaling { rows: Powers::IDENTITY, cols: cols.clone() };
+                    Some(Solver::of_qr(factors.clone(), scaling)?)
+                }
+            };
             Ok(Qr { factors, cols, solver })
         })
     }
@@ -94,7 +94,8 @@ impl<T: Scalar> Qr<T> {
         self.factors.queue().routine("Qr::inverse", || self.square_solver()?.inverse())
     }
 
-    /// As [`Lu::rcond`](super::Lu::rcond), for the `R` of the scaled matrix.
+    /// As [`Lu::rcond`](super::Lu::rcond), for the `R` of the scaled matrix, or for that matrix
+    /// itself if it is square and had to be scaled.
     ///
     /// # Errors
     /// [`Shape`](crate::ErrorKind::Shape) if `A` is wide.

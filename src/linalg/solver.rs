@@ -3,14 +3,16 @@
 use super::copy_of;
 use super::determinant::Determinant;
 use super::equilibration::{Scaling, Sums, TOLERANCE, equilibrate};
-use super::factors::{Factors, Method};
-use super::powers::{Powers, extremes, fitting, max_exponent, peaks, scale, scaled_copy};
+use super::factors::Factors;
+use super::householder::Householder;
+use super::powers::{Powers, extremes, fitting, max_exponent, peaks, scale};
+use super::refinement::refined;
 use crate::lapack::condition::{estimate_rcond, keep_signs, largest, one_norm, probe};
-use crate::lapack::{check_shape, check_system};
+use crate::lapack::{self, check_shape, check_system};
 use crate::{Element, MatMut, MatRef, Matrix, Queue, Result, Scalar, copy};
 use mathmux_api::{Error, View, error};
 use num_traits::Float;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 /// The factors of `rows·A·cols`, and what is known of their condition.
 #[derive(Debug)]
@@ -19,35 +21,39 @@ pub struct Solver<T: Element> {
     pub scaling: Scaling,
     /// The 1-norm of the system that the factors solve.
     norm: f64,
+    /// The scaled matrix, if solutions are refined against it.
+    scaled: Option<Matrix<T>>,
     is_regular: OnceLock<bool>,
     rcond: OnceLock<f64>,
 }
 
 impl<T: Scalar> Solver<T> {
-    pub fn new((factors, norm): (Factors<T>, f64), scaling: Scaling) -> Self {
-        Solver { factors, scaling, norm, is_regular: OnceLock::new(), rcond: OnceLock::new() }
+    pub fn new(factors: Factors<T>, norm: f64, scaling: Scaling) -> Self {
+        let (is_regular, rcond) = (OnceLock::new(), OnceLock::new());
+        Solver { factors, scaling, norm, scaled: None, is_regular, rcond }
     }
 
-    /// Scales and factors a square matrix, which has to be finite.
-    pub fn equilibrated(q: &Queue, a: MatRef<'_, T>, method: Method<T>) -> Result<Self> {
+    pub fn of_qr(qr: Arc<Householder<T>>, scaling: Scaling) -> Result<Self> {
+        let norm = Sums::of(&qr.r()?)?.one_norm();
+        Ok(Solver::new(Factors::Qr(qr), norm, scaling))
+    }
+
+    fn of_lu(mut scaled: Matrix<T>, norm: f64, scaling: Scaling) -> Result<Self> {
+        let pivots = lapack::getrf(&scaled.queue().clone(), &mut scaled)?;
+        Ok(Solver::new(Factors::Lu(Arc::new(scaled), pivots), norm, scaling))
+    }
+
+    /// Scales a square matrix, which has to be finite, and factors it by LU.
+    pub fn equilibrated(q: &Queue, a: MatRef<'_, T>) -> Result<Self> {
         check_system("a", &a.raw.operand, None)?;
         let mut scaled = copy_of(q, "a", a)?;
         let (scaling, norm) = equilibrate(&mut scaled)?;
-        let first = Solver::new(method(scaled, norm)?, scaling);
+        let first = Solver::of_lu(scaled, norm, scaling)?;
         let Some(scaling) = first.other_scaling(a)? else { return Ok(first) };
-        let second = Solver::with_scaling(q, a, scaling, method)?;
-        Ok(if second.rcond()? > first.rcond()? { second } else { first })
-    }
-
-    fn with_scaling(
-        q: &Queue,
-        a: MatRef<'_, T>,
-        scaling: Scaling,
-        method: Method<T>,
-    ) -> Result<Self> {
-        let scaled = scaled_copy(q, &scaling.rows, a, &scaling.cols)?;
+        let scaled = scaling.applied(q, a)?;
         let norm = Sums::of(&scaled)?.one_norm();
-        Ok(Solver::new(method(scaled, norm)?, scaling))
+        let second = Solver::of_lu(scaled, norm, scaling)?;
+        Ok(if second.rcond()? > first.rcond()? { second } else { first })
     }
 
     /// A scaling that is worth a second factorization.
@@ -60,13 +66,12 @@ impl<T: Scalar> Solver<T> {
         const SOLUTIONS: usize = 4;
         let (q, n, Scaling { rows, cols }) = (self.queue(), a.rows(), &self.scaling);
         // Scaling without a limit would make any triangular matrix look well conditioned.
-        let limit = rows.spread() + cols.spread();
+        let limit = self.scaling.spread();
         if limit == 0 || self.factors.has_zero_pivot()? || self.rcond()? > epsilon::<T>().sqrt() {
             return Ok(None);
         }
         let mut x = copy_of(q, "b", MatRef::col_major(&probe::<T>(n * SOLUTIONS)?, n, SOLUTIONS)?)?;
         scale(q, &Powers::IDENTITY, &mut x, &Powers::Uniform(-max_exponent::<T>() / 2))?;
-        let mut x = self.factors.project(x)?;
         self.factors.substitute(false, &mut x)?;
         let sizes = peaks(q, &Powers::IDENTITY, x.t())?;
         let (_, most) = extremes(&sizes);
@@ -82,10 +87,20 @@ impl<T: Scalar> Solver<T> {
     pub fn stable(self, a: MatRef<'_, T>) -> Result<Self> {
         /// Partial pivoting stays far below this on all but a few kinds of matrix.
         const GROWTH: f64 = 8.0;
-        match largest(&self.factors.pivots()?).1 <= GROWTH * self.norm {
-            true => Ok(self),
-            false => Solver::with_scaling(self.queue(), a, self.scaling.clone(), Factors::qr),
+        if largest(&self.factors.pivots()?).1 <= GROWTH * self.norm {
+            return Ok(self);
         }
+        let qr = Householder::new(self.scaling.applied(self.queue(), a)?)?;
+        Solver::of_qr(qr.into(), self.scaling)
+    }
+
+    /// This solver, ready to refine its solutions if the matrix has units. The scaling only guesses
+    /// at them, and the pivots that it leads to may cost the small unknowns their digits.
+    pub fn refining(mut self, a: MatRef<'_, T>) -> Result<Self> {
+        if self.scaling.spread() > 0 {
+            self.scaled = Some(self.scaling.applied(self.queue(), a)?);
+        }
+        Ok(self)
     }
 
     pub fn queue(&self) -> &Queue {
@@ -184,8 +199,14 @@ impl<T: Scalar> Solver<T> {
         self.check_fit(&b.raw.operand)?;
         let mut b = copy_of(self.queue(), "b", b)?;
         let undo = self.scale_right_sides(&mut (&mut b).into())?;
-        let mut x = self.factors.project(b)?;
-        self.substitute((&mut x).into())?;
+        let solve = |b| {
+            let mut x = self.factors.project(b)?;
+            self.substitute((&mut x).into()).map(|()| x)
+        };
+        let mut x = match &self.scaled {
+            Some(a) => refined(a, &b, solve)?,
+            None => solve(b)?,
+        };
         scale(self.queue(), &self.scaling.cols, &mut x, &undo).map(|()| x)
     }
 
@@ -196,7 +217,7 @@ impl<T: Scalar> Solver<T> {
         // Each step would stage any other `b` again, and one that failed would leave it scaled.
         let is_placed =
             b.is_on_device() == q.accelerator().is_some() && b.raw.operand.is_col_major();
-        if !is_placed || matches!(self.factors, Factors::Qr(_)) {
+        if !is_placed || self.scaled.is_some() || matches!(self.factors, Factors::Qr(_)) {
             return copy(q, &self.solve((&b).into())?, b);
         }
         self.check_regular()?;
@@ -208,6 +229,9 @@ impl<T: Scalar> Solver<T> {
     /// `A⁻¹`, for a square matrix.
     pub fn inverse(&self) -> Result<Matrix<T>> {
         self.check_regular()?;
+        if let Some(scaled) = &self.scaled {
+            return self.solve((&Matrix::identity(self.queue(), scaled.rows())?).into());
+        }
         let mut inverse = self.factors.inverse()?;
         scale(self.queue(), &self.scaling.cols, &mut inverse, &self.scaling.rows).map(|()| inverse)
     }

@@ -49,34 +49,59 @@ pub fn mixed_units<T: Field>(t: &mut Trial<'_>) -> Outcome {
         each_within("x", &x?, &Grid::column(&[1.0, 1.0]), 8.0 * T::EPSILON)?;
     }
 
-    let (some, many) = by_precision::<T, _>((3.0, 9.0), (10.0, 75.0));
-    let sides = [[many, 0.0], [0.0, many], [some, some], [many, many]];
-    for (n, ([down, across], is_graded)) in cross([2, 5, 40], cross(sides, [false, true])) {
-        let (rows, cols) = (units(t, n, down, false), units(t, n, across, is_graded));
-        for (what, plain) in patterns::<T>(t, n) {
-            t.context =
-                format!("\n  in {what}, n = {n}, 10^±{down} by 10^±{across}, graded: {is_graded}");
-            let (a, want) = (plain.map(|i, j, v| v * rows[i] * cols[j]), t.random::<T>(n, 2));
-            let b = plain.times(&want).map(|i, _, v| v * rows[i]);
-            for x in solutions::<T>(q, &a, &b)? {
-                close::<T>("X", &unscaled(&x?, &cols), &want, n, 10.0 * want.norm())?;
+    let (some, many) = by_precision::<T, _>((1.7, 9.0), (4.0, 75.0));
+    let grades = [None, Some(1.0), Some(-0.4), Some(0.2), Some(0.4), Some(-0.2)];
+    let orders: &[usize] =
+        if t.effort == Effort::Full { &[2, 5, 5, 12, 12, 40, 100] } else { &[5, 24] };
+    for (&n, grade) in cross(orders, grades) {
+        let (is_graded, slope) = (grade.is_some(), grade.unwrap_or(1.0));
+        let mut draw =
+            |decades| [units(t, n, decades, false), units(t, n, slope * decades, is_graded)];
+        let ([wild, other], mild, none) = (draw(many), draw(some), vec![1.0; n]);
+        let all = patterns::<T>(t, n);
+        let sides = [
+            ("rows", [&other, &none], &all[..]),
+            ("columns", [&none, &other], &all[..]),
+            ("unknowns", [&other, &other], &all[..all.len() - 1]),
+            ("both sides", [&mild[0], &mild[1]], &all[..]),
+            ("both sides, far apart", [&wild, &other], &all[..2]),
+        ];
+        for (side, [rows, cols], patterns) in sides {
+            for (what, plain) in patterns {
+                t.context =
+                    format!("\n  in {what}, n = {n}, with units for the {side}, graded: {grade:?}");
+                solves_in_units::<T>(t, plain, rows, cols)?;
             }
-            let stored = upload::<T>(q, &a)?;
-            let inverse = download(q, &linalg::inv(q, &stored)?)?;
-            solves::<T>(
-                &plain,
-                &inverse.map(|i, j, v| v * cols[i] * rows[j]).times(&plain.times(&want)),
-                &plain.times(&want),
-            )?;
-            let log = |a: &Grid| {
-                linalg::slogdet(q, &upload::<T>(q, a)?).map(|found| found.log_abs.widen())
-            };
-            let shift: f64 = rows.iter().chain(&cols).map(|unit| unit.ln()).sum();
-            let (got, want) = (Grid::column(&[log(&a)?]), Grid::column(&[log(&plain)? + shift]));
-            close::<T>("the log-determinant", &got, &want, n, want.norm() + n as f64)?;
         }
     }
     public_factors::<T>(t, many)
+}
+
+fn solves_in_units<T: Field>(
+    t: &mut Trial<'_>,
+    plain: &Grid,
+    rows: &[f64],
+    cols: &[f64],
+) -> Outcome {
+    let (q, n) = (t.q, plain.rows);
+    let (a, want) = (plain.map(|i, j, v| v * rows[i] * cols[j]), t.random::<T>(n, 2));
+    let b = plain.times(&want).map(|i, _, v| v * rows[i]);
+    for (way, x) in solutions::<T>(q, &a, &b)?.into_iter().enumerate() {
+        close::<T>(
+            &format!("X of solve {way}"),
+            &unscaled(&x?, cols),
+            &want,
+            n,
+            10.0 * want.norm(),
+        )?;
+    }
+    let inverse = download(q, &linalg::inv(q, &upload::<T>(q, &a)?)?)?;
+    let product = inverse.map(|i, j, v| v * cols[i] * rows[j]).times(plain);
+    close::<T>("A⁻¹·A", &product, &identity(n), n, 10.0 * identity(n).norm())?;
+    let log = |a: &Grid| linalg::slogdet(q, &upload::<T>(q, a)?).map(|found| found.log_abs.widen());
+    let shift: f64 = rows.iter().chain(cols).map(|unit| unit.ln()).sum();
+    let (got, want) = (Grid::column(&[log(&a)?]), Grid::column(&[log(plain)? + shift]));
+    close::<T>("the log-determinant", &got, &want, n, want.norm() + n as f64)
 }
 
 /// The factors that are shown are those of the matrix as it was given.
