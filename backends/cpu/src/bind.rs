@@ -1,14 +1,16 @@
 //! Calling Fortran and CBLAS functions.
 
 use crate::Session;
-use mathmux_api::{Access, Call, Erased, Grouped, Key, Operand, Result, Route, Table};
+use crate::integers::widening;
+use crate::overreads::Overread;
+use mathmux_api::{Call, Erased, Key, Result, Route, Table};
 use mathmux_loader::{
-    Argument, Arguments, Binder, Caller, Convention, Flags, Int, Signature, Symbols, Width,
+    Argument, Arguments, Binder, Caller, Convention, Flags, Signature, Symbols, Width,
 };
 use mathmux_loader::{origin, typed_name};
-use std::ffi::c_void;
 use std::marker::PhantomData;
 use std::ptr::null_mut;
+use std::sync::Arc;
 
 /// Everything by pointer, and flags as letters.
 pub(crate) struct Fortran;
@@ -68,17 +70,34 @@ impl Convention for ByValue {
     }
 }
 
+/// Runs a valid call of a routine.
+pub(crate) type Run<'a> = &'a dyn Fn(Erased) -> Result<()>;
+
+/// Runs a routine on a call that is like the valid one given, but has stand-ins for some operands.
+pub(crate) type Prepare = unsafe fn(Erased, Run<'_>) -> Result<()>;
+
+/// A [`Prepare`] with data of its own. It is only given valid calls with the key that it was made for.
+pub(crate) type Wrapper = Arc<dyn Fn(Erased, Run<'_>) -> Result<()> + Send + Sync>;
+
+type Serve = Box<dyn Fn(&Session, Erased, usize) -> Result<()> + Send + Sync>;
+
 /// Binds table lines to the functions of one library.
 pub(crate) struct Functions<'a, V> {
     table: &'a mut Table<Session>,
     symbols: &'a dyn Symbols,
     pub width: Width,
+    overreads: &'a [Overread],
     convention: PhantomData<V>,
 }
 
 impl<'a, V: Convention<Status = (), Dialect = Width>> Functions<'a, V> {
-    pub fn new(table: &'a mut Table<Session>, symbols: &'a dyn Symbols, width: Width) -> Self {
-        Functions { table, symbols, width, convention: PhantomData }
+    pub fn new(
+        table: &'a mut Table<Session>,
+        symbols: &'a dyn Symbols,
+        width: Width,
+        overreads: &'a [Overread],
+    ) -> Self {
+        Functions { table, symbols, width, overreads, convention: PhantomData }
     }
 
     /// The address of the function with this name, for a key's type.
@@ -88,10 +107,16 @@ impl<'a, V: Convention<Status = (), Dialect = Width>> Functions<'a, V> {
 
     /// Serves a key by the named function, through a caller that was made for the key's struct.
     #[inline(never)]
-    pub fn serve(&mut self, name: &str, key: Key, caller: &'static Caller<V>) {
+    pub fn serve(
+        &mut self,
+        name: &str,
+        key: Key,
+        widen: Option<Prepare>,
+        caller: &'static Caller<V>,
+    ) {
         let Some(function) = self.address(name, key, caller.signature) else { return };
         let width = self.width;
-        self.try_add(key, function, move |session, call, largest| {
+        self.try_add(key, function, widen, move |session, call, largest| {
             // SAFETY: the line gives the function's arguments, and the call is valid.
             session.run(largest, || unsafe { caller.call(call, &(), function, null_mut(), &width) })
         });
@@ -99,22 +124,44 @@ impl<'a, V: Convention<Status = (), Dialect = Width>> Functions<'a, V> {
 
     /// Serves `C` by `run`, which calls the function at this address.
     pub fn add<C: Call>(&mut self, function: usize, run: impl Fn(&C) + Send + Sync + 'static) {
-        self.try_add(C::KEY, function, move |session, call, largest| {
+        self.try_add(C::KEY, function, widening::<C>(), move |session, call, largest| {
             // SAFETY: the call has this key.
             session.run(largest, || run(unsafe { &*call.cast() }))
         });
     }
 
-    /// Serves a key by a `run` that can fail, and so goes through the session itself.
+    /// Serves a key by a `run` that can fail, and so goes through the session itself. `widen` is
+    /// the key's [`widening`].
     pub fn try_add(
         &mut self,
         key: Key,
         function: usize,
+        widen: Option<Prepare>,
         run: impl Fn(&Session, Erased, usize) -> Result<()> + Send + Sync + 'static,
     ) {
-        let entry = self.table.add_erased(key, Route::Vendor, run);
+        let wrappers = self.wrappers(key, widen);
+        let entry = if wrappers.is_empty() {
+            self.table.add_erased(key, Route::Vendor, run)
+        } else {
+            let wrapped = wrappers.into_iter().fold(Box::new(run) as Serve, wrap);
+            self.table.add_erased(key, Route::Vendor, wrapped)
+        };
         (entry.limit, entry.origin) = (self.width.limit(), origin(function));
     }
+
+    /// What this library needs around a key's function, the innermost first.
+    fn wrappers(&self, key: Key, widen: Option<Prepare>) -> Vec<Wrapper> {
+        let widen = widen.filter(|_| self.width == Width::Wide).map(|widen| -> Wrapper {
+            // SAFETY: it is this key's, and a wrapper gets valid calls with that key.
+            Arc::new(move |call, run| unsafe { widen(call, run) })
+        });
+        let overreads = self.overreads.iter().filter(|overread| overread.key == key);
+        widen.into_iter().chain(overreads.map(|overread| overread.guard.clone())).collect()
+    }
+}
+
+fn wrap(inner: Serve, wrapper: Wrapper) -> Serve {
+    Box::new(move |session, call, largest| wrapper(call, &|call| inner(session, call, largest)))
 }
 
 impl<V: Convention<Status = (), Dialect = Width>> Binder for Functions<'_, V> {
@@ -126,145 +173,7 @@ impl<V: Convention<Status = (), Dialect = Width>> Binder for Functions<'_, V> {
         name: &str,
         arguments: impl Fn(&C, &()) -> A + Copy + Send + Sync + 'static,
     ) {
-        self.serve(name, C::KEY, Caller::of(arguments));
-    }
-}
-
-/// Binds the lines of single routines to a wide library's functions that take a whole group of them.
-pub(crate) struct Groups<'a>(pub Functions<'a, Fortran>);
-
-/// `gemm`'s arguments, and the two that count.
-const MOST_ARRAYS: usize = 15;
-
-impl Binder for Groups<'_> {
-    type Convention = Fortran;
-
-    fn bind<C: Call, A: Arguments<Fortran>>(
-        &mut self,
-        name: &str,
-        arguments: impl Fn(&C, &()) -> A + Copy + Send + Sync + 'static,
-    ) {
-        const { assert!(A::GROUP_TYPES.len() <= MOST_ARRAYS) };
-        let signature = Signature::new(false, A::GROUP_TYPES, std::any::type_name::<()>);
-        let Some(function) = self.0.address(name, C::KEY, signature) else { return };
-        // SAFETY: the line gives each problem's arguments, and the calls are valid.
-        self.0.add(function, move |group: &Grouped<C>| unsafe {
-            let calls = group.calls();
-            call_group(function, A::TYPES.len(), calls.len(), &|arrays, index| {
-                arguments(&calls[index], &()).scatter(arrays, index, &Width::Wide)
-            })
-        });
-    }
-}
-
-/// Calls a function with so many arrays, in which every problem is a group of its own.
-///
-/// # Safety
-/// `scatter` writes a problem's arguments for that function.
-#[inline(never)]
-unsafe fn call_group(
-    function: usize,
-    arrays: usize,
-    count: usize,
-    scatter: &dyn Fn(&[*mut c_void], usize),
-) {
-    #[derive(Clone, Copy)]
-    #[repr(align(16))]
-    struct Slot(#[allow(dead_code, reason = "it is room")] [u8; 16]);
-    let (mut room, mut sizes) = (vec![Slot([0; 16]); arrays * count], vec![Int(1); count]);
-    let (first, mut count) = (room.as_mut_ptr(), Int(count as isize));
-    let mut all: [*mut c_void; MOST_ARRAYS] =
-        std::array::from_fn(|array| first.wrapping_add(array * sizes.len()).cast());
-    (0..sizes.len()).for_each(|index| scatter(&all, index));
-    (all[arrays], all[arrays + 1]) = ((&raw mut count).cast(), sizes.as_mut_ptr().cast());
-    let [a, b, c, d, e, f, g, h, i, j, k, l, m, n, o] = all.map(mathmux_loader::Plain);
-    // SAFETY: the caller vouches for the arrays, and C callers may pass more than a function takes.
-    unsafe {
-        mathmux_loader::invoke::<Fortran, ()>(
-            function,
-            null_mut(),
-            &Width::Wide,
-            (a, b, c, d, e, f, g, h, i, j, k, l, m, n, o),
-        )
-    }
-}
-
-/// Pivots or `info`, which a library takes in its own width. Only made from a valid call.
-#[derive(Clone, Copy)]
-pub(crate) struct Integers(pub Operand<i32>);
-
-/// The operand, and a copy of it for a wide library, which is written back when dropped.
-pub(crate) struct Converted {
-    first: *mut i32,
-    is_written: bool,
-    copy: Vec<Int>,
-}
-
-impl Argument<Fortran> for Integers {
-    type Stored = Converted;
-    type Raw = *mut Int;
-
-    #[inline(never)]
-    fn store(self, width: &Width) -> Converted {
-        let operand = self.0;
-        let len = if *width == Width::Wide { operand.len() } else { 0 };
-        // SAFETY: the operand is dense host memory of that length.
-        let values = unsafe { std::slice::from_raw_parts(operand.ptr(), len) };
-        let copy = values.iter().map(|&value| Int(value as isize)).collect();
-        Converted { first: operand.ptr(), is_written: operand.access != Access::Read, copy }
-    }
-
-    #[inline]
-    fn raw(stored: &mut Converted) -> *mut Int {
-        if stored.copy.is_empty() { stored.first.cast() } else { stored.copy.as_mut_ptr() }
-    }
-}
-
-impl Drop for Converted {
-    #[inline(never)]
-    fn drop(&mut self) {
-        if self.is_written {
-            for (i, value) in self.copy.iter().enumerate() {
-                // SAFETY: the operand is writable, and as long as its copy.
-                unsafe { *self.first.add(i) = value.0 as i32 }
-            }
-        }
-    }
-}
-
-/// The `info` of a function that can only report a wrong argument, which it never gets.
-#[derive(Clone, Copy)]
-pub(crate) struct NoInfo;
-
-impl Argument<Fortran> for NoInfo {
-    type Stored = Int;
-    type Raw = *mut Int;
-
-    #[inline]
-    fn store(self, _: &Width) -> Int {
-        Int::default()
-    }
-
-    #[inline]
-    fn raw(stored: &mut Int) -> *mut Int {
-        stored
-    }
-}
-
-/// [`NoInfo`] for each problem of a batch.
-#[derive(Clone, Copy)]
-pub(crate) struct NoInfos(pub usize);
-
-impl Argument<Fortran> for NoInfos {
-    type Stored = Vec<Int>;
-    type Raw = *mut Int;
-
-    fn store(self, _: &Width) -> Vec<Int> {
-        vec![Int::default(); self.0]
-    }
-
-    fn raw(stored: &mut Vec<Int>) -> *mut Int {
-        stored.as_mut_ptr()
+        self.serve(name, C::KEY, widening::<C>(), Caller::of(arguments));
     }
 }
 

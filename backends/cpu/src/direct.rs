@@ -1,13 +1,14 @@
 //! A library's own BLAS functions, for the drop-in BLAS to pass calls on to.
 
 use crate::interface::probe_blas;
+use crate::session::Lock;
 use crate::{Naming, Vendor, load};
 use mathmux_api::ElementType;
 use mathmux_loader::{Library, Width};
 use std::mem::transmute;
 use std::path::Path;
 
-/// A library whose BLAS may be called with no guard.
+/// A library whose BLAS may be called as a program that links it would, with no guard.
 pub struct Direct {
     blas: &'static Library,
     may_call_back: bool,
@@ -31,7 +32,8 @@ pub struct Function {
 impl Direct {
     /// The library of a backend that is open, unless its calls have to take turns.
     pub fn new(path: &Path) -> Option<Direct> {
-        let loaded = load::loaded(path).filter(|loaded| loaded.session.lock.is_none())?;
+        let loaded = load::loaded(path)
+            .filter(|loaded| !matches!(loaded.session.lock, Some(Lock::Calls(_))))?;
         let direct = Direct {
             blas: &loaded.blas,
             may_call_back: matches!(loaded.vendor, Vendor::Netlib | Vendor::Other)

@@ -1,7 +1,10 @@
 //! Functions beyond the reference BLAS. One name means different things in different libraries,
 //! so each is used only where its meaning is known.
 
-use crate::bind::{ByValue, Fortran, Functions, Groups, LETTERS, NoInfo};
+use crate::bind::{ByValue, Fortran, Functions, LETTERS};
+use crate::groups::{Groups, MOST_PROBLEMS};
+use crate::integers::NoInfo;
+use crate::overreads::Overread;
 use crate::{Interface, Session, Vendor};
 use mathmux_api::calls::{GemmMixed, Omatcopy, Potrs};
 use mathmux_api::{Batched, Call, Element, Grouped, Scalar, Table, bf16, f16, for_types};
@@ -13,10 +16,10 @@ use std::ptr::null_mut;
 
 const COLUMN_MAJOR: u8 = b'C';
 
-pub(crate) fn bind(table: &mut Table<Session>, interface: Interface<'_>) {
+pub(crate) fn bind(table: &mut Table<Session>, interface: Interface<'_>, overreads: &[Overread]) {
     let Interface { blas, vendor, naming, width, .. } = interface;
     let symbols = naming.fortran_symbols(blas);
-    let fortran = &mut Functions::<Fortran>::new(table, &symbols, width);
+    let fortran = &mut Functions::<Fortran>::new(table, &symbols, width, overreads);
     if matches!(vendor, Vendor::Mkl | Vendor::OpenBlas | Vendor::Blis) {
         bind! { fortran;
             scalar Axpby { alpha, beta, x, y } "?axpby" (x.rows(), Value(alpha), x, x.inc(), Value(beta), y, y.inc());
@@ -37,11 +40,11 @@ pub(crate) fn bind(table: &mut Table<Session>, interface: Interface<'_>) {
             // Its `hgemm` takes 16-bit factors, and its 8-bit `gemm` saturates on older processors.
             half_gemm::<f16>(fortran, "gemm_f16f16f32");
             half_gemm::<bf16>(fortran, "gemm_bf16bf16f32");
-            let c = &mut Functions::new(table, blas, Width::Wide);
+            let c = &mut Functions::new(table, blas, Width::Wide, overreads);
             mkl_copies(c);
             for_types!(T in scalar => mkl_omatcopy_group::<T>(c));
             if width == Width::Wide {
-                mkl_batches(table, &symbols);
+                mkl_batches(table, &symbols, overreads);
             }
         }
         Vendor::Netlib | Vendor::Other => {}
@@ -98,9 +101,9 @@ fn half_gemm<T: Element>(fortran: &mut impl Binder, name: &str) {
 }
 
 /// MKL's batches, whose strides have the width of its other integers.
-fn mkl_batches(table: &mut Table<Session>, symbols: &dyn Symbols) {
+fn mkl_batches(table: &mut Table<Session>, symbols: &dyn Symbols, overreads: &[Overread]) {
     let strided = Renamed(symbols, |name: &str| format!("{name}_batch_strided"));
-    let strided = &mut Functions::<Fortran>::new(table, &strided, Width::Wide);
+    let strided = &mut Functions::<Fortran>::new(table, &strided, Width::Wide, overreads);
     bind_batches(strided);
     crate::lapack::bind_batches(strided);
     bind! { strided;
@@ -108,7 +111,7 @@ fn mkl_batches(table: &mut Table<Session>, symbols: &dyn Symbols) {
             (side, c.rows(), c.cols(), a, a.ld(), Stride(*a), x, x.inc(), Stride(*x), c, c.ld(), Stride(*c), 1_usize);
     }
     let grouped = Renamed(symbols, |name: &str| format!("{name}_batch"));
-    let groups = &mut Groups(Functions::new(table, &grouped, Width::Wide));
+    let groups = &mut Groups(Functions::new(table, &grouped, Width::Wide, overreads));
     bind_groupable(groups);
     bind_dgmm(groups);
 }
@@ -149,11 +152,10 @@ fn mkl_omatcopy_group<T: Scalar>(mkl: &mut Functions<'_, ByValue>) {
     else {
         return;
     };
-    mkl.add(function, move |group: &Grouped<Omatcopy<T>>| {
+    let run = move |calls: &[Omatcopy<T>]| {
         fn each<C, V>(calls: &[C], value: impl Fn(&C) -> V) -> Vec<V> {
             calls.iter().map(value).collect()
         }
-        let calls = group.calls();
         let (ops, alphas) =
             (each(calls, |c| LETTERS.op[c.op as usize] as u8), each(calls, |c| c.alpha));
         let (rows, cols) = (each(calls, |c| c.a.rows()), each(calls, |c| c.a.cols()));
@@ -168,5 +170,8 @@ fn mkl_omatcopy_group<T: Scalar>(mkl: &mut Functions<'_, ByValue>) {
         );
         // SAFETY: the line is the function's, each list has an item a problem, and the calls are valid.
         unsafe { invoke::<ByValue, ()>(function, null_mut(), &Width::Wide, line) }
+    };
+    mkl.add(function, move |group: &Grouped<Omatcopy<T>>| {
+        group.calls().chunks(MOST_PROBLEMS).for_each(run)
     });
 }

@@ -1,10 +1,13 @@
 //! The table of LAPACK functions.
 
-use crate::bind::{Fortran, Functions, Integers, Letter, NoInfo, NoInfos};
+use crate::bind::{Fortran, Functions, Letter};
+use crate::integers::{Integers, NoInfo, widening};
 use crate::workspace::{Needs, Working, Workspace, with_copy};
+use mathmux_api::calls::{self, Getrs};
 use mathmux_api::factors::Vectors;
-use mathmux_api::{Batched, Call, Operand, Scalar, Side, calls};
-use mathmux_loader::{Caller, Stride, Value, bind};
+use mathmux_api::{Batched, Call, Operand, Scalar, Side, for_types, memory};
+use mathmux_loader::{Caller, Int, Plain, Stride, Value, bind};
+use std::ptr::null_mut;
 
 /// Like [`bind!`], for functions with a workspace `$w`. A line also gives its least lengths, and
 /// may name an input that the function writes to and restores.
@@ -17,6 +20,7 @@ macro_rules! bind_working {
         {
             mathmux_api::for_types!(T in $types => $binder.bind_working::<T>($name, calls::$Call::<T>::KEY, Working {
                 prepare: bind_working!(@prepare $Call $($input)?),
+                widen: widening::<calls::$Call<T>>(),
                 needs: |call| {
                     // SAFETY: it is given a valid call with the line's key.
                     let calls::$Call::<T> { $($field,)* .. } = unsafe { *call.cast() };
@@ -166,8 +170,25 @@ pub(crate) fn bind_batches(mkl: &mut Functions<'_, Fortran>) {
     bind! { mkl, Batched;
         scalar Getrf { a, pivots, info } "?getrf"
             (a.rows(), a.cols(), a, a.ld(), Stride(*a), Integers(pivots), Stride(*pivots), a.count(), Integers(info));
-        scalar Getrs { op, a, pivots, b } "?getrs"
-            (op, a.rows(), b.cols(), a, a.ld(), Stride(*a), Integers(pivots), Stride(*pivots),
-             b, b.ld(), Stride(*b), b.count(), NoInfos(b.count()));
     }
+    for_types!(T in scalar => getrs_batch::<T>(mkl));
+}
+
+/// It takes an `info` for each problem, which can only report a wrong argument.
+fn getrs_batch<T: Scalar>(mkl: &mut Functions<'_, Fortran>) {
+    #[rustfmt::skip]
+    let caller = Caller::<Fortran, *mut Int>::of(|&Batched(Getrs::<T> { op, a, pivots, b }), &infos| (
+        op, a.rows(), b.cols(), a, a.ld(), Stride(*a), Integers(pivots), Stride(*pivots),
+        b, b.ld(), Stride(*b), b.count(), Plain(infos),
+    ));
+    let (key, widen, width) =
+        (Batched::<Getrs<T>>::KEY, widening::<Batched<Getrs<T>>>(), mkl.width);
+    let Some(function) = mkl.address("?getrs", key, caller.signature) else { return };
+    // SAFETY: the call is valid and has this key, these are the function's arguments, and there is
+    // room for each `info`.
+    mkl.try_add(key, function, widen, move |session, call, largest| unsafe {
+        let mut room = memory::with_capacity((*call.cast::<Batched<Getrs<T>>>()).count())?;
+        let infos = room.as_mut_ptr();
+        session.run(largest, || caller.call(call, &infos, function, null_mut(), &width))
+    });
 }

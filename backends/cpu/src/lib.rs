@@ -6,11 +6,15 @@
 mod bind;
 mod direct;
 mod extensions;
+mod groups;
+mod integers;
 mod interface;
 mod lapack;
 #[cfg(feature = "linked")]
 pub mod linked;
 mod load;
+mod openmp;
+mod overreads;
 mod profile;
 mod routines;
 mod session;

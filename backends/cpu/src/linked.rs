@@ -4,6 +4,7 @@
 //! too. The wrappers' types follow from the declarations in cblas-sys and lapacke-sys.
 
 use crate::interface::probe_lapack;
+use crate::vendor::Started;
 use crate::{Interface, Naming, Session, Vendor, routines};
 use cblas_sys::{CBLAS_DIAG, CBLAS_SIDE, CBLAS_TRANSPOSE, CBLAS_UPLO};
 use mathmux_api::device::{self, DeviceKind};
@@ -16,19 +17,20 @@ use std::sync::{Arc, LazyLock};
 pub fn open() -> Result<Backend, String> {
     static TABLE: LazyLock<Table<Session>> = LazyLock::new(|| {
         let (vendor, naming) = (Vendor::Other, Naming::PLAIN);
-        routines::table(Interface {
+        let interface = Interface {
             blas: &Linked,
             lapack: Some(&Linked),
             vendor,
             naming,
             width: Width::Narrow,
-        })
+        };
+        routines::guarded_table(interface, &Started::unknown().overreads)
     });
     let (version, width) = probe_lapack(&Linked, Naming::PLAIN)?;
     if width == Width::Wide {
         return Err("it takes 64-bit integers, and cblas-sys declares 32".into());
     }
-    let session = Arc::new(Session::of_unknown_library());
+    let session = Arc::new(Started::unknown().session);
     Ok(Backend {
         device: device::new(
             "linked",

@@ -1,8 +1,8 @@
 //! From a file to a backend.
 
 use crate::interface::{probe_blas, probe_lapack};
-use crate::vendor::Vendor;
 use crate::vendor::vsl::Vsl;
+use crate::vendor::{Started, Vendor};
 use crate::{Interface, Naming, Profile, Session, routines};
 use mathmux_api::device::{self, Device, DeviceKind};
 use mathmux_api::random::vendor::Generators;
@@ -66,7 +66,7 @@ fn prepare(
     blas: &Library,
 ) -> Result<Loaded, String> {
     let mut device = device::new("", DeviceKind::Cpu, vendor);
-    let (version, session) = vendor.start(blas, naming, &mut device.notes)?;
+    let Started { version, session, overreads } = vendor.start(blas, naming, &mut device.notes)?;
     if let Some(version) = &version {
         device.name = format!("{vendor} {version}");
     }
@@ -85,13 +85,14 @@ fn prepare(
     if lapack.is_none() {
         device.notes.push("it has no LAPACK, so mathmux's own routines serve".into());
     }
-    let table = routines::table(Interface {
+    let interface = Interface {
         blas,
         lapack: lapack.as_ref().map(|lapack| lapack as &dyn Symbols),
         vendor,
         naming,
         width,
-    });
+    };
+    let table = routines::guarded_table(interface, &overreads);
     let generators = (vendor == Vendor::Mkl).then(|| Vsl::load(blas).ok()).flatten();
     let generators = generators.map(|vsl| Arc::new(vsl) as _);
     Ok(Loaded {

@@ -1,6 +1,7 @@
 //! The table of BLAS functions.
 
 use crate::bind::{ByValue, Fortran, Functions};
+use crate::overreads::Overread;
 use crate::{Interface, Session, extensions};
 use mathmux_api::{Call, Table, calls};
 use mathmux_loader::blas::{bind_rotg, bind_standard};
@@ -12,6 +13,7 @@ macro_rules! bind_returning {
         mathmux_api::for_types!(T in $types => $binder.serve(
             $name,
             calls::$Call::<T>::KEY,
+            None,
             Caller::returning(|&calls::$Call::<T> { $($field,)* result, .. }| (($($argument,)*), result)),
         ));
     )*};
@@ -27,19 +29,21 @@ impl Symbols for Sound<'_> {
     }
 }
 
-/// The entries for each function that the libraries have.
+/// The entries for each function that the libraries have, if they read nothing but their operands.
 pub fn table(interface: Interface<'_>) -> Table<Session> {
+    guarded_table(interface, &[])
+}
+
+/// [`table`] for libraries that read past these operands.
+pub(crate) fn guarded_table(interface: Interface<'_>, overreads: &[Overread]) -> Table<Session> {
     let (Interface { lapack, naming, width, .. }, mut table) = (interface, Table::default());
     let blas = &Sound(interface.blas, interface.vendor.defects());
-    standard(&mut Functions::new(&mut table, &naming.fortran_symbols(blas), width));
-    reductions(&mut Functions::new(&mut table, &naming.c_symbols(blas), width));
-    extensions::bind(&mut table, Interface { blas, ..interface });
+    standard(&mut Functions::new(&mut table, &naming.fortran_symbols(blas), width, overreads));
+    reductions(&mut Functions::new(&mut table, &naming.c_symbols(blas), width, overreads));
+    extensions::bind(&mut table, Interface { blas, ..interface }, overreads);
     if let Some(lapack) = lapack {
-        crate::lapack::bind(&mut Functions::new(
-            &mut table,
-            &naming.fortran_symbols(lapack),
-            width,
-        ));
+        let symbols = naming.fortran_symbols(lapack);
+        crate::lapack::bind(&mut Functions::new(&mut table, &symbols, width, overreads));
     }
     table
 }

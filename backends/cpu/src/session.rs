@@ -3,65 +3,76 @@
 use mathmux_api::{Result, Threads};
 use std::num::NonZeroUsize;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, PoisonError, RwLock};
 
 /// One library's guards and thread count.
 #[derive(Default)]
 pub struct Session {
-    /// Held through each call, if the library is not thread-safe.
-    pub(crate) lock: Option<Mutex<()>>,
+    pub(crate) lock: Option<Lock>,
     /// Whether a call that is large enough to go parallel may overflow a thread's stack.
     pub(crate) needs_stack: bool,
     pub(crate) pool: Option<Pool>,
 }
 
+/// What keeps apart the things that a library cannot do at once.
+pub(crate) enum Lock {
+    /// It is not thread-safe, so each call holds this.
+    Calls(Mutex<()>),
+    /// A new thread count frees buffers that calls are using. Calls share this, and a change of
+    /// the count holds it alone.
+    ThreadCount(RwLock<()>),
+}
+
+type Setter = Box<dyn Fn(i32) + Send + Sync>;
+
 /// A library's own functions for its thread count.
 pub(crate) struct Pool {
     get: Box<dyn Fn() -> i32 + Send + Sync>,
-    set: Box<dyn Fn(i32) + Send + Sync>,
-    /// The count that was asked for, or zero. Kept only where the library remembers it for the
-    /// calling thread alone, so that it can be repeated on the others.
-    wanted: Option<AtomicUsize>,
+    set: Setter,
+    /// Sets the calling thread's count, where the library keeps one for each.
+    set_for_thread: Option<Setter>,
+    /// The count that was asked for, or zero.
+    wanted: AtomicUsize,
 }
 
 impl Pool {
     pub fn new(
-        is_per_thread: bool,
         get: impl Fn() -> i32 + Send + Sync + 'static,
         set: impl Fn(i32) + Send + Sync + 'static,
     ) -> Pool {
-        Pool {
-            get: Box::new(get),
-            set: Box::new(set),
-            wanted: is_per_thread.then(AtomicUsize::default),
-        }
+        Pool { get: Box::new(get), set: Box::new(set), set_for_thread: None, wanted: 0.into() }
+    }
+
+    /// The pool of a library that has to be told the count again on each thread that calls it.
+    pub fn repeated_by(self, set_for_thread: impl Fn(i32) + Send + Sync + 'static) -> Pool {
+        Pool { set_for_thread: Some(Box::new(set_for_thread)), ..self }
     }
 
     fn repeat_setting(&self) {
-        if let Some(count @ 1..) = self.wanted.as_ref().map(|wanted| wanted.load(Relaxed)) {
-            (self.set)(count as i32);
+        if let (Some(set), count @ 1..) = (&self.set_for_thread, self.wanted.load(Relaxed)) {
+            set(count as i32);
         }
     }
 }
 
 impl Threads for Session {
     fn get(&self) -> usize {
-        self.pool.as_ref().map_or(1, |pool| {
-            pool.repeat_setting();
-            (pool.get)().max(1) as usize
-        })
+        self.pool.as_ref().map_or(1, |pool| self.enter(|| (pool.get)().max(1) as usize))
     }
 
     fn set(&self, count: NonZeroUsize) {
+        let Some(pool) = &self.pool else { return };
         // Libraries start as many threads as they are told to, and exit when that fails.
         let cores = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
         let count = count.get().min(4 * cores);
-        if let Some(pool) = &self.pool {
-            if let Some(wanted) = &pool.wanted {
-                wanted.store(count, Relaxed);
+        let _held = match &self.lock {
+            Some(Lock::ThreadCount(lock)) => {
+                Some(lock.write().unwrap_or_else(PoisonError::into_inner))
             }
-            (pool.set)(count as i32);
-        }
+            _ => None,
+        };
+        pool.wanted.store(count, Relaxed);
+        (pool.set)(count as i32);
     }
 }
 
@@ -80,15 +91,28 @@ impl Session {
 
     #[inline(never)]
     fn run_guarded(&self, call: &dyn Fn()) -> Result<()> {
-        let lock = self.lock.as_ref();
-        let _held = lock.map(|lock| lock.lock().unwrap_or_else(PoisonError::into_inner));
+        self.enter(|| {
+            if self.needs_stack {
+                return crate::stack::with_room(call);
+            }
+            call();
+            Ok(())
+        })
+    }
+
+    /// Runs `body` under the library's lock, and with the thread count that was asked for.
+    fn enter<R>(&self, body: impl FnOnce() -> R) -> R {
+        let (_alone, _shared);
+        match &self.lock {
+            Some(Lock::Calls(lock)) => _alone = lock.lock().unwrap_or_else(PoisonError::into_inner),
+            Some(Lock::ThreadCount(lock)) => {
+                _shared = lock.read().unwrap_or_else(PoisonError::into_inner)
+            }
+            None => {}
+        }
         if let Some(pool) = &self.pool {
             pool.repeat_setting();
         }
-        if self.needs_stack {
-            return crate::stack::with_room(call);
-        }
-        call();
-        Ok(())
+        body()
     }
 }

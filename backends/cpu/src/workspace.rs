@@ -3,7 +3,7 @@
 //! A library's answer to a query is a float, which may have been rounded down or have overflowed
 //! on the way. It only ever enlarges the documented minimum, which is computed here in 128 bits.
 
-use crate::bind::{Fortran, Functions};
+use crate::bind::{Fortran, Functions, Prepare};
 use mathmux_api::{Element, Erased, Key, Operand, Result, Scalar, View, ensure, memory};
 use mathmux_loader::{Caller, Int, Plain};
 use num_traits::Float;
@@ -20,10 +20,11 @@ pub(crate) struct Array<T> {
 }
 
 impl<T> Array<T> {
-    fn new(len: usize) -> Result<Self> {
-        /// Vector kernels in OpenBLAS read a little past their operands.
+    /// OpenBLAS and BLIS read a few elements past an array, and a whole column past a matrix that
+    /// LAPACK keeps in it. So there is room behind it for a column of `rows`, which is never written.
+    fn new(len: usize, rows: usize) -> Result<Self> {
         const SLACK: usize = 64;
-        let mut memory = memory::with_capacity(len.saturating_add(SLACK))?;
+        let mut memory = memory::with_capacity(len.saturating_add(rows.min(len) + SLACK))?;
         Ok(Array { first: memory.as_mut_ptr(), len: len.max(1) as isize, _memory: memory })
     }
 
@@ -52,7 +53,7 @@ pub(crate) unsafe fn with_copy<T: Element>(
     input: Operand<T>,
     body: impl FnOnce(Operand<T>) -> Result<()>,
 ) -> Result<()> {
-    let memory = Array::<T>::new(input.len())?;
+    let memory = Array::<T>::new(input.len(), input.rows())?;
     let copy = Operand::<T>::new(View::dense(memory.first.cast(), T::TYPE, input.shape, false));
     // SAFETY: the caller vouches for the input, and the copy has room.
     (0..input.cols()).for_each(|j| unsafe {
@@ -61,12 +62,10 @@ pub(crate) unsafe fn with_copy<T: Element>(
     body(copy)
 }
 
-/// Runs a routine on a call that is like the one given.
-type Prepare = unsafe fn(Erased, &dyn Fn(Erased) -> Result<()>) -> Result<()>;
-
 /// A table line with a workspace. Its functions trust the call to be valid, and to have the line's key.
 pub(crate) struct Working<T: Scalar> {
     pub prepare: Option<Prepare>,
+    pub widen: Option<Prepare>,
     pub needs: unsafe fn(Erased) -> Needs,
     pub caller: &'static Caller<Fortran, Workspace<T>>,
 }
@@ -75,11 +74,11 @@ impl Functions<'_, Fortran> {
     /// Binds a function that takes a workspace, and says what is best when its length is −1.
     #[inline(never)]
     pub fn bind_working<T: Scalar>(&mut self, name: &str, key: Key, line: Working<T>) {
-        let (Working { prepare, needs, caller }, width) = (line, self.width);
+        let (Working { prepare, widen, needs, caller }, width) = (line, self.width);
         let Some(function) = self.address(name, key, caller.signature) else { return };
         // SAFETY: the call is valid and has the line's key, the line gives the function's arguments,
         // and the workspace is as long as the library is told.
-        self.try_add(key, function, move |session, call, largest| unsafe {
+        self.try_add(key, function, widen, move |session, call, largest| unsafe {
             let routine = |call| {
                 let run = |work: &Workspace<T>| {
                     session.run(largest, || caller.call(call, work, function, null_mut(), &width))
@@ -87,7 +86,7 @@ impl Functions<'_, Fortran> {
                 let (mut work, least) = for_query(needs(call), width.limit())?;
                 run(&work)?;
                 let answer = *work.scalars.first;
-                work.scalars = Array::new(enlarged(least, answer.real(), width.limit()))?;
+                work.scalars = Array::new(enlarged(least, answer.real(), width.limit()), largest)?;
                 run(&work)
             };
             prepare.unwrap_or(|call, routine| routine(call))(call, &routine)
@@ -104,10 +103,13 @@ fn for_query<T: Scalar>(needs: Needs, limit: usize) -> Result<(Workspace<T>, usi
         "it needs a workspace of {most} elements, and the library's integers reach {limit}"
     );
     let [least, reals, integers] = needs.map(|len| len as usize);
-    let scalars = Array { len: -1, ..Array::<T>::new(1)? };
+    let scalars = Array { len: -1, ..Array::<T>::new(1, 0)? };
     // SAFETY: it has room for one.
     unsafe { scalars.first.write(T::zero()) };
-    Ok((Workspace { scalars, reals: Array::new(reals)?, integers: Array::new(integers)? }, least))
+    Ok((
+        Workspace { scalars, reals: Array::new(reals, 0)?, integers: Array::new(integers, 0)? },
+        least,
+    ))
 }
 
 fn enlarged<R: mathmux_api::Real>(least: usize, answer: R, limit: usize) -> usize {

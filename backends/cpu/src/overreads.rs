@@ -1,0 +1,153 @@
+//! Guarding against kernels that read past the end of an operand.
+//!
+//! They discard what they read there, so the only harm is a fault on a page that is not mapped. An
+//! operand is passed as it is if the read stays within its last page, and is otherwise copied to
+//! memory with room behind it. Each vendor lists its own overreads.
+
+use crate::bind::Wrapper;
+use mathmux_api::{Access, Call, Element, Key, Operand, Result, View, memory};
+use std::mem::MaybeUninit;
+use std::sync::Arc;
+
+/// Every system's page size is a multiple of this.
+const PAGE: usize = 4096;
+
+/// The widest vector, in bytes. Kernels tell no larger alignments apart.
+const ALIGNMENT: usize = 64;
+
+/// How far past its last element an operand is read.
+#[derive(Clone, Copy)]
+pub(crate) enum Reach {
+    /// To where a vector's next element would be: before the first in memory, if it runs backwards.
+    Increment,
+    /// To the end of one more column.
+    Column,
+    /// So many adjacent elements.
+    Elements(usize),
+}
+
+/// One operand of one routine that a library reads past, with its guard.
+#[derive(Clone)]
+pub(crate) struct Overread {
+    pub key: Key,
+    pub guard: Wrapper,
+}
+
+impl Overread {
+    /// `operand` picks the operand out of a call, unless the library is sound on such calls.
+    pub fn new<C: Call, T: Element>(
+        reach: Reach,
+        operand: fn(&mut C) -> Option<&mut Operand<T>>,
+    ) -> Overread {
+        let guard: Wrapper = Arc::new(move |given, run| {
+            // SAFETY: a wrapper gets valid calls with its key.
+            let mut call = unsafe { *given.cast::<C>() };
+            let Some(&mut exposed) = operand(&mut call).filter(|view| reach.leaves_page(view))
+            else {
+                return run(given);
+            };
+            let mut run_on = |copy| {
+                if let Some(operand) = operand(&mut call) {
+                    **operand = copy;
+                }
+                run((&raw const call).cast())
+            };
+            // SAFETY: the operands of a valid call are host memory, in BLAS's forms.
+            unsafe { with_room_behind(*exposed, reach, &mut run_on) }
+        });
+        Overread { key: C::KEY, guard }
+    }
+}
+
+/// A list of [`Overread`]s. A line gives the types, the [`Reach`], and each call with its operand.
+macro_rules! overreads {
+    ($($types:tt $reach:expr => $($Call:ident.$operand:ident),+;)*) => {{
+        let mut all = Vec::new();
+        $(mathmux_api::for_types!(T in $types => all.extend([$($crate::overreads::Overread::new(
+            $reach,
+            |call: &mut mathmux_api::calls::$Call<T>| Some(&mut call.$operand),
+        )),+]));)*
+        all
+    }};
+}
+pub(crate) use overreads;
+
+/// Whether a version such as `0.3.23.dev` is known to be this release or a later one.
+pub(crate) fn is_at_least(version: Option<&str>, release: &[u32]) -> bool {
+    let parts = version.unwrap_or_default().split(['.', '-']);
+    parts.map_while(|part| part.parse::<u32>().ok()).ge(release.iter().copied())
+}
+
+impl Reach {
+    /// The elements from an operand's last one to the farthest that is read.
+    fn elements(self, view: &View) -> isize {
+        match self {
+            Reach::Increment => view.inc(),
+            Reach::Column => view.ld() as isize,
+            Reach::Elements(count) => count as isize,
+        }
+    }
+
+    /// Whether the read may touch another page than the operand's last element does.
+    fn leaves_page(self, view: &View) -> bool {
+        let size = view.ty.size();
+        let last = view.address([view.rows() - 1, view.cols() - 1, 0]).addr();
+        let farthest = last.wrapping_add_signed(self.elements(view).wrapping_mul(size as isize));
+        last.min(farthest) / PAGE != last.max(farthest).saturating_add(size - 1) / PAGE
+    }
+}
+
+/// Runs `body` on a copy of an operand that may be read as far as `reach`, and copies an output back.
+///
+/// Whether an operand is copied depends on its address, and the result's bits must not. So the copy
+/// keeps all that kernels choose their path by: direction, alignment, and whether there are gaps.
+///
+/// # Safety
+/// `original` is a vector or a column-major matrix in host memory, and valid for its access.
+#[inline(never)]
+unsafe fn with_room_behind(
+    original: View,
+    reach: Reach,
+    body: &mut dyn FnMut(View) -> Result<()>,
+) -> Result<()> {
+    let size = original.ty.size();
+    let (rows, cols, inc) = (original.rows(), original.cols(), original.inc().clamp(-2, 2));
+    let ld = match original.ld() - rows {
+        0 => rows,
+        gap => rows + (gap - 1) % (ALIGNMENT / size) + 1,
+    };
+    let mut copy = View { strides: [inc, ld as isize, 0], ..original };
+
+    let to_last = (rows - 1) * inc.unsigned_abs() + (cols - 1) * ld;
+    let to_farthest = to_last + reach.elements(&copy).unsigned_abs();
+    let bytes = (to_farthest + 1).saturating_mul(size).saturating_add(ALIGNMENT);
+    // Calls on short vectors allocate nothing.
+    let mut on_stack = [MaybeUninit::<u8>::uninit(); 4096];
+    let mut on_heap = memory::with_capacity(if bytes > on_stack.len() { bytes } else { 0 })?;
+    let room = if bytes > on_stack.len() { on_heap.as_mut_ptr() } else { on_stack.as_mut_ptr() };
+    let origin = room.cast::<u8>().wrapping_add(if inc < 0 { to_farthest * size } else { 0 });
+    copy.origin =
+        origin.wrapping_add(original.origin.addr().wrapping_sub(origin.addr()) % ALIGNMENT);
+
+    // SAFETY: the caller vouches for the original, and the copy lies within the new room.
+    unsafe { copy_elements(original, copy) };
+    body(copy)?;
+    if original.access != Access::Read {
+        // SAFETY: as above, and the original is writable.
+        unsafe { copy_elements(copy, original) };
+    }
+    Ok(())
+}
+
+/// # Safety
+/// They are separate vectors or matrices of one shape in host memory, and the target is writable.
+unsafe fn copy_elements(source: View, target: View) {
+    let run = if source.inc() == 1 && target.inc() == 1 { source.rows() } else { 1 };
+    for j in 0..source.cols() {
+        for i in (0..source.rows()).step_by(run) {
+            let (from, to) = (source.address([i, j, 0]), target.address([i, j, 0]));
+            // SAFETY: both views have `run` adjacent elements from here on.
+            unsafe { to.copy_from_nonoverlapping(from, run * source.ty.size()) };
+        }
+    }
+}
