@@ -36,10 +36,20 @@
 //! # Errors
 //!
 //! Beside the errors that it lists, any routine can fail with [`ErrorKind::WrongQueue`] for memory
-//! of another queue, [`ErrorKind::OutOfMemory`] when an operand has to be copied,
+//! of another queue, [`ErrorKind::OutOfMemory`] when a copy, a workspace or a list cannot be had,
 //! [`ErrorKind::TooLarge`] or [`ErrorKind::Unsupported`] when no permitted route takes the call,
-//! and [`ErrorKind::Backend`] when the device fails. All but the last leave the outputs as they
-//! were.
+//! and [`ErrorKind::Backend`] when the device fails. The first leaves the outputs as they were. So
+//! do the next three, unless they stop a batch, a group or a routine of several steps halfway.
+//!
+//! # Limits
+//!
+//! A few failures are out of mathmux's reach, and are not reported as errors:
+//!
+//! - A vendor's library or faer may end the process, or hang, if it runs out of address space for
+//!   its own buffers or threads. mathmux's allocations fail as `OutOfMemory` if the caller decides
+//!   their size, but like Rust's they abort when not even a few kilobytes are left.
+//! - A `fork` while another thread is inside OpenBLAS may hang the parent or the child.
+//! - Two [host tasks](Queue::host_task) that wait for each other never end.
 
 pub mod blas;
 #[cfg(feature = "cudarc")]

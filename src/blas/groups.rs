@@ -7,6 +7,7 @@ use super::level2::gemv_step;
 use super::level3::{gemm_step, trsm_step};
 use super::rank_k::syrk_step;
 use super::step::Step;
+use crate::memory::list;
 use crate::{Diag, MatMut, MatRef, Queue, Result, Scalar, Side, Uplo, VecMut, VecRef};
 
 /// [`axpy`](super::axpy) on each `(alpha, x, y)` of a [list](super#many-problems-at-once).
@@ -156,7 +157,7 @@ pub fn imatcopy_group<'a, T: Scalar>(
     q.routine("imatcopy_group", || {
         Step::run_group(q, problems, |(transform, alpha, a)| {
             let (step, result) = imatcopy_step(q, transform, alpha, a.into().raw)?;
-            results.push(MatMut::new(result));
+            list::push(&mut results, MatMut::new(result))?;
             Ok(step)
         })
     })?;

@@ -2,11 +2,11 @@
 //!
 //! A routine makes its [`Step`] in one place, which serves its single, batched and grouped forms.
 
-use crate::memory::apply_beta;
+use crate::memory::{apply_beta, list};
 use crate::view::Raw;
 use crate::{Element, Queue, Result, Scalar};
 use mathmux_api::calls::{Arithmetic, Combine, Scale};
-use mathmux_api::{Access, Batched, Call, Grouped, Operand, Part, ensure, error};
+use mathmux_api::{Access, Batched, Call, Grouped, Operand, Part, ensure, error, memory};
 
 /// Returns a shape error that lists the operands, unless the condition holds.
 macro_rules! fits {
@@ -125,13 +125,14 @@ impl<C: Call, T: Scalar> Step<C, T> {
         problems: impl IntoIterator<Item = P>,
         mut step: impl FnMut(P) -> Result<Self>,
     ) -> Result<()> {
-        let (mut calls, mut others) = (Vec::new(), Vec::new());
-        for (index, problem) in problems.into_iter().enumerate() {
+        let problems = problems.into_iter();
+        let (mut calls, mut others) = (memory::with_capacity(problems.size_hint().0)?, Vec::new());
+        for (index, problem) in problems.enumerate() {
             match step(problem)
                 .map_err(|cause| error::within(format_args!("problem {index}"), cause))?
             {
-                Step::Run(call) => calls.push(call),
-                Step::Instead(other) => others.push(other),
+                Step::Run(call) => list::push(&mut calls, call)?,
+                Step::Instead(other) => list::push(&mut others, other)?,
             }
         }
         if !calls.is_empty() {

@@ -2,12 +2,14 @@
 
 use super::lu::check_rows;
 use super::{BatchStatus, EigenOptions, Pivots, Survey, check_system, cholesky, eigen, qr, steps};
+use crate::memory::list;
 use crate::route::composed::many::batch as one_by_one;
 use crate::route::{Temporary, placed};
 use crate::view::Shape;
 use crate::{Batch, BatchMut, BatchRef, Queue, Result, Scalar, Uplo, Vector};
 use mathmux_api::calls::{Getrf, Getri, Getrs, Heevd, Potrf, VetCholesky, VetPivots};
 use mathmux_api::{Access, Batched, Call, Op, Operand, Part, View, ensure, error};
+use smallvec::SmallVec;
 use std::sync::Arc;
 
 /// The row exchanges of a batch of LU factorizations. They stay on the device that made them.
@@ -16,6 +18,9 @@ pub struct BatchPivots {
     swaps: Batch<i32>,
     info: Arc<Vector<i32>>,
     shape: [usize; 3],
+    /// The matrices, in order, whose pivots are from [`Pivots::from_swaps`]. Their `info` is zero,
+    /// and only their factors can tell whether they are singular.
+    foreign: Arc<Vec<usize>>,
 }
 
 impl BatchPivots {
@@ -38,7 +43,14 @@ impl BatchPivots {
             let info = Vector::from_fn(q, pivots.len(), |k| {
                 pivots[k].first_zero().map_or(0, |zero| zero as i32 + 1)
             })?;
-            Ok(BatchPivots { swaps, info: Arc::new(info), shape: [rows, cols, pivots.len()] })
+            let mut foreign = Vec::new();
+            for (k, pivots) in pivots.iter().enumerate() {
+                if !knows_zeros(pivots)? {
+                    list::push(&mut foreign, k)?;
+                }
+            }
+            let (info, foreign) = (Arc::new(info), Arc::new(foreign));
+            Ok(BatchPivots { swaps, info, shape: [rows, cols, pivots.len()], foreign })
         })
     }
 
@@ -48,17 +60,50 @@ impl BatchPivots {
     /// If the host's memory cannot be had, or the device has failed.
     pub fn to_vec(&self) -> Result<Vec<Pivots>> {
         let (swaps, len) = (self.swaps.to_vec()?, self.swaps.rows());
-        let each = |(k, info)| Pivots::reported(swaps[k * len..][..len].into(), info, self.shape);
-        self.info.to_vec()?.into_iter().enumerate().map(each).collect()
+        let each = |(k, info)| {
+            let swaps = &swaps[k * len..][..len];
+            if self.foreign.binary_search(&k).is_ok() {
+                Pivots::from_swaps(&list::collect(swaps.iter().map(|&row| Ok(row as usize - 1)))?)
+            } else {
+                Pivots::reported(copy_of_swaps(swaps)?, info, self.shape)
+            }
+        };
+        list::collect(self.info.to_vec()?.into_iter().enumerate().map(each))
+            .map_err(|error| self.info.queue().blame("BatchPivots::to_vec", error))
     }
 
-    /// Which matrices are [`Singular`](crate::ErrorKind::Singular).
+    /// Which matrices their factorization found [`Singular`](crate::ErrorKind::Singular). Pivots
+    /// from [`Pivots::from_swaps`] do not say, but [`getrs_batch`] and [`getri_batch`] then do.
     pub fn status(&self) -> BatchStatus {
-        self.status_for("getrf_batch")
+        BatchStatus::pending("getrf_batch", self.info.clone(), error::singular, None)
     }
 
-    fn status_for(&self, routine: &'static str) -> BatchStatus {
-        BatchStatus::pending(routine, self.info.clone(), error::singular, None)
+    /// Which of these factors are singular, as they are now. This does not wait for a GPU.
+    ///
+    /// # Safety
+    /// `lu` is readable, in host memory or the queue's, and has been [accepted](Self::accept).
+    unsafe fn status_of<T: Scalar>(
+        &self,
+        q: &Queue,
+        routine: &'static str,
+        lu: Operand<T>,
+    ) -> Result<BatchStatus> {
+        let (info, foreign, n) = (self.info.clone(), self.foreign.clone(), lu.rows());
+        if foreign.is_empty() || lu.is_empty() {
+            return Ok(BatchStatus::pending(routine, info, error::singular, None));
+        }
+        let beside_lu = if lu.on_device { q } else { q.host() };
+        // SAFETY: the caller vouches for `lu`, and these are some of its elements.
+        let diagonals = unsafe { Batch::<T>::copy_of(beside_lu, lu.diagonal())? };
+        let read_info = move || {
+            let (mut info, diagonals) = (info.to_vec()?, diagonals.to_vec()?);
+            for &k in foreign.iter() {
+                let zero = diagonals[k * n..][..n].iter().position(T::is_zero);
+                info[k] = zero.map_or(0, |zero| zero as i32 + 1);
+            }
+            Ok(info)
+        };
+        Ok(BatchStatus::deferred(routine, q, read_info, error::singular))
     }
 
     /// The operand, if these are the pivots of square factors that `b` fits.
@@ -75,6 +120,20 @@ impl BatchPivots {
         let swaps = self.swaps.raw.read_only();
         if swaps.operand.on_device { q.accept("pivots", swaps) } else { Ok(swaps.operand) }
     }
+}
+
+fn copy_of_swaps(swaps: &[i32]) -> Result<SmallVec<[i32; 16]>> {
+    let mut copy = SmallVec::new();
+    copy.try_reserve_exact(swaps.len())
+        .map_err(|_| error!(OutOfMemory, "{} pivots do not fit in host memory", swaps.len()))?;
+    copy.extend_from_slice(swaps);
+    Ok(copy)
+}
+
+/// Whether these pivots come from a factorization, which would have reported a zero.
+fn knows_zeros(pivots: &Pivots) -> Result<bool> {
+    let regular = Pivots::reported(copy_of_swaps(&pivots.swaps)?, 0, pivots.shape)?;
+    Ok(pivots.first_zero().is_some() || *pivots == regular)
 }
 
 /// Whether a batch is of so few and large matrices that each fills the device by itself.
@@ -191,7 +250,7 @@ pub fn getrf_batch<'a, T: Scalar>(q: &Queue, a: impl Into<BatchMut<'a, T>>) -> R
                         q.run(VetPivots { rows: a.rows() as i32, pivots: call.0.pivots })?;
                     }
                 }
-                Ok(BatchPivots { swaps, info: outcomes, shape: a.shape })
+                Ok(BatchPivots { swaps, info: outcomes, shape: a.shape, foreign: Arc::default() })
             })
         }
     })
@@ -213,6 +272,8 @@ pub fn getrs_batch<'a, T: Scalar>(
     q.routine("getrs_batch", || {
         let (a, b) = (q.accept("lu", a)?, q.accept("b", b)?);
         let call = Batched(Getrs { op: Op::None, a, pivots: pivots.accept(q, &a, Some(&b))?, b });
+        // SAFETY: the factors are accepted.
+        let status = unsafe { pivots.status_of(q, "getrs_batch", a)? };
         if !b.is_empty() {
             // SAFETY: the operands are accepted, their shapes fit, and the pivots are in range.
             unsafe {
@@ -228,7 +289,7 @@ pub fn getrs_batch<'a, T: Scalar>(
                 )?
             }
         }
-        Ok(pivots.status_for("getrs_batch"))
+        Ok(status)
     })
 }
 
@@ -246,11 +307,13 @@ pub fn getri_batch<'a, T: Scalar>(
     q.routine("getri_batch", || {
         let a = q.accept("lu", a)?;
         let call = Batched(Getri { a, pivots: pivots.accept(q, &a, None)? });
+        // SAFETY: the factors are accepted.
+        let status = unsafe { pivots.status_of(q, "getri_batch", a)? };
         if !a.is_empty() {
             // SAFETY: the operands are accepted, their shapes fit, and the pivots are in range.
             unsafe { run(q, call)? };
         }
-        Ok(pivots.status_for("getri_batch"))
+        Ok(status)
     })
 }
 

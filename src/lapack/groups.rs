@@ -1,6 +1,7 @@
 //! The routines on lists of problems.
 
 use super::{BatchStatus, Pivots, check_system, cholesky, lu, qr};
+use crate::memory::list;
 use crate::{ErrorKind, MatMut, MatRef, Queue, Result, Scalar, Uplo, VecMut, VecRef};
 use mathmux_api::{Op, error};
 
@@ -15,12 +16,8 @@ fn each<P, C, R>(
         .into_iter()
         .enumerate()
         .map(|(index, problem)| check(problem).map_err(name(index)));
-    let checked: Vec<C> = checked.collect::<Result<_>>()?;
-    checked
-        .into_iter()
-        .enumerate()
-        .map(|(index, problem)| run(problem).map_err(name(index)))
-        .collect()
+    let checked = list::collect(checked)?.into_iter().enumerate();
+    list::collect(checked.map(|(index, problem)| run(problem).map_err(name(index))))
 }
 
 /// [`each`], where a matrix's own failure is noted and does not stop the others.

@@ -1,6 +1,7 @@
 //! What became of each matrix of a batch or a group.
 
 use super::{Survey, reported_index};
+use crate::memory::list;
 use crate::{Error, Queue, Result, Vector};
 use mathmux_api::error;
 use std::fmt::{self, Debug};
@@ -16,12 +17,15 @@ pub struct BatchStatus {
     outcomes: Outcomes,
 }
 
+/// Waits for the work, and gives LAPACK's `info` of each matrix.
+type ReadInfo = dyn Fn() -> Result<Vec<i32>> + Send + Sync;
+
 #[derive(Clone)]
 enum Outcomes {
-    Known(Vec<Option<Error>>),
-    /// LAPACK's `info` of each matrix, with the error that its index stands for.
+    Known(Arc<Vec<Option<Error>>>),
+    /// `failure` is the error that the index in an `info` stands for.
     Pending {
-        info: Arc<Vector<i32>>,
+        info: Arc<ReadInfo>,
         failure: fn(usize) -> Error,
         survey: Option<Arc<Survey>>,
     },
@@ -34,12 +38,20 @@ impl BatchStatus {
         failure: fn(usize) -> Error,
         survey: Option<Survey>,
     ) -> BatchStatus {
-        let queue = info.queue().clone();
-        BatchStatus {
-            routine,
-            queue,
-            outcomes: Outcomes::Pending { info, failure, survey: survey.map(Arc::new) },
-        }
+        let (queue, survey) = (info.queue().clone(), survey.map(Arc::new));
+        let info = Arc::new(move || info.to_vec());
+        BatchStatus { routine, queue, outcomes: Outcomes::Pending { info, failure, survey } }
+    }
+
+    /// [`pending`](Self::pending) for an `info` that is only worked out when it is asked for.
+    pub(super) fn deferred(
+        routine: &'static str,
+        q: &Queue,
+        info: impl Fn() -> Result<Vec<i32>> + Send + Sync + 'static,
+        failure: fn(usize) -> Error,
+    ) -> BatchStatus {
+        let outcomes = Outcomes::Pending { info: Arc::new(info), failure, survey: None };
+        BatchStatus { routine, queue: q.clone(), outcomes }
     }
 
     pub(super) fn known(
@@ -47,13 +59,13 @@ impl BatchStatus {
         q: &Queue,
         outcomes: Vec<Option<Error>>,
     ) -> BatchStatus {
-        BatchStatus { routine, queue: q.clone(), outcomes: Outcomes::Known(outcomes) }
+        BatchStatus { routine, queue: q.clone(), outcomes: Outcomes::Known(Arc::new(outcomes)) }
     }
 
     /// Succeeds if every matrix did.
     ///
     /// # Errors
-    /// The first matrix's that failed, or the device's.
+    /// The first matrix's that failed, or one of [`failures`](Self::failures).
     pub fn check(&self) -> Result<()> {
         self.first_failures(1)?.pop().map_or(Ok(()), |(_, error)| Err(error))
     }
@@ -61,7 +73,7 @@ impl BatchStatus {
     /// The index and the error of each matrix that failed, in order.
     ///
     /// # Errors
-    /// If the device has failed.
+    /// If the host's memory cannot be had, or the device has failed.
     pub fn failures(&self) -> Result<Vec<(usize, Error)>> {
         self.first_failures(usize::MAX)
     }
@@ -72,25 +84,21 @@ impl BatchStatus {
             let name = |(k, cause)| {
                 (k, q.blame(self.routine, error::within(format_args!("matrix {k}"), cause)))
             };
-            outcomes
-                .enumerate()
-                .filter_map(|(k, outcome)| Some((k, outcome?)))
-                .take(most)
-                .map(name)
-                .collect()
+            let failures = outcomes.enumerate().filter_map(|(k, outcome)| Some((k, outcome?)));
+            list::collect(failures.take(most).map(name).map(Ok))
         };
         q.routine(self.routine, || match &self.outcomes {
-            Outcomes::Known(outcomes) => Ok(collect(&mut outcomes.iter().cloned())),
+            Outcomes::Known(outcomes) => collect(&mut outcomes.iter().cloned()),
             Outcomes::Pending { info, failure, survey } => {
                 let mut refused =
                     survey.as_ref().map(|survey| survey.failures(q, "a")).transpose()?;
-                Ok(collect(&mut info.to_vec()?.into_iter().map(|info| {
+                collect(&mut info()?.into_iter().map(|info| {
                     let reported = || {
                         reported_index(info, usize::MAX)
                             .map_or_else(Some, |index| index.map(failure))
                     };
                     refused.as_mut().and_then(|refused| refused.next().flatten()).or_else(reported)
-                })))
+                }))
             }
         })
     }

@@ -1,6 +1,7 @@
 //! Memory that a queue owns, and copies between views.
 
 mod buffer;
+pub(crate) mod list;
 mod owned;
 
 use crate::view::Shape;

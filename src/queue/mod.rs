@@ -103,6 +103,8 @@ impl Queue {
     ///
     /// A vendor's library has one count for the whole process, so this reaches all its queues.
     /// mathmux's own routines use that many threads of the current rayon pool, for this queue only.
+    /// Other threads may be calling meanwhile. On an OpenBLAS built with OpenMP, this waits for
+    /// the calls that are under way.
     ///
     /// # Errors
     /// [`InvalidArgument`](crate::ErrorKind::InvalidArgument) for zero.
@@ -135,8 +137,12 @@ impl Queue {
     /// for the task. The task may use this queue or any other. If it panics,
     /// [`sync`](Self::sync) reports that.
     ///
+    /// A task must not wait for anything that is waiting for it: a later task of its queue, a task
+    /// of another queue that waits for this one, or a rayon pool whose threads submit tasks. For
+    /// that reason, mathmux's own CPU routines use one thread inside a task.
+    ///
     /// # Errors
-    /// If the device has failed or no thread can be started. The task is then dropped.
+    /// If the device has failed, or memory or a thread cannot be had. The task is then dropped.
     pub fn host_task(&self, task: impl FnOnce() + Send + 'static) -> Result<()> {
         let submitted = self.0.tasks.submit(self.accelerator().cloned(), Box::new(task));
         submitted.map_err(|error| self.blame("host_task", error))

@@ -3,6 +3,7 @@
 //! They run on a thread of ours, and later calls wait for them on the host. Holding the device's
 //! stream up instead would deadlock as soon as a task, or the driver itself, synchronized.
 
+use crate::memory::list::check_headroom;
 use crate::{Error, Result};
 use mathmux_api::fork::Process;
 use mathmux_api::{Accelerator, Fence, ensure, error};
@@ -40,6 +41,16 @@ struct State {
     failure: Option<Error>,
 }
 
+impl State {
+    /// Makes sure that one more task can be kept.
+    fn make_room(&mut self) -> Result<()> {
+        let count = self.submitters.len() + 1;
+        let reserved = self.submitters.try_reserve(1).and_then(|()| self.waiting.try_reserve(1));
+        ensure!(reserved.is_ok(), OutOfMemory, "{count} waiting tasks do not fit in host memory");
+        check_headroom(count)
+    }
+}
+
 impl Tasks {
     pub fn new() -> Tasks {
         Tasks {
@@ -73,6 +84,7 @@ impl Tasks {
             "the queue was opened before this process forked"
         );
         let mut state = self.state();
+        state.make_room()?;
         if state.worker.is_none() {
             let tasks = self.clone();
             let builder = thread::Builder::new().name("mathmux host task".into());
@@ -88,6 +100,8 @@ impl Tasks {
     }
 
     fn work(&self, device: Option<&dyn Accelerator>) {
+        // All of rayon's threads may be waiting for a task, which therefore must not wait for them.
+        mathmux_native::keep_work_on_this_thread();
         let mut state = self.state();
         while let Some(task) = state.waiting.pop_front() {
             drop(state);

@@ -1,6 +1,6 @@
 //! Standing a dense copy in for each operand that is in the wrong memory or the wrong form.
 
-use crate::memory::Buffer;
+use crate::memory::{Buffer, list};
 use crate::{Queue, Result};
 use mathmux_api::{Accelerator, Access, Form, Operands, View};
 use std::sync::Arc;
@@ -31,7 +31,8 @@ impl Queue {
         call.for_each(&mut |view, form| {
             let is_placed = view.on_device == device.is_some() || form == Form::Host;
             if outcome.is_ok() && !(is_placed && view.has_form(form, limit)) {
-                outcome = stand_in(view, form, device).map(|pair| staged.push(pair));
+                outcome =
+                    stand_in(view, form, device).and_then(|pair| list::push(&mut staged, pair));
             }
         });
         outcome?;

@@ -31,6 +31,7 @@ use std::sync::{Arc, LazyLock};
 
 pub use arch::Arch;
 pub use memory::copy;
+pub use pool::keep_work_on_this_thread;
 pub use random::{Source, fill_with};
 
 /// Whether every routine is here.

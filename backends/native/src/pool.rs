@@ -2,6 +2,8 @@
 
 use mathmux_api::Threads;
 use mathmux_api::fork::Process;
+use std::cell::Cell;
+use std::error::Error;
 use std::num::NonZeroUsize;
 use std::ops::Range;
 use std::sync::OnceLock;
@@ -14,15 +16,42 @@ pub(crate) struct Pool {
     limit: AtomicUsize,
 }
 
+thread_local!(static WORKS_ALONE: Cell<bool> = const { Cell::new(false) });
+
+/// From now on, kernels that this thread calls do not wait for rayon's threads.
+pub fn keep_work_on_this_thread() {
+    WORKS_ALONE.set(true);
+}
+
+/// The size of the current rayon pool, or one if this thread cannot count on that pool.
+fn available_threads() -> usize {
+    // A forked child inherits rayon's bookkeeping but not its threads.
+    static POOL_OWNER: OnceLock<Process> = OnceLock::new();
+    static HAS_GLOBAL_POOL: OnceLock<bool> = OnceLock::new();
+    let has_pool = !WORKS_ALONE.get()
+        && POOL_OWNER.get_or_init(Process::current).is_current()
+        && (rayon_core::current_thread_index().is_some()
+            || *HAS_GLOBAL_POOL.get_or_init(start_global_pool));
+    if has_pool { rayon_core::current_num_threads() } else { 1 }
+}
+
+/// Whether the global pool runs. Left to start by itself, it panics if the system refuses a thread.
+fn start_global_pool() -> bool {
+    match rayon_core::ThreadPoolBuilder::new().build_global() {
+        Ok(()) => true,
+        // Only the system's refusal has a source.
+        Err(error) if error.source().is_some() => false,
+        // Somebody else has tried before, and rayon only tells by a panic if that failed.
+        Err(_) => std::panic::catch_unwind(rayon_core::current_num_threads).is_ok(),
+    }
+}
+
 impl Threads for Pool {
     fn get(&self) -> usize {
-        // A forked child inherits rayon's bookkeeping but not its threads.
-        static POOL_OWNER: OnceLock<Process> = OnceLock::new();
         match self.limit.load(Relaxed) {
             1 => 1,
-            _ if !POOL_OWNER.get_or_init(Process::current).is_current() => 1,
-            0 => rayon_core::current_num_threads(),
-            limit => limit.min(rayon_core::current_num_threads()),
+            0 => available_threads(),
+            limit => limit.min(available_threads()),
         }
     }
 
