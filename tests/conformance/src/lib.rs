@@ -5,6 +5,7 @@
 mod cases;
 pub mod coverage;
 mod defects;
+mod fenced;
 mod grid;
 mod many;
 mod reference;

@@ -1,5 +1,7 @@
-//! An operand laid out in memory, with guard elements before, between and after its own.
+//! An operand laid out in memory, with guard elements before, between and after its own, or with an
+//! unreadable page right against it.
 
+use crate::fenced::{Edge, Fenced};
 use crate::grid::{Grid, Number, POISON, same};
 use crate::{Outcome, require};
 use mathmux::{BatchMut, BatchRef, Element, MatMut, MatRef, Queue, VecMut, VecRef, Vector, c64};
@@ -29,8 +31,25 @@ pub struct Storage {
     pub padded: bool,
     /// Stored conjugated, and passed through `conj()`.
     pub conjugated: bool,
-    /// In the queue's memory, and not in a `Vec`.
-    pub owned: bool,
+    pub place: Place,
+}
+
+/// The memory that an operand is in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Place {
+    /// The queue's own.
+    Owned,
+    /// A `Vec`.
+    Host,
+    /// Host memory, with an unreadable page in place of the guards at this edge.
+    Fenced(Edge),
+}
+
+impl Place {
+    /// The number of guards at one edge.
+    fn guards(self, edge: Edge) -> usize {
+        if self == Place::Fenced(edge) { 0 } else { GUARD }
+    }
 }
 
 impl Storage {
@@ -57,7 +76,7 @@ pub struct Operand {
     shape: [usize; 3],
     pub is_output: bool,
     pub is_complex: bool,
-    place: fn(&Queue, &[c64], bool) -> mathmux::Result<Box<dyn Memory>>,
+    place: fn(&Queue, &[c64], Place) -> Outcome<Box<dyn Memory>>,
 }
 
 pub fn input<T: Number>(grid: &Grid) -> Operand {
@@ -74,12 +93,12 @@ pub fn inputs<T: Number>(rows: usize, cols: usize, matrices: &[Grid]) -> Operand
         shape: [rows, cols, matrices.len()],
         is_output: false,
         is_complex: T::TYPE.is_complex(),
-        place: |q, values, owned| {
+        place: |q, values, place| {
             let values: Vec<T> = values.iter().map(|&value| T::narrow(value)).collect();
-            Ok(Box::new(if owned {
-                Typed::Owned(Vector::from_view(q, &values)?)
-            } else {
-                Typed::Host(values)
+            Ok(Box::new(match place {
+                Place::Owned => Typed::Owned(Vector::from_view(q, &values)?),
+                Place::Host => Typed::Host(values),
+                Place::Fenced(edge) => Typed::Fenced(Fenced::new(&values, edge)?),
             }))
         },
     }
@@ -103,6 +122,7 @@ pub fn outputs<T: Number>(rows: usize, cols: usize, matrices: &[Grid]) -> Operan
 
 enum Typed<T> {
     Host(Vec<T>),
+    Fenced(Fenced<T>),
     Owned(Vector<T>),
 }
 
@@ -118,6 +138,7 @@ impl<T: Number> Memory for Typed<T> {
         let widen = |values: &[T]| values.iter().map(|value| value.widen()).collect();
         Ok(match self {
             Typed::Host(values) => widen(values),
+            Typed::Fenced(values) => widen(values),
             Typed::Owned(vector) => widen(&vector.to_vec()?),
         })
     }
@@ -133,6 +154,8 @@ pub struct Stored {
     before: Vec<c64>,
     shape: [usize; 3],
     strides: [isize; 3],
+    /// The number of guards before its lowest address.
+    lead: usize,
     origin: usize,
     conjugated: bool,
     is_output: bool,
@@ -142,8 +165,9 @@ impl Stored {
     pub fn new(q: &Queue, operand: &Operand, storage: Storage) -> Outcome<Stored> {
         let (shape, strides) = (operand.shape, storage.strides(operand.shape));
         let reach = |axis: usize| shape[axis].saturating_sub(1) * strides[axis].unsigned_abs();
-        let origin = GUARD + (0..3).filter(|&axis| strides[axis] < 0).map(reach).sum::<usize>();
-        let mut before = vec![POISON; (0..3).map(reach).sum::<usize>() + 1 + 2 * GUARD];
+        let [lead, tail] = [Edge::Start, Edge::End].map(|edge| storage.place.guards(edge));
+        let origin = lead + (0..3).filter(|&axis| strides[axis] < 0).map(reach).sum::<usize>();
+        let mut before = vec![POISON; lead + (0..3).map(reach).sum::<usize>() + 1 + tail];
         for (k, grid) in operand.matrices.iter().enumerate() {
             for (at, &value) in grid.values.iter().enumerate() {
                 let index = [at % shape[0], at / shape[0], k];
@@ -151,9 +175,9 @@ impl Stored {
                     if storage.conjugated { value.conj() } else { value };
             }
         }
-        let memory = (operand.place)(q, &before, storage.owned)?;
+        let memory = (operand.place)(q, &before, storage.place)?;
         let (conjugated, is_output) = (storage.conjugated, operand.is_output);
-        Ok(Stored { memory, before, shape, strides, origin, conjugated, is_output })
+        Ok(Stored { memory, before, shape, strides, lead, origin, conjugated, is_output })
     }
 
     /// The matrices after a call, once all that it may not write is seen to be as before.
@@ -180,11 +204,12 @@ impl Stored {
         let data: VecRef<'_, T> = match (&*self.memory as &dyn Any).downcast_ref().expect(OWN_TYPE)
         {
             Typed::<T>::Host(values) => values.into(),
+            Typed::<T>::Fenced(values) => values[..].into(),
             Typed::<T>::Owned(vector) => vector.into(),
         };
         let ([rows, cols, count], [down, across, onward]) = (self.shape, self.strides);
         let view = data
-            .slice(GUARD..)
+            .slice(self.lead..)
             .and_then(|data| BatchRef::strided(data, count, rows, cols, onward, down, across));
         let view = view.expect(VALID);
         if self.conjugated { view.conj() } else { view }
@@ -194,11 +219,12 @@ impl Stored {
         let data: VecMut<'_, T> =
             match (&mut *self.memory as &mut dyn Any).downcast_mut().expect(OWN_TYPE) {
                 Typed::<T>::Host(values) => values.into(),
+                Typed::<T>::Fenced(values) => (&mut values[..]).into(),
                 Typed::<T>::Owned(vector) => vector.into(),
             };
         let ([rows, cols, count], [down, across, onward]) = (self.shape, self.strides);
         let view = data
-            .slice_mut(GUARD..)
+            .slice_mut(self.lead..)
             .and_then(|data| BatchMut::strided(data, count, rows, cols, onward, down, across));
         view.expect(VALID)
     }

@@ -1,7 +1,8 @@
 //! One run of a case: its data, its sizes, and the sweep over the ways to store operands.
 
+use crate::fenced::Edge;
 use crate::grid::{Grid, Number, ONE, ZERO};
-use crate::stored::{Operand, Order, Storage, Stored};
+use crate::stored::{Operand, Order, Place, Storage, Stored};
 use crate::{Case, Effort, Outcome};
 use mathmux::{Queue, c64};
 use rand::rngs::SmallRng;
@@ -19,6 +20,8 @@ pub struct Trial<'a> {
     pub selector: &'a str,
     pub effort: Effort,
     rng: SmallRng,
+    /// Draws the places in host memory, so that a case's data does not depend on them.
+    host_rng: SmallRng,
     /// Whether [`leading`](Self::leading) gives the same values each time.
     pub repeats_leading: bool,
     /// What was being tried, for a failure's message.
@@ -35,6 +38,7 @@ impl<'a> Trial<'a> {
             selector,
             effort,
             rng: SmallRng::seed_from_u64(seed),
+            host_rng: SmallRng::seed_from_u64(!seed),
             repeats_leading: false,
             context: String::new(),
         }
@@ -188,9 +192,11 @@ impl<'a> Trial<'a> {
 
     fn storages(&mut self, work: usize, operands: &[Operand]) -> Vec<Vec<Storage>> {
         let may_conjugate = |operand: &Operand| operand.is_complex && !operand.is_output;
-        let plain = |order, owned| Storage { order, padded: false, conjugated: false, owned };
-        let mut all = vec![vec![plain(Order::Columns, true); operands.len()]];
-        all.push(vec![plain(Order::Rows, false); operands.len()]);
+        let plain = |(order, place)| {
+            vec![Storage { order, padded: false, conjugated: false, place }; operands.len()]
+        };
+        let [starts, ends] = [Edge::Start, Edge::End].map(Place::Fenced);
+        let mut all = vec![plain((Order::Columns, Place::Owned)), plain((Order::Rows, ends))];
         if work <= SMALL {
             let mut combinations = vec![Vec::new()];
             for operand in operands {
@@ -208,7 +214,7 @@ impl<'a> Trial<'a> {
                             order,
                             conjugated,
                             padded: self.rng.random(),
-                            owned: self.rng.random(),
+                            place: self.any_place(),
                         };
                         longer.push([start.as_slice(), &[way]].concat());
                     }
@@ -225,11 +231,30 @@ impl<'a> Trial<'a> {
                     .expect("not empty"),
                 padded: self.rng.random(),
                 conjugated: may_conjugate(operand) && self.rng.random(),
-                owned: self.rng.random(),
+                place: self.any_place(),
             };
             all.push(operands.iter().map(any).collect());
         }
-        if work == ONCE { vec![all.swap_remove(self.rng.random_range(0..3))] } else { all }
+        if work == ONCE {
+            return vec![all.swap_remove(self.rng.random_range(0..3))];
+        }
+        // These reach a library as they are: matrices by columns, and vectors with any increment.
+        all.push(plain((Order::Columns, ends)));
+        if work <= SMALL {
+            let more =
+                [(Order::Columns, starts), (Order::Scattered, ends), (Order::Reversed, starts)];
+            all.extend(more.map(plain));
+        }
+        all
+    }
+
+    /// Owned memory half of the time.
+    fn any_place(&mut self) -> Place {
+        let on_host = [Place::Host, Place::Fenced(Edge::Start), Place::Fenced(Edge::End)];
+        match self.rng.random() {
+            true => Place::Owned,
+            false => *on_host.choose(&mut self.host_rng).expect("not empty"),
+        }
     }
 }
 

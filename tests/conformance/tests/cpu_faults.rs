@@ -259,14 +259,23 @@ fn hazards() -> Vec<Test> {
         ),
         mkl("mkl_under_the_ilp64_layer", || passes("mkl", &["dot", "gemv", "getrf", "getrs"]))
             .setup(|_| vec![var("MKL_INTERFACE_LAYER", "ILP64")]),
-        mkl("mkl_without_libiomp5", || large_lu_is_right(&Queue::open("mkl").unwrap()))
-            .setup(mkl_without("iomp5")),
+        mkl("mkl_without_libiomp5", || large_lu_is_right(&Queue::open("mkl").unwrap())).setup(
+            |folder| {
+                [mkl_without("iomp5")(folder), vec![var("MKL_THREADING_LAYER", "INTEL")]].concat()
+            },
+        ),
+        mkl("mkl_without_its_gnu_layer", || {
+            let q = Queue::open("mkl").unwrap();
+            assert!(q.device().notes.is_empty(), "{:?}", q.device().notes);
+            large_lu_is_right(&q);
+        })
+        .setup(mkl_without("gnu_thread")),
         mkl("mkl_without_its_threading_layer", || {
             let q = Queue::open("mkl").unwrap();
             assert!(q.device().notes[0].contains("one thread") && q.threads() == 1);
             large_lu_is_right(&q);
         })
-        .setup(mkl_without("intel_thread")),
+        .setup(mkl_without("_thread")),
         mkl("mkl_without_its_core", || {
             assert!(Queue::open("mkl").unwrap_err().to_string().contains("libmkl_core"))
         })

@@ -53,6 +53,7 @@ const ROWS: &[Row] = &[
     row("mkl", "MKL"),
     row("openblas", "OpenBLAS"),
     openblas("openblas-64", "64-bit", "/usr/lib/*/openblas64-*/libopenblas64.so.0"),
+    openblas("openblas-openmp", "OpenBLAS", "openblas-openmp/usr/lib/*/openblas-openmp"),
     openblas("openblas-scipy", "OpenBLAS", "scipy/scipy_openblas32/lib"),
     row("blis", "BLIS"),
     row("netlib", "Netlib"),
@@ -122,9 +123,12 @@ impl Row {
     fn check_function(&self, domain: &str, name: &str) {
         let q = self.open(MAY_LEAVE_A_GPU.contains(&name));
         for case in cases().iter().filter(|case| (case.domain, case.name) == (domain, name)) {
-            if let Verdict::Failed(why) = case.run(&q, self.selector, Effort::Usual, KNOWN_DEFECTS)
-            {
-                panic!("{} on {}: {why}", case.types, q.device());
+            match case.run(&q, self.selector, Effort::Usual, KNOWN_DEFECTS) {
+                Verdict::Passed => {}
+                Verdict::Failed(why) => panic!("{} on {}: {why}", case.types, q.device()),
+                Verdict::Skipped(why) => {
+                    panic!("{} on {} was skipped: {why}", case.types, q.device())
+                }
             }
         }
     }

@@ -1,7 +1,8 @@
 //! Owned memory, copies, and what is refused.
 
 use super::prelude::*;
-use mathmux::{Batch, BatchRef, MatMut, MatRef, Matrix, VecMut, VecRef, Vector, lapack};
+use mathmux::lapack::{BatchPivots, Pivots};
+use mathmux::{Batch, BatchMut, BatchRef, MatMut, MatRef, Matrix, VecMut, VecRef, Vector, lapack};
 
 pub fn copy<T: Number>(t: &mut Trial<'_>) -> Outcome {
     for [rows, cols, count] in [
@@ -141,6 +142,39 @@ pub fn bad_input<T: Field>(t: &mut Trial<'_>) -> Outcome {
         Batch::<T>::from_fn(q, usize::MAX, 0, usize::MAX, |_, _, _| one)?.to_vec()?.is_empty(),
         "nothing is something"
     );
+    singular_factors_from_elsewhere::<T>(t)
+}
+
+/// Pivots that were made elsewhere do not know of a zero, so the factor has to be looked at.
+fn singular_factors_from_elsewhere<T: Field>(t: &mut Trial<'_>) -> Outcome {
+    let q = t.q;
+    let (regular, singular) = ([1.0, 0.5, 2.0, 1.0], [1.0, 0.5, 2.0, 0.0]);
+    let factors = [regular, singular, regular, singular].map(values::<T, 4>).concat();
+    let foreign = Pivots::from_swaps(&[0, 1])?;
+    let [sound, zero] = [[1.0, 0.5, 2.0, 2.0], [1.0, 0.5, 2.0, 1.0]]
+        .map(|a| lapack::getrf(q, MatMut::col_major(&mut values::<T, 4>(a), 2, 2)?));
+    let list = [foreign.clone(), foreign, sound?, zero?];
+    let pivots = BatchPivots::from_pivots(q, &list)?;
+    require!(pivots.to_vec()? == list, "pivots change on their way through a batch");
+
+    let mut on_host = factors.clone();
+    let mut on_host = BatchMut::col_major(&mut on_host, 4, 2, 2)?;
+    let (mut owned, mut b) = (Batch::from_view(q, &on_host)?, Batch::full(q, 4, 2, 1, T::one())?);
+    let statuses = [
+        lapack::getrs_batch(q, &owned, &pivots, &mut b)?,
+        lapack::getrs_batch(q, &on_host, &pivots, &mut Batch::<T>::zeros(q, 4, 2, 0)?)?,
+        lapack::getri_batch(q, &mut owned, &pivots)?,
+        lapack::getri_batch(q, &mut on_host, &pivots)?,
+    ];
+    for status in statuses {
+        let failures: Vec<_> = status.failures()?.iter().map(|(k, e)| (*k, e.kind())).collect();
+        let at_last_pivot = |kind| matches!(kind, ErrorKind::Singular { index: 1, .. });
+        require!(
+            matches!(failures[..], [(1, a), (3, b)] if at_last_pivot(a) && at_last_pivot(b)),
+            "{status:?} has the failures {failures:?}"
+        );
+    }
+    require!(b.to_vec()?[..2] == values::<T, 2>([0.0, 0.5]), "the regular system was not solved");
     Ok(())
 }
 
