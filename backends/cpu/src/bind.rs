@@ -3,7 +3,7 @@
 use crate::Session;
 use crate::integers::widening;
 use crate::overreads::Overread;
-use mathmux_api::{Call, Erased, Key, Result, Route, Table};
+use mathmux_api::{Call, Condition, Erased, Key, Result, Route, Table};
 use mathmux_loader::{
     Argument, Arguments, Binder, Caller, Convention, Flags, Signature, Symbols, Width,
 };
@@ -147,6 +147,11 @@ impl<'a, V: Convention<Status = (), Dialect = Width>> Functions<'a, V> {
             self.table.add_erased(key, Route::Vendor, wrapped)
         };
         (entry.limit, entry.origin) = (self.width.limit(), origin(function));
+    }
+
+    /// Leaves calls of a lower order to the next route, for the key that was just served.
+    pub fn only_from_order(&mut self, key: Key, least: usize) {
+        self.table.restrict(key, Condition::new(move |_, order| order >= least));
     }
 
     /// What this library needs around a key's function, the innermost first.

@@ -2,13 +2,13 @@
 //! so each is used only where its meaning is known.
 
 use crate::bind::{ByValue, Fortran, Functions, LETTERS};
-use crate::groups::{Groups, MOST_PROBLEMS};
+use crate::groups::{Groups, LEAST_ORDER, MOST_PROBLEMS};
 use crate::integers::NoInfo;
 use crate::overreads::Overread;
 use crate::{Interface, Session, Vendor};
 use mathmux_api::calls::{GemmMixed, Omatcopy, Potrs};
 use mathmux_api::{Batched, Call, Element, Grouped, Scalar, Table, bf16, f16, for_types};
-use mathmux_api::{Diag, Op, Operand, Uplo};
+use mathmux_api::{Diag, Op, Operand, Result, Uplo, memory};
 use mathmux_loader::blas::{bind_batches, bind_dgmm, bind_gemmt, bind_groupable};
 use mathmux_loader::{Arguments, Binder, Plain, Renamed, Stride, Symbols, Value, Width};
 use mathmux_loader::{bind, invoke};
@@ -152,16 +152,18 @@ fn mkl_omatcopy_group<T: Scalar>(mkl: &mut Functions<'_, ByValue>) {
     else {
         return;
     };
-    let run = move |calls: &[Omatcopy<T>]| {
-        fn each<C, V>(calls: &[C], value: impl Fn(&C) -> V) -> Vec<V> {
-            calls.iter().map(value).collect()
+    let run = move |session: &Session, calls: &[Omatcopy<T>], largest| {
+        fn each<C, V>(calls: &[C], value: impl Fn(&C) -> V) -> Result<Vec<V>> {
+            let mut values = memory::with_capacity(calls.len())?;
+            values.extend(calls.iter().map(value));
+            Ok(values)
         }
         let (ops, alphas) =
-            (each(calls, |c| LETTERS.op[c.op as usize] as u8), each(calls, |c| c.alpha));
-        let (rows, cols) = (each(calls, |c| c.a.rows()), each(calls, |c| c.a.cols()));
-        let (a, lda) = (each(calls, |c| c.a.ptr()), each(calls, |c| c.a.ld()));
-        let (b, ldb) = (each(calls, |c| c.b.ptr()), each(calls, |c| c.b.ld()));
-        let ones = vec![1; calls.len()];
+            (each(calls, |c| LETTERS.op[c.op as usize] as u8)?, each(calls, |c| c.alpha)?);
+        let (rows, cols) = (each(calls, |c| c.a.rows())?, each(calls, |c| c.a.cols())?);
+        let (a, lda) = (each(calls, |c| c.a.ptr())?, each(calls, |c| c.a.ld())?);
+        let (b, ldb) = (each(calls, |c| c.b.ptr())?, each(calls, |c| c.b.ld())?);
+        let ones = each(calls, |_| 1)?;
         #[rustfmt::skip]
         let line: Line<T> = (
             Plain(COLUMN_MAJOR), Plain(ops.as_ptr()), Plain(rows.as_ptr()), Plain(cols.as_ptr()),
@@ -169,9 +171,15 @@ fn mkl_omatcopy_group<T: Scalar>(mkl: &mut Functions<'_, ByValue>) {
             Plain(ldb.as_ptr()), calls.len(), Plain(ones.as_ptr()),
         );
         // SAFETY: the line is the function's, each list has an item a problem, and the calls are valid.
-        unsafe { invoke::<ByValue, ()>(function, null_mut(), &Width::Wide, line) }
+        session.run(largest, || unsafe {
+            invoke::<ByValue, ()>(function, null_mut(), &Width::Wide, line)
+        })
     };
-    mkl.add(function, move |group: &Grouped<Omatcopy<T>>| {
-        group.calls().chunks(MOST_PROBLEMS).for_each(run)
+    let key = Grouped::<Omatcopy<T>>::KEY;
+    mkl.try_add(key, function, None, move |session, call, largest| {
+        // SAFETY: the call has this key.
+        let group = unsafe { &*call.cast::<Grouped<Omatcopy<T>>>() };
+        group.calls().chunks(MOST_PROBLEMS).try_for_each(|calls| run(session, calls, largest))
     });
+    mkl.only_from_order(key, LEAST_ORDER);
 }

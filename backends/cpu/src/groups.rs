@@ -8,7 +8,11 @@ use std::ffi::c_void;
 use std::ptr::null_mut;
 
 /// The most problems that one call into MKL gets. Its time grows with the square of their number.
-pub(crate) const MOST_PROBLEMS: usize = 512;
+pub(crate) const MOST_PROBLEMS: usize = 2048;
+
+/// Smaller problems go one by one, which is as fast. A call's worth of them is done before MKL's
+/// threads could meet on a busy machine.
+pub(crate) const LEAST_ORDER: usize = 16;
 
 /// `gemm`'s arguments, and the two that count.
 const MOST_ARRAYS: usize = 15;
@@ -35,6 +39,7 @@ impl Binder for Groups<'_> {
                 arguments(&calls[problem], &()).scatter(arrays, index, &Width::Wide)
             })
         });
+        self.0.only_from_order(Grouped::<C>::KEY, LEAST_ORDER);
     }
 }
 
@@ -80,6 +85,6 @@ impl GroupFunction {
             // SAFETY: the arrays are filled, and C callers may pass more than a function takes.
             unsafe { invoke::<Fortran, ()>(self.address, null_mut(), &Width::Wide, arguments) }
         };
-        session.run(largest, || (0..count).step_by(at_once).for_each(&run_from))
+        session.run(largest, || (0..count).step_by(at_once).for_each(run_from))
     }
 }

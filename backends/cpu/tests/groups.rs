@@ -1,14 +1,14 @@
 //! MKL takes time by the square of the problems in one call, so it gets a long group in pieces.
 
 use mathmux_api::calls::Axpy;
-use mathmux_api::{Call, Grouped, Operand};
+use mathmux_api::{Call, Grouped, Operand, Size};
 use mathmux_cpu::{Interface, Naming, Session, Vendor, table};
 use mathmux_loader::{Signature, Symbols, Width};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 static LONGEST_CALL: AtomicUsize = AtomicUsize::new(0);
 
-/// `daxpy_batch` for groups of one problem, on vectors of one element.
+/// `daxpy_batch` for groups of one problem, and for the first element of each vector.
 unsafe extern "C" fn axpy_batch(
     _: *const i64,
     alpha: *const f64,
@@ -39,9 +39,9 @@ fn a_long_group_goes_in_short_calls() {
     let interface = Interface { blas: &OnlyAxpyBatch, lapack: None, vendor, naming, width };
     let (table, session) = (Box::leak(Box::new(table(interface))), Session::default());
 
-    let mut sums = vec![[1.0]; 100_003];
+    let mut sums = vec![[1.0; 16]; 100_003];
     let problem =
-        |(k, y)| Axpy { alpha: k as f64, x: Operand::reading(&[2.0]), y: Operand::writing(y) };
+        |(k, y)| Axpy { alpha: k as f64, x: Operand::reading(&[2.0; 16]), y: Operand::writing(y) };
     let mut calls: Vec<_> = sums.iter_mut().map(|y| &mut y[..]).enumerate().map(problem).collect();
     // SAFETY: the calls are valid, their outputs are apart, and nothing else uses the list.
     unsafe {
@@ -49,6 +49,9 @@ fn a_long_group_goes_in_short_calls() {
         let way = table.find(&session, Grouped::<Axpy<f64>>::KEY, group.size()).unwrap();
         way.run((&raw const group).cast(), group.size()).unwrap();
     }
-    assert!(sums.iter().enumerate().all(|(k, &[sum])| sum == 1.0 + 2.0 * k as f64));
+    assert!(sums.iter().enumerate().all(|(k, &[sum, ..])| sum == 1.0 + 2.0 * k as f64));
     assert!(LONGEST_CALL.load(Relaxed) <= 4096, "one call had {LONGEST_CALL:?} problems");
+
+    let tiny = Size { order: 2, count: 1_000_000 };
+    assert!(table.find(&session, Grouped::<Axpy<f64>>::KEY, tiny).is_none());
 }

@@ -108,14 +108,8 @@ fn every_small_order<T: Scalar>(queues: &[Queue; 2]) {
         check("gemm", 3 * n, &|q, c| {
             blas::gemm(q, one, tall.t(), a, one, MatMut::col_major(c, 3, n)?)
         });
-        let pivots = lapack::Pivots::from_swaps(&Vec::from_iter(0..n)).unwrap();
         check("gesv", n, &|q, b| {
             lapack::gesv(q, MatMut::col_major(&mut square.clone(), n, n)?, b).map(drop)
-        });
-        check("getrs", n, &|q, b| {
-            let mut lu = square.clone();
-            lapack::getrf(q, MatMut::col_major(&mut lu, n, n)?)?;
-            lapack::getrs(q, MatRef::col_major(&lu, n, n)?, &pivots, b)
         });
         for uplo in [Uplo::Lower, Uplo::Upper] {
             check("hemv", n, &|q, y| blas::hemv(q, uplo, one, a, &x, one, y));

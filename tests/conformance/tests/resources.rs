@@ -74,14 +74,15 @@ fn native_works_when_rayon_cannot_start() {
 
 /// More problems than MKL gets in one call.
 fn long_groups_are_right(q: &Queue) {
-    let a: Vec<[f64; 1]> = (0..5003).map(|k| [f64::from(k)]).collect();
-    let (mut doubled, mut squares) = (vec![[0.0]; a.len()], vec![[0.0]; a.len()]);
-    let pairs = a.iter().zip(&mut doubled);
+    let columns: Vec<[f64; 16]> = (0..5003).map(|k| [f64::from(k); 16]).collect();
+    let (mut doubled, mut squares) = (columns.clone(), columns.clone());
+    let pairs = columns.iter().zip(&mut doubled);
     blas::omatcopy_group(q, pairs.map(|(a, b)| (2.0, &a[..], &mut b[..]))).unwrap();
-    let pairs = a.iter().zip(&mut squares);
-    blas::gemm_group(q, pairs.map(|(a, c)| (1.0, &a[..], &a[..], 0.0, &mut c[..]))).unwrap();
-    assert!(doubled.iter().eq(&Vec::from_iter(a.iter().map(|[a]| [2.0 * a]))));
-    assert!(squares.iter().eq(&Vec::from_iter(a.iter().map(|[a]| [a * a]))));
+    let pairs = columns.iter().zip(&mut squares);
+    blas::gemm_group(q, pairs.map(|(a, c)| (1.0, &a[..], &a[..1], 0.0, &mut c[..]))).unwrap();
+    for (k, a) in columns.iter().enumerate() {
+        assert_eq!((doubled[k], squares[k]), (a.map(|a| 2.0 * a), a.map(|a| a * a)));
+    }
 }
 
 /// rocBLAS takes 32-bit sizes, so without the host route nothing takes this one.

@@ -112,6 +112,8 @@ pub fn run_child(name: &str, setup: &dyn Fn(&Path) -> Env) -> Result<(), String>
             .env(CHILD, name)
             .env("MATHMUX_TEST_FOLDER", folder.path())
             .env_remove("MATHMUX_DEVICE");
+        // Children run side by side, where GNU's OpenMP would spin on the cores that they wait for.
+        command.env("OMP_WAIT_POLICY", "passive");
         command.envs(setup(folder.path())).stdin(Stdio::null());
         let mut child = command.stdout(output.try_clone()?).stderr(output.try_clone()?).spawn()?;
         let status = child.wait_timeout(TIME_LIMIT)?;
