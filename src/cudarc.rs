@@ -14,6 +14,7 @@ use crate::view::Raw;
 use crate::{Element, Queue, Result, VecMut, VecRef};
 use ::cudarc::driver::{CudaContext, CudaSlice, CudaStream, CudaView, CudaViewMut};
 use ::cudarc::driver::{DevicePtr, DevicePtrMut, DriverError};
+use ::cudarc::driver::{UnifiedSlice, UnifiedView, UnifiedViewMut};
 use mathmux_api::{Operand, View, ensure, error};
 use std::sync::Arc;
 
@@ -90,11 +91,54 @@ fn on_device<T: Element>(q: &Queue, address: u64, len: usize) -> Result<Raw<T>> 
     Ok(Raw { operand: Operand::new(view), owner: q.0.id })
 }
 
+/// One of cudarc's own slices or views, of device or of unified memory.
+///
+/// The trait is sealed. cudarc's `DevicePtr` is not, and safe code could implement it with any
+/// address and length. So a function that is generic over slices asks for this trait:
+///
+/// ```
+/// use mathmux::{Queue, Result, cudarc::{Slice, borrow}};
+///
+/// fn len(q: &Queue, slice: &impl Slice<f32>) -> Result<usize> {
+///     borrow(q, slice, |x| x.len())
+/// }
+/// fn of_a_slice(q: &Queue, slice: &cudarc::driver::CudaSlice<f32>) -> Result<usize> {
+///     Ok(len(q, slice)? + len(q, &slice.as_view())?)
+/// }
+/// ```
+///
+/// Any other implementation of `DevicePtr` is refused:
+///
+/// ```compile_fail,E0277
+/// use mathmux::{Queue, Result, cudarc::borrow};
+///
+/// fn len(q: &Queue, slice: &impl cudarc::driver::DevicePtr<f32>) -> Result<usize> {
+///     borrow(q, slice, |x| x.len())
+/// }
+/// ```
+pub trait Slice<T>: DevicePtr<T> + sealed::Sealed<T> {}
+
+impl<T, S: DevicePtr<T> + sealed::Sealed<T>> Slice<T> for S {}
+
+mod sealed {
+    use super::{CudaSlice, CudaView, CudaViewMut, UnifiedSlice, UnifiedView, UnifiedViewMut};
+
+    /// It names the element type, because another crate may implement `DevicePtr<Its>` for any slice.
+    pub trait Sealed<T> {}
+
+    impl<T> Sealed<T> for CudaSlice<T> {}
+    impl<T> Sealed<T> for CudaView<'_, T> {}
+    impl<T> Sealed<T> for CudaViewMut<'_, T> {}
+    impl<T> Sealed<T> for UnifiedSlice<T> {}
+    impl<T> Sealed<T> for UnifiedView<'_, T> {}
+    impl<T> Sealed<T> for UnifiedViewMut<'_, T> {}
+}
+
 /// Lets `body` read a cudarc slice or view on the queue. [`MatRef::col_major`](crate::MatRef::col_major)
 /// and its kin give it a shape.
 pub fn borrow<T: Element, R>(
     q: &Queue,
-    slice: &impl DevicePtr<T>,
+    slice: &impl Slice<T>,
     body: impl FnOnce(VecRef<'_, T>) -> R,
 ) -> Result<R> {
     // cudarc orders the slice's own stream after its uses on others.
@@ -107,7 +151,7 @@ pub fn borrow<T: Element, R>(
 /// Lets `body` read and write a cudarc slice or view on the queue.
 pub fn borrow_mut<T: Element, R>(
     q: &Queue,
-    slice: &mut impl DevicePtrMut<T>,
+    slice: &mut (impl Slice<T> + DevicePtrMut<T>),
     body: impl FnOnce(VecMut<'_, T>) -> R,
 ) -> Result<R> {
     let (stream, len) = (slice.stream().clone(), slice.len());
