@@ -19,7 +19,9 @@ impl Naming {
     /// The names under which MKL and Netlib take 64-bit integers, whatever their other names take.
     pub const WIDE: Naming = Naming::new("", "_64_", "_64");
 
-    const KNOWN: [Naming; 5] = [
+    const KNOWN: [Naming; 6] = [
+        // From macOS 13.3 on, Accelerate's plain names are those of its deprecated LAPACK 3.2.1.
+        Naming::new("", "$NEWLAPACK", "$NEWLAPACK"),
         Naming::PLAIN,
         Naming::new("", "_64_", "64_"),
         Naming::new("scipy_", "_", ""),
@@ -110,4 +112,31 @@ pub(crate) fn probe_lapack(
     unsafe { (probe.ilaver)(&mut major, &mut minor, &mut patch) };
     let version = format!("{}.{}.{}", major as i32, minor as i32, patch as i32);
     Ok((version, if major >= 0 { Width::Wide } else { Width::Narrow }))
+}
+
+#[cfg(test)]
+mod tests {
+    use mathmux_loader::{Search, System};
+
+    /// The files are those of the vendors' wheels: MKL 2026.2, and SciPy's OpenBLAS 0.3.34.
+    #[test]
+    fn the_files_of_windows_and_macos_are_found() {
+        let (windows, macos) = ("Lib/site-packages", "lib/python3.12/site-packages");
+        let wheels = [
+            ("mkl", System::Windows, "Library", "bin/mkl_rt.3.dll"),
+            ("openblas", System::Windows, windows, "scipy_openblas32/lib/scipy_openblas.dll"),
+            ("openblas", System::Windows, windows, "scipy_openblas64/lib/libscipy_openblas64_.dll"),
+            ("openblas", System::MacOs, macos, "scipy_openblas32/lib/libscipy_openblas.dylib"),
+        ];
+        let root = std::env::temp_dir().join(format!("mathmux-names-{}", std::process::id()));
+        for (name, system, folder, file) in wheels {
+            let profile = crate::PROFILES.iter().find(|profile| profile.name == name).unwrap();
+            let path = root.join(folder).join(file);
+            std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+            std::fs::write(&path, "").unwrap();
+            let found = Search::within(system, &root, &profile.places).find(profile.stems, &[]);
+            std::fs::remove_dir_all(&root).unwrap();
+            assert_eq!(found, [path]);
+        }
+    }
 }

@@ -1,24 +1,9 @@
 //! The folders in which libraries are looked for. Relative ones are always left out, so the
 //! current folder is never searched.
 
+use crate::System;
 use std::env;
 use std::path::{Path, PathBuf};
-
-/// Where libraries lie under an installation's root.
-const UNDER_ROOT: &[&str] = &[
-    "",
-    "lib",
-    "lib64",
-    "lib/intel64",
-    "lib/*-linux-gnu",
-    "targets/*-linux/lib",
-    #[cfg(windows)]
-    "bin",
-    #[cfg(windows)]
-    "bin/x64",
-    #[cfg(windows)]
-    "Library/bin",
-];
 
 const SYSTEM: &[&str] = &["/usr/local/lib", "/usr/local/lib64", "/usr/lib64", "/usr/lib"];
 
@@ -48,8 +33,8 @@ fn below(root: &Path, pattern: &str) -> Vec<PathBuf> {
 }
 
 /// The library folders of an installation.
-pub(crate) fn under(root: &Path) -> Vec<PathBuf> {
-    UNDER_ROOT.iter().flat_map(|pattern| below(root, pattern)).collect()
+pub(crate) fn under(system: System, root: &Path) -> Vec<PathBuf> {
+    system.library_folders().iter().flat_map(|pattern| below(root, pattern)).collect()
 }
 
 /// The folder that an environment variable names.
@@ -59,29 +44,28 @@ pub(crate) fn variable(name: &str) -> Option<PathBuf> {
 
 /// The library folders of the active Python environments, and of these wheels in them.
 pub(crate) fn environments(wheels: &[&str]) -> Vec<PathBuf> {
-    let packages = if cfg!(windows) { "Lib/site-packages" } else { "lib*/python*/site-packages" };
-    let mut folders = Vec::new();
-    for root in ["VIRTUAL_ENV", "CONDA_PREFIX"].into_iter().filter_map(variable) {
-        folders.extend(under(&root));
-        for wheel in wheels {
-            folders.extend(below(&root, &format!("{packages}/{wheel}")));
-        }
-    }
-    folders
+    let roots = ["VIRTUAL_ENV", "CONDA_PREFIX"].into_iter().filter_map(variable);
+    roots.flat_map(|root| environment(System::HOST, &root, wheels)).collect()
+}
+
+/// The library folders of one Python environment, and of these wheels in it.
+pub(crate) fn environment(system: System, root: &Path, wheels: &[&str]) -> Vec<PathBuf> {
+    let packages = system.site_packages();
+    let of_wheels = wheels.iter().flat_map(|wheel| below(root, &format!("{packages}/{wheel}")));
+    under(system, root).into_iter().chain(of_wheels).collect()
 }
 
 /// The folders that the user has given the system's loader.
 pub(crate) fn library_path() -> Vec<PathBuf> {
-    let name = match env::consts::OS {
-        "windows" => "PATH",
-        "macos" => "DYLD_LIBRARY_PATH",
-        _ => "LD_LIBRARY_PATH",
-    };
-    env::split_paths(&env::var_os(name).unwrap_or_default()).collect()
+    env::split_paths(&env::var_os(System::HOST.path_variable()).unwrap_or_default()).collect()
 }
 
 /// The folders that the system's loader searches by itself.
 pub(crate) fn loader_defaults() -> Vec<PathBuf> {
+    if System::HOST == System::Windows {
+        // The GPUs' drivers are here.
+        return variable("SystemRoot").map(|root| root.join("System32")).into_iter().collect();
+    }
     let mut folders = program_search_path();
     let includes = glob::glob("/etc/ld.so.conf.d/*.conf").into_iter().flatten().flatten();
     for file in includes.chain([PathBuf::from("/etc/ld.so.conf")]) {

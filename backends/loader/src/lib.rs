@@ -8,6 +8,7 @@ mod folders;
 mod library;
 mod search;
 mod symbols;
+mod system;
 
 pub use arguments::{
     Argument, Arguments, Convention, Flags, Int, Plain, Stride, Value, Width, invoke,
@@ -18,6 +19,7 @@ pub use search::{Places, Search};
 pub use symbols::{
     Binder, Renamed, Signature, Symbols, TypeName, look_up, origin, text, typed_name,
 };
+pub use system::System;
 
 #[doc(hidden)]
 pub use mathmux_api as api;

@@ -1,6 +1,6 @@
 //! Finding a backend's files.
 
-use crate::{Binding, Library, elf, folders};
+use crate::{Binding, Library, System, elf, folders};
 use std::collections::HashSet;
 use std::env;
 use std::path::{Path, PathBuf};
@@ -25,6 +25,7 @@ impl Places {
 
 /// The files that could be a backend's, in order of preference.
 pub struct Search {
+    system: System,
     variable: String,
     pinned: Option<PathBuf>,
     files: Vec<PathBuf>,
@@ -37,15 +38,28 @@ impl Search {
         let pinned = env::var_os(&variable).and_then(|path| std::path::absolute(path).ok());
         let files = match &pinned {
             Some(file) if file.is_file() => list(file.parent().map(Path::to_owned)),
-            Some(folder) => list(folders::under(folder)),
+            Some(folder) => list(folders::under(System::HOST, folder)),
             None => list(usual_folders(places)),
         };
-        Search { variable, pinned, files }
+        Search { system: System::HOST, variable, pinned, files }
     }
 
     /// Lists these places whatever the user has pinned, for what belongs to the machine.
     pub fn unpinned(places: &Places) -> Search {
-        Search { variable: String::new(), pinned: None, files: list(usual_folders(places)) }
+        let files = list(usual_folders(places));
+        Search { system: System::HOST, variable: String::new(), pinned: None, files }
+    }
+
+    /// Lists one installation or Python environment, as a system would. This is for the test that
+    /// holds the names to the vendors' file lists.
+    pub fn within(system: System, root: &Path, places: &Places) -> Search {
+        let files = list(folders::environment(system, root, places.wheels));
+        Search { system, variable: String::new(), pinned: None, files }
+    }
+
+    /// The system whose names it looks for.
+    pub fn system(&self) -> System {
+        self.system
     }
 
     /// The name of the variable that pins this search.
@@ -72,10 +86,15 @@ impl Search {
     ///
     /// A stem may hold `*`. With `versions`, the file's major version must be one of them.
     pub fn find(&self, stems: &[&str], versions: &[u32]) -> Vec<PathBuf> {
-        let patterns: Vec<glob::Pattern> = stems
+        let patterns = stems.iter().flat_map(|stem| self.system.file_patterns(stem, versions));
+        self.find_named(&patterns.collect::<Vec<_>>())
+    }
+
+    /// The distinct files whose whole names match one of these patterns.
+    pub fn find_named(&self, patterns: &[impl AsRef<str>]) -> Vec<PathBuf> {
+        let patterns: Vec<glob::Pattern> = patterns
             .iter()
-            .flat_map(|stem| file_patterns(stem, versions))
-            .filter_map(|pattern| glob::Pattern::new(&pattern).ok())
+            .filter_map(|pattern| glob::Pattern::new(pattern.as_ref()).ok())
             .collect();
         let rank = |file: &PathBuf| {
             let name = file.file_name()?.to_str()?;
@@ -123,12 +142,12 @@ impl Search {
 fn usual_folders(places: &Places) -> Vec<PathBuf> {
     let named = places.variables.iter().filter_map(|name| folders::variable(name));
     let roots = places.roots.iter().flat_map(|pattern| folders::matching(pattern));
-    (named.flat_map(|root| folders::under(&root)))
+    (named.flat_map(|root| folders::under(System::HOST, &root)))
         .chain(folders::library_path())
         .chain(folders::environments(places.wheels))
         .chain(places.preferred.iter().flat_map(|pattern| folders::matching(pattern)))
         .chain(folders::loader_defaults())
-        .chain(roots.flat_map(|root| folders::under(&root)))
+        .chain(roots.flat_map(|root| folders::under(System::HOST, &root)))
         .collect()
 }
 
@@ -141,27 +160,5 @@ fn list(folders: impl IntoIterator<Item = PathBuf>) -> Vec<PathBuf> {
         .filter(|folder| folder.canonicalize().is_ok_and(|real| seen.insert(real)))
         .filter_map(|folder| folder.read_dir().ok())
         .flat_map(|entries| entries.flatten().map(|entry| entry.path()))
-        .collect()
-}
-
-/// The names that this system gives a library, the versioned ones first.
-fn file_patterns(stem: &str, versions: &[u32]) -> Vec<String> {
-    let (versioned, plain): (&[&str], &[&str]) = match env::consts::OS {
-        "windows" => (
-            &["{stem}.{v}.dll", "{stem}_{v}.dll", "{stem}64_{v}.dll", "{stem}64_{v}0_0.dll"],
-            &["{stem}.dll", "lib{stem}.dll"],
-        ),
-        "macos" => (&["lib{stem}.{v}.dylib"], &["lib{stem}.dylib"]),
-        _ => (&["lib{stem}.so.{v}", "lib{stem}.so.{v}.*"], &["lib{stem}.so"]),
-    };
-    let (versions, plain) = match versions {
-        [] => (vec!["[0-9]*".to_owned()], plain),
-        _ => (versions.iter().map(u32::to_string).collect(), &[][..]),
-    };
-    let with_version =
-        |v: &String| versioned.iter().map(|p| p.replace("{v}", v)).collect::<Vec<_>>();
-    (versions.iter().flat_map(with_version))
-        .chain(plain.iter().map(|&pattern| pattern.to_owned()))
-        .map(|pattern| pattern.replace("{stem}", stem))
         .collect()
 }
