@@ -3,7 +3,7 @@
 use super::Compositions;
 use crate::memory::read;
 use crate::route::{Temporary, as_input, as_output, assign, set_identity};
-use crate::{Diag, Queue, Result, Scalar, Side, Uplo, blas};
+use crate::{Diag, Queue, Real, Result, Scalar, Side, Uplo, blas};
 use mathmux_api::calls::*;
 use mathmux_api::factors::{PivotBlock, inverse_of_block, narrow, pivot_blocks, widen};
 use mathmux_api::{Access, Batched, Call, Op, Operand, Part, View, for_types};
@@ -19,6 +19,8 @@ pub(super) fn register(all: &mut Compositions) {
             all.add(|_| vec![Batched::<Trsm<T>>::KEY], potrs_batch::<T>);
             all.add(|_| vec![Getrs::<T>::KEY], |q, call: &Getri<T>| invert(q, call, |solve| solve));
             all.add(|_| vec![Batched::<Getrs<T>>::KEY], |q, Batched::<Getri<T>>(call)| invert(q, call, Batched));
+            all.add(|_| vec![Trsm::<T>::KEY, Combine::<T>::KEY], trtri::<T>);
+            all.add(|_| vec![Trsm::<T>::KEY, Herk::<T>::KEY], potri::<T>);
             let parts = |_| vec![Gemm::<T>::KEY, Swap::<T>::KEY, Combine::<T>::KEY];
             all.add(parts, |q, &Sytrs::<T> { uplo, a, pivots, b }| solve_blocks(q, Op::Transpose, uplo, a, pivots, b));
             all.add(parts, |q, &Hetrs::<T> { uplo, a, pivots, b }| solve_blocks(q, Op::Adjoint, uplo, a, pivots, b));
@@ -56,6 +58,53 @@ unsafe fn invert<T: Scalar, C: Call>(
         let factors = Temporary::copy_of(q, a)?;
         set_identity(q, a)?;
         q.step(form(Getrs { op: Op::None, a: factors.with_access(Access::Read), pivots, b: a }))
+    }
+}
+
+/// The inverse of a triangular matrix, with zeros in the other triangle. Each block column of the
+/// identity is solved only with the part of the triangle that reaches it.
+unsafe fn inverse_of_triangle<T: Scalar>(
+    q: &Queue,
+    &Trtri { uplo, diag, a }: &Trtri<T>,
+) -> Result<Temporary<T>> {
+    let (n, inverse) = (a.rows(), Temporary::new(q, a.shape)?);
+    // Eight block columns take a fifth more arithmetic than the least, and keep the solves large.
+    let (width, side, op) = (n.div_ceil(8).next_multiple_of(128), Side::Left, Op::None);
+    // SAFETY: the call is valid, the blocks lie within it, and the inverse is new.
+    unsafe {
+        set_identity(q, *inverse)?;
+        for j in (0..n).step_by(width) {
+            let cols = width.min(n - j);
+            let (i, rows) = if uplo == Uplo::Lower { (j, n - j) } else { (0, j + cols) };
+            let a = a.block(i, i, rows, rows).with_access(Access::Read);
+            let b = inverse.block(i, j, rows, cols);
+            q.step(Trsm { side, uplo, op, diag, alpha: T::one(), a, b })?;
+        }
+    }
+    Ok(inverse)
+}
+
+unsafe fn trtri<T: Scalar>(q: &Queue, call: &Trtri<T>) -> Result<()> {
+    let Trtri { uplo, diag, a } = *call;
+    // A unit diagonal is not written, which leaves a triangle of one order less beside it.
+    let skipped = usize::from(diag == Diag::Unit);
+    let ((i, j), n) =
+        (if uplo == Uplo::Lower { (skipped, 0) } else { (0, skipped) }, a.rows() - skipped);
+    // SAFETY: the call is valid, and the inverse has its shape.
+    unsafe {
+        let inverse = inverse_of_triangle(q, call)?;
+        assign(q, Part::Triangle(uplo), T::one(), inverse.block(i, j, n, n), a.block(i, j, n, n))
+    }
+}
+
+/// The inverse of `L·Lᴴ` is `L⁻ᴴ·L⁻¹`, and that of `Uᴴ·U` is `U⁻¹·U⁻ᴴ`.
+unsafe fn potri<T: Scalar>(q: &Queue, &Potri { uplo, a }: &Potri<T>) -> Result<()> {
+    let op = if uplo == Uplo::Lower { Op::adjoint(T::TYPE) } else { Op::None };
+    let (alpha, beta) = (Real::nearest(1.0), Real::nearest(0.0));
+    // SAFETY: the call is valid, and the inverse is a new matrix of its shape.
+    unsafe {
+        let inverse = inverse_of_triangle(q, &Trtri { uplo, diag: Diag::NonUnit, a })?;
+        q.step(Herk { uplo, op, alpha, beta, a: inverse.with_access(Access::Read), c: a })
     }
 }
 

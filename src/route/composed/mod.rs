@@ -2,6 +2,7 @@
 //!
 //! Each is `unsafe` for the one reason that it trusts its call to be valid, in the queue's memory.
 
+mod block_reflectors;
 mod extensions;
 mod inverses;
 pub(crate) mod many;
@@ -37,6 +38,7 @@ static COMPOSITIONS: LazyLock<Compositions> = LazyLock::new(|| {
     for_types!(T in real => all.add(|_| Vec::new(), rotmg::rotmg::<T>));
     inverses::register(&mut all);
     reflectors::register(&mut all);
+    block_reflectors::register(&mut all);
     all
 });
 
