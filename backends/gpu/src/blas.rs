@@ -3,8 +3,9 @@
 use crate::gpu::Gpu;
 use crate::status::Status;
 use crate::vendor::Handle;
-use crate::{Stream, Vendor};
-use mathmux_api::{Batched, Call, Condition, Element, Erased, Key, Op, Result, Route, Table};
+use crate::{Stream, Vendor, long_sums};
+use mathmux_api::{Batched, Call, Condition, Element, Entry, Erased, Key, Op, Operands};
+use mathmux_api::{Result, Route, Table};
 use mathmux_loader::blas::{bind_batches, bind_dgmm, bind_gemmt, bind_rotg, bind_standard};
 use mathmux_loader::{Arguments, Binder, Caller, Convention, Flags, Renamed, Symbols, Width};
 use mathmux_loader::{Stride, Value, bind, functions, origin, typed_name};
@@ -146,10 +147,12 @@ impl<'a> Functions<'a> {
     }
 
     #[inline(never)]
-    fn serve(&mut self, name: &str, key: Key, caller: &'static Caller<WithHandle>) {
+    fn serve(&mut self, name: &str, key: Key, caller: &'static Caller<WithHandle>, cut: Cut) {
         let Some(function) = self.find(name, key, caller) else { return };
         // SAFETY: the line gives the function's arguments, and the call is valid.
-        let run = move |stream: &Stream, call, _| unsafe { function.launch(stream, call) };
+        let run = move |stream: &Stream, call, _| unsafe {
+            cut(stream, call, &|part| function.launch(stream, part))
+        };
         let entry = self.table.add_erased(key, Route::Vendor, run);
         (entry.limit, entry.origin) = (self.width.limit(), origin(function.address));
     }
@@ -168,13 +171,47 @@ impl<'a> Functions<'a> {
             return;
         };
         self.table.add(Route::Vendor, move |stream: &Stream, call: &C| {
-            // SAFETY: the line gives the function's arguments, and the call is valid.
-            prepare(stream, call, &|arguments| unsafe {
-                function.launch(stream, (&raw const arguments).cast())
-            })
+            // SAFETY: each part is a valid `C`, and the line gives the function's arguments.
+            unsafe {
+                let launch = |arguments: A| function.launch(stream, (&raw const arguments).cast());
+                in_short_batches::<C>(stream, std::ptr::from_ref(call).cast(), &|part| {
+                    prepare(stream, &*part.cast(), &launch)
+                })
+            }
         });
         describe(self.table, C::KEY, usable, function.address, self.width);
     }
+}
+
+/// [`in_short_batches`] for one kind of call.
+type Cut = unsafe fn(&Stream, Erased, &dyn Fn(Erased) -> Result<()>) -> Result<()>;
+
+/// Gives `run` a call, in several parts if it has more problems than the library takes at once.
+///
+/// # Safety
+/// `call` points to a `C`.
+unsafe fn in_short_batches<C: Call>(
+    stream: &Stream,
+    call: Erased,
+    run: &dyn Fn(Erased) -> Result<()>,
+) -> Result<()> {
+    // SAFETY: the caller vouches for the type.
+    let (whole, most) = (unsafe { &*call.cast::<C>() }, stream.gpu.vendor.blas.largest_batch);
+    let count = whole.count();
+    if count <= most {
+        return run(call);
+    }
+    for first in (0..count).step_by(most) {
+        let mut part = *whole;
+        keep_problems(&mut part, first, most.min(count - first));
+        run((&raw const part).cast())?;
+    }
+    Ok(())
+}
+
+#[inline(never)]
+fn keep_problems(call: &mut dyn Operands, first: usize, count: usize) {
+    call.for_each(&mut |view, _| *view = view.narrowed(2, first, count));
 }
 
 /// Says when the entry that was just added for a key serves, and by which function.
@@ -185,9 +222,10 @@ pub(crate) fn describe(
     usable: fn(&Stream) -> bool,
     function: usize,
     width: Width,
-) {
+) -> &mut Entry {
     let entry = table.restrict(key, Condition::new(move |stream, _| usable(stream)));
     (entry.limit, entry.origin) = (width.limit(), origin(function));
+    entry
 }
 
 impl Binder for Functions<'_> {
@@ -199,7 +237,7 @@ impl Binder for Functions<'_> {
         name: &str,
         arguments: impl Fn(&C, &()) -> A + Copy + Send + Sync + 'static,
     ) {
-        self.serve(name, C::KEY, Caller::of(arguments));
+        self.serve(name, C::KEY, Caller::of(arguments), in_short_batches::<C>);
     }
 }
 
@@ -216,10 +254,12 @@ pub(crate) fn load(
     Ok(handles)
 }
 
-/// `iamax` is missing because the libraries pass over NaN.
+/// `iamax` is missing because the libraries pass over NaN, and `nrm2` because rocBLAS squares
+/// without scaling.
 fn routines(vendor: &Vendor, table: &mut Table<Stream>, symbols: &dyn Symbols, width: Width) {
     let single = Renamed(symbols, vendor.blas.routine_symbol);
     let functions = &mut Functions { width, ..Functions::new(table, &single) };
+    long_sums::bind_updates(functions);
     bind_standard(functions);
     bind_gemmt(functions);
     bind_dgmm(functions);
@@ -241,7 +281,6 @@ fn routines(vendor: &Vendor, table: &mut Table<Stream>, symbols: &dyn Symbols, w
         scalar Asum { x, result } "{|#}?asum" (x.rows(), x, x.inc(), result);
         scalar Dot { x, y, result } "?dot{|u}" (x.rows(), x, x.inc(), y, y.inc(), result);
         scalar Dotc { x, y, result } "?dot{|c}" (x.rows(), x, x.inc(), y, y.inc(), result);
-        scalar Nrm2 { x, result } "{|#}?nrm2" (x.rows(), x, x.inc(), result);
     }
     if width == Width::Narrow {
         bind_rotg(on_device);
@@ -249,6 +288,7 @@ fn routines(vendor: &Vendor, table: &mut Table<Stream>, symbols: &dyn Symbols, w
 
     let strided = Renamed(symbols, vendor.blas.batch_symbol);
     let batches = &mut Functions { width, ..Functions::new(table, &strided) };
+    long_sums::bind_batched_product(batches);
     bind_batches(batches);
     bind! { batches, Batched;
         scalar Omatcopy { op, alpha, a, b } "?geam"

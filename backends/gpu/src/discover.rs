@@ -4,7 +4,7 @@ use crate::gpu::Gpu;
 use crate::kernels::{self, Compiler};
 use crate::runtime::{Hardware, Runtime};
 use crate::vendor::{File, Generation};
-use crate::{Stream, Vendor, blas, generators};
+use crate::{Stream, Vendor, blas, factorizations, generators};
 use mathmux_api::device::{self, Device, DeviceKind, Rejection, rejection};
 use mathmux_api::{Backend, Table};
 use mathmux_loader::{Binding, Library, Search};
@@ -104,12 +104,11 @@ impl<'a> Discovery<'a> {
     }
 
     fn runtime_files(&self, generation: &Generation) -> Vec<PathBuf> {
-        let File(_, stems, versions) = generation.runtime;
-        let with_toolkit = self.search.find(stems, versions);
+        let with_toolkit = generation.runtime.find(&self.search);
         match (&self.driver_search, self.search.pinned()) {
             (None, _) => with_toolkit,
             (Some(_), Some(_)) if !with_toolkit.is_empty() => with_toolkit,
-            (Some(machine), _) => machine.find(stems, versions),
+            (Some(machine), _) => generation.runtime.find(machine),
         }
     }
 
@@ -118,7 +117,7 @@ impl<'a> Discovery<'a> {
         let all = self.vendor.generations;
         let present: Vec<_> = all.iter().filter(|g| !self.runtime_files(g).is_empty()).collect();
         if present.is_empty() {
-            let File(name, stems, _) = all[0].runtime;
+            let File { name, stems, .. } = all[0].runtime;
             let search = self.driver_search.as_ref().unwrap_or(&self.search);
             let reason = search.not_found(&format!("the {name} (lib{})", stems[0]));
             self.reject(None, reason, self.vendor.install_driver);
@@ -179,9 +178,8 @@ impl<'a> Discovery<'a> {
             {
                 return Some(gpu);
             }
-            let File(name, stems, versions) = generation.blas;
-            let files = self.search.find(stems, versions);
-            sought.push((name, files.len()));
+            let files = generation.blas.find(&self.search);
+            sought.push((generation.blas.name, files.len()));
             for path in files {
                 match self.assemble(generation, &started, index, &path) {
                     Ok(gpu) => {
@@ -217,14 +215,19 @@ impl<'a> Discovery<'a> {
         let mut device = device::new(selector, DeviceKind::Gpu, &hardware.name);
         device.notes.extend(vendor.caveat.map(str::to_owned));
         let version = runtime.driver.version_text(started.version);
-        device.libraries.push(device::library(generation.runtime.0, &started.path, Some(version)));
+        device.libraries.push(device::library(
+            generation.runtime.name,
+            &started.path,
+            Some(version),
+        ));
 
         let mut table = Table::default();
         let library = self.open_member(generation, blas_path)?;
         device.notes.extend((vendor.blas.check)(library.path(), &hardware.architecture)?);
         let blas = blas::load(vendor, &mut table, &library)?;
         let version = (vendor.blas.version)(&library);
-        device.libraries.push(device::library(generation.blas.0, library.path(), version));
+        check_release(generation, version.as_deref())?;
+        device.libraries.push(device::library(generation.blas.name, library.path(), version));
 
         let beside = blas_path.parent();
         let without = "LAPACK takes the host route";
@@ -251,6 +254,7 @@ impl<'a> Discovery<'a> {
                 Ok((generators::load(vendor, library)?, (vendor.rand.version)(library)))
             });
         kernels::register(&mut table);
+        factorizations::register(&mut table);
         let mut gpu = Gpu::new(vendor, runtime, hardware, device, blas, compiler, table);
         gpu.generators = generators;
         Ok(gpu)
@@ -259,7 +263,7 @@ impl<'a> Discovery<'a> {
     /// Opens a library, unless it was built for another generation's libraries.
     fn open_member(&self, generation: &Generation, path: &Path) -> Result<Library, String> {
         for needed in Library::needed_by(path)? {
-            for File(_, stems, versions) in [generation.runtime, generation.blas] {
+            for File { stems, versions, .. } in [generation.runtime, generation.blas] {
                 let version = needed.strip_prefix(&format!("lib{}.so.", stems[0]));
                 if version.and_then(|v| v.parse().ok()).is_some_and(|v| !versions.contains(&v)) {
                     return Err(format!("it needs {needed}, which is not of {}", generation.name));
@@ -273,17 +277,23 @@ impl<'a> Discovery<'a> {
     fn optional<T>(
         &self,
         generation: &Generation,
-        File(name, stems, versions): File,
+        wanted: File,
         beside: Option<&Path>,
         device: &mut Device,
         consequence: &str,
         mut load: impl FnMut(&Library) -> Result<(T, Option<String>), String>,
     ) -> Option<T> {
-        let files = self.search.find(stems, versions);
+        let (name, files) = (wanted.name, wanted.find(&self.search));
         let is_beside = |file: &&PathBuf| file.parent() == beside;
         for path in
             files.iter().filter(is_beside).chain(files.iter().filter(|file| !is_beside(file)))
         {
+            for companion in wanted.find_companions(&self.search, path) {
+                // The library may still find a copy by itself.
+                if let Err(reason) = self.open_file(&companion) {
+                    tracing::debug!(path = %companion.display(), reason, "not opened");
+                }
+            }
             let library = self.open_member(generation, path);
             match library.and_then(|library| Ok((load(&library)?, library))) {
                 Ok(((loaded, version), library)) => {
@@ -297,6 +307,18 @@ impl<'a> Discovery<'a> {
         }
         device.notes.push(format!("there is no {name} of {}, so {consequence}", generation.name));
         None
+    }
+}
+
+/// Turns down a BLAS of another generation, which its file's name does not show on Windows.
+fn check_release(generation: &Generation, blas_version: Option<&str>) -> Result<(), String> {
+    let major = blas_version.and_then(|version| version.split('.').next()?.parse().ok());
+    match major {
+        Some(major) if !generation.blas.versions.contains(&major) => Err(format!(
+            "it is {} {major}, which is not of {}",
+            generation.blas.name, generation.name
+        )),
+        _ => Ok(()),
     }
 }
 

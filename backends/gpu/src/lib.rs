@@ -8,9 +8,11 @@ mod blas;
 pub mod cuda;
 mod discover;
 mod event;
+mod factorizations;
 mod generators;
 mod gpu;
 pub mod kernels;
+mod long_sums;
 mod memory;
 mod pinned;
 #[cfg(feature = "rocm")]

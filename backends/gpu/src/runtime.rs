@@ -4,7 +4,7 @@ use crate::Vendor;
 use crate::status::{Codes, Status};
 use crate::vendor::Handle;
 use mathmux_api::fork::Process;
-use mathmux_api::{Result, Transfer, ensure};
+use mathmux_api::{Result, Transfer, ensure, error};
 use mathmux_loader::{Renamed, Symbols, functions, text};
 use std::ffi::{c_char, c_int, c_uint, c_void};
 
@@ -57,6 +57,12 @@ pub(crate) trait Driver: Send + Sync {
 
     /// The runtime's words for a status.
     fn meaning(&self, status: Status) -> Option<String>;
+
+    /// Whether a status is sticky: the device fails every later call of this process.
+    fn is_sticky(&self, status: Status) -> bool;
+
+    /// Clears what the runtime remembers of a failure on this thread, which mathmux reports itself.
+    fn clear_last_error(&self) {}
 
     /// A version number as people write it.
     fn version_text(&self, version: c_int) -> String;
@@ -124,7 +130,9 @@ impl Runtime {
             harmless: &[],
             meanings: &[],
         };
-        codes.failure(status, self.driver.meaning(status).as_deref())
+        let error = codes.failure(status, self.driver.meaning(status).as_deref());
+        self.driver.clear_last_error();
+        if self.driver.is_sticky(status) { error::with_device_lost(error) } else { error }
     }
 
     /// The value that a function writes through its first argument.

@@ -32,7 +32,8 @@ impl Codes {
             true => (ErrorKind::OutOfMemory, "out of device memory"),
             false => (ErrorKind::Backend, meaning.unwrap_or("an unknown status")),
         };
-        error::new(kind, format!("{} returned status {status}: {meaning}", self.library))
+        let message = format!("{} returned status {status}: {meaning}", self.library);
+        error::with_vendor_status(status, error::new(kind, message))
     }
 }
 

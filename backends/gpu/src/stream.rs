@@ -5,7 +5,8 @@ use crate::event::Event;
 use crate::gpu::Gpu;
 use crate::memory::{Pool, Scratch};
 use crate::runtime::STREAM_NON_BLOCKING;
-use mathmux_api::{Accelerator, Direction, Element, Fence, Operand, Result, Transfer};
+use mathmux_api::{Accelerator, Batched, Call, Direction, Element, Erased, Error, Fence, Key};
+use mathmux_api::{Operand, Result, Size, Transfer, error};
 use std::any::Any;
 use std::ffi::c_void;
 use std::mem::ManuallyDrop;
@@ -34,7 +35,8 @@ impl Stream {
         // SAFETY: the call only writes the handle.
         gpu.call(|api| unsafe { (api.stream_create)(&mut stream, STREAM_NON_BLOCKING) })?;
         let pool = Pool::new(gpu, stream);
-        let handles = Handles { solver: None, blas: BlasHandle::new(gpu, stream, tf32)? };
+        let blas = BlasHandle::new(gpu, stream, tf32).map_err(|e| diagnosed(gpu, &pool, e))?;
+        let handles = Handles { solver: None, blas };
         Ok(Stream { gpu, pool, handles: ManuallyDrop::new(Mutex::new(handles)) })
     }
 
@@ -66,7 +68,58 @@ impl Stream {
         routine: impl FnOnce(&mut Handles) -> Result<R>,
     ) -> Result<R> {
         let _current = self.gpu.enter()?;
-        routine(&mut self.handles.lock().unwrap_or_else(PoisonError::into_inner))
+        let outcome = routine(&mut self.handles.lock().unwrap_or_else(PoisonError::into_inner));
+        outcome.map_err(|failure| diagnosed(self.gpu, &self.pool, failure))
+    }
+}
+
+/// A math library's failure, marked if the device is lost. The library only says that its routine
+/// failed, so the runtime is asked. The device is current.
+#[cold]
+fn diagnosed(gpu: &Gpu, pool: &Pool, failure: Error) -> Error {
+    let Some(status) = failure.vendor_status().filter(|_| !failure.is_device_lost()) else {
+        return failure;
+    };
+    gpu.runtime.driver.clear_last_error();
+    match pool.sync() {
+        Err(cause) if cause.is_device_lost() => {
+            error::with_vendor_status(status, error::within(failure, cause))
+        }
+        _ => failure,
+    }
+}
+
+/// The device's own entries, as steps of a longer routine.
+impl Stream {
+    /// Whether the device has an entry for this call.
+    pub(crate) fn can_run(&self, key: Key) -> bool {
+        self.gpu.table.find(self, key, Size::of_one(1)).is_some()
+    }
+
+    /// Runs a call, as a batch if its operands have several matrices.
+    ///
+    /// # Safety
+    /// As for [`run`](Self::run).
+    pub(crate) unsafe fn run_on_each<C: Call>(&self, call: C) -> Result<()> {
+        let batch = Batched(call);
+        // SAFETY: the caller vouches for every matrix of the operands.
+        unsafe { if batch.count() == 1 { self.run(call) } else { self.run(batch) } }
+    }
+
+    /// # Safety
+    /// The call is valid, and its operands are device memory in their declared forms. Their strides
+    /// fit 32 bits if their sizes do.
+    pub(crate) unsafe fn run<C: Call>(&self, call: C) -> Result<()> {
+        // SAFETY: the key and the size are those of the call, which the caller vouches for.
+        unsafe { self.run_erased(C::KEY, call.size(), (&raw const call).cast()) }
+    }
+
+    #[inline(never)]
+    unsafe fn run_erased(&self, key: Key, size: Size, call: Erased) -> Result<()> {
+        let missing = || error!(Unsupported, "the device has no {} of {}", key.routine, key.types);
+        let way = self.gpu.table.find(self, key, size).ok_or_else(missing)?;
+        // SAFETY: the way was found for this call, which `run` was promised to be valid.
+        unsafe { way.run(call, size) }
     }
 }
 
@@ -106,7 +159,6 @@ impl Stream {
     }
 
     /// The first element, once the work so far is done.
-    #[cfg_attr(not(feature = "cuda"), allow(dead_code))]
     pub(crate) unsafe fn read<T: Element>(&self, source: Operand<T>) -> Result<T> {
         let mut value = T::default();
         let download = Transfer::run(

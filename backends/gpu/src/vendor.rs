@@ -6,9 +6,9 @@ use crate::status::Codes;
 use crate::{Stream, blas, generators};
 use mathmux_api::Table;
 use mathmux_api::random::vendor::Algorithm;
-use mathmux_loader::{Flags, Places, Symbols};
+use mathmux_loader::{Flags, Places, Search, Symbols, System};
 use std::ffi::{c_int, c_void};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 /// A library's opaque handle.
 pub(crate) type Handle = *mut c_void;
@@ -50,9 +50,56 @@ pub(crate) struct Generation {
     pub supports: fn(architecture: &str) -> bool,
 }
 
-/// A library's usual name, the stems of the files that may hold it, and their major versions.
+/// The files that may hold one of a generation's libraries.
 #[derive(Clone, Copy)]
-pub(crate) struct File(pub &'static str, pub &'static [&'static str], pub &'static [u32]);
+pub(crate) struct File {
+    /// The library's usual name.
+    pub name: &'static str,
+    /// On Linux: the stems of the files, and their major versions.
+    pub stems: &'static [&'static str],
+    pub versions: &'static [u32],
+    /// On Windows, where names follow no one rule: a pattern for the file.
+    pub dll: &'static str,
+    /// Patterns for files to open first, because it asks for them by name and the system would
+    /// not find them.
+    pub companions: &'static [&'static str],
+}
+
+impl File {
+    pub const fn new(
+        name: &'static str,
+        stems: &'static [&'static str],
+        versions: &'static [u32],
+        dll: &'static str,
+    ) -> File {
+        File { name, stems, versions, dll, companions: &[] }
+    }
+
+    pub const fn with(self, companions: &'static [&'static str]) -> File {
+        File { companions, ..self }
+    }
+
+    /// The candidates, in order of preference.
+    pub fn find(&self, search: &Search) -> Vec<PathBuf> {
+        match search.system() {
+            System::Windows => search.find_named(&[self.dll]),
+            _ => search.find(self.stems, self.versions),
+        }
+    }
+
+    /// The companions of the candidate at `path`: those beside it, or else the first elsewhere.
+    pub fn find_companions(&self, search: &Search, path: &Path) -> Vec<PathBuf> {
+        let nearest = |pattern: &&str| {
+            let (beside, mut elsewhere): (Vec<_>, Vec<_>) = search
+                .find_named(&[pattern])
+                .into_iter()
+                .partition(|file| file.parent() == path.parent());
+            elsewhere.truncate(1);
+            if beside.is_empty() { elsewhere } else { beside }
+        };
+        self.companions.iter().flat_map(nearest).collect()
+    }
+}
 
 /// Asks a library for its version.
 pub(crate) type Version = fn(&dyn Symbols) -> Option<String>;
@@ -72,6 +119,8 @@ pub(crate) struct Blas {
     pub trmm_symbol: fn(&dyn Symbols) -> fn(&str) -> String,
     /// Binds the routines whose arguments are the vendor's own.
     pub bind_own: fn(&mut Table<Stream>, &dyn Symbols),
+    /// The most problems that one call of a batched function may get, the solver's included.
+    pub largest_batch: usize,
     /// The mode that the handle is set to, to be repeatable and IEEE.
     pub mode: c_int,
     /// The mode in which `f32` products may use TF32.
@@ -128,6 +177,19 @@ impl Vendor {
         generators::load(self, libraries.rand)?;
         (self.rand.version)(libraries.rand);
         Compiler::load(self, libraries.compiler).map(drop)
+    }
+
+    /// The files that a system would open for one generation, such as `CUDA 13`, in the installation
+    /// or Python environment at `root`. Each library's companions come before it.
+    pub fn files_within(&self, generation: &str, system: System, root: &Path) -> Vec<PathBuf> {
+        let search = Search::within(system, root, &self.places);
+        let named = self.generations.iter().filter(|known| known.name == generation);
+        let libraries = named.flat_map(|g| [g.runtime, g.blas, g.solver, g.rand, g.compiler]);
+        let with_companions = |file: File| {
+            let path = file.find(&search).into_iter().next()?;
+            Some([file.find_companions(&search, &path), vec![path]].concat())
+        };
+        libraries.filter_map(with_companions).flatten().collect()
     }
 }
 

@@ -80,12 +80,24 @@ fn both_forms<T: Element, U: Element>(cublas: &mut Functions<'_>) {
     gemm_mixed::<T, U, Batched<GemmMixed<T, U>>>(cublas);
 }
 
+/// Whether this GPU takes a product of these types. Older ones refuse it only when it is called.
+fn can_multiply(stream: &Stream, input: ElementType, output: ElementType) -> bool {
+    let capability = super::runtime::capability(&stream.gpu.hardware.architecture);
+    match input {
+        ElementType::Bf16 => capability >= 75,
+        ElementType::I8 => {
+            capability >= 61 && [input, output].iter().all(|&ty| map::is_usable(stream, ty))
+        }
+        _ => true,
+    }
+}
+
 fn gemm_mixed<T: Element, U: Element, C: Call + Borrow<GemmMixed<T, U>>>(
     cublas: &mut Functions<'_>,
 ) {
     cublas.bind_prepared(
         "cublasGemmStridedBatchedEx",
-        |stream| T::TYPE != ElementType::I8 || [T::TYPE, U::TYPE].iter().all(|&ty| map::is_usable(stream, ty)),
+        |stream| can_multiply(stream, T::TYPE, U::TYPE),
         |stream, call: &C, launch| {
             let run = |GemmMixed { op_a, op_b, alpha, beta, a, b, c }: GemmMixed<T, U>| {
                 let (input, output) = (|| Plain(data_type(T::TYPE)), Plain(data_type(U::TYPE)));

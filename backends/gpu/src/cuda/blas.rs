@@ -28,6 +28,7 @@ pub(super) const BLAS: Blas = Blas {
     batch_symbol: |name| format!("cublas{}StridedBatched", capitalized(name)),
     trmm_symbol: |_| str::to_owned,
     bind_own: super::batches::bind,
+    largest_batch: usize::MAX,
     mode: DEFAULT_MATH | FULL_PRECISION_SUMS,
     tf32_mode: TF32_MATH | FULL_PRECISION_SUMS,
     check: |_, _| Ok(None),

@@ -11,14 +11,14 @@ use crate::Vendor;
 use crate::vendor::{File, Generation};
 use mathmux_loader::Places;
 
-const DRIVER: File = File("CUDA driver", &["cuda"], &[1]);
+const DRIVER: File = File::new("CUDA driver", &["cuda"], &[1], "nvcuda.dll");
 
 /// The CUDA backend.
 pub static CUDA: Vendor = Vendor {
     name: "cuda",
     places: Places {
         variables: &["CUDA_HOME", "CUDA_PATH"],
-        wheels: &["nvidia/*/lib"],
+        wheels: &["nvidia/*/lib", "nvidia/*/bin", "nvidia/*/bin/*"],
         roots: &["/usr/local/cuda", "/usr/local/cuda-*", "/opt/cuda"],
         preferred: &[],
     },
@@ -30,20 +30,25 @@ pub static CUDA: Vendor = Vendor {
         Generation {
             name: "CUDA 13",
             runtime: DRIVER,
-            blas: File("cuBLAS", &["cublas"], &[13]),
-            solver: File("cuSOLVER", &["cusolver"], &[12]),
-            rand: File("cuRAND", &["curand"], &[10]),
-            compiler: File("NVRTC", &["nvrtc"], &[13]),
+            blas: File::new("cuBLAS", &["cublas"], &[13], "cublas64_13.dll"),
+            solver: File::new("cuSOLVER", &["cusolver"], &[12], "cusolver64_12.dll"),
+            rand: File::new("cuRAND", &["curand"], &[11, 10], "curand64_1[01].dll"),
+            // The wheels of NVRTC 13.0 have no run path that leads to their built-ins.
+            compiler: File::new("NVRTC", &["nvrtc"], &[13], "nvrtc64_130_0.dll")
+                .with(&["libnvrtc-builtins.so.13.*", "nvrtc-builtins64_13?.dll"]),
             oldest_runtime: 13_000,
             supports: |architecture| runtime::capability(architecture) >= 75,
         },
         Generation {
             name: "CUDA 12",
             runtime: DRIVER,
-            blas: File("cuBLAS", &["cublas"], &[12]),
-            solver: File("cuSOLVER", &["cusolver"], &[11]),
-            rand: File("cuRAND", &["curand"], &[10]),
-            compiler: File("NVRTC", &["nvrtc"], &[12]),
+            blas: File::new("cuBLAS", &["cublas"], &[12], "cublas64_12.dll"),
+            // Each lies in a wheel of its own.
+            solver: File::new("cuSOLVER", &["cusolver"], &[11], "cusolver64_11.dll")
+                .with(&["nvJitLink_120_0.dll", "cusparse64_12.dll"]),
+            rand: File::new("cuRAND", &["curand"], &[10], "curand64_10.dll"),
+            compiler: File::new("NVRTC", &["nvrtc"], &[12], "nvrtc64_120_0.dll")
+                .with(&["libnvrtc-builtins.so.12.*", "nvrtc-builtins64_12?.dll"]),
             oldest_runtime: 12_000,
             supports: |architecture| runtime::capability(architecture) >= 50,
         },

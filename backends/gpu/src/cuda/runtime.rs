@@ -43,6 +43,26 @@ const HOST_MEMORY: c_int = 1;
 const DEVICE_MEMORY: c_int = 2;
 const STUB_LIBRARY: Status = 34;
 
+/// The statuses after which the context cannot be used again.
+const STICKY: &[(&str, Status)] = &[
+    ("CUDA_ERROR_ECC_UNCORRECTABLE", 214),
+    ("CUDA_ERROR_NVLINK_UNCORRECTABLE", 220),
+    ("CUDA_ERROR_CONTAINED", 226),
+    ("CUDA_ERROR_ILLEGAL_ADDRESS", 700),
+    ("CUDA_ERROR_LAUNCH_TIMEOUT", 702),
+    ("CUDA_ERROR_CONTEXT_IS_DESTROYED", 709),
+    ("CUDA_ERROR_ASSERT", 710),
+    ("CUDA_ERROR_HARDWARE_STACK_ERROR", 714),
+    ("CUDA_ERROR_ILLEGAL_INSTRUCTION", 715),
+    ("CUDA_ERROR_MISALIGNED_ADDRESS", 716),
+    ("CUDA_ERROR_INVALID_ADDRESS_SPACE", 717),
+    ("CUDA_ERROR_INVALID_PC", 718),
+    ("CUDA_ERROR_LAUNCH_FAILED", 719),
+    ("CUDA_ERROR_TENSOR_MEMORY_LEAK", 721),
+    ("CUDA_ERROR_MPS_CLIENT_TERMINATED", 810),
+    ("CUDA_ERROR_EXTERNAL_DEVICE", 911),
+];
+
 functions! {
     struct Cuda {
         cuGetErrorString(Status, *mut *const c_char) -> Status;
@@ -112,6 +132,10 @@ impl Driver for Cuda {
         }
     }
 
+    fn is_sticky(&self, status: Status) -> bool {
+        STICKY.iter().any(|&(_, sticky)| sticky == status)
+    }
+
     fn version_text(&self, version: c_int) -> String {
         format!("{}.{}", version / 1000, version % 1000 / 10)
     }
@@ -168,7 +192,7 @@ impl Driver for Cuda {
 }
 
 pub(super) fn constants() -> Vec<(&'static str, i64)> {
-    vec![
+    let mut all = vec![
         ("CU_STREAM_NON_BLOCKING", runtime::STREAM_NON_BLOCKING.into()),
         ("CU_EVENT_DISABLE_TIMING", runtime::EVENT_DISABLE_TIMING.into()),
         ("CUDA_ERROR_OUT_OF_MEMORY", runtime::OUT_OF_MEMORY.into()),
@@ -184,5 +208,7 @@ pub(super) fn constants() -> Vec<(&'static str, i64)> {
         ("offsetof(CUDA_MEMCPY2D, dstDevice)", offset_of!(Copy2d, target.device) as i64),
         ("offsetof(CUDA_MEMCPY2D, dstPitch)", offset_of!(Copy2d, target.pitch) as i64),
         ("offsetof(CUDA_MEMCPY2D, Height)", offset_of!(Copy2d, height) as i64),
-    ]
+    ];
+    all.extend(STICKY.iter().map(|&(name, status)| (name, status.into())));
+    all
 }

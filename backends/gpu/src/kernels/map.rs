@@ -11,7 +11,7 @@ use std::ffi::CStr;
 
 pub(super) static FAMILY: Family = Family {
     name: "map",
-    source: concat!(include_str!("map.cu"), include_str!("survey.cu")),
+    source: concat!(include_str!("map.cu"), include_str!("survey.cu"), include_str!("guards.cu")),
     definitions: super::survey::definitions,
     samples: || ElementType::ALL.iter().map(|&ty| (ty, 0)).collect(),
     prove,
@@ -49,7 +49,6 @@ pub(super) fn register(table: &mut Table<Stream>) {
 }
 
 /// Whether [`assign`] works for a type, and for `u64` [`addresses`] too.
-#[cfg_attr(not(feature = "cuda"), allow(dead_code))]
 pub(crate) fn is_usable(stream: &Stream, ty: ElementType) -> bool {
     stream.gpu.modules.is_usable(stream, &FAMILY, ty, 0)
 }
@@ -69,7 +68,6 @@ pub(crate) unsafe fn assign(stream: &Stream, source: View, target: View) -> Resu
 ///
 /// # Safety
 /// As for [`assign`].
-#[cfg_attr(not(feature = "cuda"), allow(dead_code))]
 pub(crate) unsafe fn assign_triangle<T: Scalar>(
     stream: &Stream,
     uplo: Uplo,

@@ -6,8 +6,10 @@
 mod cache;
 mod compiler;
 mod elementwise;
+pub(crate) mod guards;
 pub(crate) mod map;
 mod modules;
+pub(crate) mod panel;
 mod proof;
 mod random;
 mod reduce;
@@ -20,6 +22,8 @@ use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 pub use compiler::Compiler;
+#[cfg(feature = "cuda")]
+pub(crate) use compiler::Portable;
 pub(crate) use compiler::Toolchain;
 pub(crate) use modules::{Launch, Module, Modules};
 
@@ -42,6 +46,7 @@ const FAMILIES: &[&Family] = &[
     &small::FAMILY,
     &small::CHOLESKY,
     &small::LU,
+    &panel::FAMILY,
     &elementwise::ARITHMETIC,
     &elementwise::CONVERT,
     &elementwise::FOLD,

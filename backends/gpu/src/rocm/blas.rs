@@ -32,6 +32,8 @@ pub(super) const BLAS: Blas = Blas {
         None => str::to_owned,
     },
     bind_own: super::batches::bind,
+    // The batch lies along an axis of the grid, and a launch that is too long fails unnoticed.
+    largest_batch: 65_535,
     // Atomics, on by default before rocBLAS 5, make sums differ from run to run.
     mode: 0,
     tf32_mode: 0,

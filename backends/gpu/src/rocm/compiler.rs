@@ -9,4 +9,5 @@ pub(super) const TOOLCHAIN: Toolchain = Toolchain {
         "-fno-gpu-flush-denormals-to-zero",
         "-fhip-fp32-correctly-rounded-divide-sqrt",
     ],
+    portable: |_| None,
 };

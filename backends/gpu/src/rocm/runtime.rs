@@ -42,9 +42,20 @@ const NAME_BYTES: usize = 256;
 /// What `hipGetErrorString` says of a code that it does not know.
 const UNKNOWN: [&str; 2] = ["hipErrorUnknown", "unknown error"];
 
+/// The statuses after which the device cannot be used again.
+const STICKY: &[(&str, Status)] = &[
+    ("hipErrorECCNotCorrectable", 214),
+    ("hipErrorIllegalAddress", 700),
+    ("hipErrorLaunchTimeOut", 702),
+    ("hipErrorContextIsDestroyed", 709),
+    ("hipErrorAssert", 710),
+    ("hipErrorLaunchFailure", 719),
+];
+
 functions! {
     struct Hip {
         hipGetErrorString(Status) -> *const c_char;
+        hipGetLastError() -> Status;
         hipGetDeviceProperties(*mut c_void, c_int) -> Status;
         hipGetDevice(*mut c_int) -> Status;
         hipSetDevice(c_int) -> Status;
@@ -81,6 +92,16 @@ impl Driver for Hip {
         // SAFETY: the call takes any code and returns a C string.
         unsafe { text((self.hipGetErrorString)(status)) }
             .filter(|words| !UNKNOWN.contains(&&**words))
+    }
+
+    fn is_sticky(&self, status: Status) -> bool {
+        STICKY.iter().any(|&(_, sticky)| sticky == status)
+    }
+
+    /// HIP 7 keeps a failure until it is asked for, and rocRAND would take it for its own.
+    fn clear_last_error(&self) {
+        // SAFETY: the call takes no arguments, and resets only this thread's status.
+        unsafe { (self.hipGetLastError)() };
     }
 
     fn version_text(&self, version: c_int) -> String {
@@ -138,7 +159,7 @@ impl Driver for Hip {
 }
 
 pub(super) fn constants() -> Vec<(&'static str, i64)> {
-    vec![
+    let mut all = vec![
         ("hipStreamNonBlocking", runtime::STREAM_NON_BLOCKING.into()),
         ("hipEventDisableTiming", runtime::EVENT_DISABLE_TIMING.into()),
         ("hipErrorOutOfMemory", runtime::OUT_OF_MEMORY.into()),
@@ -148,5 +169,7 @@ pub(super) fn constants() -> Vec<(&'static str, i64)> {
         ("hipMemcpyDeviceToDevice", kind(Direction::Within).into()),
         ("offsetof(hipDeviceProp_t, name) + sizeof(hipDeviceProp_t::name)", NAME_BYTES as i64),
         ("sizeof(hipDeviceProp_t) > 8192 ? 0 : 8192", PROPERTIES_BYTES as i64),
-    ]
+    ];
+    all.extend(STICKY.iter().map(|&(name, status)| (name, status.into())));
+    all
 }

@@ -1,16 +1,24 @@
 //! rocSOLVER, which uses the rocBLAS handle and keeps its workspace there.
+//!
+//! These are never bound, and compositions serve in their place:
+//!
+//! - `potri` multiplies by workspace that it has not cleared.
+//! - `getri` takes too little workspace at orders 255, 383 and so on.
+//! - `syevdx` writes `n` columns of vectors, however few were asked for.
 
 use super::blas::version;
 use crate::Stream;
 use crate::blas::Functions;
+use crate::kernels::guards::{flush_negligible, keeping_nan};
 use crate::kernels::survey::{can_balance, without_overflow};
 use crate::vendor::Solver;
 use mathmux_api::calls::*;
 use mathmux_api::factors::Vectors;
 use mathmux_api::{Batched, Scalar, Side, Table, for_types};
-use mathmux_loader::{Plain, Renamed, Stride, Symbols, bind};
+use mathmux_loader::{Plain, Renamed, Signature, Stride, Symbols, bind};
 use std::borrow::Borrow;
 use std::ffi::c_int;
+use std::ops::Range;
 
 pub(super) const SOLVER: Solver = Solver { version: |symbols| version(symbols, "rocsolver"), bind };
 
@@ -22,7 +30,38 @@ const NO_SINGULAR_VECTORS: c_int = 194;
 const OUT_OF_PLACE: c_int = 201;
 const EIGENVECTORS: c_int = 211;
 const NO_EIGENVECTORS: c_int = 213;
-const RANGE_OF_INDICES: c_int = 233;
+
+/// Routines whose kernels lack a barrier and now and then give wrong results, with the versions
+/// that do so. Their batches do too. 3.26 is of ROCm 6.2, and 3.33 to 3.35 are of ROCm 7.12 to 7.14.
+const RACES: [(&str, Range<[u32; 2]>); 4] = [
+    ("potrf", [3, 26]..[3, 34]),
+    ("getrf", [0, 0]..[3, 33]),
+    ("sytrf", [0, 0]..[3, 34]),
+    ("trtri", [0, 0]..[3, 35]),
+];
+
+/// The library's functions, but for those that race in its version.
+struct WithoutRaces<'a> {
+    symbols: &'a dyn Symbols,
+    /// Major and minor. A library that does not say is taken to have every race.
+    version: Option<[u32; 2]>,
+}
+
+impl Symbols for WithoutRaces<'_> {
+    fn address(&self, name: &str, signature: Signature) -> Option<usize> {
+        // Looked up first, so that the test against the headers sees every function.
+        let address = self.symbols.address(name, signature)?;
+        let races = RACES.iter().any(|(routine, versions)| {
+            name.contains(routine) && self.version.is_none_or(|version| versions.contains(&version))
+        });
+        (!races).then_some(address)
+    }
+}
+
+fn major_and_minor(version: &str) -> Option<[u32; 2]> {
+    let mut numbers = version.split('.').map(|number| number.parse().ok());
+    Some([numbers.next()??, numbers.next()??])
+}
 
 pub(super) fn constants() -> Vec<(&'static str, i64)> {
     let named = [
@@ -34,18 +73,18 @@ pub(super) fn constants() -> Vec<(&'static str, i64)> {
         ("rocblas_outofplace", OUT_OF_PLACE),
         ("rocblas_evect_original", EIGENVECTORS),
         ("rocblas_evect_none", NO_EIGENVECTORS),
-        ("rocblas_erange_index", RANGE_OF_INDICES),
     ];
     named.map(|(name, value)| (name, value.into())).to_vec()
 }
 
 fn bind(table: &mut Table<Stream>, symbols: &dyn Symbols) -> Result<(), String> {
-    let symbols = &Renamed(symbols, |name: &str| format!("rocsolver_{name}"));
+    let version = (SOLVER.version)(symbols).as_deref().and_then(major_and_minor);
+    let sound = WithoutRaces { symbols, version };
+    let symbols = &Renamed(&sound, |name: &str| format!("rocsolver_{name}"));
     let solver = &mut Functions::new(table, symbols);
     bind! { solver;
         scalar Potrf { uplo, a, info } "?potrf" (uplo, a.rows(), a, a.ld(), info);
         scalar Potrs { uplo, a, b } "?potrs" (uplo, a.rows(), b.cols(), a, a.ld(), b, b.ld());
-        scalar Getrf { a, pivots, info } "?getrf" (a.rows(), a.cols(), a, a.ld(), pivots, info);
         scalar Getrs { op, a, pivots, b } "?getrs" (op, a.rows(), b.cols(), a, a.ld(), pivots, b, b.ld());
         scalar Sytrf { uplo, a, pivots, info } "?sytrf" (uplo, a.rows(), a, a.ld(), pivots, info);
         real Hetrf { uplo, a, pivots, info } "?sytrf" (uplo, a.rows(), a, a.ld(), pivots, info);
@@ -58,16 +97,66 @@ fn bind(table: &mut Table<Stream>, symbols: &dyn Symbols) -> Result<(), String> 
         scalar Potrf { uplo, a, info } "?potrf_strided_batched" (uplo, a.rows(), a, a.ld(), Stride(*a), info, a.count());
         scalar Potrs { uplo, a, b } "?potrs_strided_batched"
             (uplo, a.rows(), b.cols(), a, a.ld(), Stride(*a), b, b.ld(), Stride(*b), b.count());
-        scalar Getrf { a, pivots, info } "?getrf_strided_batched"
-            (a.rows(), a.cols(), a, a.ld(), Stride(*a), pivots, Stride(*pivots), info, a.count());
         scalar Getrs { op, a, pivots, b } "?getrs_strided_batched"
             (op, a.rows(), b.cols(), a, a.ld(), Stride(*a), pivots, Stride(*pivots), b, b.ld(), Stride(*b), b.count());
     }
     for_types!(T in scalar => {
+        lu::<T>(solver);
+        eigen::<T>(solver);
         reductions::<T>(solver);
         with_spare_memory::<T>(solver);
     });
     Ok(())
+}
+
+fn lu<T: Scalar>(solver: &mut Functions<'_>) {
+    solver.bind_prepared(
+        "?getrf",
+        |_| true,
+        |stream, &Getrf::<T> { a, pivots, info }, launch| {
+            // SAFETY: a valid call's matrix is writable device memory.
+            unsafe {
+                keeping_nan(stream, a, &|| launch((a.rows(), a.cols(), a, a.ld(), pivots, info)))
+            }
+        },
+    );
+    solver.bind_prepared(
+        "?getrf_strided_batched",
+        |_| true,
+        |stream, &Batched(call), launch| {
+            let Getrf::<T> { a, pivots, info } = call;
+            let (m, n, step) = (a.rows(), a.cols(), Stride(*pivots));
+            let arguments = (m, n, a, a.ld(), Stride(*a), pivots, step, info, a.count());
+            // SAFETY: as above.
+            unsafe { keeping_nan(stream, a, &|| launch(arguments)) }
+        },
+    );
+}
+
+fn eigen<T: Scalar>(solver: &mut Functions<'_>) {
+    solver.bind_prepared(
+        "?{sy|he}evd",
+        |_| true,
+        |stream, &call, launch| {
+            let Heevd::<T> { uplo, vectors, a, w, info } = call;
+            let (_memory, e) = stream.pool.matrices::<T::Real>(w.shape)?;
+            // SAFETY: a valid call's matrix is writable device memory.
+            unsafe { flush_negligible(stream, uplo, a)? };
+            launch((eigen_job(vectors), uplo, a.rows(), a, a.ld(), w, e, info))
+        },
+    );
+    solver.bind_prepared(
+        "?{sy|he}evd_strided_batched",
+        |_| true,
+        |stream, &Batched(call), launch| {
+            let Heevd::<T> { uplo, vectors, a, w, info } = call;
+            let (_memory, e) = stream.pool.matrices::<T::Real>(w.shape)?;
+            // SAFETY: as above.
+            unsafe { flush_negligible(stream, uplo, a)? };
+            let (job, n, count) = (eigen_job(vectors), a.rows(), a.count());
+            launch((job, uplo, n, a, a.ld(), Stride(*a), w, Stride(*w), e, Stride(*e), info, count))
+        },
+    );
 }
 
 fn reductions<T: Scalar>(solver: &mut Functions<'_>) {
@@ -104,22 +193,11 @@ fn with_spare_memory<T: Scalar>(solver: &mut Functions<'_>) {
         )*};
     }
     lines! { stream;
-        "?potri" Potri::<T> { uplo, a }, info = stream.pool.matrices::<i32>([1; 3]) => (uplo, a.rows(), a, a.ld(), info);
         "?trtri" Trtri::<T> { uplo, diag, a }, info = stream.pool.matrices::<i32>([1; 3]) => (uplo, diag, a.rows(), a, a.ld(), info);
-        "?getri" Getri::<T> { a, pivots }, info = stream.pool.matrices::<i32>([1; 3]) => (a.rows(), a, a.ld(), pivots, info);
-        "?getri_strided_batched" Batched(Getri::<T> { a, pivots }), info = stream.pool.matrices::<i32>([a.count(), 1, 1])
-            => (a.rows(), a, a.ld(), Stride(*a), pivots, Stride(*pivots), info, a.count());
         "?{or|un}mqr" Unmqr::<T> { side, op, a, tau, c }, a = stream.copy_of(a), tau = stream.copy_of(tau)
             => (side, op, c.rows(), c.cols(), tau.rows(), a, a.ld(), tau, c, c.ld());
         "?{or|un}mtr" Unmtr::<T> { side, uplo, op, a, tau, c }, a = stream.copy_of(a), tau = stream.copy_of(tau)
             => (side, uplo, op, c.rows(), c.cols(), a, a.ld(), tau, c, c.ld());
-        "?{sy|he}evd" Heevd::<T> { uplo, vectors, a, w, info }, e = stream.pool.matrices::<T::Real>(w.shape)
-            => (eigen_job(vectors), uplo, a.rows(), a, a.ld(), w, e, info);
-        "?{sy|he}evd_strided_batched" Batched(Heevd::<T> { uplo, vectors, a, w, info }), e = stream.pool.matrices::<T::Real>(w.shape)
-            => (eigen_job(vectors), uplo, a.rows(), a, a.ld(), Stride(*a), w, Stride(*w), e, Stride(*e), info, a.count());
-        "?{sy|he}evdx" Heevdx::<T> { uplo, first, a, w, z, info }, found = stream.pool.matrices::<i32>([1; 3])
-            => (eigen_job(true), Plain(RANGE_OF_INDICES), uplo, a.rows(), a, a.ld(), Plain(T::Real::default()), Plain(T::Real::default()),
-                first + 1, first + z.cols(), found, w, z, z.ld(), info);
         "?gesvd" Gesvd::<T> { vectors, a, s, u, vh, info }, e = stream.pool.matrices::<T::Real>(s.shape)
             => (singular_job(vectors), singular_job(vectors), a.rows(), a.cols(), a, a.ld(), s, u, u.ld(), vh, vh.ld(), e, Plain(OUT_OF_PLACE), info);
     }

@@ -5,6 +5,7 @@
 use super::{Library, bare, on_triangle};
 use crate::Stream;
 use crate::blas::Functions;
+use crate::kernels::guards::keeping_nan;
 use crate::kernels::map;
 use crate::kernels::survey::{can_balance, without_overflow};
 use crate::memory::Scratch;
@@ -52,10 +53,13 @@ pub(in crate::cuda) fn bind_cublas<T: Scalar>(cublas: &mut Functions<'_>) {
         |stream, &Batched(call @ Getrf::<T> { a, pivots, info }), launch| {
             let addresses = map::addresses(stream, *a)?;
             let run = || launch((a.rows(), list::<T>(&addresses), a.ld(), pivots, info, a.count()));
-            match T::TYPE.is_complex() {
-                // SAFETY: the call is valid.
-                true => unsafe { without_overflow(stream, &call, &run) },
-                false => run(),
+            // SAFETY: the call is valid.
+            unsafe {
+                match T::TYPE.is_complex() {
+                    // This too leaves NaN on the diagonal of a matrix that held any.
+                    true => without_overflow(stream, &call, &run),
+                    false => keeping_nan(stream, a, &run),
+                }
             }
         },
     );

@@ -1,11 +1,15 @@
 //! cuSOLVER's factorizations.
 
+use super::limits::{LARGEST_ORDER, MOST_INDEFINITE_SIDES, MOST_SIDES, by_columns};
 use super::{Library, Step, bare, narrow, on_triangle, ty, wide};
 use crate::Stream;
+use crate::kernels::guards::{flush_negligible, keeping_nan};
 use crate::kernels::map;
 use crate::kernels::survey::{can_balance, without_overflow};
 use mathmux_api::calls::*;
-use mathmux_api::{Accelerator, Diag, Direction, Operand, Result, Scalar, Transfer, Uplo};
+use mathmux_api::{
+    Accelerator, Diag, Direction, Op, Operand, Result, Scalar, Side, Transfer, Uplo,
+};
 use mathmux_loader::{Plain, Width};
 
 pub(super) fn bind<T: Scalar>(library: &mut Library<'_>) {
@@ -114,17 +118,18 @@ fn triangles<T: Scalar>(l: &mut Library<'_>) {
     });
 }
 
-/// Copies integers between widths, by moving their low halves.
+/// Copies as much of each element as both types have: an integer's low half, or a real part.
 ///
 /// # Safety
 /// Both are dense device vectors of one length, and the target is writable.
-unsafe fn copy_low_halves<A: mathmux_api::Element, B: mathmux_api::Element>(
+pub(super) unsafe fn copy_leading_bytes<A: mathmux_api::Element, B: mathmux_api::Element>(
     stream: &Stream,
     source: Operand<A>,
     target: Operand<B>,
 ) -> Result<()> {
     let (source_pitch, target_pitch, height) = (size_of::<A>(), size_of::<B>(), source.rows());
-    let run = Transfer::run(Direction::Within, source.origin, target.origin, 4);
+    let width = source_pitch.min(target_pitch);
+    let run = Transfer::run(Direction::Within, source.origin, target.origin, width);
     // SAFETY: passed on from the caller.
     unsafe { stream.transfer(Transfer { source_pitch, target_pitch, height, ..run }) }
 }
@@ -141,7 +146,7 @@ unsafe fn with_wide_pivots(
 ) -> Result<()> {
     let (_memory, wide) = stream.pool.matrices::<i64>(pivots.shape)?;
     // SAFETY: the caller vouches for the pivots, and the wide ones are new.
-    run(wide).and_then(|()| unsafe { copy_low_halves(stream, wide, pivots) })
+    run(wide).and_then(|()| unsafe { copy_leading_bytes(stream, wide, pivots) })
 }
 
 fn lu<T: Scalar>(l: &mut Library<'_>) {
@@ -187,7 +192,9 @@ fn lu<T: Scalar>(l: &mut Library<'_>) {
         factor,
         |_| true,
         |step, stream, &call: &Getrf<T>| unsafe {
-            with_wide_pivots(stream, call.pivots, &|wide| step.run(stream, &Wide(call, wide)))
+            with_wide_pivots(stream, call.pivots, &|wide| {
+                keeping_nan(stream, call.a, &|| step.run(stream, &Wide(call, wide)))
+            })
         },
     );
 
@@ -215,9 +222,9 @@ fn lu<T: Scalar>(l: &mut Library<'_>) {
             // SAFETY: the call is valid, and the wide pivots are new.
             unsafe {
                 stream.zero(wide.origin, wide.len() * size_of::<i64>())?;
-                copy_low_halves(stream, call.pivots, wide)?;
+                copy_leading_bytes(stream, call.pivots, wide)?;
             }
-            step.run(stream, &Wide(call, wide))
+            by_columns(call.b, MOST_SIDES, |b| step.run(stream, &Wide(Getrs { b, ..call }, wide)))
         },
     );
 }
@@ -270,7 +277,9 @@ fn indefinite<T: Scalar>(l: &mut Library<'_>) {
                 // SAFETY: the call is valid.
                 |step, stream, &call: &$Solve<T>| unsafe {
                     with_uploaded_pivots(stream, call.pivots, &|wide| {
-                        step.run(stream, &Wide(call, wide))
+                        by_columns(call.b, MOST_INDEFINITE_SIDES, |b| {
+                            step.run(stream, &Wide($Solve { b, ..call }, wide))
+                        })
                     })
                 },
             );
@@ -301,23 +310,53 @@ fn indefinite<T: Scalar>(l: &mut Library<'_>) {
         solve,
         |_| true,
         |step, stream, &call: &Hetrs<T>| unsafe {
-            with_uploaded_pivots(stream, call.pivots, &|wide| step.run(stream, &Wide(call, wide)))
+            with_uploaded_pivots(stream, call.pivots, &|wide| {
+                by_columns(call.b, MOST_INDEFINITE_SIDES, |b| {
+                    step.run(stream, &Wide(Hetrs { b, ..call }, wide))
+                })
+            })
         },
     );
 }
 
+/// `geqrf` wants 1024 elements of workspace for each column, so a very wide matrix is factored as
+/// its leading square, whose reflectors are then applied to the rest.
+fn qr_by_leading_square<T: Scalar>(
+    factor: &Step<Geqrf<T>>,
+    apply: Option<&Step<Unmqr<T>>>,
+    stream: &Stream,
+    call: &Geqrf<T>,
+) -> Result<()> {
+    let (Geqrf { a: whole, tau }, [m, n, _]) = (*call, call.a.shape);
+    let is_wide = n > LARGEST_ORDER && m <= LARGEST_ORDER && whole.ld() <= Width::Narrow.limit();
+    let Some(apply) = apply.filter(|_| is_wide) else { return factor.run(stream, call) };
+    let (a, side, op) = (whole.block(0, 0, m, m), Side::Left, Op::adjoint(T::TYPE));
+    factor.run(stream, &Geqrf { a, tau })?;
+    // `unmqr` takes about `m + 512` elements for each column.
+    let most = (1 << 27) / (m + 512);
+    by_columns(whole.block(0, m, m, n - m), most, |c| {
+        apply.run(stream, &Unmqr { side, op, a, tau, c })
+    })
+}
+
 fn reflectors<T: Scalar>(l: &mut Library<'_>) {
-    l.add(wide! { l, "Xgeqrf", |Geqrf::<T> { a, tau }, s|
+    let factor = wide! { l, "Xgeqrf", |Geqrf::<T> { a, tau }, s|
         (s.params(), a.rows(), a.cols(), ty::<T>(), a, a.ld(), ty::<T>(), tau, ty::<T>())
          (s.no_info())
-    });
+    };
     l.add(narrow! { l, "!{or|un}gqr", |
         Ungqr::<T> { a, tau }, s| (a.rows(), a.cols(), tau.rows(), a, a.ld(), tau) (s.no_info())
     });
-    l.add(narrow! { l, "!{or|un}mqr", |
+    let apply = narrow! { l, "!{or|un}mqr", |
         Unmqr::<T> { side, op, a, tau, c }, s| (side, op, c.rows(), c.cols(), tau.rows(), a, a.ld(),
          tau, c, c.ld()) (s.no_info())
-    });
+    };
+    l.add(apply.as_ref().map(Step::copy));
+    l.add_with(
+        factor,
+        |_| true,
+        move |factor, stream, call| qr_by_leading_square(factor, apply.as_ref(), stream, call),
+    );
     let reduce = narrow! { l, "!{sy|he}trd", |
         Hetrd::<T> { uplo, a, d, e, tau }, s| (uplo, a.rows(), a, a.ld(), d, e, tau)
          (s.no_info())
@@ -326,7 +365,10 @@ fn reflectors<T: Scalar>(l: &mut Library<'_>) {
     l.add_with(reduce, can_balance::<T>, |step, stream, &call: &Hetrd<T>| unsafe {
         on_triangle(stream, call.uplo, call.a, &mut |a| {
             let call = Hetrd { a, ..call };
-            without_overflow(stream, &call, &|| step.run(stream, &call))
+            without_overflow(stream, &call, &|| {
+                flush_negligible(stream, call.uplo, a)?;
+                step.run(stream, &call)
+            })
         })
     });
     l.add(narrow! { l, "!{or|un}gtr", |

@@ -1,7 +1,8 @@
-//! cuSOLVER. Where it has a 64-bit interface, whose workspace sizes cannot overflow, that is used.
+//! cuSOLVER. Where it has a 64-bit interface, that is used. `limits` has the sizes that it cannot take.
 
 mod batches;
 mod factors;
+mod limits;
 mod spectra;
 
 use super::blas::{BLAS, version};
@@ -127,6 +128,11 @@ struct Function {
 struct Step<C>(Function, PhantomData<fn(&C)>);
 
 impl<C> Step<C> {
+    /// Another step by the same function.
+    fn copy(&self) -> Self {
+        Step(self.0, PhantomData)
+    }
+
     #[inline(always)]
     fn run(&self, stream: &Stream, operands: &C) -> Result<()> {
         // SAFETY: the callers were made for `C`.
@@ -139,6 +145,7 @@ struct Library<'a> {
     api: Dense,
     symbols: &'a dyn Symbols,
     table: &'a mut Table<Stream>,
+    is_of_cuda_12: bool,
 }
 
 impl Library<'_> {
@@ -209,6 +216,7 @@ impl Library<'_> {
         let run = move |stream: &Stream, call, _| unsafe { function.run(stream, call) };
         let entry = self.table.add_erased(key, Route::Vendor, run);
         (entry.limit, entry.origin) = (function.width.limit(), origin(function.routine.0));
+        limits::restrict(entry, key.routine, self.is_of_cuda_12);
     }
 
     /// Serves a call by `routine`, where the kernels that it needs beside are `usable`.
@@ -222,7 +230,8 @@ impl Library<'_> {
         let Some(step) = step else { return };
         let Function { routine: (address, _), width, .. } = step.0;
         self.table.add(Route::Vendor, move |stream, call| routine(&step, stream, call));
-        describe(self.table, C::KEY, usable, address, width);
+        let entry = describe(self.table, C::KEY, usable, address, width);
+        limits::restrict(entry, C::KEY.routine, self.is_of_cuda_12);
     }
 
     /// Serves a call by a function that may use the triangle that is not named as its workspace.
@@ -302,7 +311,9 @@ impl Function {
                 stream.pool.scratch(device_len.saturating_mul(unit))?,
                 stream.pool.scratch(size_of::<c_int>())?,
             );
-            let mut host = vec![0_u128; host_len.div_ceil(size_of::<u128>())];
+            let words = host_len.div_ceil(size_of::<u128>());
+            let mut host = mathmux_api::memory::with_capacity(words)?;
+            host.resize(words, 0_u128);
             let (device, info) = ((device.memory.cast(), device_len), info.memory.cast());
             let status = call(
                 routine,
@@ -361,8 +372,9 @@ macro_rules! bare {
 use {bare, narrow, wide};
 
 fn bind(table: &mut Table<Stream>, symbols: &dyn Symbols) -> Result<(), String> {
+    let is_of_cuda_12 = (SOLVER.version)(symbols).is_some_and(|version| version.starts_with("11."));
     let symbols = &Renamed(symbols, |name: &str| format!("cusolverDn{name}"));
-    let library = &mut Library { api: Dense::load(symbols)?, symbols, table };
+    let library = &mut Library { api: Dense::load(symbols)?, symbols, table, is_of_cuda_12 };
     for_types!(T in scalar => {
         factors::bind::<T>(library);
         spectra::bind::<T>(library);

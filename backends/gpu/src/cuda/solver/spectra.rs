@@ -1,11 +1,12 @@
 //! cuSOLVER's eigenvalues and singular values.
 
-use super::{Library, Step, ty, wide};
+use super::{Library, Step, has_kernels, ty, wide};
 use crate::Stream;
+use crate::kernels::guards::flush_negligible;
 use crate::kernels::{map, survey};
-use mathmux_api::calls::{Geev, Gesvd, Heevd, Heevdx};
+use mathmux_api::calls::{Dgmm, Geev, Gemm, Gesvd, Heevd, Heevdx, Nrm2};
 use mathmux_api::factors::Vectors;
-use mathmux_api::{Accelerator, Batched, Op, Result, Scalar};
+use mathmux_api::{Accelerator, Batched, Op, Operand, Result, Scalar, Side, View};
 use mathmux_loader::{Plain, Value};
 use std::ffi::{c_int, c_void};
 
@@ -36,16 +37,27 @@ fn letter(vectors: Vectors) -> Plain<u8> {
 struct Reporting<C, V>(C, *mut V);
 
 pub(super) fn bind<T: Scalar>(l: &mut Library<'_>) {
-    l.add(wide! { l, "Xsyevd", |Heevd::<T> { uplo, vectors, a, w, info }, s|
+    let all = wide! { l, "Xsyevd", |Heevd::<T> { uplo, vectors, a, w, info }, s|
         (s.params(), job(vectors), uplo, a.rows(), ty::<T>(), a, a.ld(), ty::<T::Real>(), w,
          ty::<T>()) (info)
-    });
+    };
+    l.add_with(
+        all,
+        |_| true,
+        |step, stream, call: &Heevd<T>| {
+            // SAFETY: a valid call's matrix is writable device memory.
+            unsafe { flush_negligible(stream, call.uplo, call.a)? };
+            step.run(stream, call)
+        },
+    );
 
     let batch = wide! { l, "XsyevBatched", |Batched(Heevd::<T> { uplo, vectors, a, w, info }), s|
         (s.params(), job(vectors), uplo, a.rows(), ty::<T>(), a, a.ld(), ty::<T::Real>(), w,
          ty::<T>()) (info) + a.count()
     };
-    l.add_with(batch, super::has_kernels::<T>, |step, stream, calls: &Batched<Heevd<T>>| {
+    l.add_with(batch, has_kernels::<T>, |step, stream, calls: &Batched<Heevd<T>>| {
+        // SAFETY: a valid call's matrices are writable device memory.
+        unsafe { flush_negligible(stream, calls.0.uplo, calls.0.a)? };
         // Its workspace grows with the count, and its indices have 32 bits.
         let most = ((1 << 26) / calls.0.a.rows().pow(2)).clamp(1, 1 << 14);
         calls.chunks(most).try_for_each(|chunk| step.run(stream, &chunk))?;
@@ -63,6 +75,8 @@ pub(super) fn bind<T: Scalar>(l: &mut Library<'_>) {
         some,
         |_| true,
         |step, stream, &call: &Heevdx<T>| {
+            // SAFETY: a valid call's matrix is writable device memory.
+            unsafe { flush_negligible(stream, call.uplo, call.a)? };
             let mut found = 0;
             step.run(stream, &Reporting(call, &raw mut found)).and(stream.sync())?;
             // SAFETY: the call is valid, and `a` has more columns than `z`.
@@ -97,15 +111,20 @@ pub(super) fn bind<T: Scalar>(l: &mut Library<'_>) {
                 .as_ref()
                 .filter(|_| call.a.cols() >= LARGE && map::is_usable(stream, T::TYPE));
             // SAFETY: the call is valid.
-            let is_done =
-                polar.map_or(Ok(false), |polar| unsafe { by_polar(polar, stream, call) })?;
-            if is_done { Ok(()) } else { by_qr.run(stream, call) }
+            match polar.map_or(Ok(false), |polar| unsafe { by_polar(polar, stream, call) }) {
+                Ok(true) => Ok(()),
+                Err(error) if error.is_device_lost() => Err(error),
+                // The QR iteration takes less memory, and does not break down.
+                _ => by_qr.run(stream, call),
+            }
         },
     );
 }
 
-/// Decomposes a copy through its polar form, and says whether the result is good. A matrix that is
-/// nearly singular is perturbed first, by an amount that the function reports.
+/// Decomposes a copy through its polar form, and says whether the result is good.
+///
+/// On an ill-conditioned matrix the function may fail, or perturb it and say so, or lose digits and
+/// say nothing. The residual tells, so the vectors are computed also when they are not wanted.
 ///
 /// # Safety
 /// The call is valid.
@@ -114,20 +133,55 @@ unsafe fn by_polar<T: Scalar>(
     stream: &Stream,
     call: &Gesvd<T>,
 ) -> Result<bool> {
-    let ([m, n, _], has_vectors, mut error) = (call.a.shape, call.vectors != Vectors::None, 0.0);
+    let ([m, n, _], has_vectors) = (call.a.shape, call.vectors != Vectors::None);
     let (_v_memory, v) = stream.pool.matrices::<T>([n, n, 1])?;
     let (_u_memory, spare) = stream.pool.matrices::<T>([m, if has_vectors { 0 } else { n }, 1])?;
+    let (vectors, u) = if has_vectors { (call.vectors, call.u) } else { (Vectors::Thin, spare) };
+    let epsilon = if size_of::<T::Real>() == 4 { f32::EPSILON.into() } else { f64::EPSILON };
+    let (tolerance, mut perturbation) = ((16.0 + 4.0 * (m as f64).sqrt()) * epsilon, 0.0);
     // SAFETY: the caller vouches for the call, and the rest is new.
     unsafe {
         let (_a_memory, a) = stream.copy_of(call.a)?;
-        let attempt = Gesvd { a, u: if has_vectors { call.u } else { spare }, vh: v, ..*call };
-        polar.run(stream, &Reporting(attempt, &raw mut error)).and(stream.sync())?;
+        let attempt = Gesvd { vectors, a, u, vh: v, ..*call };
+        polar.run(stream, &Reporting(attempt, &raw mut perturbation)).and(stream.sync())?;
         // The matrix is balanced, so its norm is at least a quarter.
-        let epsilon = if size_of::<T::Real>() == 4 { f32::EPSILON.into() } else { f64::EPSILON };
-        let is_good = error <= epsilon && stream.read(call.info)? == 0;
-        if is_good && has_vectors {
+        if perturbation > epsilon || stream.read(call.info)? != 0 {
+            return Ok(false);
+        }
+        if has_vectors {
             map::assign(stream, *v.after(Op::Adjoint), *call.vh)?;
         }
-        Ok(is_good)
+        stream.copy_matrix(call.a, a)?;
+        Ok(backward_error(stream, a, u.block(0, 0, m, n), call.s, v)? <= tolerance)
+    }
+}
+
+/// `‖a − u·diag(s)·vᴴ‖ / ‖a‖` in the Frobenius norm. It overwrites `a` and `v`.
+///
+/// # Safety
+/// The operands are dense device memory, and have the shapes of a thin SVD.
+unsafe fn backward_error<T: Scalar>(
+    stream: &Stream,
+    a: Operand<T>,
+    u: Operand<T>,
+    s: Operand<T::Real>,
+    v: Operand<T>,
+) -> Result<f64> {
+    let (_norm_memory, result) = stream.pool.matrices::<T::Real>([1; 3])?;
+    let (_x_memory, x) = stream.pool.matrices::<T>(s.shape)?;
+    let elements = Operand::<T>::new(View::dense(a.origin, T::TYPE, [a.len(), 1, 1], true));
+    let (op_b, one) = (Op::adjoint(T::TYPE), T::one());
+    // SAFETY: the caller vouches for its operands, and the rest is new. `dgmm` may work in place.
+    unsafe {
+        let norm = || -> Result<f64> {
+            stream.run(Nrm2 { x: elements, result })?;
+            Ok(stream.read(result)?.into())
+        };
+        let size = norm()?;
+        stream.zero(x.origin, x.len() * size_of::<T>())?;
+        super::factors::copy_leading_bytes(stream, s, x)?;
+        stream.run(Dgmm { side: Side::Right, a: v, x, c: v })?;
+        stream.run(Gemm { op_a: Op::None, op_b, alpha: -one, beta: one, a: u, b: v, c: a })?;
+        Ok(norm()? / size)
     }
 }

@@ -42,9 +42,13 @@ pub(crate) fn register(table: &mut Table<Stream>) {
         add::<Potrs<T>>(table, &FAMILY, only_variant, solve::potrs).largest_order = solve;
         add::<Getrs<T>>(table, &FAMILY, only_variant, solve::getrs).largest_order = solve;
         add::<Trsm<T>>(table, &FAMILY, only_variant, solve::trsm);
-        add::<Potrf<T>>(table, &CHOLESKY, |order| order as u32, factor::potrf);
+        add_cholesky::<T>(table);
         add_lu::<T>(table);
     });
+}
+
+pub(crate) fn add_cholesky<T: Scalar>(table: &mut Table<Stream>) {
+    add::<Potrf<T>>(table, &CHOLESKY, |order| order as u32, factor::potrf);
 }
 
 pub(crate) fn add_lu<T: Scalar>(table: &mut Table<Stream>) {

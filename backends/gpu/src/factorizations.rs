@@ -1,0 +1,231 @@
+//! Blocked factorizations from our [panel kernels](crate::kernels::panel) and the vendor's BLAS.
+//! They serve where the vendor's solver lacks a routine, or gets it wrong.
+//!
+//! Each function is `unsafe` because it trusts its call to be valid.
+
+use crate::Stream;
+use crate::kernels::panel::{self, Indefinite, Panels};
+use crate::kernels::{map, small};
+use mathmux_api::calls::{Combine, Gemm, Getrf, Herk, Hetrf, Potrf, Sytrf, Trsm};
+use mathmux_api::{Batched, Call, Condition, Diag, Op, Operand, Part, Real, Result, Route, Scalar};
+use mathmux_api::{Element, Side, Table, Uplo, for_types};
+use mathmux_loader::Width;
+use std::ops::Range;
+
+const CHOLESKY_PANEL: usize = 32;
+const LU_PANEL: usize = 16;
+const INDEFINITE_PANEL: usize = 32;
+
+/// A longer batch is factored in parts, which keeps every launch within the devices' limits.
+const LARGEST_BATCH: usize = 1 << 12;
+
+/// Adds them behind the entries that the table has.
+pub(crate) fn register(table: &mut Table<Stream>) {
+    // SAFETY: the table's caller vouches for each call.
+    unsafe {
+        for_types!(T in scalar => {
+            small::add_cholesky::<T>(table);
+            small::add_lu::<T>(table);
+            add::<T, _>(table, |stream, call| potrf::<T>(stream, call));
+            add::<T, _>(table, |stream, call| getrf::<T>(stream, call));
+            add::<T, _>(table, |stream, calls: &Batched<Potrf<T>>| {
+                calls.chunks(LARGEST_BATCH).try_for_each(|part| potrf(stream, &part.0))
+            });
+            add::<T, _>(table, |stream, calls: &Batched<Getrf<T>>| {
+                calls.chunks(LARGEST_BATCH).try_for_each(|part| getrf(stream, &part.0))
+            });
+            add::<T, _>(table, |stream, &Sytrf::<T> { uplo, a, pivots, info }| {
+                indefinite(stream, Op::Transpose, uplo, a, pivots, info)
+            });
+            add::<T, _>(table, |stream, &Hetrf::<T> { uplo, a, pivots, info }| {
+                indefinite(stream, Op::adjoint(T::TYPE), uplo, a, pivots, info)
+            });
+        });
+    }
+}
+
+fn add<T: Scalar, C: Call>(table: &mut Table<Stream>, routine: fn(&Stream, &C) -> Result<()>) {
+    table.add_if(Route::Composed, has_parts::<T>(), routine).limit = Width::Narrow.limit();
+}
+
+fn has_parts<T: Scalar>() -> Condition<Stream> {
+    let (gemm, trsm) = (Batched::<Gemm<T>>::KEY, Batched::<Trsm<T>>::KEY);
+    let parts = [Gemm::<T>::KEY, Trsm::<T>::KEY, Herk::<T>::KEY, Combine::<T>::KEY, gemm, trsm];
+    Condition::new(move |stream: &Stream, _| {
+        parts.iter().all(|&part| stream.can_run(part)) && panel::is_usable(stream, T::TYPE)
+    })
+}
+
+/// Two halves of the columns, of which the first is a whole number of panels.
+fn halves(columns: Range<usize>, panel: usize) -> (Range<usize>, Range<usize>) {
+    let middle = columns.start + (columns.len() / 2).next_multiple_of(panel);
+    (columns.start..middle, middle..columns.end)
+}
+
+fn block<T: Scalar>(a: Operand<T>, rows: &Range<usize>, cols: &Range<usize>) -> Operand<T> {
+    a.block(rows.start, cols.start, rows.len(), cols.len())
+}
+
+unsafe fn potrf<T: Scalar>(stream: &Stream, call: &Potrf<T>) -> Result<()> {
+    // The transpose of Uᴴ·U is L·Lᴴ for L = Uᵀ.
+    let lower = if call.uplo == Uplo::Lower { call.a } else { call.a.t() };
+    let panels = Panels::new(stream, *lower, None, call.info)?;
+    // SAFETY: the call is valid, and no column comes before these.
+    unsafe { cholesky_of_columns(stream, &panels, call, 0..lower.cols()) }
+}
+
+/// Factors a diagonal block by halves, so that most of the work is in large products.
+unsafe fn cholesky_of_columns<T: Scalar>(
+    stream: &Stream,
+    panels: &Panels<'_>,
+    call: &Potrf<T>,
+    columns: Range<usize>,
+) -> Result<()> {
+    if columns.len() <= CHOLESKY_PANEL {
+        // SAFETY: the caller has applied the earlier columns.
+        return unsafe { panels.cholesky(columns) };
+    }
+    let (Potrf { uplo, a, .. }, adjoint) = (*call, Op::adjoint(T::TYPE));
+    let (left, right) = halves(columns, CHOLESKY_PANEL);
+    let (side, op, b) = match uplo {
+        Uplo::Lower => (Side::Right, Op::None, block(a, &right, &left)),
+        Uplo::Upper => (Side::Left, adjoint, block(a, &left, &right)),
+    };
+    let (factor, rest, diag) = (block(a, &left, &left), block(a, &right, &right), Diag::NonUnit);
+    // SAFETY: the three blocks are disjoint parts of the call's triangle.
+    unsafe {
+        cholesky_of_columns(stream, panels, call, left)?;
+        stream.run_on_each(Trsm {
+            side,
+            uplo,
+            op: adjoint,
+            diag,
+            alpha: T::one(),
+            a: factor,
+            b,
+        })?;
+        subtract_square(stream, uplo, op, b, rest)?;
+        cholesky_of_columns(stream, panels, call, right)
+    }
+}
+
+/// `c -= op(a)·op(a)ᴴ` on one triangle of each matrix.
+unsafe fn subtract_square<T: Scalar>(
+    stream: &Stream,
+    uplo: Uplo,
+    op: Op,
+    a: Operand<T>,
+    c: Operand<T>,
+) -> Result<()> {
+    if c.count() == 1 {
+        let (alpha, beta) = (Real::nearest(-1.0), Real::nearest(1.0));
+        // SAFETY: the operands are disjoint blocks of a valid call's.
+        return unsafe { stream.run(Herk { uplo, op, alpha, beta, a, c }) };
+    }
+    // There is no batched `herk`.
+    let (_memory, square) = stream.pool.matrices::<T>(c.shape)?;
+    let (op_b, one, part) = (op.inverse(T::TYPE), T::one(), Part::Triangle(uplo));
+    let product = Gemm { op_a: op, op_b, alpha: one, beta: T::zero(), a, b: a, c: square };
+    // SAFETY: as above, and the square is new.
+    unsafe {
+        stream.run(Batched(product))?;
+        stream.run(Combine { part, alpha: -one, beta: one, x: square, y: c, z: c })
+    }
+}
+
+unsafe fn getrf<T: Scalar>(stream: &Stream, &Getrf { a, pivots, info }: &Getrf<T>) -> Result<()> {
+    let (panels, steps) = (Panels::new(stream, *a, Some(pivots), info)?, pivots.rows());
+    // SAFETY: the call is valid, and has a pivot for each of the leading columns.
+    unsafe {
+        lu_of_columns(stream, &panels, a, 0..steps)?;
+        if steps < a.cols() {
+            eliminate(stream, a, &(0..steps), &(steps..a.cols()))
+        } else {
+            Ok(())
+        }
+    }
+}
+
+/// Factors some columns by halves, so that most of the work is in large products.
+unsafe fn lu_of_columns<T: Scalar>(
+    stream: &Stream,
+    panels: &Panels<'_>,
+    a: Operand<T>,
+    columns: Range<usize>,
+) -> Result<()> {
+    // SAFETY: the caller has applied the earlier columns, and the left half is applied here.
+    unsafe {
+        if columns.len() <= LU_PANEL {
+            return panels.lu(columns);
+        }
+        let (left, right) = halves(columns, LU_PANEL);
+        lu_of_columns(stream, panels, a, left.clone())?;
+        eliminate(stream, a, &left, &right)?;
+        lu_of_columns(stream, panels, a, right)
+    }
+}
+
+/// Applies the factored columns `left` to the columns `right`, whose rows are already exchanged.
+unsafe fn eliminate<T: Scalar>(
+    stream: &Stream,
+    a: Operand<T>,
+    left: &Range<usize>,
+    right: &Range<usize>,
+) -> Result<()> {
+    let (op, one, below) = (Op::None, T::one(), &(left.end..a.rows()));
+    let (side, uplo, diag, b) = (Side::Left, Uplo::Lower, Diag::Unit, block(a, left, right));
+    // SAFETY: the four blocks are disjoint parts of `a`.
+    unsafe {
+        stream.run_on_each(Trsm {
+            side,
+            uplo,
+            op,
+            diag,
+            alpha: one,
+            a: block(a, left, left),
+            b,
+        })?;
+        if below.is_empty() {
+            return Ok(());
+        }
+        let (a, c) = (block(a, below, left), block(a, below, right));
+        stream.run_on_each(Gemm { op_a: op, op_b: op, alpha: -one, beta: one, a, b, c })
+    }
+}
+
+/// `a = l·d·mirror(l)`. It works on a copy, whose other triangle `gemm` may overwrite. Where a
+/// panel ends depends on its pivots, so the host waits for each.
+unsafe fn indefinite<T: Scalar>(
+    stream: &Stream,
+    mirror: Op,
+    uplo: Uplo,
+    given: Operand<T>,
+    pivots: Operand<i32>,
+    info: Operand<i32>,
+) -> Result<()> {
+    // The upper form is the lower one, counted from the other end.
+    let (n, is_reversed) = (given.rows(), uplo == Uplo::Upper);
+    let given = if is_reversed { given.map(|view| view.reversed(0).reversed(1)) } else { given };
+    let (_a_memory, a) = stream.pool.matrices::<T>(given.shape)?;
+    let (_l_memory, l) = stream.pool.matrices::<T>([n, INDEFINITE_PANEL + 1, 1])?;
+    let (_w_memory, w) = stream.pool.matrices::<T>(l.shape)?;
+    let (_done_memory, done) = stream.pool.matrices::<i32>([1; 3])?;
+    let with =
+        Indefinite { room: [*l, *w], done, is_hermitian: mirror == Op::Adjoint, is_reversed };
+    let (panels, one, mut first) = (Panels::new(stream, *a, Some(pivots), info)?, T::one(), 0);
+    // SAFETY: the call is valid, the rest is new, and a panel fills as many columns as it reports.
+    unsafe {
+        map::assign_triangle(stream, Uplo::Lower, given, a)?;
+        while first < n {
+            panels.indefinite(first..n.min(first + INDEFINITE_PANEL), &with)?;
+            let width = stream.read(done)? as usize;
+            first += width;
+            if first < n {
+                let [l, w] = [l, w].map(|room| block(room, &(first..n), &(0..width)));
+                let (op_a, c) = (Op::None, block(a, &(first..n), &(first..n)));
+                stream.run(Gemm { op_a, op_b: mirror, alpha: -one, beta: one, a: l, b: w, c })?;
+            }
+        }
+        map::assign_triangle(stream, Uplo::Lower, a, given)
+    }
+}
