@@ -3,6 +3,7 @@
 
 mod cudarc;
 mod headers;
+mod names;
 mod recorder;
 
 use mathmux_gpu::kernels::{Compiler, sources};
@@ -105,6 +106,15 @@ fn compile_kernels(vendor: &'static Vendor, library: &str, architecture: &str) {
     }
 }
 
+fn nvrtc_serves_a_newer_gpu() {
+    let library = Library::open(&find(NVRTC).unwrap(), Binding::Local).unwrap();
+    let source = sources().remove("map_f32_0").unwrap();
+    let code = Compiler::load(&cuda::CUDA, &library).unwrap().compile(&source, "sm_990").unwrap();
+    // The driver takes PTX as a C string.
+    let ptx = std::ffi::CStr::from_bytes_with_nul(&code).unwrap().to_str().unwrap();
+    assert!(ptx.contains(".target sm_1") && ptx.contains(".entry map_assign"), "{ptx}");
+}
+
 fn main() {
     let needing = |name: &str, pattern: &'static str, body: fn()| {
         Test::new(name, body)
@@ -115,13 +125,19 @@ fn main() {
         needing("cuda_headers", CUDA_HEADERS, cuda_headers),
         needing("mkl_headers", MKL_HEADERS, mkl_headers),
         needing("rocm_5_headers", "rocm5/usr/include", || {
-            rocm_headers("rocm5", |name| {
-                name.ends_with("_64") || name.contains("gemmt") || name.ends_with("evdx")
-            })
+            rocm_headers("rocm5", |name| name.ends_with("_64") || name.contains("gemmt"))
         }),
         needing("rocm_recent_headers", "rocm-recent/usr/include", || {
             rocm_headers("rocm-recent", |name| name.contains("_outofplace"))
         }),
+        needing("rocm_7_headers", "rocm7/usr/include", || {
+            rocm_headers("rocm7", |name| name.contains("_outofplace"))
+        }),
+        Test::new("the_gpu_libraries_of_windows", names::gpu_libraries_of_windows),
+        Test::new("the_new_names_of_accelerate", names::accelerate)
+            .setup(names::stand_in_for_accelerate)
+            .needs("cc", || has_program("cc")),
+        needing("nvrtc_serves_a_newer_gpu", NVRTC, nvrtc_serves_a_newer_gpu),
         Test::new("cudarc", || {
             cudarc::check(&gpu_functions(&cuda::CUDA, cublas_lacks), &cuda::constants())
         }),

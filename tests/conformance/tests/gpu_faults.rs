@@ -2,7 +2,8 @@
 
 use mathmux::lapack::EigenOptions;
 use mathmux::{
-    Batch, BatchRef, ElementType, ErrorKind, Matrix, Query, Queue, Route, Routine, Uplo, Vector,
+    Batch, BatchRef, ElementType, ErrorKind, Matrix, Query, Queue, Route, Routine, Types, Uplo,
+    Vector,
 };
 use mathmux::{blas, lapack, linalg, rng};
 use mathmux_conformance::{Effort, Verdict, cases};
@@ -18,11 +19,15 @@ const DRIVER: &str = r#"
     int cuDeviceGetName(char* name) { __builtin_strcpy(name, "Stand-in"); return 0; }
     int cuDeviceGetAttribute(int* value, int which) { *value = which == 75 ? MAJOR : 0; return 0; }
     int cuGetErrorString() { return 1; }
+    int cuDeviceTotalMem_v2(long* bytes) { *bytes = 1 << 30; return 0; }
+    int cuMemAlloc_v2(long* address) { *address = 1 << 20; return 0; }
+    int sticky_status;
+    int cuStreamSynchronize() { return sticky_status; }
 "#;
-const DRIVER_REST: &str = "cuDeviceGet cuDeviceTotalMem_v2 cuMemAlloc_v2 cuMemHostAlloc cuMemFree_v2 \
+const DRIVER_REST: &str = "cuDeviceGet cuMemHostAlloc cuMemFree_v2 \
     cuMemsetD8Async \
     cuMemcpyHtoDAsync_v2 cuMemcpyDtoHAsync_v2 cuMemcpyDtoDAsync_v2 cuMemcpy2DAsync_v2 cuStreamCreate \
-    cuStreamDestroy_v2 cuStreamSynchronize cuStreamWaitEvent cuEventCreate cuEventDestroy_v2 cuEventRecord \
+    cuStreamDestroy_v2 cuStreamWaitEvent cuEventCreate cuEventDestroy_v2 cuEventRecord \
     cuEventSynchronize cuEventQuery cuModuleLoadData cuModuleGetFunction cuLaunchKernel \
     cuDevicePrimaryCtxRetain cuCtxGetCurrent cuCtxSetCurrent";
 const BLAS: &str =
@@ -132,6 +137,46 @@ fn discovery() -> Vec<Test> {
         cuda("a_dependency_in_another_wheel", GOOD, &[], split_wheels, || {
             cublas_is("libcublas.so.12")
         }),
+        cuda("curand_11_is_found", GOOD, &[13], newer_curand, || {
+            let q = Queue::open("cuda").unwrap();
+            assert!(q.device().libraries.iter().any(|l| l.path.ends_with("libcurand.so.11")));
+        }),
+        cuda("nvrtc_without_a_path_to_its_builtins", GOOD, &[13], nvrtc_of_a_wheel, || {
+            let q = Queue::open("cuda").unwrap();
+            let nvrtc = q.device().libraries.iter().find(|l| l.path.ends_with("libnvrtc.so.13"));
+            assert_eq!(nvrtc.unwrap().version.as_deref(), Some("13.0"));
+        }),
+        cuda("no_bf16_on_pascal", Driver { major: 6, ..GOOD }, &[], mixed_products, || {
+            assert_eq!([ElementType::F16, ElementType::Bf16].map(cublas_multiplies), [true, false])
+        }),
+        cuda("bf16_on_hopper", GOOD, &[], mixed_products, || {
+            assert!(cublas_multiplies(ElementType::Bf16))
+        }),
+        cuda("the_eigensolver_of_cuda_12_has_a_limit", GOOD, &[12], limited_solver, || {
+            let q = Queue::builder().selector("cuda").host_route(false).open().unwrap();
+            let query = |routine, size| Query::new(routine, ElementType::F64).size(size);
+            let route = |q: &Queue, routine, size| q.route(query(routine, size)).map(|p| p.route);
+            for (routine, most) in [(Routine::Heevd, 24_000), (Routine::Gebrd, 32_000_000)] {
+                assert_eq!(route(&q, routine, most).unwrap(), Route::Vendor);
+                let error = route(&q, routine, most + 1).unwrap_err();
+                assert!(
+                    error.kind() == ErrorKind::TooLarge
+                        && error.to_string().contains(&most.to_string()),
+                    "{error}"
+                );
+                assert_eq!(
+                    route(&Queue::open("cuda").unwrap(), routine, most + 1).unwrap(),
+                    Route::Host
+                );
+            }
+        }),
+        cuda("a_library_call_on_a_dead_context", GOOD, &[], dead_context, || {
+            let q = Queue::open("cuda").unwrap();
+            let error = blas::scal(&q, 2.0, &mut Vector::zeros(&q, 4).unwrap()).unwrap_err();
+            assert!(error.is_device_lost() && error.vendor_status() == Some(13), "{error}");
+            let error = q.sync().unwrap_err();
+            assert!(error.is_device_lost() && error.vendor_status() == Some(700), "{error}");
+        }),
         Test::new("real_hip_without_a_gpu", || {
             turned_down("rocm", "the HIP runtime returned status 10")
         })
@@ -157,6 +202,54 @@ fn split_wheels(folder: &Path) {
     shared_library(&folder.join("lib"), "libcublas.so.12", &succeeding(BLAS), &[&helper]);
 }
 
+fn newer_curand(folder: &Path) {
+    let names = "curandCreateGenerator curandDestroyGenerator curandSetStream curandGenerate \
+        curandSetPseudoRandomGeneratorSeed curandSetGeneratorOffset curandGeneratePoisson \
+        curandGenerateUniform curandGenerateNormal curandGenerateLogNormal \
+        curandGenerateUniformDouble curandGenerateNormalDouble curandGenerateLogNormalDouble";
+    shared_library(folder, "libcurand.so.11", &succeeding(names), &[]);
+}
+
+const NVRTC_REST: &str = "nvrtcCreateProgram nvrtcDestroyProgram nvrtcCompileProgram \
+    nvrtcGetProgramLogSize nvrtcGetProgramLog nvrtcGetCUBINSize nvrtcGetCUBIN";
+
+/// It opens its built-ins by name, and has no run path. It gives its version only if that works.
+fn nvrtc_of_a_wheel(folder: &Path) {
+    let version = r#"
+        void* dlopen(const char*, int);
+        int nvrtcVersion(int* major) { *major = 13; return dlopen("libnvrtc-builtins.so.13.0", 2) ? 0 : 7; }
+    "#;
+    shared_library(folder, "libnvrtc-builtins.so.13.0", "", &[]);
+    shared_library(folder, "libnvrtc.so.13", &(succeeding(NVRTC_REST) + version), &[]);
+}
+
+fn mixed_products(folder: &Path) {
+    let source = succeeding(BLAS) + &succeeding("cublasGemmStridedBatchedEx");
+    shared_library(folder, "libcublas.so.12", &source, &[]);
+}
+
+fn cublas_multiplies(input: ElementType) -> bool {
+    let is_wanted = |types: &&Types| (types.input, types.output) == (input, ElementType::F32);
+    let types = *Routine::GemmMixed.types().iter().find(is_wanted).unwrap();
+    let plan = Queue::open("cuda").unwrap().route(Query::new(Routine::GemmMixed, types));
+    plan.unwrap().route == Route::Vendor
+}
+
+fn limited_solver(folder: &Path) {
+    let names = "Create Destroy SetStream CreateParams DestroyParams Xsyevd Xsyevd_bufferSize \
+        Dgebrd Dgebrd_bufferSize";
+    let source = succeeding(names).replace("int ", "int cusolverDn")
+        + "int cusolverGetProperty(int which, int* value) { *value = which ? 0 : 11; return 0; }";
+    shared_library(folder, "libcusolver.so.11", &source, &[]);
+}
+
+/// A cuBLAS whose routine faults, and then only says that execution failed.
+fn dead_context(folder: &Path) {
+    let scal = "extern int sticky_status; int cublasDscal_v2() { sticky_status = 700; return 13; }";
+    let driver = folder.join("libcuda.so.1");
+    shared_library(folder, "libcublas.so.13", &(succeeding(BLAS) + scal), &[&driver]);
+}
+
 fn route(q: &Queue, routine: Routine) -> Route {
     q.route(Query::new(routine, ElementType::F64)).unwrap().route
 }
@@ -166,6 +259,20 @@ fn simulated(name: &str, change: fn(&Path) -> Env, body: impl FnOnce(Control) + 
     Test::new(name, || body(Control::open(&folder())))
         .setup(move |folder| [mathmux_sim::install(folder, 6), change(folder)].concat())
         .needs("a C++ compiler", || has_program("c++"))
+}
+
+/// [`simulated`] as a release of ROCm 7.
+fn on_rocm_7(
+    name: &str,
+    release: &'static str,
+    change: fn(&Path) -> Env,
+    body: impl FnOnce(Control) + 'static,
+) -> Test {
+    simulated(name, change, body).setup(move |folder| {
+        let shared = var("MATHMUX_SIM_SHARED", env!("CARGO_TARGET_TMPDIR"));
+        let chosen = vec![var("MATHMUX_SIM_ROCM", release), shared];
+        [mathmux_sim::install(folder, 7), chosen, change(folder)].concat()
+    })
 }
 
 fn unchanged(_: &Path) -> Env {
@@ -182,7 +289,10 @@ fn small_batch(routine: Routine) -> Query {
 
 fn passes(names: &[&str]) {
     let q = rocm();
-    for case in cases().iter().filter(|case| names.contains(&case.name) && case.types == "c32") {
+    let cases = cases();
+    for name in names {
+        let case = cases.iter().find(|case| (case.name, case.types) == (*name, "c32"));
+        let case = case.unwrap_or_else(|| panic!("{name} has no case of c32"));
         assert_eq!(case.run(&q, "rocm", Effort::Usual, &[]), Verdict::Passed, "{}", case.name);
     }
 }
@@ -232,8 +342,12 @@ fn lost_device(sim: Control) {
     for outcome in
         [q.sync(), x.to_vec().map(drop), cpu.wait_for(&event), blas::scal(&q, 2.0, &mut x)]
     {
-        assert_eq!(outcome.unwrap_err().kind(), ErrorKind::Backend);
+        let error = outcome.unwrap_err();
+        assert!(error.kind() == ErrorKind::Backend && error.is_device_lost(), "{error}");
     }
+    // rocBLAS reports only an internal error.
+    assert_eq!(blas::scal(&q, 2.0, &mut x).unwrap_err().vendor_status(), Some(6));
+    assert_eq!(q.sync().unwrap_err().vendor_status(), Some(719));
     assert!(
         q.sync()
             .unwrap_err()
@@ -301,13 +415,10 @@ fn simulations() -> Vec<Test> {
                 kernels_give_way();
                 assert!(sim.compilations() > 0);
                 let q = Queue::open("gpu").unwrap();
-                for routine in [Routine::GemmBatch, Routine::PotrfBatch, Routine::GetrfBatch] {
-                    assert_eq!(
-                        q.route(small_batch(routine)).unwrap().route,
-                        Route::Vendor,
-                        "{routine}"
-                    );
-                }
+                // This release's own factorizations race, so only the host is left for those.
+                let routines = [Routine::GemmBatch, Routine::PotrfBatch, Routine::GetrfBatch];
+                let routes = routines.map(|routine| q.route(small_batch(routine)).unwrap().route);
+                assert_eq!(routes, [Route::Vendor, Route::Host, Route::Host]);
             },
         ),
         simulated("only_a_selector_by_kind_takes_the_shortcuts", unchanged, |_| {
@@ -328,7 +439,7 @@ fn simulations() -> Vec<Test> {
             |folder| hiding(folder, "rocsolver_"),
             |_| {
                 assert_eq!(
-                    [Routine::Getrf, Routine::Solve].map(|routine| route(&rocm(), routine)),
+                    [Routine::Getrs, Routine::Solve].map(|routine| route(&rocm(), routine)),
                     [Route::Host; 2]
                 );
                 passes(&["potrs", "getrf", "solve"]);
@@ -353,6 +464,7 @@ fn simulations() -> Vec<Test> {
                 error.to_string(),
                 "scal on rocm:0: rocBLAS returned status 4242: an unknown status"
             );
+            assert_eq!((error.vendor_status(), error.is_device_lost()), (Some(4242), false));
             // `perf_degraded` means success.
             sim.next_blas_status(7);
             blas::scal(&q, 3.0, &mut x).unwrap();
@@ -407,7 +519,7 @@ fn simulations() -> Vec<Test> {
             run();
             let before = sim.allocations();
             let [start, between, end] = run();
-            assert_eq!((sim.allocations(), between - start, end - between), (before, 2, 9));
+            assert_eq!((sim.allocations(), between - start, end - between), (before, 6, 22));
         }),
         simulated("elementwise_calls_on_device_memory_do_not_wait", unchanged, |sim| {
             use mathmux::elementwise::{self as ew, InPlace};
@@ -442,6 +554,93 @@ fn simulations() -> Vec<Test> {
             x.move_to(&Queue::open("gpu:1").unwrap()).unwrap();
             assert_eq!(blas::dot(x.queue(), &x, &x).unwrap(), 12.0);
         }),
+    ]
+}
+
+/// Each routine is rocSOLVER's only in the releases where it does not race, and is right in all.
+fn races(release: &'static str, vendors: &'static [Routine]) -> Test {
+    on_rocm_7(&format!("the_races_of_rocm_{release}"), release, unchanged, move |_| {
+        let q = rocm();
+        let singles = [Routine::Potrf, Routine::Getrf, Routine::Sytrf, Routine::Trtri];
+        let bound = singles.into_iter().filter(|&routine| route(&q, routine) == Route::Vendor);
+        assert_eq!(bound.collect::<Vec<_>>(), vendors);
+        passes(&["potrf", "getrf", "sytrf", "trtri"]);
+    })
+}
+
+fn dropping_nan(_: &Path) -> Env {
+    vec![var("MATHMUX_SIM_DROPS_NAN", "1")]
+}
+
+fn lu_keeps_nan(_: Control) {
+    let q = rocm();
+    assert_eq!(
+        [Routine::Getrf, Routine::GetrfBatch].map(|routine| route(&q, routine)),
+        [Route::Vendor; 2]
+    );
+    for place in 0..9 {
+        let element = |i, j| if i + 3 * j == place { f64::NAN } else { f64::from(i == j) };
+        let (mut a, mut x) = (Matrix::from_fn(&q, 3, 3, element).unwrap(), [1.0, 2.0, 3.0]);
+        let outcome = lapack::gesv(&q, &mut a, &mut x);
+        assert!(outcome.is_err() || x.iter().any(|x| x.is_nan()), "NaN at {place} gives {x:?}");
+    }
+    passes(&["nan_in_a_batch"]);
+}
+
+fn a_failed_allocation_is_forgotten(sim: Control) {
+    let q = rocm();
+    let mut engine = rng::VendorEngine::new(&q, rng::Algorithm::Philox4x32, 1).unwrap();
+    sim.fail_allocations(1);
+    let mut x = Vector::<f32>::zeros(&q, 1000).unwrap();
+    rng::fill(&q, &mut engine, &rng::Uniform::new(0.0, 1.0).unwrap(), &mut x).unwrap();
+    assert!(x.to_vec().unwrap().iter().any(|&x| x > 0.0));
+}
+
+/// What depends on the release. The matrix runs on ROCm 6.4.
+fn releases() -> Vec<Test> {
+    use Routine::{Getrf, Potrf, Sytrf, Trtri};
+    vec![
+        races("7.2", &[]),
+        races("7.12", &[Getrf]),
+        races("7.13", &[Potrf, Getrf, Sytrf]),
+        races("7.14", &[Potrf, Getrf, Sytrf, Trtri]),
+        simulated(
+            "potrf_before_its_race",
+            |_| vec![var("MATHMUX_SIM_ROCM", "6.1")],
+            |_| {
+                assert_eq!(route(&rocm(), Potrf), Route::Vendor);
+                passes(&["potrf"]);
+            },
+        ),
+        on_rocm_7("the_batches_of_a_mended_rocsolver", "7.14", unchanged, |_| {
+            passes(&["potrf_batch", "getrf_batch", "potri", "getri"])
+        }),
+        on_rocm_7("an_lu_that_drops_nan", "7.14", dropping_nan, lu_keeps_nan),
+        on_rocm_7(
+            "the_guards_without_a_compiler",
+            "7.14",
+            |folder| [dropping_nan(folder), hiding(folder, "hiprtc")].concat(),
+            |sim| {
+                lu_keeps_nan(sim);
+                passes(&["negligible_elements"]);
+            },
+        ),
+        on_rocm_7("the_last_error_of_hip_7", "7.2", unchanged, a_failed_allocation_is_forgotten),
+        simulated(
+            "a_rocblas_of_another_generation",
+            |_| vec![var("MATHMUX_SIM_ROCM", "7.2")],
+            |_| turned_down("rocm", "it is rocBLAS 5, which is not of ROCm 6"),
+        ),
+        // These are the compositions that take over from cuSOLVER on very large operands.
+        simulated(
+            "reflectors_by_products",
+            |folder| ["rocsolver_cunm", "rocsolver_cung"].map(|name| hiding(folder, name)).concat(),
+            |_| {
+                let plan = rocm().route(Query::new(Routine::Unmqr, ElementType::C32));
+                assert_eq!(plan.unwrap().route, Route::Composed);
+                passes(&["unmqr", "ungqr", "unmtr", "ungtr", "ungbr", "gels"]);
+            },
+        ),
     ]
 }
 
@@ -488,7 +687,7 @@ fn kernel_cache() -> Vec<Test> {
             std::thread::scope(|scope| {
                 (0..3).for_each(|_| drop(scope.spawn(|| run_elsewhere("runs"))))
             });
-            assert_eq!(cached_files().len(), 3);
+            assert_eq!(cached_files().len(), 4);
             run_elsewhere("finds the cache warm");
         }),
     ]
@@ -506,12 +705,12 @@ fn main() {
         helper("finds the cache warm", Some(false)),
         helper("runs", None),
     ];
-    let releases = [5, 7].map(|release| {
+    let file_names = [5, 7].map(|release| {
         let test = simulated(&format!("the_file_names_of_rocm_{release}"), unchanged, |_| {
             program_is_right(&rocm())
         });
         test.setup(move |folder| mathmux_sim::install(folder, release))
     });
-    let tests = [discovery(), simulations(), kernel_cache(), releases.into()];
+    let tests = [discovery(), simulations(), releases(), kernel_cache(), file_names.into()];
     mathmux_support::main(tests.into_iter().flatten().collect(), helpers)
 }

@@ -21,6 +21,8 @@ pub type Outcome<T = ()> = Result<T, c_int>;
 
 thread_local! {
     pub static CURRENT: Cell<c_int> = const { Cell::new(0) };
+    /// What `hipGetLastError` gives.
+    pub static LAST_ERROR: Cell<c_int> = const { Cell::new(0) };
 }
 
 /// Reports a broken rule, unless the condition holds.
@@ -62,6 +64,7 @@ pub struct Machine {
     last_id: usize,
     allocations: i64,
     allocations_left: Option<i64>,
+    failures_left: i64,
     work_left: Option<i64>,
     is_lost: bool,
     pub next_blas_status: c_int,
@@ -85,6 +88,10 @@ impl Machine {
 
     pub fn allocate(&mut self, bytes: usize) -> Outcome<usize> {
         self.check_alive()?;
+        if self.failures_left > 0 {
+            self.failures_left -= 1;
+            return Err(OUT_OF_MEMORY);
+        }
         let used: usize = self.blocks.values().map(|block| block.bytes).sum();
         if self.allocations_left == Some(0) || bytes > MEMORY - used {
             return Err(OUT_OF_MEMORY);
@@ -183,6 +190,7 @@ unsafe extern "C" fn sim_control(name: *const c_char, value: i64) -> i64 {
     let m = &mut *machine();
     match unsafe { CStr::from_ptr(name) }.to_bytes() {
         b"allow_allocations" => m.allocations_left = (value >= 0).then_some(value),
+        b"fail_allocations" => m.failures_left = value,
         b"lose_device_after" => m.work_left = Some(value),
         b"next_blas_status" => m.next_blas_status = value as c_int,
         b"live_objects" => {

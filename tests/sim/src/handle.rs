@@ -4,6 +4,7 @@ use crate::array::Element;
 use crate::dense::{C, Dense};
 use crate::device::{CURRENT, Machine, Outcome, machine, rule};
 use crate::hip::{entry_points, give, give_text};
+use crate::release;
 use std::ffi::{c_char, c_int};
 
 const INVALID_HANDLE: c_int = 1;
@@ -37,8 +38,8 @@ entry_points! {
     fn rocblas_set_stream(id: usize, stream: usize) { change(id, true, |handle| handle.stream = stream) }
     fn rocblas_set_pointer_mode(id: usize, mode: u32) { change(id, mode <= 1, |handle| handle.scalars_on_device = mode == 1) }
     fn rocblas_set_atomics_mode(id: usize, mode: u32) { change(id, mode <= 1, |handle| handle.allows_atomics = mode == 1) }
-    fn rocblas_get_version_string(out: *mut c_char, len: usize) { give_text(out, len, "simulated") }
-    fn rocsolver_get_version_string(out: *mut c_char, len: usize) { give_text(out, len, "simulated") }
+    fn rocblas_get_version_string(out: *mut c_char, len: usize) { give_text(out, len, release::current().1) }
+    fn rocsolver_get_version_string(out: *mut c_char, len: usize) { give_text(out, len, release::current().2) }
 }
 
 /// The work that a routine leaves for its stream.
@@ -93,10 +94,12 @@ impl Place {
     }
 }
 
-/// The work of all the problems of a batch.
+/// The work of the problems of a batch. They lie along an axis of a grid, and nothing reports that
+/// those past its end are left out.
 pub fn each(count: c_int, routine: impl FnMut(Place) -> Outcome<Work>) -> Outcome<Work> {
     crate::array::sizes([count])?;
-    let all = (0..count as isize).map(Place).map(routine).collect::<Outcome<Vec<_>>>()?;
+    let all =
+        (0..count.min(65_535) as isize).map(Place).map(routine).collect::<Outcome<Vec<_>>>()?;
     Ok(Box::new(move || all.into_iter().for_each(|work| work())))
 }
 

@@ -1,6 +1,7 @@
 //! The HIP runtime.
 
 use crate::device::*;
+use crate::release;
 use std::ffi::{c_char, c_int, c_uint};
 
 /// Exports functions that return a status. Their bodies return an [`Outcome`].
@@ -9,11 +10,27 @@ macro_rules! entry_points {
         #[unsafe(no_mangle)]
         #[allow(unused_unsafe, clippy::redundant_closure_call)]
         unsafe extern "C" fn $name($($parameter: $Type),*) -> std::ffi::c_int {
-            (|| -> $crate::device::Outcome { unsafe { $body } })().err().unwrap_or(0)
+            let outcome = (|| -> $crate::device::Outcome { unsafe { $body } })();
+            $crate::hip::noted(stringify!($name), outcome.err().unwrap_or(0))
         }
     )*};
 }
 pub(crate) use entry_points;
+
+/// A function's status, which becomes the thread's last error if the function is the runtime's.
+pub fn noted(function: &str, status: c_int) -> c_int {
+    let is_runtime = function.starts_with("hip") && !function.starts_with("hiprtc");
+    let has_failed = status != 0 && status != NOT_READY;
+    if is_runtime && (has_failed || LAST_ERROR.get() != 0 && !release::keeps_last_error()) {
+        LAST_ERROR.set(status);
+    }
+    status
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn hipGetLastError() -> c_int {
+    LAST_ERROR.take()
+}
 
 /// Writes a result through a pointer.
 pub unsafe fn give<T>(out: *mut T, value: T) -> Outcome {
@@ -84,7 +101,10 @@ fn recorded(m: &Machine, event: usize) -> Outcome<Mark> {
 
 entry_points! {
     fn hipInit(flags: c_uint) { rule(flags == 0, INVALID_VALUE, "flags for hipInit") }
-    fn hipRuntimeGetVersion(out: *mut c_int) { give(out, 60_241_134) }
+    fn hipRuntimeGetVersion(out: *mut c_int) {
+        let [major, minor] = release::current().0;
+        give(out, (major * 10_000_000 + minor * 100_000) as c_int)
+    }
     fn hipGetDeviceCount(out: *mut c_int) { give(out, DEVICES) }
     fn hipDeviceGet(out: *mut c_int, index: c_int) { check_device(index).and(give(out, index)) }
     fn hipGetDevice(out: *mut c_int) { give(out, CURRENT.get()) }

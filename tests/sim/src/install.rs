@@ -34,7 +34,13 @@ pub fn install(folder: &Path, release: u32) -> Vec<(&'static str, OsString)> {
         std::fs::write(kernels.join("TensileLibrary_lazy_gfx90a.dat"), "")
     };
     attempt().expect("the simulator is built and the folder is writable");
+    let simulated = match release {
+        5 => "5.5",
+        6 => "6.4",
+        _ => "7.2",
+    };
     vec![
+        ("MATHMUX_SIM_ROCM", simulated.into()),
         ("MATHMUX_ROCM_PATH", folder.into()),
         ("MATHMUX_CUDA_PATH", folder.into()),
         ("MATHMUX_CACHE_DIR", folder.join("cache").into()),
@@ -90,6 +96,11 @@ impl Control {
     /// Makes the next BLAS routine return this status. It still runs if that means success.
     pub fn next_blas_status(&self, status: i32) {
         self.call(c"next_blas_status", status.into());
+    }
+
+    /// Lets this many allocations fail, and then others succeed again.
+    pub fn fail_allocations(&self, count: u32) {
+        self.call(c"fail_allocations", count.into());
     }
 
     /// The blocks, streams, events and handles that are alive.

@@ -6,6 +6,7 @@ use crate::device::{Outcome, rule};
 use crate::handle::{
     Context, INVALID_SIZE, INVALID_VALUE, Op, Work, each, is_left, is_lower, is_unit, routines,
 };
+use crate::release::{after_races, spoiled};
 use std::ffi::{CString, c_int as Int};
 
 /// An argument of a Fortran routine.
@@ -132,7 +133,9 @@ fn invert<T: Element>(
             "getri",
             vec![Size(n as usize), Matrix(&mut x), Pivots(&mut rows), Workspace],
         ));
-        a.store(&x);
+        // At these orders its triangular solves run out of their workspace.
+        let overruns = (255..1024).contains(&n) && n % 128 == 127;
+        a.store(&if overruns { spoiled(x) } else { after_races("getri", x) });
     }))
 }
 
@@ -197,8 +200,11 @@ routines! { cx, "rocsolver_";
         let (a, info) = (cx.matrix::<T>(a, (n, n), lda)?.triangle(lower), cx.vector::<i32>(info, 1, 1)?);
         move || {
             let mut x = a.load();
-            info.store(&lapack("potri", vec![fill(lower), Size(x.rows), Matrix(&mut x)]));
-            a.store(&x);
+            info.store(&lapack("trtri", vec![fill(lower), Letter(b'N'), Size(x.rows), Matrix(&mut x)]));
+            // It copies one triangle into its workspace, and multiplies by all that lies there,
+            // which may be the NaN of an earlier call.
+            let stale = Dense::new(x.rows, x.cols, |i, j| if i == j || (i > j) == lower { x[(i, j)] } else { f64::NAN.into() });
+            a.store(&if lower { x.h().times(&stale) } else { stale.times(&x.h()) });
         }
     }
     [all "trtri"] (uplo: Int, diag: Int, n: Int, a: usize, lda: Int, info: usize) {
@@ -207,7 +213,7 @@ routines! { cx, "rocsolver_";
         move || {
             let mut x = a.load();
             info.store(&lapack("trtri", vec![fill(lower), Letter(diag), Size(x.rows), Matrix(&mut x)]));
-            a.store(&x);
+            a.store(&after_races("trtri", x));
         }
     }
     [all "getri"] (n: Int, a: usize, lda: Int, pivots: usize, info: usize) { invert::<T>(cx, n, a, lda, pivots, info)? }
@@ -220,7 +226,7 @@ routines! { cx, "rocsolver_";
         move || {
             let (mut x, mut rows) = (a.load(), vec![0; n as usize]);
             info.store(&lapack("sytrf", vec![fill(lower), Size(x.rows), Matrix(&mut x), Pivots(&mut rows), Workspace]));
-            a.store(&x);
+            a.store(&after_races("sytrf", x));
             pivots.store(&column(rows));
         }
     }
@@ -318,12 +324,14 @@ routines! { cx, "rocsolver_";
     (job: Int, range: Int, uplo: Int, n: Int, a: usize, lda: Int, _low: Real<T>, _high: Real<T>, first: Int, last: Int, found: usize, w: usize, z: usize, ldz: Int, info: usize) {
         rule((job, range) == (211, 233) && 1 <= first && first <= last && last <= n, INVALID_VALUE, "a choice that the simulator lacks")?;
         let (lower, count, _) = (is_lower(uplo)?, last - first + 1, cx.vector::<Real<T>>(w, n, 1)?);
-        let (a, w, z) = (cx.matrix::<T>(a, (n, n), lda)?.triangle(lower), cx.vector::<Real<T>>(w, count, 1)?, cx.matrix::<T>(z, (n, count), ldz)?);
+        // From order 16 on it writes all `n` columns of `z`, whatever its header says.
+        let written = if n >= 16 { n } else { count };
+        let (a, w, z) = (cx.matrix::<T>(a, (n, n), lda)?.triangle(lower), cx.vector::<Real<T>>(w, count, 1)?, cx.matrix::<T>(z, (n, written), ldz)?);
         let (found, info, skipped) = (cx.vector::<i32>(found, 1, 1)?, cx.vector::<i32>(info, 1, 1)?, first as usize - 1);
         move || {
             let (values, vectors, status) = eigen(lower, a.load());
             w.store(&Dense::new(count as usize, 1, |i, _| values[(i + skipped, 0)]));
-            z.store(&Dense::new(n as usize, count as usize, |i, j| vectors[(i, j + skipped)]));
+            z.store(&Dense::new(n as usize, written as usize, |i, j| vectors[(i, (j + skipped) % n as usize)]));
             found.store(&column([count]));
             info.store(&status);
         }

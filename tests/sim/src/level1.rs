@@ -29,7 +29,9 @@ routines! { cx, "rocblas_";
     ["snrm2": f32, "dnrm2": f64, "scnrm2": C32, "dznrm2": C]
     (n: Int, x: usize, incx: Int, out: usize) {
         let (x, out) = (cx.forward::<T>(x, n, incx)?, cx.result::<Real<T>>(out)?);
-        move || out.store(&Dense::single(x.load().values.iter().fold(0.0, |norm, x| x.norm().hypot(norm))))
+        // It squares each element unscaled, in the element's own precision.
+        let rounded = |value: f64| Real::<T>::narrow(value.into()).widen().re;
+        move || out.store(&Dense::single(rounded(x.load().values.iter().map(|x| rounded(x.norm_sqr())).sum()).sqrt()))
     }
     ["sasum": f32, "dasum": f64, "scasum": C32, "dzasum": C]
     (n: Int, x: usize, incx: Int, out: usize) {

@@ -7,9 +7,11 @@
 //! - Every argument is checked. A broken rule is an error status and a line on standard error.
 //! - Kernels are mathmux's real source, compiled by the host's C++ compiler.
 //! - rocSOLVER's routines, beyond Cholesky and LU, are computed by the system's `liblapack.so.3`.
+//! - It has the faults that AMD's sources show and its headers do not. Each is noted where it is.
 //!
-//! It shares no code with mathmux or with the conformance suite. `MATHMUX_SIM_ARCH` names the
-//! architecture, and `MATHMUX_SIM_WRONG_KERNELS` makes the compiler miscompile.
+//! It shares no code with mathmux or with the conformance suite. `MATHMUX_SIM_ROCM` names the
+//! release and `MATHMUX_SIM_ARCH` the architecture. `MATHMUX_SIM_WRONG_KERNELS` makes the compiler
+//! miscompile, and `MATHMUX_SIM_DROPS_NAN` makes LU read NaN as zero, as cuSOLVER's does.
 
 #![allow(non_snake_case, clippy::too_many_arguments)]
 #![allow(clippy::undocumented_unsafe_blocks, reason = "C callers vouch for their pointers")]
@@ -28,6 +30,7 @@ mod level2;
 mod level3;
 mod mixed;
 mod rand;
+mod release;
 mod solver;
 
 pub use install::{Control, hide_symbols, install};

@@ -1,6 +1,6 @@
 //! rocRAND. Every algorithm is a hash of the seed and the offset.
 
-use crate::device::{CURRENT, Outcome, machine, rule};
+use crate::device::{CURRENT, LAST_ERROR, Outcome, machine, rule};
 use crate::hip::{entry_points, give};
 use std::ffi::c_int;
 
@@ -46,6 +46,10 @@ impl Generator {
         words: u64,
         value: impl Fn(&mut Words) -> T + Send + 'static,
     ) -> Outcome {
+        // It takes the runtime's last error for that of its own launch.
+        if LAST_ERROR.take() != 0 && crate::release::keeps_last_error() {
+            return Err(LAUNCH_FAILURE);
+        }
         let m = &mut machine();
         let real = m.resolve(out, len * size_of::<T>()).filter(|_| out.is_multiple_of(16));
         rule(real.is_some() && self.device == CURRENT.get(), LAUNCH_FAILURE, "misplaced output")?;

@@ -4,6 +4,7 @@ use crate::array::Element;
 use crate::dense::{Dense, ZERO};
 use crate::device::Outcome;
 use crate::handle::{Context, Op, Work, each, is_lower, routines};
+use crate::release::after_races;
 use std::ffi::c_int as Int;
 
 /// The Cholesky factor of the lower triangle, and `info`.
@@ -57,7 +58,7 @@ fn potrf<T: Element>(
     let turn = if lower { Op::None } else { Op::Adjoint };
     Ok(Box::new(move || {
         let (factor, status) = cholesky(turn.of(a.load()));
-        a.store(&turn.of(factor));
+        a.store(&turn.of(after_races("potrf", factor)));
         info.store(&Dense::single(status as f64));
     }))
 }
@@ -77,8 +78,12 @@ fn getrf<T: Element>(
         cx.vector::<i32>(info, 1, 1)?,
     );
     Ok(Box::new(move || {
-        let (factors, chosen, status) = lu(a.load());
-        a.store(&factors);
+        let mut given = a.load();
+        if std::env::var_os("MATHMUX_SIM_DROPS_NAN").is_some() {
+            given.values.iter_mut().filter(|value| value.is_nan()).for_each(|value| *value = ZERO);
+        }
+        let (factors, chosen, status) = lu(given);
+        a.store(&after_races("getrf", factors));
         pivots.store(&chosen);
         info.store(&Dense::single(status as f64));
     }))

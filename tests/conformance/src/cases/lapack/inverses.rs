@@ -54,6 +54,14 @@ pub fn potri<T: Field>(t: &mut Trial<'_>) -> Outcome {
             },
         )?;
     }
+    // A library's workspace may still hold what the call before left there.
+    let mut stale = Matrix::full(t.q, 40, 40, T::narrow(POISON))?;
+    require!(lapack::potrf(t.q, Uplo::Lower, &mut stale).is_err(), "NaN has a factor");
+    let mut s = upload::<T>(t.q, &Grid::of(&[[4.0, 2.0], [2.0, 3.0]]))?;
+    lapack::potrf(t.q, Uplo::Lower, &mut s)?;
+    lapack::potri(t.q, Uplo::Lower, &mut s)?;
+    let want = Grid::of(&[[0.375, -0.25], [-0.25, 0.5]]);
+    matches::<T>("the inverse", &mirrored(Uplo::Lower, &download(t.q, &s)?), &want)?;
     is_singular_at(kind(lapack::potri(t.q, Uplo::Upper, &mut gapped::<T>(t.q)?)), 1)
 }
 
