@@ -127,6 +127,12 @@ pub(crate) fn magnitude<T: Scalar>(x: T) -> T::Real {
     if T::TYPE.is_complex() { x.real().abs() + x.imag().abs() } else { x.real().abs() }
 }
 
+/// `max(|re|, |im|)`, which cannot overflow as [`magnitude`] can.
+#[inline(always)]
+pub(crate) fn larger_part<T: Scalar>(x: T) -> T::Real {
+    if T::TYPE.is_complex() { x.real().abs().max(x.imag().abs()) } else { x.real().abs() }
+}
+
 unsafe fn asum<T: Scalar>(_: &Pool, &Asum { x, result }: &Asum<T>) {
     // SAFETY: the call is valid.
     unsafe { *result.ptr() = vectorized!(sum([x.ptr()], [x.inc()], x.rows(), |[x]| magnitude(x))) }

@@ -2,13 +2,13 @@
 
 use crate::arch::vectorized;
 use crate::each::run;
-use crate::level1::{add_multiple_inline, magnitude};
+use crate::level1::{add_multiple_inline, larger_part, magnitude};
 use crate::level3::{multiply, solve};
 use crate::{Kernels, Pool};
 use mathmux_api::calls::{Getrf, Getrs};
 use mathmux_api::{Diag, Op, Operand, Scalar, Uplo};
 use mathmux_faer::Faer;
-use num_traits::{Float, Zero};
+use num_traits::Float;
 use std::ptr;
 
 pub(super) fn register<T: Scalar + Faer>(kernels: &mut Kernels) {
@@ -86,30 +86,30 @@ unsafe fn eliminate<T: Scalar>(a: Operand<T>, pivots: &mut [i32]) {
         let below = a.block(k + 1, 0, a.rows() - k - 1, a.cols());
         // SAFETY: every index lies within `a`.
         unsafe {
-            let (mut row, mut largest) = (k, magnitude(*a.at(k, k)));
+            // The bits of magnitudes are ordered as they are, and a NaN's lie above all.
+            let rank = |i| Into::<f64>::into(magnitude(*a.at(i, k))).to_bits();
+            let (mut row, mut best) = (k, rank(k));
             for i in k + 1..a.rows() {
-                let candidate = magnitude(*a.at(i, k));
-                if candidate > largest {
-                    (row, largest) = (i, candidate);
+                if rank(i) > best {
+                    (row, best) = (i, rank(i));
                 }
             }
             *chosen = row as i32 + 1;
-            if largest.is_zero() {
-                continue;
-            }
             for j in 0..a.cols() {
                 ptr::swap(a.at(k, j), a.at(row, j));
             }
-            // Dividing by the magnitude first keeps a complex inverse from overflowing.
-            let shrink = |x: T| T::from_parts(x.real() / largest, x.imag() / largest);
+            // Dividing by the larger part first keeps a complex inverse from overflowing.
+            let size = larger_part(*a.at(k, k));
+            let shrink = |x: T| T::from_parts(x.real() / size, x.imag() / size);
             let unit = T::one() / shrink(*a.at(k, k));
             let (column, len) = ([below.at(0, k)], below.rows());
-            if largest >= Float::min_positive_value() {
+            if size >= Float::min_positive_value() {
                 let inverse = shrink(unit);
                 run(column, [1], len, |[x]| *x *= inverse);
-            } else {
+            } else if !(*a.at(k, k)).is_zero() {
                 run(column, [1], len, |[x]| *x = shrink(*x) * unit);
             }
+            // This follows a zero pivot too, so that a NaN in its row reaches the diagonal.
             for j in k + 1..a.cols() {
                 add_multiple_inline(-*a.at(k, j), below.col(k), below.col(j));
             }

@@ -37,7 +37,7 @@ unsafe fn update<S: Simd, T: Wide>(
 
 /// Whether `test` holds for the number in any lane.
 #[inline(always)]
-fn any<S: Simd, T: Wide>(parts: Parts<S, T>, test: impl Fn(T::Real) -> bool) -> bool {
+pub(super) fn any<S: Simd, T: Wide>(parts: Parts<S, T>, test: impl Fn(T::Real) -> bool) -> bool {
     let lanes = Pack::<S, T>::lanes(parts);
     lanes[..Pack::<S, T>::LANES].iter().fold(false, |any, &lane| any | test(lane))
 }
@@ -132,11 +132,11 @@ unsafe fn lu_step<S: Simd, T: Wide>(
             report(&Pack::<S, T>::lanes(largest)[..lanes], k, info, |magnitude| {
                 magnitude.is_zero()
             });
-            let factors = [number(T::Real::epsilon().recip()), number(T::Real::one())];
-            let lift = T::Real::if_greater(simd, [number(least), largest], factors);
-            pivot = pivot
-                .scaled(lift)
-                .if_greater([largest, number(T::Real::zero())], Pack::splat(simd, T::one()));
+            let (lift, one) = (pivot.lift(), Pack::splat(simd, T::one()));
+            // A NaN is neither greater nor less, and stays.
+            let unless_positive = one.if_greater([number(least), largest], pivot);
+            pivot =
+                pivot.scaled(lift).if_greater([largest, number(T::Real::zero())], unless_positive);
             for i in k + 1..m {
                 a.set(i, k, a.get(i, k).scaled(lift));
             }

@@ -6,7 +6,7 @@
 use super::LARGEST_ORDER;
 use super::vectors::{Wide, WideReal};
 use mathmux_api::{Operand, Part, Scalar};
-use num_traits::{One, Zero};
+use num_traits::{Float, One, Zero};
 use pulp::Simd;
 use std::mem::{MaybeUninit, transmute_copy};
 
@@ -131,6 +131,16 @@ impl<S: Simd, T: Wide> Pack<S, T> {
     pub fn magnitude(self) -> Parts<S, T> {
         let (simd, re) = (self.simd, T::Real::absolute(self.simd, self.re));
         if Self::IS_COMPLEX { T::Real::sum(simd, re, T::Real::absolute(simd, self.im)) } else { re }
+    }
+
+    /// The power of two that makes each subnormal lane normal, so that it has a reciprocal. It is 1
+    /// in the other lanes.
+    #[inline(always)]
+    pub fn lift(self) -> Parts<S, T> {
+        let (simd, least) = (self.simd, T::Real::all(self.simd, T::Real::min_positive_value()));
+        let factors =
+            [T::Real::all(simd, T::Real::epsilon().recip()), T::Real::all(simd, T::Real::one())];
+        T::Real::if_greater(simd, [least, self.magnitude()], factors)
     }
 
     /// No part is squared before it is brought near to 1.

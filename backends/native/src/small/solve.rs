@@ -1,8 +1,10 @@
 //! Substitution, on packs.
 
+use super::factor::any;
 use super::pack::{Grid, Pack, in_blocks};
 use super::vectors::Wide;
 use mathmux_api::{Diag, Op, Uplo};
+use num_traits::Float;
 use pulp::Simd;
 
 /// A solve with one stored triangle.
@@ -67,10 +69,21 @@ impl Sweep {
                         sums[i].less_product(a.get(first + i, first + k).widened(simd), sums[k]);
                 }
                 if self.diag == Diag::NonUnit {
-                    sums[i] = sums[i].times(a.get(first + i, first + i).reciprocal().widened(simd));
+                    sums[i] = quotient(sums[i], a.get(first + i, first + i));
                 }
                 x.set(first + i, 0, sums[i].conjugate_if(conj));
             }
         }
     }
+}
+
+/// `x / divisor`, by a reciprocal, which does not have to wait for `x`.
+#[inline(always)]
+fn quotient<A: Simd, S: Simd, T: Wide>(mut x: Pack<S, T>, mut divisor: Pack<A, T>) -> Pack<S, T> {
+    if any::<A, T>(divisor.magnitude(), |size| size < T::Real::min_positive_value()) {
+        let lift = divisor.lift();
+        x = x.scaled(Pack::<A, T>::real(divisor.simd, lift).widened(x.simd).re);
+        divisor = divisor.scaled(lift);
+    }
+    x.times(divisor.reciprocal().widened(x.simd))
 }
