@@ -1,18 +1,34 @@
 //! The eigenproblem of a general matrix.
+//!
+//! Backends differ in whether they balance, and none can once the matrix has been scaled into its
+//! range. So that is done here, on the host, and so is all else that takes `O(n²)` operations.
+
+mod balance;
+mod graph;
+mod hessenberg;
+mod square;
+mod vectors;
 
 use super::{Survey, check_len, check_shape, check_system, converging};
-use crate::memory::{read, set_all};
-use crate::route::{Temporary, assign, placed};
+use crate::memory::read;
+use crate::route::{Temporary, placed};
 use crate::view::Raw;
-use crate::{MatMut, Queue, Result, Scalar, VecMut};
+use crate::{ErrorKind, MatMut, Queue, Result, Scalar, VecMut, c64};
+use balance::Balancing;
+use hessenberg::Hessenberg;
 use mathmux_api::calls::Geev;
-use mathmux_api::{Access, Complex, Operand, Part};
-use num_traits::{One, Zero};
+use mathmux_api::factors::{narrow, widen};
+use mathmux_api::{Access, Complex, Operand, Part, error};
+use square::{Square, times_power_of_two};
+use vectors::Eigenpairs;
 
 /// The eigenvalues of a square matrix, in no particular order, and its right eigenvectors, each of
 /// norm 1. `a` is overwritten.
 ///
 /// Both are complex, also for a real matrix, whose conjugate pairs then stand side by side.
+///
+/// The matrix is first permuted to block triangular form and balanced by a diagonal similarity, so
+/// the eigenvalues do not suffer from the units of its rows and columns.
 ///
 /// ```
 /// use mathmux::{MatMut, Queue, c64, lapack};
@@ -64,62 +80,120 @@ fn decompose<T: Scalar>(
     if a.is_empty() {
         return Ok(());
     }
-    let (n, wants_vectors) = (a.rows(), vectors.is_some());
     let out = vectors.unwrap_or(Operand::writing(&mut [])).with_access(Access::Write);
-    // SAFETY: the operands are accepted, their shapes fit, and the temporaries are new.
+    // SAFETY: the operands are accepted, and the results that are copied to them have their shapes.
     unsafe {
-        placed!(q, [a as Dense, values as Dense, out as Matrix], {
-            let survey = Survey::of_finite(q, "a", Part::All, a)?;
-            let order = if wants_vectors { n } else { 1 };
-            let (w, v) = (
-                Temporary::<T>::new(q, [n, 2 / T::TYPE.parts(), 1])?,
-                Temporary::<T>::new(q, [order, order, 1])?,
-            );
-            survey.balance(q, Part::All, a)?;
-            converging(|info| q.run(Geev { vectors: wants_vectors, a, w: *w, v: *v, info }))?;
-            if T::TYPE.is_complex() {
-                q.transfer(**w, *values)?;
-                q.transfer(
-                    *v.block(0, 0, out.rows(), out.rows()),
-                    *out.block(0, 0, out.rows(), out.rows()),
-                )?;
+        placed!(q, [a as Any, values as Any, out as Any], {
+            Survey::of_finite(q, "a", Part::All, a)?;
+            let a = Square::new(a.rows(), read(q, a)?);
+            let found = if vectors.is_some() {
+                let pairs = eigenpairs(q, &a)?;
+                q.transfer(*pairs.complex_vectors()?.operand(), *out)?;
+                pairs.values
             } else {
-                let (w, v) = (Operand::<T::Real>::new(**w), Operand::<T::Real>::new(**v));
-                (0..2).try_for_each(|part| q.transfer(*w.col(part), *values.parts()[part]))?;
-                if wants_vectors {
-                    unpack(q, &read(q, w.col(1))?, v, out)?;
-                }
-            }
-            survey.restore(q, Part::All, values)
+                eigenvalues(q, &a)?
+            };
+            let found: Vec<Complex<T::Real>> = found.into_iter().map(narrow).collect();
+            q.transfer(*Operand::reading(&found), *values)
         })
     }
 }
 
-/// Makes complex vectors of LAPACK's real ones, where a conjugate pair shares two columns.
-///
-/// # Safety
-/// Both are square and in the queue's memory, and have a column for each imaginary part.
-unsafe fn unpack<R: crate::Real>(
-    q: &Queue,
-    imaginary: &[R],
-    packed: Operand<R>,
-    out: Operand<Complex<R>>,
-) -> Result<()> {
-    let ([re, im], mut j) = (out.parts(), 0);
-    // SAFETY: passed on from the caller.
-    unsafe {
-        set_all(q, Complex::zero(), out)?;
-        q.transfer(*packed, *re)?;
-        while j + 1 < imaginary.len() {
-            if !imaginary[j].is_zero() {
-                let one = <R as One>::one();
-                assign(q, Part::All, one, packed.col(j), re.col(j + 1))?;
-                assign(q, Part::All, one, packed.col(j + 1), im.col(j))?;
-                assign(q, Part::All, -one, packed.col(j + 1), im.col(j + 1))?;
-                j += 1;
-            }
-            j += 1;
+/// The eigenvalues are those of the diagonal blocks, each of which is scaled on its own.
+fn eigenvalues<T: Scalar>(q: &Queue, a: &Square<T>) -> Result<Vec<c64>> {
+    let (balancing, mut values) = (Balancing::of(a)?, Vec::new());
+    for block in balancing.blocks() {
+        if let Some(i) = balancing.lone_index(block) {
+            values.push(widen(a[(i, i)]));
+        } else {
+            let found = solve(q, &balancing.diagonal_block(a, block)?, false)?.values;
+            values.extend(found.into_iter().map(|value| times_power_of_two(value, block.size)));
         }
     }
-    Ok(())
+    Ok(values)
+}
+
+fn eigenpairs<T: Scalar>(q: &Queue, a: &Square<T>) -> Result<Eigenpairs<T>> {
+    let balancing = Balancing::of(a)?;
+    let mut pairs = solve(q, &balancing.whole(a)?, true)?;
+    let sizes = balancing.sizes_of_values(&pairs);
+    pairs.change_vectors(|vector| balancing.restore(vector));
+    // Undoing the similarity magnifies the error of a vector's small elements.
+    if balancing.scales() {
+        let size = a.size();
+        let rescaled = |(&value, own)| times_power_of_two(value, own - size);
+        let values = pairs.values.iter().zip(&sizes).map(rescaled).collect();
+        let found = std::mem::replace(&mut pairs.values, values);
+        pairs.mend(q.host(), &a.scaled(-size)?)?;
+        pairs.values = found;
+    }
+    for (value, size) in pairs.values.iter_mut().zip(sizes) {
+        *value = times_power_of_two(*value, size);
+    }
+    Ok(pairs)
+}
+
+/// The eigenvalues of a matrix whose largest element is near 1, and if wanted its vectors.
+///
+/// faer's are checked. Its back-substitution loses half the digits on clustered values, and
+/// overflows on long Jordan blocks. Its complex QR iteration writes a 1 into the matrix where a
+/// bulge underflows, as on a graded matrix, and only the vectors tell of that. MKL's iteration
+/// gives up on some graded matrices.
+fn solve<T: Scalar>(q: &Queue, a: &Square<T>, wants_vectors: bool) -> Result<Eigenpairs<T>> {
+    let by_vendor = |q: &Queue| q.vendor_has::<Geev<T>>(a.order());
+    let is_checked =
+        (wants_vectors || T::TYPE.is_complex()) && !by_vendor(q) && !by_vendor(q.host());
+    match run_geev(q, a, wants_vectors || is_checked) {
+        Ok(mut pairs) => {
+            if !is_checked || pairs.mend(q.host(), a)? {
+                return Ok(pairs);
+            }
+        }
+        Err(error) if matches!(error.kind(), ErrorKind::NotConverged { .. }) => {}
+        Err(error) => return Err(error),
+    }
+    let values = Hessenberg::of(q.host(), a)?.eigenvalues()?;
+    let values = if T::TYPE.is_complex() { values } else { in_conjugate_pairs(values) };
+    let mut pairs = Eigenpairs::new(values, Square::from_fn(a.order(), |_, _| T::zero())?);
+    if wants_vectors {
+        pairs.mend(q.host(), a)?;
+    }
+    Ok(pairs)
+}
+
+/// Restores the symmetry of a real matrix's eigenvalues, which complex arithmetic has rounded away.
+fn in_conjugate_pairs(mut left: Vec<c64>) -> Vec<c64> {
+    let mut values = Vec::new();
+    left.sort_by(|x, y| x.im.abs().total_cmp(&y.im.abs()));
+    while let Some(value) = left.pop() {
+        let distance = |at: &usize| (left[*at] - value.conj()).norm();
+        let nearest = (0..left.len()).min_by(|i, j| distance(i).total_cmp(&distance(j)));
+        match nearest.filter(|at| distance(at) < value.im.abs()) {
+            Some(partner) => {
+                left.remove(partner);
+                values.extend([1.0, -1.0].map(|sign| c64::new(value.re, sign * value.im.abs())));
+            }
+            None => values.push(value.re.into()),
+        }
+    }
+    values
+}
+
+/// The backend's answer.
+fn run_geev<T: Scalar>(q: &Queue, a: &Square<T>, wants_vectors: bool) -> Result<Eigenpairs<T>> {
+    let (n, order) = (a.order(), if wants_vectors { a.order() } else { 1 });
+    let w = Temporary::<T>::new(q, [n, 2 / T::TYPE.parts(), 1])?;
+    let v = Temporary::<T>::new(q, [order, order, 1])?;
+    // SAFETY: the call's operands are new temporaries of its shapes, read only once it has succeeded.
+    let (w, v) = unsafe {
+        let a = Temporary::copy_of(q, a.operand())?;
+        converging(|info| q.run(Geev { vectors: wants_vectors, a: *a, w: *w, v: *v, info }))?;
+        (read(q, *w)?, if wants_vectors { read(q, *v)? } else { Vec::new() })
+    };
+    let imaginary = |j: usize| w.get(n + j).map_or(c64::ZERO, |&part| widen(part) * c64::I);
+    let values: Vec<c64> = (0..n).map(|j| widen(w[j]) + imaginary(j)).collect();
+    match values.iter().position(|value| !value.is_finite()) {
+        Some(index) => Err(error::not_converged(index)),
+        None => Ok(Eigenpairs::new(values, Square::new(if wants_vectors { n } else { 0 }, v))),
+    }
 }

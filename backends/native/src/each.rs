@@ -1,7 +1,8 @@
 //! Vectorized loops over strided memory.
 
 use crate::arch::vectorized;
-use mathmux_api::{Real, Scalar, View};
+use mathmux_api::{Real, Scalar, View, c64};
+use std::ops::Range;
 
 /// Calls `visit` with the addresses of each set of corresponding elements, in any order.
 ///
@@ -112,8 +113,28 @@ fn total_of<S: Scalar>(lanes: &mut [S; LANES]) -> S {
     lanes[0]
 }
 
+/// The sum of `term` over a range, with a separate sum of type `S` in each lane.
+#[inline(always)]
+fn in_lanes<S: Scalar>(
+    Range { start: first, end }: Range<usize>,
+    term: impl Fn(usize) -> S,
+) -> c64 {
+    // The loops over lanes have lengths that the compiler does not know. It vectorizes those
+    // reliably, where it would unroll a fixed one and leave it scalar.
+    let mut lanes = [S::zero(); LANES];
+    for start in (first..end).step_by(LANES) {
+        for (lane, partial) in lanes[..LANES.min(end - start)].iter_mut().enumerate() {
+            *partial += term(start + lane);
+        }
+    }
+    resized(total_of(&mut lanes))
+}
+
 /// The sum of `term` over `len` corresponding elements of vectors, in an order fixed by `len`
 /// and the steps.
+///
+/// It is carried in double precision. Only the lanes of a short, contiguous sum are not, and they
+/// take 32 terms each.
 ///
 /// # Safety
 /// The elements are readable.
@@ -124,8 +145,10 @@ pub(crate) unsafe fn sum<T: Copy + Default, S: Scalar, const N: usize>(
     len: usize,
     term: impl Fn([T; N]) -> S,
 ) -> S {
-    /// Summing block by block keeps rounding small: one `f32` sum of ones would stall at 2²⁴.
-    const BLOCK: usize = 4096;
+    /// Summing block by block keeps rounding small.
+    const BLOCK: usize = 32 * LANES;
+    /// Longer vectors have left the first-level cache, so widening their terms costs little.
+    const SHORT: usize = 1 << 14;
     let at = |i: usize, steps: [isize; N]| {
         let mut values = [T::default(); N];
         for (v, value) in values.iter_mut().enumerate() {
@@ -134,25 +157,43 @@ pub(crate) unsafe fn sum<T: Copy + Default, S: Scalar, const N: usize>(
         }
         term(values)
     };
-    let mut total = [0.0f64; 2];
+    let mut total = c64::ZERO;
     for first in (0..len).step_by(BLOCK) {
-        let end = len.min(first + BLOCK);
-        let block = if steps == [1; N] && end - first >= LANES / 4 {
-            // The loops over lanes have lengths that the compiler does not know. It vectorizes
-            // those reliably, where it would unroll a fixed one and leave it scalar.
-            let mut lanes = [S::zero(); LANES];
-            for start in (first..end).step_by(LANES) {
-                for (lane, partial) in lanes[..LANES.min(end - start)].iter_mut().enumerate() {
-                    *partial += at(start + lane, [1; N]);
-                }
-            }
-            total_of(&mut lanes)
+        let block = first..len.min(first + BLOCK);
+        total += if steps != [1; N] || block.len() < LANES / 4 {
+            block.fold(c64::ZERO, |sum, i| sum + resized::<S, c64>(at(i, steps)))
+        } else if const { !is_single::<S>() } || len <= SHORT {
+            in_lanes::<S>(
+                block,
+                #[inline(always)]
+                |i| at(i, [1; N]),
+            )
+        } else if const { S::TYPE.is_complex() } {
+            in_lanes::<c64>(
+                block,
+                #[inline(always)]
+                |i| resized(at(i, [1; N])),
+            )
         } else {
-            (first..end).fold(S::zero(), |sum, i| sum + at(i, steps))
+            in_lanes::<f64>(
+                block,
+                #[inline(always)]
+                |i| resized(at(i, [1; N])),
+            )
         };
-        total = [total[0] + block.real().into(), total[1] + block.imag().into()];
     }
-    S::from_parts(Real::nearest(total[0]), Real::nearest(total[1]))
+    resized(total)
+}
+
+/// Whether `T` is `f32` or `c32`.
+pub(crate) const fn is_single<T: Scalar>() -> bool {
+    size_of::<T::Real>() < size_of::<f64>()
+}
+
+/// The value of type `U` nearest to `x`.
+#[inline(always)]
+pub(crate) fn resized<T: Scalar, U: Scalar>(x: T) -> U {
+    U::from_parts(Real::nearest(x.real().into()), Real::nearest(x.imag().into()))
 }
 
 /// `value`, conjugated if `conj`.

@@ -2,8 +2,10 @@
 //!
 //! All of them trust their operands as the calls that they serve do.
 
+mod long;
+
 use crate::each::conjugate_if;
-use crate::level1::{add_multiple, inner_product, scaled};
+use crate::level1::{add_multiple, inner_product, larger_part, scaled};
 use crate::memory::apply_beta;
 use crate::storage::{Columns, slice};
 use crate::{Kernels, Pool};
@@ -50,7 +52,7 @@ fn read_as<T: Scalar>(op: Op, column: Operand<T>) -> Operand<T> {
     if op == Op::Adjoint { column.conjugate() } else { column }
 }
 
-unsafe fn general<T: Scalar>(
+pub(crate) unsafe fn general<T: Scalar>(
     op: Op,
     alpha: T,
     a: Columns<T>,
@@ -61,6 +63,9 @@ unsafe fn general<T: Scalar>(
     // SAFETY: the operands are valid, and only stored rows are read.
     unsafe {
         apply_beta(beta, y);
+        if op == Op::None && long::has_long_rows(a) {
+            return long::general(alpha, a, x, y);
+        }
         for j in 0..a.cols {
             let column = a.part(a.stored(j), j);
             match op {
@@ -83,6 +88,9 @@ pub(crate) unsafe fn hermitian<T: Scalar>(
     // SAFETY: the operands are valid, and only stored rows are read.
     unsafe {
         apply_beta(beta, y);
+        if long::has_long_rows(a) {
+            return long::hermitian(alpha, a, x, y);
+        }
         for j in 0..a.cols {
             let (column, xj) = (a.part(a.off_diagonal(j), j), *x.at(j, 0));
             add_multiple(alpha * xj, column, slice(y, a.off_diagonal(j)));
@@ -124,7 +132,7 @@ pub(crate) unsafe fn add_hermitian<T: Scalar>(
 }
 
 /// `x = op(a)·x`, or with `inverts`, `op(a)⁻¹·x`.
-unsafe fn triangular<T: Scalar>(
+pub(crate) unsafe fn triangular<T: Scalar>(
     inverts: bool,
     uplo: Uplo,
     op: Op,
@@ -136,6 +144,9 @@ unsafe fn triangular<T: Scalar>(
     let is_lower = (uplo == Uplo::Lower) == (op == Op::None);
     // SAFETY: the operands are valid, and only stored rows are read.
     unsafe {
+        if op == Op::None && long::has_long_rows(a) {
+            return long::triangular(inverts, uplo, diag, a, x);
+        }
         for step in 0..a.cols {
             let j = if is_lower == inverts { step } else { a.cols - 1 - step };
             let (column, rest, xj) =
@@ -164,7 +175,7 @@ unsafe fn triangular<T: Scalar>(
 /// `a / b`, without the overflow of a complex `|b|²`.
 #[inline(always)]
 fn divide<T: Scalar>(a: T, b: T) -> T {
-    let size = crate::level1::magnitude(b);
+    let size = larger_part(b);
     let shrink = |x: T| T::from_parts(x.real() / size, x.imag() / size);
-    if T::TYPE.is_complex() { shrink(a) / shrink(b) } else { a / b }
+    if T::TYPE.is_complex() { shrink(a) * (T::one() / shrink(b)) } else { a / b }
 }

@@ -65,6 +65,17 @@ impl<T: Scalar> Columns<T> {
         j.saturating_sub(self.upper).min(self.rows)..self.rows.min(j + self.lower + 1)
     }
 
+    /// The columns that have a stored element in some of these rows.
+    pub fn reaching(&self, rows: &Range<usize>) -> Range<usize> {
+        rows.start.saturating_sub(self.lower).min(self.cols)..self.cols.min(rows.end + self.upper)
+    }
+
+    /// The most elements that a row stores.
+    #[inline(always)]
+    pub fn longest_row(&self) -> usize {
+        self.cols.min(self.lower + self.upper + 1)
+    }
+
     /// The rows of a triangle's column `j` that are stored, without the diagonal.
     #[inline(always)]
     pub fn off_diagonal(&self, j: usize) -> Range<usize> {

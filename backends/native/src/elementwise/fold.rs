@@ -3,7 +3,7 @@
 use super::arithmetic::{larger, smaller};
 use super::chunks::GRAIN;
 use crate::arch::vectorized;
-use crate::each::conjugate_if;
+use crate::each::{conjugate_if, resized};
 use crate::{Kernels, Pool};
 use mathmux_api::calls::{Extreme, Sum, SumOfSquares};
 use mathmux_api::elementwise::{self, Fold, Pass};
@@ -86,11 +86,6 @@ joins! {
     };
     least<T: Real>(least: f64, x) => smaller(least, x.into());
     most<T: Real>(most: f64, x) => larger(most, x.into());
-}
-
-#[inline(always)]
-fn resized<T: Scalar, U: Scalar>(x: T) -> U {
-    U::from_parts(Real::nearest(x.real().into()), Real::nearest(x.imag().into()))
 }
 
 /// Whether a line is long and compact enough to be folded on its own, and not beside its neighbours.

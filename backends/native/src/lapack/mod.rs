@@ -1,7 +1,6 @@
 //! Factorizations, in LAPACK's storage formats.
 
 mod cholesky;
-mod eigenvectors;
 mod indefinite;
 mod lu;
 mod reductions;

@@ -177,7 +177,10 @@ unsafe fn factor_by_columns<T: Scalar>(a: Operand<T>, tau: Operand<T>) {
     })
 }
 
-unsafe fn geqrf<T: Scalar + Faer>(pool: &Pool, &Geqrf { a, tau }: &Geqrf<T>) -> Result<()> {
+pub(super) unsafe fn geqrf<T: Scalar + Faer>(
+    pool: &Pool,
+    &Geqrf { a, tau }: &Geqrf<T>,
+) -> Result<()> {
     if is_small(&a) {
         // SAFETY: the call is valid.
         unsafe { factor_by_columns(a, tau) };
@@ -206,7 +209,7 @@ unsafe fn ungqr<T: Scalar + Faer>(pool: &Pool, &Ungqr { a, tau }: &Ungqr<T>) -> 
     Ok(())
 }
 
-unsafe fn unmqr<T: Scalar + Faer>(
+pub(super) unsafe fn unmqr<T: Scalar + Faer>(
     pool: &Pool,
     &Unmqr { side, op, a, tau, c }: &Unmqr<T>,
 ) -> Result<()> {

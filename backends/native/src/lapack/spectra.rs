@@ -1,12 +1,13 @@
 //! Eigenvalues and singular values, by faer.
 
-use super::{eigenvectors, room};
+use super::reflectors::{geqrf, unmqr};
+use super::room;
 use crate::level3::{output, par};
-use crate::memory::copy;
+use crate::memory::{apply_beta, copy};
 use crate::{Kernels, Pool};
-use mathmux_api::calls::{Geev, Gesvd, Heevd};
+use mathmux_api::calls::{Geev, Geqrf, Gesvd, Heevd, Unmqr};
 use mathmux_api::factors::Vectors;
-use mathmux_api::{Op, Operand, Result, Scalar, Uplo, error};
+use mathmux_api::{Op, Operand, Result, Scalar, Side, Uplo, error};
 use mathmux_faer::{Faer, Failure, MatMut, Spectra};
 
 pub(super) fn register<T: Scalar + Faer + Spectra>(kernels: &mut Kernels) {
@@ -59,7 +60,32 @@ unsafe fn heevd<T: Scalar + Spectra>(
     }
 }
 
-unsafe fn gesvd<T: Scalar + Spectra>(
+/// A tall matrix is first reduced to its triangle `R`. faer would do so too, but its sums down the
+/// columns lose digits, and its threads wait on one another.
+unsafe fn gesvd<T: Scalar + Faer + Spectra>(pool: &Pool, call: &Gesvd<T>) -> Result<()> {
+    let (Gesvd { vectors, a, u, .. }, [m, n, _]) = (*call, call.a.shape);
+    if m < (4 * n).max(1024) {
+        // SAFETY: the call is valid.
+        return unsafe { gesvd_directly(pool, call) };
+    }
+    let (_memory, [tau, r]) = room([(n, 1), (n, n)])?;
+    // SAFETY: the call is valid, `r` is written before it is read, and a `u` that is wanted has at
+    // least `n` columns.
+    unsafe {
+        geqrf(pool, &Geqrf { a, tau })?;
+        apply_beta(T::zero(), r);
+        (0..n).for_each(|j| copy(*a.block(0, j, j + 1, 1), *r.block(0, j, j + 1, 1)));
+        if vectors == Vectors::None {
+            return gesvd_directly(pool, &Gesvd { a: r, ..*call });
+        }
+        apply_beta(T::zero(), u);
+        (n..u.cols()).for_each(|j| *u.at(j, j) = T::one());
+        gesvd_directly(pool, &Gesvd { a: r, u: u.block(0, 0, n, n), ..*call })?;
+        unmqr(pool, &Unmqr { side: Side::Left, op: Op::None, a, tau, c: u })
+    }
+}
+
+unsafe fn gesvd_directly<T: Scalar + Spectra>(
     pool: &Pool,
     &Gesvd { vectors, a, s, u, vh, info }: &Gesvd<T>,
 ) -> Result<()> {
@@ -79,7 +105,8 @@ unsafe fn gesvd<T: Scalar + Spectra>(
     }
 }
 
-unsafe fn geev<T: Scalar + Faer + Spectra>(
+/// The vectors are of any length, and some may be poor: `lapack::geev` checks and mends them.
+unsafe fn geev<T: Scalar + Spectra>(
     pool: &Pool,
     &Geev { vectors, a, w, v, info }: &Geev<T>,
 ) -> Result<()> {
@@ -92,9 +119,6 @@ unsafe fn geev<T: Scalar + Faer + Spectra>(
             vectors.then(|| cleared(v)),
             par(pool, [n, n, n / 8]),
         );
-        if vectors && outcome.is_ok() {
-            eigenvectors::finish(pool, a, w, v)?;
-        }
         report(outcome, info)
     }
 }

@@ -1,0 +1,148 @@
+//! Level 2 on long rows in single precision.
+//!
+//! Adding one column after another to an `f32` rounds at each step, and stalls at 2²⁴ terms. Here
+//! the rows are taken a strip at a time, and their sums are kept in double precision.
+//!
+//! All functions trust their operands as the calls that they serve do.
+
+use super::divide;
+use crate::arch::vectorized;
+use crate::each::{is_single, resized};
+use crate::level1::{inner_product, scaled};
+use crate::storage::{Columns, slice};
+use mathmux_api::{Diag, Operand, Scalar, Uplo, c64};
+use std::ops::Range;
+
+/// The rows of a strip. Shorter runs of a column would leave the prefetcher behind.
+const STRIP: usize = 4096;
+
+/// Whether the functions here should serve. It is constant for double precision.
+#[inline(always)]
+pub(super) fn has_long_rows<T: Scalar>(a: Columns<T>) -> bool {
+    is_single::<T>() && a.longest_row() > 4096
+}
+
+/// The sums of some neighbouring rows.
+struct Strip {
+    rows: Range<usize>,
+    /// One for each row, or for a complex type its two parts side by side.
+    sums: [f64; 2 * STRIP],
+}
+
+impl Strip {
+    /// The rows from `first` on, of `len` in all.
+    fn new(first: usize, len: usize) -> Strip {
+        Strip { rows: first..len.min(first + STRIP), sums: [0.0; 2 * STRIP] }
+    }
+
+    /// Those of `rows` that lie in the strip.
+    #[inline(always)]
+    fn clip(&self, rows: Range<usize>) -> Range<usize> {
+        let inside = |i: usize| i.clamp(self.rows.start, self.rows.end);
+        inside(rows.start)..inside(rows.end)
+    }
+
+    /// Adds `factor` times these stored rows of column `j`, as far as they lie in the strip.
+    ///
+    /// # Safety
+    /// `a` is readable.
+    #[inline(always)]
+    unsafe fn add<T: Scalar>(&mut self, factor: T, a: Columns<T>, rows: Range<usize>, j: usize) {
+        let (rows, factor, parts) = (self.clip(rows), resized::<T, c64>(factor), T::TYPE.parts());
+        let sums = &mut self.sums[parts * (rows.start - self.rows.start)..][..parts * rows.len()];
+        let column = a.part(rows, j);
+        let mut add_all = |step: isize| {
+            for (i, sum) in sums.chunks_exact_mut(parts).enumerate() {
+                // SAFETY: there is a sum for each element of `column`, which is stored.
+                let term: c64 = resized(unsafe { *column.ptr().offset(i as isize * step) });
+                if T::TYPE.is_complex() {
+                    sum[0] += (factor * term).re;
+                    sum[1] += (factor * term).im;
+                } else {
+                    sum[0] += factor.re * term.re;
+                }
+            }
+        };
+        // The contiguous case stands apart so that the compiler vectorizes it.
+        if column.inc() == 1 { add_all(1) } else { add_all(column.inc()) }
+    }
+
+    /// `start + factor·` the sum of row `i`, rounded once.
+    #[inline(always)]
+    fn added_to<T: Scalar>(&self, start: T, factor: T, i: usize) -> T {
+        let at = T::TYPE.parts() * (i - self.rows.start);
+        let sum =
+            c64::new(self.sums[at], if T::TYPE.is_complex() { self.sums[at + 1] } else { 0.0 });
+        resized(resized::<T, c64>(start) + resized::<T, c64>(factor) * sum)
+    }
+}
+
+/// `y += alpha·a·x`
+#[inline(never)]
+pub(super) unsafe fn general<T: Scalar>(alpha: T, a: Columns<T>, x: Operand<T>, y: Operand<T>) {
+    for first in (0..y.rows()).step_by(STRIP) {
+        let mut strip = Strip::new(first, y.rows());
+        // SAFETY: the operands are valid, and only stored rows are read.
+        unsafe {
+            vectorized!(for j in a.reaching(&strip.rows) {
+                strip.add(*x.at(j, 0), a, a.stored(j), j);
+            });
+            strip.rows.clone().for_each(|i| *y.at(i, 0) = strip.added_to(*y.at(i, 0), alpha, i));
+        }
+    }
+}
+
+/// `y += alpha·a·x` for a Hermitian `a`. The mirrored half adds one term for each strip to `y`.
+#[inline(never)]
+pub(super) unsafe fn hermitian<T: Scalar>(alpha: T, a: Columns<T>, x: Operand<T>, y: Operand<T>) {
+    for first in (0..a.cols).step_by(STRIP) {
+        let mut strip = Strip::new(first, a.cols);
+        // SAFETY: the operands are valid, and only stored rows are read.
+        unsafe {
+            vectorized!(for j in a.reaching(&strip.rows) {
+                let rows = strip.clip(a.off_diagonal(j));
+                strip.add(*x.at(j, 0), a, rows.clone(), j);
+                let column = a.part(rows.clone(), j).conjugate();
+                *y.at(j, 0) += alpha * inner_product(column, slice(x, rows));
+            });
+            for i in strip.rows.clone() {
+                let start = *y.at(i, 0) + alpha * scaled((*a.diagonal(i)).real(), *x.at(i, 0));
+                *y.at(i, 0) = strip.added_to(start, alpha, i);
+            }
+        }
+    }
+}
+
+/// `x = a·x`, or with `inverts`, `a⁻¹·x`.
+#[inline(never)]
+pub(super) unsafe fn triangular<T: Scalar>(
+    inverts: bool,
+    uplo: Uplo,
+    diag: Diag,
+    a: Columns<T>,
+    x: Operand<T>,
+) {
+    // A solve runs from the corner that needs no other element, and a product towards it.
+    let in_order = |range: Range<usize>| {
+        let Range { start, end } = range;
+        range.map(move |i| if (uplo == Uplo::Lower) == inverts { i } else { start + end - 1 - i })
+    };
+    for index in in_order(0..a.cols.div_ceil(STRIP)) {
+        let mut strip = Strip::new(index * STRIP, a.cols);
+        // SAFETY: the operands are valid, and only stored rows are read.
+        unsafe {
+            let diagonal = |i| if diag == Diag::Unit { T::one() } else { *a.diagonal(i) };
+            vectorized!(for j in in_order(a.reaching(&strip.rows)) {
+                if inverts && strip.rows.contains(&j) {
+                    *x.at(j, 0) = divide(strip.added_to(*x.at(j, 0), -T::one(), j), diagonal(j));
+                }
+                strip.add(*x.at(j, 0), a, a.off_diagonal(j), j);
+            });
+            if !inverts {
+                for i in strip.rows.clone() {
+                    *x.at(i, 0) = strip.added_to(diagonal(i) * *x.at(i, 0), T::one(), i);
+                }
+            }
+        }
+    }
+}
