@@ -1,5 +1,7 @@
 //! Level 1: from vectors to one number.
 
+mod guards;
+
 use super::level1::{forward, pair};
 use super::step::fits;
 use crate::memory::set_all;
@@ -36,16 +38,34 @@ fn reduce<R: Element>(
     unsafe { if is_empty { set_all(q, of_none, result) } else { q.run(call) } }
 }
 
-/// A routine that needs neither the order nor the conjugation of `x`.
+/// [`reduce`] for a sum over one vector or two, which a vendor may have to take in blocks.
 #[inline(always)]
-fn norm<T: Scalar, C: Call>(
+fn sum<T: Scalar, R: Scalar, C: Call>(
     q: &Queue,
-    x: Raw<T>,
-    result: Operand<T::Real>,
-    call: impl FnOnce(Operand<T>) -> C,
+    [x, y]: [Operand<T>; 2],
+    result: Operand<R>,
+    call: impl Fn(Operand<T>, Operand<T>, Operand<R>) -> C,
 ) -> Result<()> {
+    if guards::is_long(x) {
+        // SAFETY: the vectors are accepted and of one length, and `result` is one element.
+        return unsafe { guards::long_sum(q, [x, y], result, call) };
+    }
+    reduce(q, x.is_empty(), (result, R::zero()), call(x, y, result))
+}
+
+#[inline(always)]
+fn sum_of_magnitudes<T: Scalar>(q: &Queue, x: Raw<T>, result: Operand<T::Real>) -> Result<()> {
     let x = forward(q.accept("x", x)?);
-    reduce(q, x.is_empty(), (result, T::Real::default()), call(x))
+    sum(q, [x, x], result, |x, _, result| Asum { x, result })
+}
+
+#[inline(always)]
+fn norm<T: Scalar>(q: &Queue, x: Raw<T>, result: Operand<T::Real>) -> Result<()> {
+    let x = forward(q.accept("x", x)?);
+    sum(q, [x, x], result, |x, _, result| Nrm2 { x, result })?;
+    // SAFETY: `x` is accepted, and `result` has just been given its norm.
+    unsafe { guards::check_norm(q, x, result) };
+    Ok(())
 }
 
 #[inline(always)]
@@ -61,13 +81,13 @@ fn position<T: Scalar, C: Call>(
 
 #[inline(always)]
 fn inner_product<T: Scalar>(q: &Queue, x: Raw<T>, y: Raw<T>, result: Operand<T>) -> Result<()> {
-    let ((x, y), out) = (pair(q, x, y)?, (result, T::zero()));
-    let (is_empty, u, v) = (x.is_empty(), x.conjugate(), y.conjugate());
+    let (x, y) = pair(q, x, y)?;
+    let (dot, dotc) = (|x, y, result| Dot { x, y, result }, |x, y, result| Dotc { x, y, result });
     match (x.conj, y.conj) {
-        (false, false) => reduce(q, is_empty, out, Dot { x, y, result }),
-        (true, false) => reduce(q, is_empty, out, Dotc { x: u, y, result }),
-        (false, true) => reduce(q, is_empty, out, Dotc { x: v, y: x, result }),
-        (true, true) => reduce(q, is_empty, out, Dot { x: u, y: v, result: result.conjugate() }),
+        (false, false) => sum(q, [x, y], result, dot),
+        (true, false) => sum(q, [x.conjugate(), y], result, dotc),
+        (false, true) => sum(q, [y.conjugate(), x], result, dotc),
+        (true, true) => sum(q, [x.conjugate(), y.conjugate()], result.conjugate(), dot),
     }
 }
 
@@ -238,7 +258,7 @@ pub fn sdsdot_into<'a>(
 #[inline]
 pub fn nrm2<'a, T: Scalar>(q: &Queue, x: impl Into<VecRef<'a, T>>) -> Result<T::Real> {
     let x = x.into().raw;
-    q.routine("nrm2", || returning(|result| norm(q, x, result, |x| Nrm2 { x, result })))
+    q.routine("nrm2", || returning(|result| norm(q, x, result)))
 }
 
 /// [`nrm2`], written to a view of one element without waiting.
@@ -254,7 +274,7 @@ pub fn nrm2_into<'a, T: Scalar>(
     let x = x.into().raw;
     q.routine("nrm2_into", || {
         let result = one_element(q, result.into().raw)?;
-        norm(q, x, result, |x| Nrm2 { x, result })
+        norm(q, x, result)
     })
 }
 
@@ -262,7 +282,7 @@ pub fn nrm2_into<'a, T: Scalar>(
 #[inline]
 pub fn asum<'a, T: Scalar>(q: &Queue, x: impl Into<VecRef<'a, T>>) -> Result<T::Real> {
     let x = x.into().raw;
-    q.routine("asum", || returning(|result| norm(q, x, result, |x| Asum { x, result })))
+    q.routine("asum", || returning(|result| sum_of_magnitudes(q, x, result)))
 }
 
 /// [`asum`], written to a view of one element without waiting.
@@ -278,7 +298,7 @@ pub fn asum_into<'a, T: Scalar>(
     let x = x.into().raw;
     q.routine("asum_into", || {
         let result = one_element(q, result.into().raw)?;
-        norm(q, x, result, |x| Asum { x, result })
+        sum_of_magnitudes(q, x, result)
     })
 }
 

@@ -1,9 +1,11 @@
 //! Matrix norms.
 
 use super::{copy_of, svdvals};
-use crate::{MatRef, Matrix, Queue, Result, Scalar, VecRef, Vector, blas};
+use crate::{MatRef, Matrix, Queue, Real, Result, Scalar, VecMut, blas, elementwise};
+use mathmux_api::View;
 use mathmux_api::calls::Modulus;
-use num_traits::{One, Zero};
+use mathmux_api::factors::balancing_factor;
+use num_traits::{Float, Zero};
 
 /// A norm of a matrix. A vector counts as one column, so its `One`, `Two` and `Infinity` are the
 /// usual ones.
@@ -26,6 +28,8 @@ pub enum Norm {
 
 /// A norm of `a`, which is zero if that is empty.
 ///
+/// Sums are carried in double precision, and the result overflows only if its true value does.
+///
 /// ```
 /// use mathmux::linalg::{self, Norm};
 ///
@@ -38,35 +42,50 @@ pub enum Norm {
 pub fn norm<'a, T: Scalar>(q: &Queue, norm: Norm, a: impl Into<MatRef<'a, T>>) -> Result<T::Real> {
     let a = a.into();
     q.routine("norm", || {
-        let (x, zero, one) = (q.accept("a", a.raw)?, T::Real::zero(), T::Real::one());
-        match norm {
-            _ if a.is_empty() => return Ok(zero),
-            Norm::Frobenius => return blas::nrm2(q, elements(&copy_of(q, "a", a)?)),
-            Norm::Two => return Ok(svdvals(q, a)?.to_vec()?[0]),
-            Norm::Nuclear => return blas::asum(q, &svdvals(q, a)?),
-            Norm::One | Norm::Infinity | Norm::Max => {}
+        if q.accept("a", a.raw)?.is_empty() {
+            return Ok(T::Real::zero());
         }
-        // SAFETY: the input is accepted, and the output is new and of its shape.
-        let moduli = Matrix::build(q, x.shape, |_, y| unsafe { q.run(Modulus { x, y }) })?;
-        if norm == Norm::Max {
-            return largest(q, elements(&moduli));
+        // From here up, nothing that underflowed on the way can matter.
+        let least = (T::Real::min_positive_value() / T::Real::epsilon()).sqrt();
+        let value = unscaled(q, norm, a)?;
+        if value.is_nan() || value.is_finite() && value >= least {
+            return Ok(value);
         }
-        let rows = if norm == Norm::One { moduli.t() } else { (&moduli).into() };
-        let mut sums = Vector::zeros(q, rows.rows())?;
-        blas::gemv(q, one, rows, &Vector::full(q, rows.cols(), one)?, zero, &mut sums)?;
-        largest(q, (&sums).into())
+        let largest = unscaled(q, Norm::Max, a)?;
+        if largest.is_zero() || largest.is_infinite() {
+            return Ok(largest);
+        }
+        let factor = T::Real::nearest(balancing_factor(largest.into(), 0, T::TYPE));
+        let mut scaled = copy_of(q, "a", a)?;
+        blas::scal_real(q, factor, elements(&mut scaled))?;
+        Ok(unscaled(q, norm, (&scaled).into())? / factor)
     })
 }
 
-fn elements<T: Scalar>(a: &Matrix<T>) -> VecRef<'_, T> {
-    VecRef::new(a.raw.map(|view| mathmux_api::View { shape: [view.len(), 1, 1], ..view }))
+/// A norm by its definition, for a matrix that is not empty.
+fn unscaled<T: Scalar>(q: &Queue, norm: Norm, a: MatRef<'_, T>) -> Result<T::Real> {
+    let largest_sum = |rows: usize, cols: usize| {
+        let mut sums = Matrix::<T::Real>::zeros(q, rows, cols)?;
+        elementwise::sum_into(q, &moduli(q, a)?, &mut sums)?;
+        elementwise::largest(q, &sums)
+    };
+    match norm {
+        // The copy gives every layout the same order of summation.
+        Norm::Frobenius => elementwise::sum_of_squares(q, &copy_of(q, "a", a)?).map(Float::sqrt),
+        Norm::One => largest_sum(1, a.cols()),
+        Norm::Two => Ok(svdvals(q, a)?.to_vec()?[0]),
+        Norm::Infinity => largest_sum(a.rows(), 1),
+        Norm::Max => elementwise::largest(q, &moduli(q, a)?),
+        Norm::Nuclear => elementwise::sum(q, &svdvals(q, a)?),
+    }
 }
 
-/// The first NaN or the largest, of values that are not negative.
-fn largest<R: crate::Real>(q: &Queue, values: VecRef<'_, R>) -> Result<R> {
-    let mut largest = [R::zero()];
-    if let Some(at) = blas::iamax(q, values)? {
-        crate::copy(q, values.slice(at..=at)?, &mut largest)?;
-    }
-    Ok(largest[0])
+fn moduli<T: Scalar>(q: &Queue, a: MatRef<'_, T>) -> Result<Matrix<T::Real>> {
+    let x = q.accept("a", a.raw)?;
+    // SAFETY: the input is accepted, and the output is new and of its shape.
+    Matrix::build(q, x.shape, |_, y| unsafe { q.run(Modulus { x, y }) })
+}
+
+fn elements<T: Scalar>(a: &mut Matrix<T>) -> VecMut<'_, T> {
+    VecMut::new(a.raw.map(|view| View { shape: [view.len(), 1, 1], ..view }))
 }

@@ -102,7 +102,7 @@ impl Queue {
     }
 
     /// The queue that takes a call: this one, or under `auto` perhaps the CPU beside it.
-    fn serving(&self, only_host_operands: bool) -> &Queue {
+    pub(crate) fn serving(&self, only_host_operands: bool) -> &Queue {
         if self.0.prefers_host && only_host_operands { self.host() } else { self }
     }
 

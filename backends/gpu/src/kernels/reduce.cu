@@ -75,6 +75,32 @@ KERNEL(reduce_survey, Reduce) {
 KERNEL(reduce_largest, Reduce) { find(a, 1); }
 KERNEL(reduce_smallest, Reduce) { find(a, -1); }
 
+// A sum of squares is kept in one of three ranges, as in Blue's algorithm: `index` is -1, 0 or 1,
+// and the numbers were divided by 2^(600 * index) before they were squared.
+INLINE double power_of_two(i64 exponent) { return bits_as<double>((u64)(1023 + exponent) << 52); }
+
+INLINE Partial square(T x) {
+    double re = fabs((double)real_part(x)), im = fabs((double)imaginary_part(x));
+    double size = re > im ? re : im;
+    // The squares of single precision always fit.
+    i64 range = PART_BYTES == 4 ? 0 : size > power_of_two(400) ? 1 : size < power_of_two(-400) ? -1 : 0;
+    re *= power_of_two(-600 * range), im *= power_of_two(-600 * range);
+    return {re * re + im * im, range};
+}
+
+INLINE Partial add_squares(Partial p, Partial q) {
+    if (p.index < q.index) exchange(p, q);
+    for (i64 range = q.index; range < p.index; range++) q.value = q.value * power_of_two(-600) * power_of_two(-600);
+    return {p.value + q.value, p.index};
+}
+
+KERNEL(reduce_norm, Reduce) {
+    reduce<Part>(
+        a, [&](u64 i, u64) { return square(a.x[(i64)i * a.x_inc]); },
+        [](Partial p, Partial q) { return add_squares(p, q); },
+        [](Partial sum) { return (Part)(sqrt(sum.value) * power_of_two(600 * sum.index)); });
+}
+
 #ifdef IS_F32
 template <class Result> INLINE void wide_dot(const Reduce& a) {
     reduce<Result>(

@@ -3,7 +3,7 @@
 use super::proof::on_device;
 use super::{Family, Launch, Module};
 use crate::Stream;
-use mathmux_api::calls::{Dsdot, Iamax, Iamin, Largest, Sdsdot};
+use mathmux_api::calls::{Dsdot, Iamax, Iamin, Largest, Nrm2, Sdsdot};
 use mathmux_api::{Element, Part, Real, Result, Routine, Scalar, Table, View, for_types};
 use std::ffi::CStr;
 
@@ -25,6 +25,9 @@ pub(super) fn register(table: &mut Table<Stream>) {
             FAMILY.add(table, |stream, module, call| largest::<T>(stream, module, call));
             FAMILY.add(table, |stream, module, &Iamin::<T> { x, result }| {
                 reduce(stream, module, c"reduce_smallest", (0.0, Part::All), [*x, *x], *result)
+            });
+            FAMILY.add(table, |stream, module, &Nrm2::<T> { x, result }| {
+                reduce(stream, module, c"reduce_norm", (0.0, Part::All), [*x, *x], *result)
             });
         });
         FAMILY.add(table, |stream, module, &Dsdot::<f32> { x, y, result }| {
@@ -117,7 +120,9 @@ fn prove(stream: &Stream, module: &Module) -> Result<bool> {
     let mut right = true;
     for_types!(T in scalar => if module.ty == T::TYPE {
         right = answer::<T, i64>(stream, module, c"reduce_largest")? == 98
-            && answer::<T, i64>(stream, module, c"reduce_smallest")? == 99;
+            && answer::<T, i64>(stream, module, c"reduce_smallest")? == 99
+            && answer::<T, <T as Scalar>::Real>(stream, module, c"reduce_norm")?
+                == Real::nearest(985_050_f64.sqrt());
     });
     if module.ty == f32::TYPE {
         right &= answer::<f32, f64>(stream, module, c"reduce_dsdot")? == 985_050.0
