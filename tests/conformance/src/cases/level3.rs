@@ -141,17 +141,28 @@ pub fn known_products<T: Field>(t: &mut Trial<'_>) -> Outcome {
     Ok(())
 }
 
-/// A queue that allows TF32 keeps at least its 11 bits, and leaves other queues exact.
+/// A queue that allows TF32 rounds to its 11 bits on the GPUs that are known to have it. Queues
+/// that do not allow it, and devices that are not NVIDIA's, stay exact.
 pub fn tf32<T: Field>(t: &mut Trial<'_>) -> Outcome {
-    let allowing = Queue::builder().selector(t.selector).tf32(true).open()?;
-    for (q, slack) in [(&allowing, 2_f64.powi(12)), (t.q, 0.0)] {
+    let (allowing, device) =
+        (Queue::builder().selector(t.selector).tf32(true).open()?, t.q.device());
+    let allowed: &[f64] = match device.libraries.iter().any(|library| library.name == "cuBLAS") {
+        true if ["A100", "H100", "H200"].iter().any(|name| device.name.contains(name)) => &[1.0],
+        true => &[1.0, FINE],
+        false => &[FINE],
+    };
+    for (q, allowed) in [(&allowing, allowed), (t.q, &[FINE])] {
         let fine = Matrix::from_fn(q, 256, 256, |i, j| {
             T::narrow(if i == j { FINE.into() } else { ZERO })
         })?;
         let mut c = Matrix::zeros(q, 256, 256)?;
         blas::gemm(q, T::one(), &fine, &Matrix::identity(q, 256)?, T::zero(), &mut c)?;
         let got = Grid { values: c.to_vec()?.into_iter().map(T::widen).collect(), ..diagonal(0.0) };
-        Expected::within(diagonal(FINE), slack).check::<T>(&got)?;
+        require!(
+            allowed.iter().any(|&value| got == diagonal(value)),
+            "the product starts with {}, and is not the identity times one of {allowed:?}",
+            got.values[0]
+        );
     }
     Ok(())
 }

@@ -1,11 +1,14 @@
 //! The cases: one generic function for each routine.
 
+mod balancing;
 mod copies;
 mod elementwise;
+mod extremes;
 mod lapack;
 mod level1;
 mod level2;
 mod level3;
+mod long_sums;
 mod memory;
 mod mixed;
 mod queue;
@@ -99,9 +102,17 @@ pub fn cases() -> Vec<Case> {
         blas copies scalar: omatcopy omatcopy_batch omatcopy_group imatcopy imatcopy_batch imatcopy_group;
         blas mixed [F16 F16ToF32 Bf16ToF32 I8ToI32 I8ToF32]: gemm_mixed gemm_mixed_batch;
         blas mixed [i8 u8]: gemm_bias;
+        blas extremes scalar: extreme_nrm2;
+        blas long_sums [f32 c32]: long_reductions long_products;
+        blas long_sums scalar: skinny_products;
+        lapack extremes scalar: nan_in_lu;
+        lapack long_sums [f32 c32]: long_columns;
     }
     lapack::register(&mut all);
     list! { all;
+        linalg balancing scalar: unbalanced_eig similar_eig;
+        linalg extremes scalar: extreme_norms;
+        linalg long_sums [f32 c32]: long_norms;
         elementwise elementwise scalar: add in_place abs cast sum sum_of_squares;
         elementwise elementwise [f32 f64]: min smallest;
         elementwise elementwise [f32]: arguments;

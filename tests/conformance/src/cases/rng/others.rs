@@ -2,7 +2,7 @@
 
 use super::super::prelude::*;
 use super::golden::{Golden, float_bits};
-use super::{SEED, draw, parts};
+use super::{SEED, draw, joined, parts};
 use mathmux::rng::{self, *};
 use mathmux::{MatRef, Matrix, Real, Scalar, VecMut, Vector};
 
@@ -98,55 +98,129 @@ fn algorithms(t: &Trial<'_>) -> Outcome<Vec<Algorithm>> {
     Ok(ALGORITHMS[..count].to_vec())
 }
 
+/// The words of MT19937 for a key, by Matsumoto and Nishimura's seeding of 2002.
+fn twister_words(key: &[u32], len: usize) -> Vec<u32> {
+    const N: usize = 624;
+    let stirred = |before: u32, factor: u32| (before ^ before >> 30).wrapping_mul(factor);
+    let mut x = vec![19_650_218];
+    (1..N).for_each(|i| x.push(stirred(x[i - 1], 1_812_433_253).wrapping_add(i as u32)));
+    for step in 0..2 * N - 1 {
+        let (i, j) = (1 + step % (N - 1), step % key.len());
+        x[i] = match step < N {
+            true => {
+                (x[i] ^ stirred(x[i - 1], 1_664_525)).wrapping_add(key[j]).wrapping_add(j as u32)
+            }
+            false => (x[i] ^ stirred(x[i - 1], 1_566_083_941)).wrapping_sub(i as u32),
+        };
+        if i == N - 1 {
+            x[0] = x[i];
+        }
+    }
+    x[0] = 1 << 31;
+    for k in 0..len {
+        let joined = x[k] & 1 << 31 | x[k + 1] & !(1 << 31);
+        x.push(x[k + 397] ^ joined >> 1 ^ ((joined & 1) * 0x9908_B0DF));
+    }
+    let tempered = |&word: &u32| {
+        let y = word ^ word >> 11;
+        let y = y ^ y << 7 & 0x9D2C_5680;
+        let y = y ^ y << 15 & 0xEFC6_0000;
+        y ^ y >> 18
+    };
+    x[N..].iter().map(tempered).collect()
+}
+
+/// The words of one of mathmux's engines, which the case `bits` holds to their definitions.
+fn own_words(t: &Trial<'_>, engine: impl Engine, len: usize) -> Outcome<Vec<u32>> {
+    draw(t, engine, &Bits, len)
+}
+
+/// Holds each vendor's engine to the promises of a stream. Where the queue has none, the engines
+/// that serve in their place are held to them.
 pub fn vendor_bits<T: Number + Count + Into<i128>>(t: &mut Trial<'_>) -> Outcome
 where
     Bits: Distribution<T>,
 {
-    let q = t.q;
-    for algorithm in algorithms(t)? {
+    let (q, algorithms, mut streams) = (t.q, algorithms(t)?, Vec::new());
+    for &algorithm in &algorithms {
         t.context = format!("\n  in {algorithm:?}");
-        let engine = || VendorEngine::new(q, algorithm, SEED);
-        let (all, words) = (draw::<T>(t, engine()?, &Bits, 300_001)?, size_of::<T>() as u64 / 4);
-        require!(
-            all != draw(t, VendorEngine::new(q, algorithm, SEED ^ 1 << 40)?, &Bits, 300_001)?,
-            "the seed's high half is lost"
-        );
-        if q.device().name.starts_with("MKL") {
-            let ours = match algorithm {
-                Algorithm::Philox4x32 => draw(t, Philox4x32::new(SEED), &Bits, all.len())?,
-                Algorithm::Mrg32k3a => draw(t, Mrg32k3a::new(SEED), &Bits, all.len())?,
-                _ => all.clone(),
-            };
-            require!(ours == all, "MKL's words are not ours");
+        let engine = |seed| VendorEngine::new(q, algorithm, seed);
+        streams.push(check_stream::<T, _>(t, engine, VendorEngine::skip)?);
+    }
+    if algorithms.is_empty() {
+        let philox = |engine: &mut Philox4x32, words: u64| {
+            engine.skip(words.into());
+            Ok(())
+        };
+        streams.push(check_stream::<T, _>(t, |seed| Ok(Philox4x32::new(seed)), philox)?);
+        let mrg = |engine: &mut Mrg32k3a, words: u64| {
+            engine.skip(words.into());
+            Ok(())
+        };
+        streams.push(check_stream::<T, _>(t, |seed| Ok(Mrg32k3a::new(seed)), mrg)?);
+    }
+    t.context.clear();
+    let is_new = |k: usize| !streams[..k].contains(&streams[k]);
+    require!((0..streams.len()).all(is_new), "two algorithms give the same words");
+
+    if q.device().name.starts_with("MKL") {
+        // The start of the authors' own test output.
+        let published = [1_067_595_299, 955_945_823, 477_289_528, 4_107_218_783, 4_228_976_476];
+        let ours = twister_words(&[0x123, 0x234, 0x345, 0x456], published.len());
+        require!(ours == published, "the reference MT19937 starts with {ours:?}");
+        let (len, bytes) = (streams[0].len(), size_of::<T>());
+        let known = [
+            own_words(t, Philox4x32::new(SEED), len * bytes / 4)?,
+            own_words(t, Mrg32k3a::new(SEED), len * bytes / 4)?,
+            twister_words(&[SEED as u32, (SEED >> 32) as u32], len * bytes / 4),
+        ];
+        for ((algorithm, stream), words) in algorithms.iter().zip(&streams).zip(known) {
+            let is_same = stream.iter().map(|&value| value.into() as u64).eq(joined(&words, bytes));
+            require!(is_same, "MKL's words are not those of {algorithm:?}");
         }
-        let (mut skipping, mut few) = (engine()?, [T::default(); 3]);
-        for (skipped, from) in [(5, 5), (0, 8), (270_000, 270_011)] {
-            skipping.skip(skipped * words)?;
-            rng::fill::<T>(q, &mut skipping, &Bits, &mut few)?;
-            require!(few == all[from..from + 3], "skipping {skipped} does not lead to {from}");
-        }
-        // After a law that takes an unknown number of words, a skip is still relative.
-        let (mut drawing, poisson) = (engine()?, Poisson::<T>::new(7.5)?);
-        let mut skipping = engine()?;
-        let mut counts = Vector::<T>::zeros(q, 100_001)?;
-        rng::fill(q, &mut drawing, &poisson, &mut counts)?;
-        rng::fill(q, &mut skipping, &poisson, &mut counts)?;
-        skipping.skip(1001 * words)?;
-        rng::fill::<T>(q, &mut drawing, &Bits, &mut vec![T::default(); 1001])?;
-        require!(
-            draw::<T>(t, drawing, &Bits, 9)? == draw::<T>(t, skipping, &Bits, 9)?,
-            "a skip after counts differs from drawing"
-        );
-        check_moments(
-            "Poisson",
-            counts.to_vec()?.into_iter().map(|count| count.into() as f64),
-            7.5,
-            7.5,
-        )?;
-        let zeros = draw::<T>(t, engine()?, &Poisson::<T>::new(0.0)?, 5)?;
-        require!(zeros == [T::default(); 5], "a mean of zero gave {zeros:?}");
     }
     Ok(())
+}
+
+/// Checks an engine's seeds, bits, skips and counts, and gives the start of its stream.
+fn check_stream<T: Number + Count + Into<i128>, E: Engine>(
+    t: &Trial<'_>,
+    engine: impl Fn(u64) -> mathmux::Result<E>,
+    skip: impl Fn(&mut E, u64) -> mathmux::Result<()>,
+) -> Outcome<Vec<T>>
+where
+    Bits: Distribution<T>,
+{
+    let (q, words) = (t.q, size_of::<T>() as u64 / 4);
+    let all = draw::<T>(t, engine(SEED)?, &Bits, 300_001)?;
+    let other = draw(t, engine(SEED ^ 1 << 40)?, &Bits, all.len())?;
+    require!(all != other, "the seed's high half is lost");
+    for bit in 0..32 * words {
+        let values = all.iter().map(|&value| (value.into() >> bit & 1) as f64);
+        check_moments(&format!("Bit {bit}"), values, 0.5, 0.25)?;
+    }
+    let (mut skipping, mut few) = (engine(SEED)?, [T::default(); 3]);
+    for (skipped, from) in [(5, 5), (0, 8), (270_000, 270_011)] {
+        skip(&mut skipping, skipped * words)?;
+        rng::fill::<T>(q, &mut skipping, &Bits, &mut few)?;
+        require!(few == all[from..from + 3], "skipping {skipped} does not lead to {from}");
+    }
+    // After a law that takes an unknown number of words, a skip is still relative.
+    let (mut drawing, mut skipping) = (engine(SEED)?, engine(SEED)?);
+    let (poisson, mut counts) = (Poisson::<T>::new(7.5)?, Vector::<T>::zeros(q, 100_001)?);
+    rng::fill(q, &mut drawing, &poisson, &mut counts)?;
+    rng::fill(q, &mut skipping, &poisson, &mut counts)?;
+    skip(&mut skipping, 1001 * words)?;
+    rng::fill::<T>(q, &mut drawing, &Bits, &mut vec![T::default(); 1001])?;
+    require!(
+        draw::<T>(t, drawing, &Bits, 9)? == draw::<T>(t, skipping, &Bits, 9)?,
+        "a skip after counts differs from drawing"
+    );
+    let counts = counts.to_vec()?.into_iter().map(|count| count.into() as f64);
+    check_moments("Poisson", counts, 7.5, 7.5)?;
+    let zeros = draw::<T>(t, engine(SEED)?, &Poisson::<T>::new(0.0)?, 5)?;
+    require!(zeros == [T::default(); 5], "a mean of zero gave {zeros:?}");
+    Ok(all)
 }
 
 /// Sees that the mean is within five standard errors, and the variance within 5%.
