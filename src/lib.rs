@@ -46,8 +46,9 @@
 //! A few failures are out of mathmux's reach, and are not reported as errors:
 //!
 //! - A vendor's library or faer may end the process, or hang, if it runs out of address space for
-//!   its own buffers or threads. mathmux's allocations fail as `OutOfMemory` if the caller decides
-//!   their size, but like Rust's they abort when not even a few kilobytes are left.
+//!   its own buffers or threads. mathmux's own copies, workspaces and lists of problems fail as
+//!   `OutOfMemory`. Like Rust's, its other allocations abort: those of a few kilobytes, those as
+//!   long as one side of a matrix, Sobol's table of up to 11 MB, and text.
 //! - A `fork` while another thread is inside OpenBLAS may hang the parent or the child.
 //! - Two [host tasks](Queue::host_task) that wait for each other never end.
 

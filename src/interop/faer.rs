@@ -1,8 +1,8 @@
 //! faer. Rows and columns pass as vectors, and a conjugated view stays conjugated.
 
 use super::{foreign, passes, reads_back};
-use crate::Element;
 use crate::view::Raw;
+use crate::{Element, Error, Result};
 use faer::traits::Conjugate;
 use faer::{Col, ColMut, ColRef, Mat, MatMut, MatRef, Row, RowMut, RowRef};
 
@@ -37,7 +37,26 @@ families! {
     vector Row RowRef RowMut, |a| a.as_ref().transpose().as_mat();
 }
 
+/// A matrix of these values by columns. faer's own constructors abort if memory is short.
+fn matrix_of<T: Element>(rows: usize, cols: usize, values: &[T]) -> Result<Mat<T>> {
+    let mut matrix = Mat::new();
+    matrix.try_reserve(rows, cols).map_err(|_| exhausted(values))?;
+    matrix.resize_with(rows, cols, |i, j| values[i + j * rows]);
+    Ok(matrix)
+}
+
+fn column_of<T: Element>(values: &[T]) -> Result<Col<T>> {
+    let mut column = Col::from_fn(0, |i| values[i]);
+    column.try_reserve(values.len()).map_err(|_| exhausted(values))?;
+    column.resize_with(values.len(), |i| values[i]);
+    Ok(column)
+}
+
+fn exhausted<T>(values: &[T]) -> Error {
+    mathmux_api::error!(OutOfMemory, "{} bytes do not fit in host memory", size_of_val(values))
+}
+
 reads_back! {
-    Vector => Col<T>, |_, values| Col::from_fn(values.len(), |i| values[i]);
-    Matrix => Mat<T>, |a, values| Mat::from_fn(a.rows(), a.cols(), |i, j| values[i + j * a.rows()]);
+    Vector => Col<T>, |_, values| column_of(&values)?;
+    Matrix => Mat<T>, |a, values| matrix_of(a.rows(), a.cols(), &values)?;
 }

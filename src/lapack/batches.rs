@@ -1,6 +1,6 @@
 //! The routines on batches of matrices of one shape.
 
-use super::lu::check_rows;
+use super::lu::{check_rows, swaps_of};
 use super::{BatchStatus, EigenOptions, Pivots, Survey, check_system, cholesky, eigen, qr, steps};
 use crate::memory::list;
 use crate::route::composed::many::batch as one_by_one;
@@ -9,7 +9,6 @@ use crate::view::Shape;
 use crate::{Batch, BatchMut, BatchRef, Queue, Result, Scalar, Uplo, Vector};
 use mathmux_api::calls::{Getrf, Getri, Getrs, Heevd, Potrf, VetCholesky, VetPivots};
 use mathmux_api::{Access, Batched, Call, Op, Operand, Part, View, ensure, error};
-use smallvec::SmallVec;
 use std::sync::Arc;
 
 /// The row exchanges of a batch of LU factorizations. They stay on the device that made them.
@@ -45,7 +44,7 @@ impl BatchPivots {
             })?;
             let mut foreign = Vec::new();
             for (k, pivots) in pivots.iter().enumerate() {
-                if !knows_zeros(pivots)? {
+                if !pivots.knows_zeros {
                     list::push(&mut foreign, k)?;
                 }
             }
@@ -65,7 +64,7 @@ impl BatchPivots {
             if self.foreign.binary_search(&k).is_ok() {
                 Pivots::from_swaps(&list::collect(swaps.iter().map(|&row| Ok(row as usize - 1)))?)
             } else {
-                Pivots::reported(copy_of_swaps(swaps)?, info, self.shape)
+                Pivots::reported(swaps_of(swaps.iter().copied())?, info, self.shape)
             }
         };
         list::collect(self.info.to_vec()?.into_iter().enumerate().map(each))
@@ -120,20 +119,6 @@ impl BatchPivots {
         let swaps = self.swaps.raw.read_only();
         if swaps.operand.on_device { q.accept("pivots", swaps) } else { Ok(swaps.operand) }
     }
-}
-
-fn copy_of_swaps(swaps: &[i32]) -> Result<SmallVec<[i32; 16]>> {
-    let mut copy = SmallVec::new();
-    copy.try_reserve_exact(swaps.len())
-        .map_err(|_| error!(OutOfMemory, "{} pivots do not fit in host memory", swaps.len()))?;
-    copy.extend_from_slice(swaps);
-    Ok(copy)
-}
-
-/// Whether these pivots come from a factorization, which would have reported a zero.
-fn knows_zeros(pivots: &Pivots) -> Result<bool> {
-    let regular = Pivots::reported(copy_of_swaps(&pivots.swaps)?, 0, pivots.shape)?;
-    Ok(pivots.first_zero().is_some() || *pivots == regular)
 }
 
 /// Whether a batch is of so few and large matrices that each fills the device by itself.

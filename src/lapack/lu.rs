@@ -12,6 +12,15 @@ use mathmux_api::{Access, Op, Operand, View, ensure, error};
 /// A small factorization takes less time than an allocation would.
 type Swaps = smallvec::SmallVec<[i32; 16]>;
 
+pub(super) fn swaps_of(rows: impl ExactSizeIterator<Item = i32>) -> Result<Swaps> {
+    let (mut swaps, len) = (Swaps::new(), rows.len());
+    swaps
+        .try_reserve_exact(len)
+        .map_err(|_| error!(OutOfMemory, "{len} pivots do not fit in host memory"))?;
+    swaps.extend(rows);
+    Ok(swaps)
+}
+
 /// The row exchanges of an LU factorization. They live on the host, and work on any queue.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Pivots {
@@ -20,7 +29,7 @@ pub struct Pivots {
     pub(super) shape: [usize; 3],
     first_zero: Option<usize>,
     /// Whether `first_zero` comes from the factorization. If not, solving looks at the factor.
-    knows_zeros: bool,
+    pub(super) knows_zeros: bool,
 }
 
 impl Pivots {
@@ -39,7 +48,7 @@ impl Pivots {
                 "Pivots::from_swaps: pivot {i} is {}, outside {i}..{n}", swaps[i]
             ));
         }
-        let swaps = swaps.iter().map(|&row| row as i32 + 1).collect();
+        let swaps = swaps_of(swaps.iter().map(|&row| row as i32 + 1))?;
         Ok(Pivots { swaps, shape: [n, n, 1], first_zero: None, knows_zeros: false })
     }
 

@@ -80,7 +80,8 @@ view_types! {
 
     /// A read-only view of a matrix, in host or device memory.
     ///
-    /// A view is a pointer and strides. What lies between its elements is never read or written.
+    /// A view is a pointer and strides. What lies between its elements is never written, and no result
+    /// depends on it.
     ///
     /// ```
     /// use mathmux::{MatRef, Queue, blas};

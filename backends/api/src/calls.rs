@@ -334,7 +334,7 @@ calls! {
     Inv Linalg ["inv"] = Solve, Getri;
     Det Linalg ["det", "slogdet"] = Solve;
     Pinv Linalg ["pinv"] = Lstsq;
-    Norm Linalg ["norm"] = Nrm2, Modulus, Gemv, Iamax, Gesvd;
+    Norm Linalg ["norm"] = SumOfSquares, Modulus, Sum, Gesvd;
     Eigh Linalg ["eigh"] = Hegvd;
     Eig Linalg ["eig", "eigvals"] = Largest, Geev;
     Svd Linalg ["svd", "svdvals"] = Largest, Gesvd;

@@ -92,7 +92,10 @@ fn mkl_headers() {
     let (headers, ours) =
         (headers::Headers::new(&["mkl.h"], &[format!("-I{}", folder.display())]), all.finish());
     compare(&ours, &headers.functions(&ours));
-    headers.check_constants(&[("MKL_THREADING_SEQUENTIAL", mkl::MKL_THREADING_SEQUENTIAL.into())]);
+    headers.check_constants(&[
+        ("MKL_THREADING_SEQUENTIAL", mkl::MKL_THREADING_SEQUENTIAL.into()),
+        ("MKL_THREADING_GNU", mkl::MKL_THREADING_GNU.into()),
+    ]);
     headers.check_constants(vsl::CONSTANTS);
 }
 

@@ -28,13 +28,14 @@ const fn openblas(name: &'static str, shows: &'static str, pattern: &'static str
 }
 
 /// The only cases that may take the host route, because some vendor lacks a routine of theirs.
-const MAY_LEAVE_A_GPU: [&str; 5] = ["hetrf", "hetrs", "geev", "eig", "not_finite"];
+const MAY_LEAVE_A_GPU: [&str; 3] = ["geev", "eig", "not_finite"];
 
 const SIMULATED: &str = "rocm-simulated";
 
 /// The simulator under `gpu`, which differs from the row above in these functions alone.
 const SIMULATED_KERNELS: &str = "gpu-simulated";
-const HAVE_SHORTCUTS: [&str; 11] = [
+const HAVE_SHORTCUTS: [&str; 12] = [
+    "nan_in_a_batch",
     "gemm_batch",
     "trsm_batch",
     "potrf_batch",

@@ -3,6 +3,7 @@
 mod bad_input;
 mod condition;
 mod inverses;
+mod limits;
 mod linalg;
 mod many;
 mod matrices;
@@ -22,6 +23,7 @@ use mathmux::{c32, c64};
 pub use bad_input::*;
 pub use condition::*;
 pub use inverses::*;
+pub use limits::*;
 pub use linalg::*;
 pub use many::*;
 pub use range_ends::*;
@@ -45,6 +47,10 @@ pub(super) fn register(all: &mut Vec<Case>) {
         lapack self scalar: potrf_group potrs_group getrf_group getrs_group getri_group geqrf_group ungqr_group;
         lapack self scalar: small_factors small_solves;
         lapack self [f64]: small_stacks read_only_reflectors misfits;
+        lapack self scalar: negligible_elements ill_conditioned_svd nan_in_a_batch;
+        lapack self [f64 c64]: tall_reflectors;
+        lapack self [f32 c64]: wide_reflectors many_right_sides;
+        lapack self [f32]: inverse_at_order_255 deep_products;
         linalg self scalar: solve lstsq inv det pinv norm eigh eig svd factors;
         linalg self scalar: singular pivot_growth mixed_units range_ends kernel_matrices;
         linalg self scalar: regression dependent_columns fit_properties rank_rule;
