@@ -2,7 +2,7 @@
 
 use super::{Bound, distribution};
 use crate::{Element, Real, Result, Scalar};
-use mathmux_api::random::Law;
+use mathmux_api::random::DistributionSpec;
 use mathmux_api::{Complex, ensure, error};
 use std::marker::PhantomData;
 
@@ -11,12 +11,12 @@ macro_rules! distributions {
         $(#[$attribute])*
         #[derive(Clone, Copy, Debug, PartialEq)]
         pub struct $Name<P> {
-            law: Law,
+            law: DistributionSpec,
             parameter: PhantomData<P>,
         }
 
         impl<P> $Name<P> {
-            fn of(law: Law) -> Result<Self> {
+            fn of(law: DistributionSpec) -> Result<Self> {
                 Ok($Name { law, parameter: PhantomData })
             }
         }
@@ -113,7 +113,7 @@ impl<R: Real> Normal<R> {
     /// `|mean| + 10·sd` is not finite.
     pub fn new(mean: R, sd: R) -> Result<Self> {
         check_normal("Normal::new", mean, sd)?;
-        Self::of(Law::Normal { mean: [mean.into(); 2], sd: sd.into() })
+        Self::of(DistributionSpec::Normal { mean: [mean.into(); 2], sd: sd.into() })
     }
 }
 
@@ -126,7 +126,7 @@ impl<R: Real> ComplexNormal<R> {
         let mean = [mean.re, mean.im];
         mean.iter().try_for_each(|&mean| check_normal("ComplexNormal::new", mean, sd))?;
         let sd = sd * R::nearest(std::f64::consts::FRAC_1_SQRT_2);
-        Self::of(Law::Normal { mean: mean.map(Into::into), sd: sd.into() })
+        Self::of(DistributionSpec::Normal { mean: mean.map(Into::into), sd: sd.into() })
     }
 }
 
@@ -160,7 +160,7 @@ impl<R: Real> LogNormal<R> {
              `scale` is {scale:?}; `scale` must be positive, and the value at `mean + 10·sd` finite"
         );
         let [mean, sd, displacement, scale] = [mean, sd, displacement, scale].map(Into::into);
-        Self::of(Law::LogNormal { mean, sd, displacement, scale })
+        Self::of(DistributionSpec::LogNormal { mean, sd, displacement, scale })
     }
 }
 
@@ -176,7 +176,7 @@ impl<R: Real> Exponential<R> {
             InvalidArgument,
             "Exponential::new: `rate` is {rate:?}; it and `46 / rate` must be positive and finite"
         );
-        Self::of(Law::Exponential { rate: rate.into() })
+        Self::of(DistributionSpec::Exponential { rate: rate.into() })
     }
 }
 
@@ -196,7 +196,7 @@ impl<R: Real> Gamma<R> {
             "Gamma::new: `shape` is {shape:?} and `scale` is {scale:?}, and \
              `(shape + 10·√shape + 80)·scale` must be positive and finite"
         );
-        Self::of(Law::Gamma { shape, scale: scale.into() })
+        Self::of(DistributionSpec::Gamma { shape, scale: scale.into() })
     }
 }
 
@@ -207,6 +207,9 @@ impl<R: Real> Beta<R> {
     /// [`InvalidArgument`](crate::ErrorKind::InvalidArgument) unless both lie between 10⁻³⁰⁰ and 10³⁰⁰.
     pub fn new(a: R, b: R) -> Result<Self> {
         let name = "Beta::new";
-        Self::of(Law::Beta { a: check_shape(name, "a", a)?, b: check_shape(name, "b", b)? })
+        Self::of(DistributionSpec::Beta {
+            a: check_shape(name, "a", a)?,
+            b: check_shape(name, "b", b)?,
+        })
     }
 }

@@ -3,7 +3,8 @@
 use super::{Distribution, distribution, sealed};
 use crate::{Element, ElementType, Result};
 use mathmux_api::ensure;
-use mathmux_api::random::Law;
+use mathmux_api::random::DistributionSpec;
+use mathmux_streams::largest_count;
 use std::marker::PhantomData;
 
 /// The engine's words themselves: one for a `u32`, and two for a `u64`, the low half first.
@@ -15,8 +16,8 @@ macro_rules! bits {
         impl Distribution<$T> for Bits {}
 
         impl sealed::Distribution<$T> for Bits {
-            fn law(&self) -> Law {
-                Law::Bits
+            fn law(&self) -> DistributionSpec {
+                DistributionSpec::Bits
             }
         }
     )*};
@@ -45,20 +46,20 @@ counts!(u32, i32, u64, i64);
 /// A value takes two words.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Bernoulli {
-    law: Law,
+    law: DistributionSpec,
 }
 
 /// Poisson's distribution. A value takes two words.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Poisson<T> {
-    law: Law,
+    law: DistributionSpec,
     value: PhantomData<T>,
 }
 
 /// The number of failures before the first success. A value takes two words.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Geometric<T> {
-    law: Law,
+    law: DistributionSpec,
     value: PhantomData<T>,
 }
 
@@ -72,13 +73,13 @@ distribution! {
 }
 
 /// Whether every count of the law fits the type, and an `f64` with room for a fraction.
-pub(super) fn counts_fit(law: Law, ty: ElementType) -> bool {
+pub(super) fn counts_fit(law: DistributionSpec, ty: ElementType) -> bool {
     let limit = match ty {
         ElementType::I32 => i32::MAX.into(),
         ElementType::U32 => u32::MAX.into(),
         _ => (1_u64 << 51) as f64,
     };
-    law.largest_count().is_none_or(|largest| largest <= limit)
+    largest_count(law).is_none_or(|largest| largest <= limit)
 }
 
 impl Bernoulli {
@@ -92,7 +93,7 @@ impl Bernoulli {
             InvalidArgument,
             "Bernoulli::new: `p` is {p:?}, and must lie in [0, 1]"
         );
-        Ok(Bernoulli { law: Law::Bernoulli { p } })
+        Ok(Bernoulli { law: DistributionSpec::Bernoulli { p } })
     }
 }
 
@@ -103,7 +104,7 @@ impl<T: Count> Poisson<T> {
     /// [`InvalidArgument`](crate::ErrorKind::InvalidArgument) if `mean` is negative, or
     /// `mean + 10·√mean + 40` is more than `T::MAX` or 2⁵¹.
     pub fn new(mean: f64) -> Result<Self> {
-        let law = Law::Poisson { mean };
+        let law = DistributionSpec::Poisson { mean };
         ensure!(
             mean >= 0.0 && counts_fit(law, T::TYPE),
             InvalidArgument,
@@ -122,7 +123,7 @@ impl<T: Count> Geometric<T> {
     /// [`InvalidArgument`](crate::ErrorKind::InvalidArgument) unless `p` lies in (0, 1], and
     /// `45.1 / p` is at most `T::MAX` and 2⁵¹.
     pub fn new(p: f64) -> Result<Self> {
-        let law = Law::Geometric { p };
+        let law = DistributionSpec::Geometric { p };
         ensure!(
             p > 0.0 && p <= 1.0 && counts_fit(law, T::TYPE),
             InvalidArgument,

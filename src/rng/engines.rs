@@ -4,8 +4,9 @@ use super::saved::{Kind, Reader, Writer};
 use super::{Distribution, Engine, sealed};
 use crate::{Element, Queue, Result};
 use mathmux_api::calls::Random;
-use mathmux_api::random::{Generator, Law, Mrg, Philox};
+use mathmux_api::random::DistributionSpec;
 use mathmux_api::{Operand, ensure};
+use mathmux_streams::{Mrg, Philox, words_per_element};
 use rand_core::{Infallible, SeedableRng, TryRng, utils};
 use std::fmt::{self, Debug};
 
@@ -165,7 +166,7 @@ impl Mrg32k3a {
 }
 
 macro_rules! engines {
-    ($($Engine:ident: $generator:path, $time:literal;)*) => {$(
+    ($($Engine:ident: $time:literal;)*) => {$(
         impl $Engine {
             #[doc = concat!("Moves past this many 32-bit words, in ", $time, " time.")]
             pub fn skip(&mut self, words: u128) {
@@ -181,13 +182,13 @@ macro_rules! engines {
         impl Engine for $Engine {}
 
         impl sealed::Engine for $Engine {
-            unsafe fn write<T: Element>(&mut self, q: &Queue, law: Law, out: Operand<T>) -> Result<()> {
+            unsafe fn write<T: Element>(&mut self, q: &Queue, law: DistributionSpec, out: Operand<T>) -> Result<()> {
                 // SAFETY: passed on from the caller.
-                unsafe { q.run(Random { generator: $generator(self.state), law, out }) }
+                unsafe { q.run(Random { generator: self.state.into(), law, out }) }
             }
 
-            fn advance<T: Element>(&mut self, law: Law, elements: u64) {
-                self.skip(u128::from(elements) * law.words(T::TYPE) as u128);
+            fn advance<T: Element>(&mut self, law: DistributionSpec, elements: u64) {
+                self.skip(u128::from(elements) * words_per_element(law, T::TYPE) as u128);
             }
         }
 
@@ -225,6 +226,6 @@ macro_rules! engines {
 }
 
 engines! {
-    Philox4x32: Generator::Philox, "constant";
-    Mrg32k3a: Generator::Mrg, "logarithmic";
+    Philox4x32: "constant";
+    Mrg32k3a: "logarithmic";
 }

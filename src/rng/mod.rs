@@ -44,21 +44,26 @@ pub trait Distribution<T: Element>: sealed::Distribution<T> {}
 mod sealed {
     use crate::{Element, Queue, Result};
     use mathmux_api::Operand;
-    use mathmux_api::random::Law;
+    use mathmux_api::random::DistributionSpec;
 
     pub trait Engine {
         /// Writes the next values of a law.
         ///
         /// # Safety
         /// `out` is writable, not empty, in host memory or the queue's, and of a type of the law.
-        unsafe fn write<T: Element>(&mut self, q: &Queue, law: Law, out: Operand<T>) -> Result<()>;
+        unsafe fn write<T: Element>(
+            &mut self,
+            q: &Queue,
+            law: DistributionSpec,
+            out: Operand<T>,
+        ) -> Result<()>;
 
         /// Moves past what [`write`](Self::write) wrote, unless that has moved the engine.
-        fn advance<T: Element>(&mut self, law: Law, elements: u64);
+        fn advance<T: Element>(&mut self, law: DistributionSpec, elements: u64);
     }
 
     pub trait Distribution<T: Element> {
-        fn law(&self) -> Law;
+        fn law(&self) -> DistributionSpec;
 
         /// Sees that `out` suits, before anything is written.
         fn check(&self, _q: &Queue, _out: Operand<T>) -> Result<()> {
@@ -81,7 +86,7 @@ macro_rules! distribution {
         impl<$($generics)*> super::Distribution<$T> for $Distribution $(where $($bounds)*)? {}
 
         impl<$($generics)*> super::sealed::Distribution<$T> for $Distribution $(where $($bounds)*)? {
-            fn law(&self) -> Law {
+            fn law(&self) -> DistributionSpec {
                 self.law
             }
         }

@@ -4,7 +4,7 @@ use super::{Distribution, sealed};
 use crate::view::Shape;
 use crate::{Diag, MatRef, Matrix, Queue, Real, Result, Side, Uplo, VecRef, Vector, lapack};
 use mathmux_api::calls::{Combine, Trmm};
-use mathmux_api::random::Law;
+use mathmux_api::random::DistributionSpec;
 use mathmux_api::{Access, Op, Operand, Part, ensure, error};
 
 /// Normal vectors with a mean and a covariance. Each column of a fill is one.
@@ -100,8 +100,8 @@ impl<R: Real> MultivariateNormal<R> {
 impl<R: Real> Distribution<R> for MultivariateNormal<R> {}
 
 impl<R: Real> sealed::Distribution<R> for MultivariateNormal<R> {
-    fn law(&self) -> Law {
-        Law::Normal { mean: [0.0; 2], sd: 1.0 }
+    fn law(&self) -> DistributionSpec {
+        DistributionSpec::Normal { mean: [0.0; 2], sd: 1.0 }
     }
 
     fn check(&self, q: &Queue, out: Operand<R>) -> Result<()> {

@@ -5,8 +5,9 @@ use super::{Engine, sealed};
 use crate::view::Shape;
 use crate::{Element, Queue, Result, Vector};
 use mathmux_api::calls::Quasirandom;
-use mathmux_api::random::{Law, Philox, SobolPosition, Word};
+use mathmux_api::random::{DistributionSpec, SobolPosition};
 use mathmux_api::{Access, Operand, ensure};
+use mathmux_streams::{Philox, Word};
 use sobol::params::JoeKuoD6;
 use std::fmt::{self, Debug};
 use std::sync::Arc;
@@ -132,7 +133,12 @@ impl Debug for Sobol {
 impl Engine for Sobol {}
 
 impl sealed::Engine for Sobol {
-    unsafe fn write<T: Element>(&mut self, q: &Queue, law: Law, out: Operand<T>) -> Result<()> {
+    unsafe fn write<T: Element>(
+        &mut self,
+        q: &Queue,
+        law: DistributionSpec,
+        out: Operand<T>,
+    ) -> Result<()> {
         ensure!(
             law.keeps_order(),
             InvalidArgument,
@@ -156,7 +162,7 @@ impl sealed::Engine for Sobol {
         unsafe { q.run(Quasirandom { position: self.position, law, table, out }) }
     }
 
-    fn advance<T: Element>(&mut self, _: Law, elements: u64) {
+    fn advance<T: Element>(&mut self, _: DistributionSpec, elements: u64) {
         let coordinates = u128::from(elements) * T::TYPE.parts() as u128;
         self.position = self.position.skipped(coordinates, self.dimensions());
     }

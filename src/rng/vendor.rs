@@ -5,10 +5,10 @@ use super::{Algorithm, Engine, sealed};
 use crate::memory::{Buffer, set_all};
 use crate::{Element, ElementType, Queue, Result};
 use mathmux_api::calls::Rescale;
-use mathmux_api::random::Law;
-use mathmux_api::random::math::Precision;
+use mathmux_api::random::DistributionSpec;
 use mathmux_api::random::vendor::{VendorGenerator, VendorLaw};
 use mathmux_api::{Access, Operand, View, ensure, error};
+use mathmux_streams::math::Precision;
 use std::fmt::{self, Debug};
 
 /// A generator of MKL's VSL, cuRAND or rocRAND, with that vendor's own numbers.
@@ -72,7 +72,7 @@ impl VendorEngine {
 
     /// # Safety
     /// `out` is dense, writable and not empty, and in the queue's own memory.
-    unsafe fn write_dense(&mut self, law: Law, out: View) -> Result<()> {
+    unsafe fn write_dense(&mut self, law: DistributionSpec, out: View) -> Result<()> {
         let ty = match out.ty {
             ElementType::F32 | ElementType::C32 => ElementType::F32,
             ElementType::F64 | ElementType::C64 => ElementType::F64,
@@ -87,8 +87,8 @@ impl VendorEngine {
         // SAFETY: these are the caller's bytes.
         unsafe {
             match (law, ty) {
-                (Law::Bits, _) => self.generator.fill(VendorLaw::Bits, values),
-                (Law::Poisson { mean }, _) => {
+                (DistributionSpec::Bits, _) => self.generator.fill(VendorLaw::Bits, values),
+                (DistributionSpec::Poisson { mean }, _) => {
                     self.write_counts(mean, out.len(), Operand::new(values))
                 }
                 (_, ElementType::F32) => self.write_floats::<f32>(law, Operand::new(values)),
@@ -101,7 +101,7 @@ impl VendorEngine {
     /// # Safety
     /// As for [`write_dense`](Self::write_dense). `words` has one or two for each count.
     unsafe fn write_counts(&mut self, mean: f64, len: usize, words: Operand<u32>) -> Result<()> {
-        let fits = counts_fit(Law::Poisson { mean }, ElementType::I32);
+        let fits = counts_fit(DistributionSpec::Poisson { mean }, ElementType::I32);
         ensure!(fits, Unsupported, "the vendors' counts stay under 2^31, and the mean is {mean}");
         let q = &self.queue;
         // SAFETY: the caller vouches for the words, and the buffer is new.
@@ -125,22 +125,26 @@ impl VendorEngine {
 
     /// # Safety
     /// As for [`write_dense`](Self::write_dense).
-    unsafe fn write_floats<R: Precision>(&mut self, law: Law, y: Operand<R>) -> Result<()> {
+    unsafe fn write_floats<R: Precision>(
+        &mut self,
+        law: DistributionSpec,
+        y: Operand<R>,
+    ) -> Result<()> {
         let (q, narrow) = (&self.queue, R::nearest);
         // SAFETY: passed on from the caller.
         unsafe {
             match law {
-                Law::Uniform { lo, hi } => {
+                DistributionSpec::Uniform { lo, hi } => {
                     let (lo, hi) = (narrow(lo), narrow(hi));
                     self.generator.fill(VendorLaw::Unit, *y)?;
                     q.run(Rescale { scale: hi - lo, shift: lo, limit: hi.below(), y })
                 }
-                Law::Normal { mean: [mean, other], sd } if mean == other => match sd {
+                DistributionSpec::Normal { mean: [mean, other], sd } if mean == other => match sd {
                     // MKL refuses it.
                     0.0 => set_all(q, narrow(mean), y),
                     _ => self.generator.fill(VendorLaw::Normal { mean, sd }, *y),
                 },
-                Law::LogNormal { mean, sd, displacement, scale } => {
+                DistributionSpec::LogNormal { mean, sd, displacement, scale } => {
                     match sd {
                         0.0 => set_all(q, narrow(mean.exp()), y)?,
                         _ => self.generator.fill(VendorLaw::LogNormal { mean, sd }, *y)?,
@@ -161,7 +165,7 @@ impl VendorEngine {
     }
 }
 
-fn unsupported(law: Law) -> crate::Error {
+fn unsupported(law: DistributionSpec) -> crate::Error {
     error!(Unsupported, "a vendor's engine does not draw {law:?}; `Philox4x32` does")
 }
 
@@ -174,7 +178,12 @@ impl Debug for VendorEngine {
 impl Engine for VendorEngine {}
 
 impl sealed::Engine for VendorEngine {
-    unsafe fn write<T: Element>(&mut self, q: &Queue, law: Law, out: Operand<T>) -> Result<()> {
+    unsafe fn write<T: Element>(
+        &mut self,
+        q: &Queue,
+        law: DistributionSpec,
+        out: Operand<T>,
+    ) -> Result<()> {
         ensure!(self.queue.0.id == q.0.id, WrongQueue, "`engine` belongs to another queue");
         // SAFETY: the caller vouches for `out`, and the buffer is new.
         unsafe {
@@ -187,5 +196,5 @@ impl sealed::Engine for VendorEngine {
         }
     }
 
-    fn advance<T: Element>(&mut self, _: Law, _: u64) {}
+    fn advance<T: Element>(&mut self, _: DistributionSpec, _: u64) {}
 }

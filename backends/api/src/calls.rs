@@ -6,7 +6,7 @@
 use crate::call::calls;
 use crate::elementwise::{Fold, Operation};
 use crate::factors::Vectors;
-use crate::random::{Generator, Law, SobolPosition};
+use crate::random::{DistributionSpec, GeneratorState, SobolPosition};
 use crate::{Call, Diag, Domain, Element, ElementType, Form, Key, Op, Operand, Operands};
 use crate::{Part, Real, Scalar, Side, Types, Uplo, View};
 
@@ -308,10 +308,10 @@ calls! {
         { fold: Fold } { x: Any<T>, result: Any<T> }
 
     /// `out` = the next values of `law`, part by part, from the words of `generator`.
-    Random<T: Element> Rng ["fill"] RANDOM { generator: Generator, law: Law } { out: Dense<T> }
+    Random<T: Element> Rng ["fill"] RANDOM { generator: GeneratorState, law: DistributionSpec } { out: Dense<T> }
     /// [`Random`] from the coordinates of Sobol's sequence, for a law that keeps their order.
     Quasirandom<T: Element> Rng [] RANDOM
-        { position: SobolPosition, law: Law } { table: Dense<u64>, out: Dense<T> }
+        { position: SobolPosition, law: DistributionSpec } { table: Dense<u64>, out: Dense<T> }
     ;
 
     Gesv Lapack ["gesv"] = Getrf, Getrs;

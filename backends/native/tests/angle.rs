@@ -4,7 +4,7 @@
 mod angle;
 
 use angle::{is_huge, phase, sin_cos};
-use mathmux_api::random::math::Precision;
+use mathmux_streams::math::Precision;
 use std::f64::consts::FRAC_PI_2;
 
 /// The system's `f64` functions are the reference, and may themselves be off by an ε.

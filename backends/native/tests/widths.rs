@@ -1,9 +1,11 @@
 //! Each vector width against the scalar definition.
 
-use mathmux_api::random::{Generator, Law, Mrg, Philox, Sampler, SobolPosition, WithSampler, Word};
+use mathmux_api::random::{DistributionSpec, SobolPosition};
 use mathmux_native::{Arch, Source, fill_with};
+use mathmux_streams::{EXAMPLES, Generator, Mrg, Philox, Sampler, WithSampler, Word};
+use mathmux_streams::{sobol_coordinate, with_sampler};
 
-struct Compare<'a>(Source<'a>, Law);
+struct Compare<'a>(Source<'a>, DistributionSpec);
 
 impl WithSampler for Compare<'_> {
     type Output = ();
@@ -18,7 +20,7 @@ impl WithSampler for Compare<'_> {
             Source::Words(generator) => sampler.value(generator.draw(S::IS_RAW), index),
             Source::Sobol(position, table) => {
                 let here = position.skipped(index as u128, table.len() / SobolPosition::COLUMNS);
-                sampler.value(Word::leading(here.coordinate(table)), index)
+                sampler.value(Word::leading(sobol_coordinate(here, table)), index)
             }
         };
         let expected: Vec<_> = (0..FIRST + len).map(input).collect();
@@ -42,8 +44,8 @@ fn every_width_gives_the_defined_values() {
         Source::Sobol(SobolPosition { point: u64::MAX - 999, dimension: 1 }, &table),
     ];
     for source in sources {
-        for &law in Law::EXAMPLES {
-            law.value_types().iter().for_each(|&ty| law.sampler(ty, Compare(source, law)));
+        for &law in EXAMPLES {
+            law.value_types().iter().for_each(|&ty| with_sampler(law, ty, Compare(source, law)));
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Sobol's sequence in Gray-code order, with 64-bit coordinates.
+//! A place in Sobol's sequence, in Gray-code order, with 64-bit coordinates.
 
 /// A coordinate of a point.
 ///
@@ -24,17 +24,5 @@ impl SobolPosition {
             point: self.point.wrapping_add((count / dimensions) as u64),
             dimension: (count % dimensions) as usize,
         }
-    }
-
-    /// The coordinate here, as a fraction of 2⁶⁴.
-    pub fn coordinate(self, table: &[u64]) -> u64 {
-        let dimensions = table.len() / Self::COLUMNS;
-        let column = |bit: u32| table[bit as usize * dimensions + self.dimension];
-        let (mut gray, mut coordinate) = (self.point ^ self.point >> 1, column(64));
-        while gray != 0 {
-            coordinate ^= column(gray.trailing_zeros());
-            gray &= gray - 1;
-        }
-        coordinate
     }
 }

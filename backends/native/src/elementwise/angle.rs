@@ -1,7 +1,7 @@
 //! Sine, cosine and arctangent for the complex `exp` and `log`. Unlike the system's, they vectorize.
 
 use mathmux_api::Real;
-use mathmux_api::random::math::{Precision, polynomial};
+use mathmux_streams::math::{Precision, polynomial};
 use std::f64::consts::{FRAC_2_PI, FRAC_PI_2, FRAC_PI_4, PI, SQRT_2};
 
 /// Taylor's coefficients of `x^(first + 2k)`, with alternating signs from a minus.

@@ -6,8 +6,8 @@ use crate::arch::vectorized;
 use crate::{Kernels, Pool};
 use mathmux_api::calls::{Arithmetic, Extremum, Modulus};
 use mathmux_api::elementwise::Operation;
-use mathmux_api::random::math::{self, Precision};
 use mathmux_api::{Operand, Real, Scalar, View, for_types};
+use mathmux_streams::math::{self, Precision};
 use num_traits::{Float, One, Zero};
 use std::mem::MaybeUninit;
 use std::slice;
@@ -166,7 +166,7 @@ fn sqrt<T: Scalar>(x: T) -> T {
 #[inline(always)]
 fn exp<T: Scalar<Real: Precision>>(x: T, (sin, cos): (T::Real, T::Real)) -> T {
     // This overflows as surely as its negative underflows.
-    let ceiling = -<T::Real as mathmux_api::random::Coefficients>::EXP_FLOOR;
+    let ceiling = -<T::Real as mathmux_streams::Coefficients>::EXP_FLOOR;
     let size = math::exp(smaller(x.real(), ceiling));
     match x.imag().is_zero() {
         true => T::from_parts(size, x.imag()),

@@ -6,8 +6,9 @@ mod sobol;
 
 use crate::{Arch, Kernels, Pool};
 use mathmux_api::calls::{Quasirandom, Random};
-use mathmux_api::random::{Generator, Law, Mrg, Sampler, SobolPosition, WithSampler, Word};
+use mathmux_api::random::{DistributionSpec, SobolPosition};
 use mathmux_api::{Element, ElementType, Key, Operand, Routine, View};
+use mathmux_streams::{Generator, Mrg, Sampler, WithSampler, Word, with_sampler};
 use std::mem::MaybeUninit;
 
 /// The words drawn at a time. They stay in the first-level cache.
@@ -19,7 +20,7 @@ pub(crate) fn register(kernels: &mut Kernels) {
         for key in Key::all_of(Routine::Random) {
             kernels.serve(key, |pool, call| {
                 let Random::<u8> { generator, law, out } = *call.cast();
-                fill_view(pool, Arch::widest(), Source::Words(generator), law, 0, *out)
+                fill_view(pool, Arch::widest(), Source::Words(generator.into()), law, 0, *out)
             });
         }
         for key in Key::all_of(Routine::Quasirandom) {
@@ -45,7 +46,7 @@ pub enum Source<'a> {
 pub fn fill_with<V: Element>(
     arch: Arch,
     source: Source<'_>,
-    law: Law,
+    law: DistributionSpec,
     first: usize,
     out: &mut [V],
 ) {
@@ -54,8 +55,15 @@ pub fn fill_with<V: Element>(
 }
 
 #[inline(never)]
-fn fill_view(pool: &Pool, arch: Arch, source: Source<'_>, law: Law, first: usize, out: View) {
-    law.sampler(out.ty, Fill { pool, arch, source, law, first, out, rounds: false })
+fn fill_view(
+    pool: &Pool,
+    arch: Arch,
+    source: Source<'_>,
+    law: DistributionSpec,
+    first: usize,
+    out: View,
+) {
+    with_sampler(law, out.ty, Fill { pool, arch, source, law, first, out, rounds: false })
 }
 
 /// Only made for a dense, writable host view.
@@ -64,7 +72,7 @@ struct Fill<'a> {
     pool: &'a Pool,
     arch: Arch,
     source: Source<'a>,
-    law: Law,
+    law: DistributionSpec,
     first: usize,
     out: View,
     /// Whether the sampler's values are `f64`, and those of `out` are `f32`.
@@ -80,7 +88,7 @@ impl WithSampler for Fill<'_> {
     fn with<S: Sampler>(self, sampler: S) {
         // These samplers are the largest, so each is compiled for one type only.
         if S::IS_ROUNDED {
-            self.law.sampler(ElementType::F64, Fill { rounds: true, ..self })
+            with_sampler(self.law, ElementType::F64, Fill { rounds: true, ..self })
         } else {
             self.run(S::Word::WORDS, S::IS_RAW, &|words, first, out| {
                 // SAFETY: `run` gives room for a value from each input.

@@ -4,7 +4,7 @@
 
 use super::BUFFER;
 use crate::arch::{Arch, Level};
-use mathmux_api::random::{Jump, Mrg};
+use mathmux_streams::{Jump, Mrg};
 
 const LANES: usize = 24;
 const STEPS: usize = BUFFER / LANES;

@@ -1,7 +1,7 @@
 //! Philox blocks side by side in vector registers.
 
 use crate::arch::{Arch, Level};
-use mathmux_api::random::Philox;
+use mathmux_streams::Philox;
 
 /// Draws the next words.
 pub(super) fn draw(arch: Arch, state: &mut Philox, words: &mut [u32]) {

@@ -1,6 +1,7 @@
 //! Sobol's points in turn, each from the one before.
 
 use mathmux_api::random::SobolPosition;
+use mathmux_streams::sobol_coordinate;
 
 pub(super) struct Points<'a> {
     table: &'a [u64],
@@ -14,7 +15,8 @@ impl<'a> Points<'a> {
     pub fn new(position: SobolPosition, skipped: usize, table: &'a [u64]) -> Self {
         let dimensions = table.len() / SobolPosition::COLUMNS;
         let position = position.skipped(skipped as u128, dimensions);
-        let coordinate = |dimension| SobolPosition { dimension, ..position }.coordinate(table);
+        let coordinate =
+            |dimension| sobol_coordinate(SobolPosition { dimension, ..position }, table);
         Points { table, position, point: (0..dimensions).map(coordinate).collect() }
     }
 

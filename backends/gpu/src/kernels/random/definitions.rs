@@ -2,8 +2,8 @@
 
 use super::{MRG_THREADS, Recipe, SourceKind, groups_at_once};
 use mathmux_api::ElementType;
-use mathmux_api::random::math::{self, Precision};
-use mathmux_api::random::{Jump, Mrg, Philox, Sampler, WithSampler};
+use mathmux_streams::math::{self, Precision};
+use mathmux_streams::{Jump, Mrg, Philox, Sampler, WithSampler, with_sampler};
 use std::f64::consts::{LN_2, LOG2_E, TAU};
 
 pub(super) fn definitions(ty: ElementType, variant: u32) -> String {
@@ -15,7 +15,7 @@ pub(super) fn definitions(ty: ElementType, variant: u32) -> String {
          PHILOX_MULTIPLIER_1 = {m1}u, PHILOX_KEY_STEP_0 = {k0}u, PHILOX_KEY_STEP_1 = {k1}u;\n{}{}",
         law.name(),
         groups_at_once(law),
-        law.sampler(ty, Inputs),
+        with_sampler(law, ty, Inputs),
         if source == SourceKind::Mrg { mrg() } else { String::new() },
     )
 }

@@ -6,8 +6,9 @@ mod proof;
 use super::{Family, Launch, Module, only_variant};
 use crate::Stream;
 use mathmux_api::calls::{Quasirandom, Random};
-use mathmux_api::random::{Generator, Law, Mrg, Philox, Sampler, SobolPosition, WithSampler, Word};
+use mathmux_api::random::{DistributionSpec, SobolPosition};
 use mathmux_api::{Call, Element, ElementType, Key, Result, Route, Routine, Table, View};
+use mathmux_streams::{EXAMPLES, Generator, Mrg, Philox, Sampler, WithSampler, Word, with_sampler};
 
 pub(super) static FAMILY: Family = Family {
     name: "random",
@@ -28,7 +29,9 @@ const MRG_THREADS: usize = 1 << 18;
 pub(super) fn register(table: &mut Table<Stream>) {
     // SAFETY: each struct is laid out alike for all types.
     unsafe {
-        add(table, Routine::Random, |c: &Random<u8>| (Source::Words(c.generator), c.law, *c.out));
+        add(table, Routine::Random, |c: &Random<u8>| {
+            (Source::Words(c.generator.into()), c.law, *c.out)
+        });
         add(table, Routine::Quasirandom, |c: &Quasirandom<u8>| {
             (Source::Sobol(c.position, *c.table), c.law, *c.out)
         });
@@ -40,7 +43,7 @@ pub(super) fn register(table: &mut Table<Stream>) {
 unsafe fn add<C: Call>(
     table: &mut Table<Stream>,
     routine: Routine,
-    parts: fn(&C) -> (Source, Law, View),
+    parts: fn(&C) -> (Source, DistributionSpec, View),
 ) {
     for key in Key::all_of(routine) {
         let run = move |stream: &Stream, call: &C| {
@@ -72,7 +75,7 @@ enum SourceKind {
 #[derive(Clone, Copy)]
 struct Recipe {
     source: SourceKind,
-    law: Law,
+    law: DistributionSpec,
 }
 
 impl Recipe {
@@ -80,28 +83,30 @@ impl Recipe {
 
     fn of(variant: u32) -> Recipe {
         let variant = variant as usize;
-        Recipe { source: Self::SOURCES[variant % 3], law: Law::EXAMPLES[variant / 3] }
+        Recipe { source: Self::SOURCES[variant % 3], law: EXAMPLES[variant / 3] }
     }
 
     fn variant(self) -> u32 {
-        let law = Law::EXAMPLES.iter().position(|law| law.name() == self.law.name());
+        let law = EXAMPLES.iter().position(|law| law.name() == self.law.name());
         3 * law.expect("every law has an example") as u32 + self.source as u32
     }
 }
 
 /// The groups of four words that a thread works on side by side.
-fn groups_at_once(law: Law) -> usize {
+fn groups_at_once(law: DistributionSpec) -> usize {
     match law {
-        Law::Normal { .. } | Law::LogNormal { .. } | Law::Exponential { .. } => 2,
+        DistributionSpec::Normal { .. }
+        | DistributionSpec::LogNormal { .. }
+        | DistributionSpec::Exponential { .. } => 2,
         _ => 1,
     }
 }
 
 /// Every law from Philox, and the other generators with words of each width.
 fn samples() -> Vec<(ElementType, u32)> {
-    let with_philox = Law::EXAMPLES.iter().map(|&law| Recipe { source: SourceKind::Philox, law });
-    let others =
-        [SourceKind::Mrg, SourceKind::Sobol].map(|source| Recipe { source, law: Law::Bits });
+    let with_philox = EXAMPLES.iter().map(|&law| Recipe { source: SourceKind::Philox, law });
+    let others = [SourceKind::Mrg, SourceKind::Sobol]
+        .map(|source| Recipe { source, law: DistributionSpec::Bits });
     let each =
         |recipe: Recipe| recipe.law.value_types().iter().map(move |&ty| (ty, recipe.variant()));
     with_philox.chain(others).flat_map(each).collect()
@@ -121,7 +126,7 @@ struct Fill<'a> {
     /// The module, while it is being proven.
     module: Option<&'a Module>,
     source: Source,
-    law: Law,
+    law: DistributionSpec,
     out: View,
 }
 
@@ -152,7 +157,7 @@ impl Fill<'_> {
         const BLOCK: usize = 256;
         const THREADS: usize = 1 << 23;
         let Fill { stream, module, source, law, out } = self;
-        let (len, sampler) = (out.len() * out.ty.parts(), law.sampler(out.ty, Pack));
+        let (len, sampler) = (out.len() * out.ty.parts(), with_sampler(law, out.ty, Pack));
         let wanted = (len * sampler.words).div_ceil(4 * groups_at_once(law)).max(BLOCK);
         let mut state = [0; 4 + Philox::ROUNDS];
         let (first, rest) = state.split_at_mut(4);

@@ -4,19 +4,26 @@ use super::{Fill, Recipe, Source, SourceKind};
 use crate::Stream;
 use crate::kernels::Module;
 use crate::kernels::proof::on_device;
-use mathmux_api::random::{Generator, Law, Mrg, Philox, Sampler, SobolPosition, WithSampler, Word};
+use mathmux_api::random::{DistributionSpec, SobolPosition};
 use mathmux_api::{Element, Erased, Result, View};
+use mathmux_streams::{EXAMPLES, Generator, Mrg, Philox, Sampler, WithSampler, Word};
+use mathmux_streams::{sobol_coordinate, with_sampler};
 
 const VALUES: usize = 4002;
 const DIMENSIONS: usize = 3;
 
 pub(super) fn prove(stream: &Stream, module: &Module) -> Result<bool> {
     let recipe = Recipe::of(module.variant);
-    let mut laws = Law::EXAMPLES.iter().filter(|law| law.name() == recipe.law.name());
+    let mut laws = EXAMPLES.iter().filter(|law| law.name() == recipe.law.name());
     laws.try_fold(true, |right, &law| Ok(right && prove_law(stream, module, recipe.source, law)?))
 }
 
-fn prove_law(stream: &Stream, module: &Module, kind: SourceKind, law: Law) -> Result<bool> {
+fn prove_law(
+    stream: &Stream,
+    module: &Module,
+    kind: SourceKind,
+    law: DistributionSpec,
+) -> Result<bool> {
     let mut philox = Philox::new(0x5EED_0000_0001).skipped((1 << 66) - 99);
     let start = if kind == SourceKind::Mrg {
         Generator::Mrg(Mrg::new(1))
@@ -26,9 +33,13 @@ fn prove_law(stream: &Stream, module: &Module, kind: SourceKind, law: Law) -> Re
     let position = SobolPosition { point: (1 << 40) - 99, dimension: 1 };
     let number = |_| u64::join(&[philox.next_word(), philox.next_word()]);
     let table: Vec<_> = (0..DIMENSIONS * SobolPosition::COLUMNS).map(number).collect();
-    let coordinate = |index: usize| position.skipped(index as u128, DIMENSIONS).coordinate(&table);
-    let expected =
-        law.sampler(module.ty, Define(start, (kind == SourceKind::Sobol).then_some(&coordinate)));
+    let coordinate =
+        |index: usize| sobol_coordinate(position.skipped(index as u128, DIMENSIONS), &table);
+    let expected = with_sampler(
+        law,
+        module.ty,
+        Define(start, (kind == SourceKind::Sobol).then_some(&coordinate)),
+    );
 
     let mut made = Vec::new();
     on_device(stream, table, |table| {

@@ -1,11 +1,11 @@
 //! The samplers of floats that invert a distribution function.
 
-use super::Sampler;
-use super::math::{self, Precision};
+use crate::Sampler;
+use crate::math::{self, Precision};
 
 #[derive(Clone, Copy)]
 #[repr(C)]
-pub(super) struct Uniform<R> {
+pub(crate) struct Uniform<R> {
     lo: R,
     width: R,
     largest: R,
@@ -32,7 +32,7 @@ unsafe impl<R: Precision> Sampler for Uniform<R> {
 /// Without `ALTERNATES`, the two means are the same.
 #[derive(Clone, Copy)]
 #[repr(C)]
-pub(super) struct Normal<R, const ALTERNATES: bool> {
+pub(crate) struct Normal<R, const ALTERNATES: bool> {
     pub mean: [R; 2],
     pub sd: R,
 }
@@ -69,7 +69,7 @@ unsafe impl<R: Precision, const ALTERNATES: bool> Sampler for Normal<R, ALTERNAT
 
 #[derive(Clone, Copy)]
 #[repr(C)]
-pub(super) struct LogNormal<R> {
+pub(crate) struct LogNormal<R> {
     pub mean: R,
     pub sd: R,
     pub displacement: R,
@@ -107,7 +107,7 @@ unsafe impl<R: Precision> Sampler for LogNormal<R> {
 
 #[derive(Clone, Copy)]
 #[repr(C)]
-pub(super) struct Exponential<R> {
+pub(crate) struct Exponential<R> {
     pub scale: R,
 }
 

@@ -1,13 +1,13 @@
 //! The samplers of integers.
 
-use super::math::{self, Precision};
-use super::{Philox, Sampler, Word};
-use crate::Element;
+use crate::math::{self, Precision};
+use crate::{Philox, Sampler, Word};
+use mathmux_api::Element;
 use std::f64::consts::TAU;
 use std::marker::PhantomData;
 
 /// The type of an integer value.
-pub(super) trait Unsigned: Element {
+pub(crate) trait Unsigned: Element {
     fn low_bits(value: u64) -> Self;
 }
 
@@ -25,7 +25,7 @@ unsigned!(u8, u32, u64);
 
 #[derive(Clone, Copy, Default)]
 #[repr(C)]
-pub(super) struct Bits<V>(PhantomData<V>);
+pub(crate) struct Bits<V>(PhantomData<V>);
 
 // SAFETY: it has no bytes.
 unsafe impl<V: Word> Sampler for Bits<V> {
@@ -42,7 +42,7 @@ unsafe impl<V: Word> Sampler for Bits<V> {
 /// Lemire's (2019) multiplication, which rejects the words that would make it uneven.
 #[derive(Clone, Copy)]
 #[repr(C)]
-pub(super) struct Integers<V> {
+pub(crate) struct Integers<V> {
     lo: u64,
     range: u64,
     surplus: u64,
@@ -75,7 +75,7 @@ unsafe impl<V: Unsigned> Sampler for Integers<V> {
 
 #[derive(Clone, Copy)]
 #[repr(C)]
-pub(super) struct Bernoulli<V> {
+pub(crate) struct Bernoulli<V> {
     threshold: u64,
     /// The bits of a success.
     one: u64,
@@ -101,7 +101,7 @@ unsafe impl<V: Unsigned> Sampler for Bernoulli<V> {
 
 #[derive(Clone, Copy)]
 #[repr(C)]
-pub(super) struct Geometric<V> {
+pub(crate) struct Geometric<V> {
     pub scale: f64,
     value: PhantomData<V>,
 }
@@ -127,7 +127,7 @@ unsafe impl<V: Unsigned> Sampler for Geometric<V> {
 /// By search from zero for a small mean, and otherwise by Hörmann's (1993) PTRS.
 #[derive(Clone, Copy)]
 #[repr(C)]
-pub(super) struct Poisson<V> {
+pub(crate) struct Poisson<V> {
     mean: f64,
     /// The chance of zero, where the search serves, and otherwise zero.
     first: f64,

@@ -1,6 +1,6 @@
 //! Philox4x32-10, of Salmon, Moraes, Dror and Shaw (2011).
 
-use super::Word;
+use crate::Word;
 
 /// A key, and a position in its stream.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -71,7 +71,7 @@ impl Philox {
 
     /// Two 64-bit words from one of the streams that a rejection sampler's input is the key of.
     #[inline(always)]
-    pub(super) fn private(key: u64, stream: u32, block: u32) -> [u64; 2] {
+    pub(crate) fn private(key: u64, stream: u32, block: u32) -> [u64; 2] {
         let x = Self::block(Self::new(key).key, u128::from(stream) << 32 | u128::from(block));
         [u64::join(&x[..2]), u64::join(&x[2..])]
     }

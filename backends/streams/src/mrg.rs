@@ -1,6 +1,6 @@
 //! MRG32k3a, of L'Ecuyer (1999).
 
-use super::Philox;
+use crate::Philox;
 
 /// The last three values of each recurrence, the oldest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

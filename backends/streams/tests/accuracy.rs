@@ -1,8 +1,8 @@
 //! The functions behind the random streams, against 256-bit arithmetic.
 
 use astro_float_num::{BigFloat, Consts, RoundingMode};
-use mathmux_api::random::math::{self, Precision};
-use mathmux_api::random::{Philox, Word};
+use mathmux_streams::math::{self, Precision};
+use mathmux_streams::{Philox, Word};
 
 const DIGITS: usize = 256;
 const NEAREST: RoundingMode = RoundingMode::ToEven;

@@ -1,8 +1,8 @@
 //! Functions that give the same bits everywhere: only IEEE operations and explicit fused
 //! multiply-adds, without branches, so that loops over them vectorize.
 
-use super::{Coefficients, Word};
-use crate::Real;
+use crate::{Coefficients, Word};
+use mathmux_api::Real;
 use std::f64::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
 
 /// `−(ln(1 + t) − t + t²/2 − t³/3) / t⁴`, for `|t|` under [`SERIES_RADIUS`].

@@ -1,7 +1,7 @@
 //! Gamma and beta values, by the rejection method of Marsaglia and Tsang (2000), in `f64`.
 
-use super::math::{self, Precision};
-use super::{Philox, Sampler};
+use crate::math::{self, Precision};
+use crate::{Philox, Sampler};
 use std::marker::PhantomData;
 
 /// The private stream whose first block lowers shapes that were raised by one.
@@ -10,7 +10,7 @@ const BOOSTS: u32 = 2;
 /// The constants of one shape. One below 1 is raised by 1, and `boost` is its reciprocal.
 #[derive(Clone, Copy)]
 #[repr(C)]
-pub(super) struct Shape {
+pub(crate) struct Shape {
     d: f64,
     c: f64,
     boost: f64,
@@ -54,7 +54,7 @@ impl Shape {
 
 #[derive(Clone, Copy)]
 #[repr(C)]
-pub(super) struct Gamma<R, const IS_BOOSTED: bool> {
+pub(crate) struct Gamma<R, const IS_BOOSTED: bool> {
     shape: Shape,
     scale: f64,
     value: PhantomData<R>,
@@ -95,7 +95,7 @@ unsafe impl<R: Precision, const IS_BOOSTED: bool> Sampler for Gamma<R, IS_BOOSTE
 
 #[derive(Clone, Copy)]
 #[repr(C)]
-pub(super) struct Beta<R, const IS_BOOSTED: bool> {
+pub(crate) struct Beta<R, const IS_BOOSTED: bool> {
     a: Shape,
     b: Shape,
     value: PhantomData<R>,

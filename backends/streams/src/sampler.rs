@@ -1,6 +1,6 @@
 //! What turns random bits into one value.
 
-use crate::Element;
+use mathmux_api::Element;
 
 /// The input of one value: one word, or two with the low half first.
 pub trait Word: Element {
@@ -40,7 +40,7 @@ impl Word for u64 {
     }
 }
 
-/// A [`Law`](super::Law) for one type of value. A complex element is two values, and a signed
+/// A [distribution](mathmux_api::random::DistributionSpec) for one type of value. A complex element is two values, and a signed
 /// integer is made as the unsigned one with its bits.
 ///
 /// # Safety

@@ -1,0 +1,120 @@
+//! The distributions as values.
+
+use crate::{Element, ElementType, Real};
+
+/// A distribution with valid parameters. Those of a float's law are exact in its precision.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[allow(missing_docs, reason = "the public distributions describe the parameters")]
+pub enum DistributionSpec {
+    Bits,
+    Uniform {
+        lo: f64,
+        hi: f64,
+    },
+    /// The bits of `lo`, and the number of values.
+    Integers {
+        lo: u64,
+        range: u64,
+    },
+    /// The means of the values at even and at odd indices.
+    Normal {
+        mean: [f64; 2],
+        sd: f64,
+    },
+    LogNormal {
+        mean: f64,
+        sd: f64,
+        displacement: f64,
+        scale: f64,
+    },
+    Exponential {
+        rate: f64,
+    },
+    Gamma {
+        shape: f64,
+        scale: f64,
+    },
+    Beta {
+        a: f64,
+        b: f64,
+    },
+    Bernoulli {
+        p: f64,
+    },
+    Poisson {
+        mean: f64,
+    },
+    Geometric {
+        p: f64,
+    },
+}
+
+impl DistributionSpec {
+    /// Its name, which is also that of its sampler in the GPU's source.
+    pub fn name(self) -> &'static str {
+        match self {
+            DistributionSpec::Bits => "Bits",
+            DistributionSpec::Uniform { .. } => "Uniform",
+            DistributionSpec::Integers { .. } => "Integers",
+            DistributionSpec::Normal { .. } => "Normal",
+            DistributionSpec::LogNormal { .. } => "LogNormal",
+            DistributionSpec::Exponential { .. } => "Exponential",
+            DistributionSpec::Gamma { .. } => "Gamma",
+            DistributionSpec::Beta { .. } => "Beta",
+            DistributionSpec::Bernoulli { .. } => "Bernoulli",
+            DistributionSpec::Poisson { .. } => "Poisson",
+            DistributionSpec::Geometric { .. } => "Geometric",
+        }
+    }
+
+    /// The types of its samplers' values.
+    pub fn value_types(self) -> &'static [ElementType] {
+        use ElementType::*;
+        match self {
+            DistributionSpec::Bernoulli { .. } => &[U8, U32, U64],
+            DistributionSpec::Bits
+            | DistributionSpec::Integers { .. }
+            | DistributionSpec::Poisson { .. }
+            | DistributionSpec::Geometric { .. } => &[U32, U64],
+            _ => &[F32, F64],
+        }
+    }
+
+    /// Whether words that are close give values that are close, as quasi-random points need.
+    pub fn keeps_order(self) -> bool {
+        !matches!(
+            self,
+            DistributionSpec::Gamma { .. }
+                | DistributionSpec::Beta { .. }
+                | DistributionSpec::Poisson { .. }
+        )
+    }
+}
+
+/// A type that a uniform distribution can have as its bounds: `f32`, `f64`, or an integer of 32 or
+/// 64 bits.
+///
+/// The trait is sealed.
+pub trait Bound: Element {
+    /// The law on `[lo, hi)`, unless that is empty or its width is not finite.
+    #[doc(hidden)]
+    fn uniform(lo: Self, hi: Self) -> Option<DistributionSpec>;
+}
+
+impl<R: Real> Bound for R {
+    fn uniform(lo: R, hi: R) -> Option<DistributionSpec> {
+        (lo < hi && (hi - lo).is_finite())
+            .then(|| DistributionSpec::Uniform { lo: lo.into(), hi: hi.into() })
+    }
+}
+
+macro_rules! integer_bounds {
+    ($($I:ty),*) => {$(
+        impl Bound for $I {
+            fn uniform(lo: $I, hi: $I) -> Option<DistributionSpec> {
+                (lo < hi).then(|| DistributionSpec::Integers { lo: lo as u64, range: hi.abs_diff(lo) as u64 })
+            }
+        }
+    )*};
+}
+integer_bounds!(i32, u32, i64, u64);

@@ -1,0 +1,123 @@
+//! The sampler of each distribution.
+
+use crate::continuous::{Exponential, LogNormal, Normal, Uniform};
+use crate::discrete::{Bernoulli, Bits, Geometric, Integers, Poisson, Unsigned};
+use crate::gamma::{Beta, Gamma, Shape};
+use crate::math::Precision;
+use crate::{Sampler, Word};
+use mathmux_api::ElementType;
+use mathmux_api::random::DistributionSpec;
+
+/// A computation that is generic over the sampler.
+pub trait WithSampler {
+    /// Its result.
+    type Output;
+
+    /// Runs it.
+    fn with<S: Sampler>(self, sampler: S) -> Self::Output;
+}
+
+/// Every law, with parameters that take each of its paths.
+pub const EXAMPLES: &[DistributionSpec] = &[
+    DistributionSpec::Bits,
+    DistributionSpec::Uniform { lo: -1.5, hi: 3.0 },
+    DistributionSpec::Integers { lo: 7, range: 1000 },
+    DistributionSpec::Integers { lo: u64::MAX - 9, range: (1 << 63) + 5 },
+    DistributionSpec::Normal { mean: [0.25; 2], sd: 3.0 },
+    DistributionSpec::Normal { mean: [0.25, -4.0], sd: 3.0 },
+    DistributionSpec::LogNormal { mean: -50.0, sd: 13.0, displacement: 0.0, scale: 0.75 },
+    DistributionSpec::Exponential { rate: 3.0 },
+    DistributionSpec::Gamma { shape: 1.25, scale: 2.0 },
+    DistributionSpec::Gamma { shape: 0.0078125, scale: 2.0 },
+    DistributionSpec::Beta { a: 2.5, b: 3000.0 },
+    DistributionSpec::Beta { a: 0.25, b: 1.5 },
+    DistributionSpec::Bernoulli { p: 0.3 },
+    DistributionSpec::Poisson { mean: 7.5 },
+    DistributionSpec::Poisson { mean: 31.5 },
+    DistributionSpec::Poisson { mean: 1e6 },
+    DistributionSpec::Geometric { p: 0.01 },
+];
+
+/// Runs `user` with a law's sampler for elements of type `ty`, which it suits.
+pub fn with_sampler<W: WithSampler>(law: DistributionSpec, ty: ElementType, user: W) -> W::Output {
+    use ElementType::*;
+    match (law, ty) {
+        (DistributionSpec::Bernoulli { p }, U8) => user.with(Bernoulli::<u8>::new(p, 1)),
+        (DistributionSpec::Bernoulli { p }, F32) => {
+            user.with(Bernoulli::<u32>::new(p, 1_f32.to_bits().into()))
+        }
+        (DistributionSpec::Bernoulli { p }, F64) => {
+            user.with(Bernoulli::<u64>::new(p, 1_f64.to_bits()))
+        }
+        (_, I32 | U32) => integer_sampler::<u32, W>(law, user),
+        (_, I64 | U64) => integer_sampler::<u64, W>(law, user),
+        (_, F32 | C32) => float_sampler::<f32, W>(law, user),
+        _ => float_sampler::<f64, W>(law, user),
+    }
+}
+
+fn integer_sampler<V: Unsigned + Word, W: WithSampler>(
+    law: DistributionSpec,
+    user: W,
+) -> W::Output {
+    match law {
+        DistributionSpec::Bits => user.with(Bits::<V>::default()),
+        DistributionSpec::Integers { lo, range } => user.with(Integers::<V>::new(lo, range)),
+        DistributionSpec::Bernoulli { p } => user.with(Bernoulli::<V>::new(p, 1)),
+        DistributionSpec::Poisson { mean } => user.with(Poisson::<V>::new(mean)),
+        DistributionSpec::Geometric { p } => user.with(Geometric::<V>::new(p)),
+        _ => unreachable!("{law:?} is a law of floats"),
+    }
+}
+
+fn float_sampler<R: Precision, W: WithSampler>(law: DistributionSpec, user: W) -> W::Output {
+    let narrow = R::nearest;
+    match law {
+        DistributionSpec::Uniform { lo, hi } => user.with(Uniform::new(narrow(lo), narrow(hi))),
+        DistributionSpec::Normal { mean, sd } => {
+            let (is_shared, mean, sd) =
+                (mean[0].to_bits() == mean[1].to_bits(), mean.map(narrow), narrow(sd));
+            match is_shared {
+                true => user.with(Normal::<R, false> { mean, sd }),
+                false => user.with(Normal::<R, true> { mean, sd }),
+            }
+        }
+        DistributionSpec::LogNormal { mean, sd, displacement, scale } => {
+            let [mean, sd, displacement, scale] = [mean, sd, displacement, scale].map(narrow);
+            user.with(LogNormal { mean, sd, displacement, scale })
+        }
+        DistributionSpec::Exponential { rate } => {
+            user.with(Exponential { scale: narrow(rate).recip() })
+        }
+        DistributionSpec::Gamma { shape, scale } => match shape < 1.0 {
+            true => user.with(Gamma::<R, true>::new(Shape::new(shape), scale)),
+            false => user.with(Gamma::<R, false>::new(Shape::new(shape), scale)),
+        },
+        DistributionSpec::Beta { a, b } => match a.min(b) < 1.0 {
+            true => user.with(Beta::<R, true>::new(Shape::new(a), Shape::new(b))),
+            false => user.with(Beta::<R, false>::new(Shape::new(a), Shape::new(b))),
+        },
+        _ => unreachable!("{law:?} is a law of integers"),
+    }
+}
+
+/// The words that one element of type `ty` takes.
+pub fn words_per_element(law: DistributionSpec, ty: ElementType) -> usize {
+    struct Words;
+    impl WithSampler for Words {
+        type Output = usize;
+        fn with<S: Sampler>(self, _: S) -> usize {
+            S::Word::WORDS
+        }
+    }
+    with_sampler(law, ty, Words) * ty.parts()
+}
+
+/// A number that no count exceeds, for Poisson's law or the geometric one.
+pub fn largest_count(law: DistributionSpec) -> Option<f64> {
+    match law {
+        DistributionSpec::Poisson { mean } => Some(mean + Poisson::<u64>::reach(mean)),
+        DistributionSpec::Geometric { p } => Some(45.1 * Geometric::<u64>::new(p).scale),
+        _ => None,
+    }
+}
