@@ -11,13 +11,13 @@ macro_rules! distributions {
         $(#[$attribute])*
         #[derive(Clone, Copy, Debug, PartialEq)]
         pub struct $Name<P> {
-            law: DistributionSpec,
+            spec: DistributionSpec,
             parameter: PhantomData<P>,
         }
 
         impl<P> $Name<P> {
-            fn of(law: DistributionSpec) -> Result<Self> {
-                Ok($Name { law, parameter: PhantomData })
+            fn of(spec: DistributionSpec) -> Result<Self> {
+                Ok($Name { spec, parameter: PhantomData })
             }
         }
     )*};

@@ -16,7 +16,7 @@ macro_rules! bits {
         impl Distribution<$T> for Bits {}
 
         impl sealed::Distribution<$T> for Bits {
-            fn law(&self) -> DistributionSpec {
+            fn spec(&self) -> DistributionSpec {
                 DistributionSpec::Bits
             }
         }
@@ -46,20 +46,20 @@ counts!(u32, i32, u64, i64);
 /// A value takes two words.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Bernoulli {
-    law: DistributionSpec,
+    spec: DistributionSpec,
 }
 
 /// Poisson's distribution. A value takes two words.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Poisson<T> {
-    law: DistributionSpec,
+    spec: DistributionSpec,
     value: PhantomData<T>,
 }
 
 /// The number of failures before the first success. A value takes two words.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Geometric<T> {
-    law: DistributionSpec,
+    spec: DistributionSpec,
     value: PhantomData<T>,
 }
 
@@ -72,14 +72,14 @@ distribution! {
     [T: Count] Geometric<T> => T;
 }
 
-/// Whether every count of the law fits the type, and an `f64` with room for a fraction.
-pub(super) fn counts_fit(law: DistributionSpec, ty: ElementType) -> bool {
+/// Whether every count of the distribution fits the type, and an `f64` with room for a fraction.
+pub(super) fn counts_fit(spec: DistributionSpec, ty: ElementType) -> bool {
     let limit = match ty {
         ElementType::I32 => i32::MAX.into(),
         ElementType::U32 => u32::MAX.into(),
         _ => (1_u64 << 51) as f64,
     };
-    largest_count(law).is_none_or(|largest| largest <= limit)
+    largest_count(spec).is_none_or(|largest| largest <= limit)
 }
 
 impl Bernoulli {
@@ -93,7 +93,7 @@ impl Bernoulli {
             InvalidArgument,
             "Bernoulli::new: `p` is {p:?}, and must lie in [0, 1]"
         );
-        Ok(Bernoulli { law: DistributionSpec::Bernoulli { p } })
+        Ok(Bernoulli { spec: DistributionSpec::Bernoulli { p } })
     }
 }
 
@@ -104,15 +104,15 @@ impl<T: Count> Poisson<T> {
     /// [`InvalidArgument`](crate::ErrorKind::InvalidArgument) if `mean` is negative, or
     /// `mean + 10·√mean + 40` is more than `T::MAX` or 2⁵¹.
     pub fn new(mean: f64) -> Result<Self> {
-        let law = DistributionSpec::Poisson { mean };
+        let spec = DistributionSpec::Poisson { mean };
         ensure!(
-            mean >= 0.0 && counts_fit(law, T::TYPE),
+            mean >= 0.0 && counts_fit(spec, T::TYPE),
             InvalidArgument,
             "Poisson::new: `mean` is {mean:?}; it must not be negative, and \
              `mean + 10·√mean + 40` must fit {} and 51 bits",
             T::TYPE
         );
-        Ok(Poisson { law, value: PhantomData })
+        Ok(Poisson { spec, value: PhantomData })
     }
 }
 
@@ -123,13 +123,13 @@ impl<T: Count> Geometric<T> {
     /// [`InvalidArgument`](crate::ErrorKind::InvalidArgument) unless `p` lies in (0, 1], and
     /// `45.1 / p` is at most `T::MAX` and 2⁵¹.
     pub fn new(p: f64) -> Result<Self> {
-        let law = DistributionSpec::Geometric { p };
+        let spec = DistributionSpec::Geometric { p };
         ensure!(
-            p > 0.0 && p <= 1.0 && counts_fit(law, T::TYPE),
+            p > 0.0 && p <= 1.0 && counts_fit(spec, T::TYPE),
             InvalidArgument,
             "Geometric::new: `p` is {p:?}; it must lie in (0, 1], and `45.1 / p` must fit {} and 51 bits",
             T::TYPE
         );
-        Ok(Geometric { law, value: PhantomData })
+        Ok(Geometric { spec, value: PhantomData })
     }
 }

@@ -175,20 +175,20 @@ macro_rules! engines {
 
             /// Moves on as a fill of `count` elements of type `T` would.
             pub fn skip_elements<T: Element>(&mut self, distribution: &impl Distribution<T>, count: u64) {
-                sealed::Engine::advance::<T>(self, distribution.law(), count);
+                sealed::Engine::advance::<T>(self, distribution.spec(), count);
             }
         }
 
         impl Engine for $Engine {}
 
         impl sealed::Engine for $Engine {
-            unsafe fn write<T: Element>(&mut self, q: &Queue, law: DistributionSpec, out: Operand<T>) -> Result<()> {
+            unsafe fn write<T: Element>(&mut self, q: &Queue, spec: DistributionSpec, out: Operand<T>) -> Result<()> {
                 // SAFETY: passed on from the caller.
-                unsafe { q.run(Random { generator: self.state.into(), law, out }) }
+                unsafe { q.run(Random { generator: self.state.into(), spec, out }) }
             }
 
-            fn advance<T: Element>(&mut self, law: DistributionSpec, elements: u64) {
-                self.skip(u128::from(elements) * words_per_element(law, T::TYPE) as u128);
+            fn advance<T: Element>(&mut self, spec: DistributionSpec, elements: u64) {
+                self.skip(u128::from(elements) * words_per_element(spec, T::TYPE) as u128);
             }
         }
 

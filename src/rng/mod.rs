@@ -47,30 +47,30 @@ mod sealed {
     use mathmux_api::random::DistributionSpec;
 
     pub trait Engine {
-        /// Writes the next values of a law.
+        /// Writes the next values of a distribution.
         ///
         /// # Safety
-        /// `out` is writable, not empty, in host memory or the queue's, and of a type of the law.
+        /// `out` is writable, not empty, in host memory or the queue's, and of a type of the distribution.
         unsafe fn write<T: Element>(
             &mut self,
             q: &Queue,
-            law: DistributionSpec,
+            spec: DistributionSpec,
             out: Operand<T>,
         ) -> Result<()>;
 
         /// Moves past what [`write`](Self::write) wrote, unless that has moved the engine.
-        fn advance<T: Element>(&mut self, law: DistributionSpec, elements: u64);
+        fn advance<T: Element>(&mut self, spec: DistributionSpec, elements: u64);
     }
 
     pub trait Distribution<T: Element> {
-        fn law(&self) -> DistributionSpec;
+        fn spec(&self) -> DistributionSpec;
 
         /// Sees that `out` suits, before anything is written.
         fn check(&self, _q: &Queue, _out: Operand<T>) -> Result<()> {
             Ok(())
         }
 
-        /// Turns the law's values into the distribution's.
+        /// Turns the values of its spec into the distribution's own.
         ///
         /// # Safety
         /// `out` has passed [`check`](Self::check), and is as for [`Engine::write`].
@@ -80,14 +80,14 @@ mod sealed {
     }
 }
 
-/// Makes a struct that holds its `law` a distribution.
+/// Makes a struct that holds its `spec` a distribution.
 macro_rules! distribution {
     ($([$($generics:tt)*] $Distribution:ty => $T:ty $(where [$($bounds:tt)*])?;)*) => {$(
         impl<$($generics)*> super::Distribution<$T> for $Distribution $(where $($bounds)*)? {}
 
         impl<$($generics)*> super::sealed::Distribution<$T> for $Distribution $(where $($bounds)*)? {
-            fn law(&self) -> DistributionSpec {
-                self.law
+            fn spec(&self) -> DistributionSpec {
+                self.spec
             }
         }
     )*};
@@ -120,17 +120,17 @@ pub fn fill<'a, T: Element>(
 ) -> Result<()> {
     let out = out.into().raw;
     q.routine("fill", || {
-        let (out, law) = (q.accept("out", out)?, distribution.law());
+        let (out, spec) = (q.accept("out", out)?, distribution.spec());
         distribution.check(q, out)?;
         if out.is_empty() {
             return Ok(());
         }
         // SAFETY: the operand is accepted and checked, and the distribution is one for its type.
         unsafe {
-            engine.write(q, law, out.with_access(Access::Write))?;
+            engine.write(q, spec, out.with_access(Access::Write))?;
             distribution.finish(q, out)?;
         }
-        engine.advance::<T>(law, out.len() as u64);
+        engine.advance::<T>(spec, out.len() as u64);
         Ok(())
     })
 }

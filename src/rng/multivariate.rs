@@ -100,7 +100,7 @@ impl<R: Real> MultivariateNormal<R> {
 impl<R: Real> Distribution<R> for MultivariateNormal<R> {}
 
 impl<R: Real> sealed::Distribution<R> for MultivariateNormal<R> {
-    fn law(&self) -> DistributionSpec {
+    fn spec(&self) -> DistributionSpec {
         DistributionSpec::Normal { mean: [0.0; 2], sd: 1.0 }
     }
 

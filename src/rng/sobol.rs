@@ -136,14 +136,14 @@ impl sealed::Engine for Sobol {
     unsafe fn write<T: Element>(
         &mut self,
         q: &Queue,
-        law: DistributionSpec,
+        spec: DistributionSpec,
         out: Operand<T>,
     ) -> Result<()> {
         ensure!(
-            law.keeps_order(),
+            spec.keeps_order(),
             InvalidArgument,
             "{} values are drawn by rejection, which quasi-random points do not survive",
-            law.name()
+            spec.name()
         );
         ensure!(
             out.cols() == 1 || out.rows() * T::TYPE.parts() == self.dimensions(),
@@ -159,7 +159,7 @@ impl sealed::Engine for Sobol {
         };
         let table = table.with_access(Access::Read);
         // SAFETY: the caller vouches for `out`, and the table is in host memory or the queue's.
-        unsafe { q.run(Quasirandom { position: self.position, law, table, out }) }
+        unsafe { q.run(Quasirandom { position: self.position, spec, table, out }) }
     }
 
     fn advance<T: Element>(&mut self, _: DistributionSpec, elements: u64) {

@@ -6,7 +6,7 @@ use crate::memory::{Buffer, set_all};
 use crate::{Element, ElementType, Queue, Result};
 use mathmux_api::calls::Rescale;
 use mathmux_api::random::DistributionSpec;
-use mathmux_api::random::vendor::{VendorGenerator, VendorLaw};
+use mathmux_api::random::vendor::{VendorDistribution, VendorGenerator};
 use mathmux_api::{Access, Operand, View, ensure, error};
 use mathmux_streams::math::Precision;
 use std::fmt::{self, Debug};
@@ -72,7 +72,7 @@ impl VendorEngine {
 
     /// # Safety
     /// `out` is dense, writable and not empty, and in the queue's own memory.
-    unsafe fn write_dense(&mut self, law: DistributionSpec, out: View) -> Result<()> {
+    unsafe fn write_dense(&mut self, spec: DistributionSpec, out: View) -> Result<()> {
         let ty = match out.ty {
             ElementType::F32 | ElementType::C32 => ElementType::F32,
             ElementType::F64 | ElementType::C64 => ElementType::F64,
@@ -86,14 +86,16 @@ impl VendorEngine {
         );
         // SAFETY: these are the caller's bytes.
         unsafe {
-            match (law, ty) {
-                (DistributionSpec::Bits, _) => self.generator.fill(VendorLaw::Bits, values),
+            match (spec, ty) {
+                (DistributionSpec::Bits, _) => {
+                    self.generator.fill(VendorDistribution::Bits, values)
+                }
                 (DistributionSpec::Poisson { mean }, _) => {
                     self.write_counts(mean, out.len(), Operand::new(values))
                 }
-                (_, ElementType::F32) => self.write_floats::<f32>(law, Operand::new(values)),
-                (_, ElementType::F64) => self.write_floats::<f64>(law, Operand::new(values)),
-                _ => Err(unsupported(law)),
+                (_, ElementType::F32) => self.write_floats::<f32>(spec, Operand::new(values)),
+                (_, ElementType::F64) => self.write_floats::<f64>(spec, Operand::new(values)),
+                _ => Err(unsupported(spec)),
             }
         }
     }
@@ -109,10 +111,12 @@ impl VendorEngine {
             match mean {
                 // The vendors refuse it.
                 0.0 => set_all(q, 0, words),
-                _ if words.len() == len => self.generator.fill(VendorLaw::Poisson { mean }, *words),
+                _ if words.len() == len => {
+                    self.generator.fill(VendorDistribution::Poisson { mean }, *words)
+                }
                 _ => {
                     let counts = Buffer::new(q.accelerator(), words.ty, [len, 1, 1])?;
-                    self.generator.fill(VendorLaw::Poisson { mean }, counts.view)?;
+                    self.generator.fill(VendorDistribution::Poisson { mean }, counts.view)?;
                     set_all(q, 0, words)?;
                     q.transfer(
                         counts.view,
@@ -127,27 +131,27 @@ impl VendorEngine {
     /// As for [`write_dense`](Self::write_dense).
     unsafe fn write_floats<R: Precision>(
         &mut self,
-        law: DistributionSpec,
+        spec: DistributionSpec,
         y: Operand<R>,
     ) -> Result<()> {
         let (q, narrow) = (&self.queue, R::nearest);
         // SAFETY: passed on from the caller.
         unsafe {
-            match law {
+            match spec {
                 DistributionSpec::Uniform { lo, hi } => {
                     let (lo, hi) = (narrow(lo), narrow(hi));
-                    self.generator.fill(VendorLaw::Unit, *y)?;
+                    self.generator.fill(VendorDistribution::Unit, *y)?;
                     q.run(Rescale { scale: hi - lo, shift: lo, limit: hi.below(), y })
                 }
                 DistributionSpec::Normal { mean: [mean, other], sd } if mean == other => match sd {
                     // MKL refuses it.
                     0.0 => set_all(q, narrow(mean), y),
-                    _ => self.generator.fill(VendorLaw::Normal { mean, sd }, *y),
+                    _ => self.generator.fill(VendorDistribution::Normal { mean, sd }, *y),
                 },
                 DistributionSpec::LogNormal { mean, sd, displacement, scale } => {
                     match sd {
                         0.0 => set_all(q, narrow(mean.exp()), y)?,
-                        _ => self.generator.fill(VendorLaw::LogNormal { mean, sd }, *y)?,
+                        _ => self.generator.fill(VendorDistribution::LogNormal { mean, sd }, *y)?,
                     }
                     if (displacement, scale) == (0.0, 1.0) {
                         return Ok(());
@@ -159,14 +163,14 @@ impl VendorEngine {
                         y,
                     })
                 }
-                _ => Err(unsupported(law)),
+                _ => Err(unsupported(spec)),
             }
         }
     }
 }
 
-fn unsupported(law: DistributionSpec) -> crate::Error {
-    error!(Unsupported, "a vendor's engine does not draw {law:?}; `Philox4x32` does")
+fn unsupported(spec: DistributionSpec) -> crate::Error {
+    error!(Unsupported, "a vendor's engine does not draw {spec:?}; `Philox4x32` does")
 }
 
 impl Debug for VendorEngine {
@@ -181,17 +185,17 @@ impl sealed::Engine for VendorEngine {
     unsafe fn write<T: Element>(
         &mut self,
         q: &Queue,
-        law: DistributionSpec,
+        spec: DistributionSpec,
         out: Operand<T>,
     ) -> Result<()> {
         ensure!(self.queue.0.id == q.0.id, WrongQueue, "`engine` belongs to another queue");
         // SAFETY: the caller vouches for `out`, and the buffer is new.
         unsafe {
             if out.is_dense() && out.on_device == q.accelerator().is_some() {
-                return self.write_dense(law, View { access: Access::ReadWrite, ..*out });
+                return self.write_dense(spec, View { access: Access::ReadWrite, ..*out });
             }
             let dense = Buffer::new(q.accelerator(), T::TYPE, out.shape)?;
-            self.write_dense(law, dense.view)?;
+            self.write_dense(spec, dense.view)?;
             q.transfer(dense.view, *out)
         }
     }

@@ -307,11 +307,11 @@ calls! {
     Extreme<T: Real> Elementwise ["smallest", "smallest_into", "largest", "largest_into"] REALS
         { fold: Fold } { x: Any<T>, result: Any<T> }
 
-    /// `out` = the next values of `law`, part by part, from the words of `generator`.
-    Random<T: Element> Rng ["fill"] RANDOM { generator: GeneratorState, law: DistributionSpec } { out: Dense<T> }
-    /// [`Random`] from the coordinates of Sobol's sequence, for a law that keeps their order.
+    /// `out` = the next values of `spec`, part by part, from the words of `generator`.
+    Random<T: Element> Rng ["fill"] RANDOM { generator: GeneratorState, spec: DistributionSpec } { out: Dense<T> }
+    /// [`Random`] from the coordinates of Sobol's sequence, for a distribution that keeps their order.
     Quasirandom<T: Element> Rng [] RANDOM
-        { position: SobolPosition, law: DistributionSpec } { table: Dense<u64>, out: Dense<T> }
+        { position: SobolPosition, spec: DistributionSpec } { table: Dense<u64>, out: Dense<T> }
     ;
 
     Gesv Lapack ["gesv"] = Getrf, Getrs;

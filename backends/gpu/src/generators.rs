@@ -3,7 +3,7 @@
 use crate::status::Status;
 use crate::vendor::{Handle, Rand};
 use crate::{Stream, Vendor};
-use mathmux_api::random::vendor::{Algorithm, Generators, VendorGenerator, VendorLaw};
+use mathmux_api::random::vendor::{Algorithm, Generators, VendorDistribution, VendorGenerator};
 use mathmux_api::{Accelerator, Direction, ElementType, Result, Transfer, View, ensure};
 use mathmux_loader::{Renamed, Symbols, functions};
 use std::ffi::c_int;
@@ -86,24 +86,36 @@ struct Generator {
     library: Library,
     handle: usize,
     /// The words drawn so far, if the library can be set to an offset. It does not say where it
-    /// is, and what most laws take depends on the algorithm and on the count.
+    /// is, and what most distributions take depends on the algorithm and on the count.
     offset: Option<u64>,
 }
 
 impl Generator {
     /// # Safety
     /// `out` has room for `len` values of `ty`, in the device's memory.
-    unsafe fn draw(&self, law: VendorLaw, ty: ElementType, out: *mut u8, len: usize) -> Result<()> {
+    unsafe fn draw(
+        &self,
+        spec: VendorDistribution,
+        ty: ElementType,
+        out: *mut u8,
+        len: usize,
+    ) -> Result<()> {
         let (handle, is_single) = (self.handle as Handle, ty == ElementType::F32);
         // SAFETY: the generator is live, and the caller vouches for the memory.
         self.library.call(|api| unsafe {
-            let (single, double, mean, sd) = match law {
-                VendorLaw::Bits => return (api.bits)(handle, out.cast(), len),
-                VendorLaw::Poisson { mean } => return (api.poisson)(handle, out.cast(), len, mean),
-                VendorLaw::Unit if is_single => return (api.uniform)(handle, out.cast(), len),
-                VendorLaw::Unit => return (api.uniform_double)(handle, out.cast(), len),
-                VendorLaw::Normal { mean, sd } => (api.normal, api.normal_double, mean, sd),
-                VendorLaw::LogNormal { mean, sd } => {
+            let (single, double, mean, sd) = match spec {
+                VendorDistribution::Bits => return (api.bits)(handle, out.cast(), len),
+                VendorDistribution::Poisson { mean } => {
+                    return (api.poisson)(handle, out.cast(), len, mean);
+                }
+                VendorDistribution::Unit if is_single => {
+                    return (api.uniform)(handle, out.cast(), len);
+                }
+                VendorDistribution::Unit => return (api.uniform_double)(handle, out.cast(), len),
+                VendorDistribution::Normal { mean, sd } => {
+                    (api.normal, api.normal_double, mean, sd)
+                }
+                VendorDistribution::LogNormal { mean, sd } => {
                     (api.log_normal, api.log_normal_double, mean, sd)
                 }
             };
@@ -116,25 +128,29 @@ impl Generator {
 }
 
 impl VendorGenerator for Generator {
-    unsafe fn fill(&mut self, law: VendorLaw, out: View) -> Result<()> {
+    unsafe fn fill(&mut self, spec: VendorDistribution, out: View) -> Result<()> {
         let (len, size, rand) = (out.len(), out.ty.size(), self.library.rand());
-        if let VendorLaw::Poisson { mean } = law {
+        if let VendorDistribution::Poisson { mean } = spec {
             let (library, most) = (rand.codes.library, rand.largest_poisson_mean);
             ensure!(mean <= most, Unsupported, "{library} takes a mean up to {most}, not {mean}");
         }
-        let takes_one_word = matches!(law, VendorLaw::Bits | VendorLaw::Unit) && size == 4;
+        let takes_one_word =
+            matches!(spec, VendorDistribution::Bits | VendorDistribution::Unit) && size == 4;
         let before = self.offset.take().filter(|_| takes_one_word);
-        let comes_in_pairs = matches!(law, VendorLaw::Normal { .. } | VendorLaw::LogNormal { .. });
+        let comes_in_pairs = matches!(
+            spec,
+            VendorDistribution::Normal { .. } | VendorDistribution::LogNormal { .. }
+        );
         let drawn = if comes_in_pairs { len.next_multiple_of(2) } else { len };
         let stream = &self.library.stream;
         // SAFETY: the caller vouches for `out`, and the scratch memory has room for all it gets.
         unsafe {
             // The libraries store several values at once.
             if drawn == len && out.origin.addr().is_multiple_of(16) {
-                self.draw(law, out.ty, out.origin, len)?;
+                self.draw(spec, out.ty, out.origin, len)?;
             } else {
                 let scratch = stream.pool.scratch(drawn * size)?;
-                self.draw(law, out.ty, scratch.memory, drawn)?;
+                self.draw(spec, out.ty, scratch.memory, drawn)?;
                 stream.transfer(Transfer::run(
                     Direction::Within,
                     scratch.memory,
@@ -168,7 +184,7 @@ impl VendorGenerator for Generator {
         (0..words).step_by(AT_ONCE as usize).try_for_each(|done| {
             let len = AT_ONCE.min(words - done) as usize;
             // SAFETY: the scratch memory has room.
-            unsafe { self.draw(VendorLaw::Bits, ElementType::U32, scratch.memory, len) }
+            unsafe { self.draw(VendorDistribution::Bits, ElementType::U32, scratch.memory, len) }
         })
     }
 }

@@ -12,7 +12,7 @@ impl WithSampler for Compare<'_> {
 
     fn with<S: Sampler>(self, sampler: S) {
         const FIRST: usize = 3;
-        let Compare(mut source, law) = self;
+        let Compare(mut source, spec) = self;
         // The samplers are the same for every source.
         let len =
             if matches!(source, Source::Words(Generator::Philox(_))) { 1_000_000 } else { 50_000 };
@@ -26,8 +26,8 @@ impl WithSampler for Compare<'_> {
         let expected: Vec<_> = (0..FIRST + len).map(input).collect();
         for arch in Arch::all() {
             let mut values = vec![S::Value::default(); len];
-            fill_with(arch, self.0, law, FIRST, &mut values);
-            assert!(values == expected[FIRST..], "{law:?} differs with {arch:?}");
+            fill_with(arch, self.0, spec, FIRST, &mut values);
+            assert!(values == expected[FIRST..], "{spec:?} differs with {arch:?}");
         }
     }
 }
@@ -44,8 +44,8 @@ fn every_width_gives_the_defined_values() {
         Source::Sobol(SobolPosition { point: u64::MAX - 999, dimension: 1 }, &table),
     ];
     for source in sources {
-        for &law in EXAMPLES {
-            law.value_types().iter().for_each(|&ty| with_sampler(law, ty, Compare(source, law)));
+        for &spec in EXAMPLES {
+            spec.value_types().iter().for_each(|&ty| with_sampler(spec, ty, Compare(source, spec)));
         }
     }
 }

@@ -17,7 +17,7 @@ pub trait WithSampler {
     fn with<S: Sampler>(self, sampler: S) -> Self::Output;
 }
 
-/// Every law, with parameters that take each of its paths.
+/// Every distribution, with parameters that take each of its paths.
 pub const EXAMPLES: &[DistributionSpec] = &[
     DistributionSpec::Bits,
     DistributionSpec::Uniform { lo: -1.5, hi: 3.0 },
@@ -38,10 +38,10 @@ pub const EXAMPLES: &[DistributionSpec] = &[
     DistributionSpec::Geometric { p: 0.01 },
 ];
 
-/// Runs `user` with a law's sampler for elements of type `ty`, which it suits.
-pub fn with_sampler<W: WithSampler>(law: DistributionSpec, ty: ElementType, user: W) -> W::Output {
+/// Runs `user` with a distribution's sampler for elements of type `ty`, which it suits.
+pub fn with_sampler<W: WithSampler>(spec: DistributionSpec, ty: ElementType, user: W) -> W::Output {
     use ElementType::*;
-    match (law, ty) {
+    match (spec, ty) {
         (DistributionSpec::Bernoulli { p }, U8) => user.with(Bernoulli::<u8>::new(p, 1)),
         (DistributionSpec::Bernoulli { p }, F32) => {
             user.with(Bernoulli::<u32>::new(p, 1_f32.to_bits().into()))
@@ -49,30 +49,30 @@ pub fn with_sampler<W: WithSampler>(law: DistributionSpec, ty: ElementType, user
         (DistributionSpec::Bernoulli { p }, F64) => {
             user.with(Bernoulli::<u64>::new(p, 1_f64.to_bits()))
         }
-        (_, I32 | U32) => integer_sampler::<u32, W>(law, user),
-        (_, I64 | U64) => integer_sampler::<u64, W>(law, user),
-        (_, F32 | C32) => float_sampler::<f32, W>(law, user),
-        _ => float_sampler::<f64, W>(law, user),
+        (_, I32 | U32) => integer_sampler::<u32, W>(spec, user),
+        (_, I64 | U64) => integer_sampler::<u64, W>(spec, user),
+        (_, F32 | C32) => float_sampler::<f32, W>(spec, user),
+        _ => float_sampler::<f64, W>(spec, user),
     }
 }
 
 fn integer_sampler<V: Unsigned + Word, W: WithSampler>(
-    law: DistributionSpec,
+    spec: DistributionSpec,
     user: W,
 ) -> W::Output {
-    match law {
+    match spec {
         DistributionSpec::Bits => user.with(Bits::<V>::default()),
         DistributionSpec::Integers { lo, range } => user.with(Integers::<V>::new(lo, range)),
         DistributionSpec::Bernoulli { p } => user.with(Bernoulli::<V>::new(p, 1)),
         DistributionSpec::Poisson { mean } => user.with(Poisson::<V>::new(mean)),
         DistributionSpec::Geometric { p } => user.with(Geometric::<V>::new(p)),
-        _ => unreachable!("{law:?} is a law of floats"),
+        _ => unreachable!("{spec:?} is a distribution of floats"),
     }
 }
 
-fn float_sampler<R: Precision, W: WithSampler>(law: DistributionSpec, user: W) -> W::Output {
+fn float_sampler<R: Precision, W: WithSampler>(spec: DistributionSpec, user: W) -> W::Output {
     let narrow = R::nearest;
-    match law {
+    match spec {
         DistributionSpec::Uniform { lo, hi } => user.with(Uniform::new(narrow(lo), narrow(hi))),
         DistributionSpec::Normal { mean, sd } => {
             let (is_shared, mean, sd) =
@@ -97,12 +97,12 @@ fn float_sampler<R: Precision, W: WithSampler>(law: DistributionSpec, user: W) -
             true => user.with(Beta::<R, true>::new(Shape::new(a), Shape::new(b))),
             false => user.with(Beta::<R, false>::new(Shape::new(a), Shape::new(b))),
         },
-        _ => unreachable!("{law:?} is a law of integers"),
+        _ => unreachable!("{spec:?} is a distribution of integers"),
     }
 }
 
 /// The words that one element of type `ty` takes.
-pub fn words_per_element(law: DistributionSpec, ty: ElementType) -> usize {
+pub fn words_per_element(spec: DistributionSpec, ty: ElementType) -> usize {
     struct Words;
     impl WithSampler for Words {
         type Output = usize;
@@ -110,12 +110,12 @@ pub fn words_per_element(law: DistributionSpec, ty: ElementType) -> usize {
             S::Word::WORDS
         }
     }
-    with_sampler(law, ty, Words) * ty.parts()
+    with_sampler(spec, ty, Words) * ty.parts()
 }
 
-/// A number that no count exceeds, for Poisson's law or the geometric one.
-pub fn largest_count(law: DistributionSpec) -> Option<f64> {
-    match law {
+/// A number that no count exceeds, for a Poisson or a geometric distribution.
+pub fn largest_count(spec: DistributionSpec) -> Option<f64> {
+    match spec {
         DistributionSpec::Poisson { mean } => Some(mean + Poisson::<u64>::reach(mean)),
         DistributionSpec::Geometric { p } => Some(45.1 * Geometric::<u64>::new(p).scale),
         _ => None,

@@ -55,7 +55,7 @@ pub unsafe trait Sampler: Copy + Send + Sync {
     const IS_RAW: bool = false;
     /// Whether [`usual_value`](Self::usual_value) can give NaN.
     const HAS_RARE_WORDS: bool = false;
-    /// Whether its values are those of the law's `f64` sampler, rounded to `f32`.
+    /// Whether its values are those of the distribution's `f64` sampler, rounded to `f32`.
     const IS_ROUNDED: bool = false;
 
     /// The value at this index of a fill.

@@ -2,7 +2,7 @@
 
 use crate::{Element, ElementType, Real};
 
-/// A distribution with valid parameters. Those of a float's law are exact in its precision.
+/// A distribution with valid parameters. Those for floats are exact in their precision.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[allow(missing_docs, reason = "the public distributions describe the parameters")]
 pub enum DistributionSpec {
@@ -96,7 +96,7 @@ impl DistributionSpec {
 ///
 /// The trait is sealed.
 pub trait Bound: Element {
-    /// The law on `[lo, hi)`, unless that is empty or its width is not finite.
+    /// The distribution on `[lo, hi)`, unless that is empty or its width is not finite.
     #[doc(hidden)]
     fn uniform(lo: Self, hi: Self) -> Option<DistributionSpec>;
 }

@@ -19,7 +19,7 @@ pub enum Algorithm {
 /// What every vendor can draw. Parameters are valid, and `sd` and Poisson's `mean` are positive.
 #[derive(Clone, Copy, Debug)]
 #[allow(missing_docs)]
-pub enum VendorLaw {
+pub enum VendorDistribution {
     /// Into `u32`.
     Bits,
     /// On [0, 1]. Either end may come up.
@@ -50,9 +50,9 @@ pub trait VendorGenerator: Send + Sync {
     ///
     /// # Safety
     /// `out` is a dense, writable vector in the backend's memory, of `u32`, `f32` or `f64` as suits
-    /// the law, and not empty.
-    unsafe fn fill(&mut self, law: VendorLaw, out: View) -> Result<()>;
+    /// the distribution, and not empty.
+    unsafe fn fill(&mut self, spec: VendorDistribution, out: View) -> Result<()>;
 
-    /// Moves on as if this many words of [`VendorLaw::Bits`] had been drawn.
+    /// Moves on as if this many words of [`VendorDistribution::Bits`] had been drawn.
     fn skip(&mut self, words: u64) -> Result<()>;
 }

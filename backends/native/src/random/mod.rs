@@ -19,15 +19,15 @@ pub(crate) fn register(kernels: &mut Kernels) {
     unsafe {
         for key in Key::all_of(Routine::Random) {
             kernels.serve(key, |pool, call| {
-                let Random::<u8> { generator, law, out } = *call.cast();
-                fill_view(pool, Arch::widest(), Source::Words(generator.into()), law, 0, *out)
+                let Random::<u8> { generator, spec, out } = *call.cast();
+                fill_view(pool, Arch::widest(), Source::Words(generator.into()), spec, 0, *out)
             });
         }
         for key in Key::all_of(Routine::Quasirandom) {
             kernels.serve(key, |pool, call| {
-                let Quasirandom::<u8> { position, law, table, out } = *call.cast();
+                let Quasirandom::<u8> { position, spec, table, out } = *call.cast();
                 let table = std::slice::from_raw_parts(table.ptr(), table.len());
-                fill_view(pool, Arch::widest(), Source::Sobol(position, table), law, 0, *out)
+                fill_view(pool, Arch::widest(), Source::Sobol(position, table), spec, 0, *out)
             });
         }
     }
@@ -46,12 +46,12 @@ pub enum Source<'a> {
 pub fn fill_with<V: Element>(
     arch: Arch,
     source: Source<'_>,
-    law: DistributionSpec,
+    spec: DistributionSpec,
     first: usize,
     out: &mut [V],
 ) {
-    assert!(law.value_types().contains(&V::TYPE), "{law:?} has no values of {}", V::TYPE);
-    fill_view(&Pool::default(), arch, source, law, first, *Operand::writing(out))
+    assert!(spec.value_types().contains(&V::TYPE), "{spec:?} has no values of {}", V::TYPE);
+    fill_view(&Pool::default(), arch, source, spec, first, *Operand::writing(out))
 }
 
 #[inline(never)]
@@ -59,11 +59,11 @@ fn fill_view(
     pool: &Pool,
     arch: Arch,
     source: Source<'_>,
-    law: DistributionSpec,
+    spec: DistributionSpec,
     first: usize,
     out: View,
 ) {
-    with_sampler(law, out.ty, Fill { pool, arch, source, law, first, out, rounds: false })
+    with_sampler(spec, out.ty, Fill { pool, arch, source, spec, first, out, rounds: false })
 }
 
 /// Only made for a dense, writable host view.
@@ -72,7 +72,7 @@ struct Fill<'a> {
     pool: &'a Pool,
     arch: Arch,
     source: Source<'a>,
-    law: DistributionSpec,
+    spec: DistributionSpec,
     first: usize,
     out: View,
     /// Whether the sampler's values are `f64`, and those of `out` are `f32`.
@@ -88,7 +88,7 @@ impl WithSampler for Fill<'_> {
     fn with<S: Sampler>(self, sampler: S) {
         // These samplers are the largest, so each is compiled for one type only.
         if S::IS_ROUNDED {
-            with_sampler(self.law, ElementType::F64, Fill { rounds: true, ..self })
+            with_sampler(self.spec, ElementType::F64, Fill { rounds: true, ..self })
         } else {
             self.run(S::Word::WORDS, S::IS_RAW, &|words, first, out| {
                 // SAFETY: `run` gives room for a value from each input.

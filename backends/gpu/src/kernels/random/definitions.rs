@@ -7,15 +7,15 @@ use mathmux_streams::{Jump, Mrg, Philox, Sampler, WithSampler, with_sampler};
 use std::f64::consts::{LN_2, LOG2_E, TAU};
 
 pub(super) fn definitions(ty: ElementType, variant: u32) -> String {
-    let Recipe { source, law } = Recipe::of(variant);
+    let Recipe { source, spec } = Recipe::of(variant);
     let ([m0, m1], [k0, k1], rounds) = (Philox::MULTIPLIERS, Philox::KEY_STEPS, Philox::ROUNDS);
     format!(
         "#define SOURCE {source:?}\n#define SAMPLER {}\n#define GROUPS {}\n\
          constexpr u32 PHILOX_ROUNDS = {rounds}, PHILOX_MULTIPLIER_0 = {m0}u, \
          PHILOX_MULTIPLIER_1 = {m1}u, PHILOX_KEY_STEP_0 = {k0}u, PHILOX_KEY_STEP_1 = {k1}u;\n{}{}",
-        law.name(),
-        groups_at_once(law),
-        with_sampler(law, ty, Inputs),
+        spec.name(),
+        groups_at_once(spec),
+        with_sampler(spec, ty, Inputs),
         if source == SourceKind::Mrg { mrg() } else { String::new() },
     )
 }

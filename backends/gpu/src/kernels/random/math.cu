@@ -1,7 +1,7 @@
 // The functions of `mathmux_api::random::math`, operation for operation. The host gives each
 // precision's polynomials and constants as macros.
 
-// Laws that take 64-bit words compute in double, whatever their values are.
+// Distributions that take 64-bit words compute in double, whatever their values are.
 #if WORD_BYTES == 4
 typedef float R;
 typedef u32 Word;

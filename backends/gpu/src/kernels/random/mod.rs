@@ -1,4 +1,4 @@
-//! Random fills. Each pair of a generator and a law is a module of its own.
+//! Random fills. Each pair of a generator and a distribution is a module of its own.
 
 mod definitions;
 mod proof;
@@ -30,10 +30,10 @@ pub(super) fn register(table: &mut Table<Stream>) {
     // SAFETY: each struct is laid out alike for all types.
     unsafe {
         add(table, Routine::Random, |c: &Random<u8>| {
-            (Source::Words(c.generator.into()), c.law, *c.out)
+            (Source::Words(c.generator.into()), c.spec, *c.out)
         });
         add(table, Routine::Quasirandom, |c: &Quasirandom<u8>| {
-            (Source::Sobol(c.position, *c.table), c.law, *c.out)
+            (Source::Sobol(c.position, *c.table), c.spec, *c.out)
         });
     }
 }
@@ -47,8 +47,8 @@ unsafe fn add<C: Call>(
 ) {
     for key in Key::all_of(routine) {
         let run = move |stream: &Stream, call: &C| {
-            let (source, law, out) = parts(call);
-            Fill { stream, module: None, source, law, out }.run()
+            let (source, spec, out) = parts(call);
+            Fill { stream, module: None, source, spec, out }.run()
         };
         // SAFETY: passed on from the caller.
         unsafe { table.add_as(key, Route::Kernel, run) };
@@ -71,11 +71,11 @@ enum SourceKind {
     Sobol,
 }
 
-/// What a module is compiled for. The law's parameters do not count.
+/// What a module is compiled for. The distribution's parameters do not count.
 #[derive(Clone, Copy)]
 struct Recipe {
     source: SourceKind,
-    law: DistributionSpec,
+    spec: DistributionSpec,
 }
 
 impl Recipe {
@@ -83,18 +83,18 @@ impl Recipe {
 
     fn of(variant: u32) -> Recipe {
         let variant = variant as usize;
-        Recipe { source: Self::SOURCES[variant % 3], law: EXAMPLES[variant / 3] }
+        Recipe { source: Self::SOURCES[variant % 3], spec: EXAMPLES[variant / 3] }
     }
 
     fn variant(self) -> u32 {
-        let law = EXAMPLES.iter().position(|law| law.name() == self.law.name());
-        3 * law.expect("every law has an example") as u32 + self.source as u32
+        let spec = EXAMPLES.iter().position(|spec| spec.name() == self.spec.name());
+        3 * spec.expect("every distribution has an example") as u32 + self.source as u32
     }
 }
 
 /// The groups of four words that a thread works on side by side.
-fn groups_at_once(law: DistributionSpec) -> usize {
-    match law {
+fn groups_at_once(spec: DistributionSpec) -> usize {
+    match spec {
         DistributionSpec::Normal { .. }
         | DistributionSpec::LogNormal { .. }
         | DistributionSpec::Exponential { .. } => 2,
@@ -102,13 +102,13 @@ fn groups_at_once(law: DistributionSpec) -> usize {
     }
 }
 
-/// Every law from Philox, and the other generators with words of each width.
+/// Every distribution from Philox, and the other generators with words of each width.
 fn samples() -> Vec<(ElementType, u32)> {
-    let with_philox = EXAMPLES.iter().map(|&law| Recipe { source: SourceKind::Philox, law });
+    let with_philox = EXAMPLES.iter().map(|&spec| Recipe { source: SourceKind::Philox, spec });
     let others = [SourceKind::Mrg, SourceKind::Sobol]
-        .map(|source| Recipe { source, law: DistributionSpec::Bits });
+        .map(|source| Recipe { source, spec: DistributionSpec::Bits });
     let each =
-        |recipe: Recipe| recipe.law.value_types().iter().map(move |&ty| (ty, recipe.variant()));
+        |recipe: Recipe| recipe.spec.value_types().iter().map(move |&ty| (ty, recipe.variant()));
     with_philox.chain(others).flat_map(each).collect()
 }
 
@@ -120,13 +120,13 @@ struct Arguments {
     sampler: [u64; 7],
 }
 
-/// Only made for dense, writable device memory that suits the law, and a table on the device.
+/// Only made for dense, writable device memory that suits the distribution, and a table on the device.
 struct Fill<'a> {
     stream: &'a Stream,
     /// The module, while it is being proven.
     module: Option<&'a Module>,
     source: Source,
-    law: DistributionSpec,
+    spec: DistributionSpec,
     out: View,
 }
 
@@ -156,9 +156,9 @@ impl Fill<'_> {
     fn run(self) -> Result<()> {
         const BLOCK: usize = 256;
         const THREADS: usize = 1 << 23;
-        let Fill { stream, module, source, law, out } = self;
-        let (len, sampler) = (out.len() * out.ty.parts(), with_sampler(law, out.ty, Pack));
-        let wanted = (len * sampler.words).div_ceil(4 * groups_at_once(law)).max(BLOCK);
+        let Fill { stream, module, source, spec, out } = self;
+        let (len, sampler) = (out.len() * out.ty.parts(), with_sampler(spec, out.ty, Pack));
+        let wanted = (len * sampler.words).div_ceil(4 * groups_at_once(spec)).max(BLOCK);
         let mut state = [0; 4 + Philox::ROUNDS];
         let (first, rest) = state.split_at_mut(4);
         let (kind, threads, position) = match source {
@@ -183,7 +183,7 @@ impl Fill<'_> {
             }
         };
         first.copy_from_slice(&position);
-        let variant = Recipe { source: kind, law }.variant();
+        let variant = Recipe { source: kind, spec }.variant();
         let module = module
             .map_or_else(|| stream.gpu.modules.get(stream, &FAMILY, sampler.ty, variant), Ok)?;
         let arguments = Arguments { out: out.origin, len, source: state, sampler: sampler.bytes };

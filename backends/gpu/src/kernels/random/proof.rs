@@ -14,15 +14,17 @@ const DIMENSIONS: usize = 3;
 
 pub(super) fn prove(stream: &Stream, module: &Module) -> Result<bool> {
     let recipe = Recipe::of(module.variant);
-    let mut laws = EXAMPLES.iter().filter(|law| law.name() == recipe.law.name());
-    laws.try_fold(true, |right, &law| Ok(right && prove_law(stream, module, recipe.source, law)?))
+    let mut specs = EXAMPLES.iter().filter(|spec| spec.name() == recipe.spec.name());
+    specs.try_fold(true, |right, &spec| {
+        Ok(right && prove_distribution(stream, module, recipe.source, spec)?)
+    })
 }
 
-fn prove_law(
+fn prove_distribution(
     stream: &Stream,
     module: &Module,
     kind: SourceKind,
-    law: DistributionSpec,
+    spec: DistributionSpec,
 ) -> Result<bool> {
     let mut philox = Philox::new(0x5EED_0000_0001).skipped((1 << 66) - 99);
     let start = if kind == SourceKind::Mrg {
@@ -36,7 +38,7 @@ fn prove_law(
     let coordinate =
         |index: usize| sobol_coordinate(position.skipped(index as u128, DIMENSIONS), &table);
     let expected = with_sampler(
-        law,
+        spec,
         module.ty,
         Define(start, (kind == SourceKind::Sobol).then_some(&coordinate)),
     );
@@ -50,7 +52,7 @@ fn prove_law(
         };
         made = on_device(stream, vec![0_u8; expected.len()], |bytes| {
             let out = View::dense(bytes.origin, module.ty, [VALUES, 1, 1], true);
-            Fill { stream, module: Some(module), source, law, out }.run()
+            Fill { stream, module: Some(module), source, spec, out }.run()
         })?;
         Ok(())
     })?;

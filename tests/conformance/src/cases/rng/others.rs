@@ -205,7 +205,7 @@ where
         rng::fill::<T>(q, &mut skipping, &Bits, &mut few)?;
         require!(few == all[from..from + 3], "skipping {skipped} does not lead to {from}");
     }
-    // After a law that takes an unknown number of words, a skip is still relative.
+    // After a distribution that takes an unknown number of words, a skip is still relative.
     let (mut drawing, mut skipping) = (engine(SEED)?, engine(SEED)?);
     let (poisson, mut counts) = (Poisson::<T>::new(7.5)?, Vector::<T>::zeros(q, 100_001)?);
     rng::fill(q, &mut drawing, &poisson, &mut counts)?;
