@@ -122,7 +122,8 @@ impl Function {
         let blas = &stream.gpu.vendor.blas;
         stream.with_handles(|handles| {
             let handle = handles.blas.get(self.scalars)?;
-            // SAFETY: passed on from the caller.
+            // SAFETY: the caller was made for this function and this kind of call, and the lock guards
+            // the handle.
             blas.codes
                 .check(unsafe { self.caller.call(call, &(), self.address, handle, &blas.flags) })
         })

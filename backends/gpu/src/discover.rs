@@ -1,7 +1,7 @@
 //! From a vendor and an index to a set of libraries that belong together.
 
+use crate::compiler::Compiler;
 use crate::gpu::Gpu;
-use crate::kernels::{self, Compiler};
 use crate::runtime::{Hardware, Runtime};
 use crate::vendor::{File, Generation};
 use crate::{Stream, Vendor, blas, factorizations, generators};
@@ -9,7 +9,14 @@ use mathmux_api::device::{self, Device, DeviceKind, Rejection, rejection};
 use mathmux_api::{Backend, Table};
 use mathmux_loader::{Binding, Library, Search};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
+
+/// The kernels that outrun the vendors' routines.
+static SHORTCUTS: LazyLock<Table<Stream>> = LazyLock::new(|| {
+    let mut table = Table::default();
+    mathmux_kernels::small::register(&mut table);
+    table
+});
 
 /// Everything that has been loaded. Nothing is ever unloaded.
 struct Loaded {
@@ -61,7 +68,7 @@ pub fn open(
                 return Some(Backend {
                     device: gpu.device.clone(),
                     providers: vec![gpu.table.provider(stream.clone())],
-                    shortcuts: Some(kernels::SHORTCUTS.provider(stream.clone())),
+                    shortcuts: Some(SHORTCUTS.provider(stream.clone())),
                     threads: Vec::new(),
                     generators: gpu.generators.map(|api| {
                         Arc::new(generators::Library { api, stream: stream.clone() }) as _
@@ -253,7 +260,7 @@ impl<'a> Discovery<'a> {
             self.optional(generation, generation.rand, beside, &mut device, without, |library| {
                 Ok((generators::load(vendor, library)?, (vendor.rand.version)(library)))
             });
-        kernels::register(&mut table);
+        mathmux_kernels::register(&mut table);
         factorizations::register(&mut table);
         let mut gpu = Gpu::new(vendor, runtime, hardware, device, blas, compiler, table);
         gpu.generators = generators;

@@ -1,14 +1,14 @@
-//! Blocked factorizations from our [panel kernels](crate::kernels::panel) and the vendor's BLAS.
+//! Blocked factorizations from our [panel kernels](mathmux_kernels::panel) and the vendor's BLAS.
 //! They serve where the vendor's solver lacks a routine, or gets it wrong.
 //!
 //! Each function is `unsafe` because it trusts its call to be valid.
 
 use crate::Stream;
-use crate::kernels::panel::{self, Indefinite, Panels};
-use crate::kernels::{map, small};
 use mathmux_api::calls::{Combine, Gemm, Getrf, Herk, Hetrf, Potrf, Sytrf, Trsm};
 use mathmux_api::{Batched, Call, Condition, Diag, Op, Operand, Part, Real, Result, Route, Scalar};
 use mathmux_api::{Element, Side, Table, Uplo, for_types};
+use mathmux_kernels::panel::{self, Indefinite, Panels};
+use mathmux_kernels::{Scratch, map, small};
 use mathmux_loader::Width;
 use std::ops::Range;
 
@@ -123,7 +123,7 @@ unsafe fn subtract_square<T: Scalar>(
         return unsafe { stream.run(Herk { uplo, op, alpha, beta, a, c }) };
     }
     // There is no batched `herk`.
-    let (_memory, square) = stream.pool.matrices::<T>(c.shape)?;
+    let (_memory, square) = Scratch::matrices::<T>(stream, c.shape)?;
     let (op_b, one, part) = (op.inverse(T::TYPE), T::one(), Part::Triangle(uplo));
     let product = Gemm { op_a: op, op_b, alpha: one, beta: T::zero(), a, b: a, c: square };
     // SAFETY: as above, and the square is new.
@@ -206,10 +206,10 @@ unsafe fn indefinite<T: Scalar>(
     // The upper form is the lower one, counted from the other end.
     let (n, is_reversed) = (given.rows(), uplo == Uplo::Upper);
     let given = if is_reversed { given.map(|view| view.reversed(0).reversed(1)) } else { given };
-    let (_a_memory, a) = stream.pool.matrices::<T>(given.shape)?;
-    let (_l_memory, l) = stream.pool.matrices::<T>([n, INDEFINITE_PANEL + 1, 1])?;
-    let (_w_memory, w) = stream.pool.matrices::<T>(l.shape)?;
-    let (_done_memory, done) = stream.pool.matrices::<i32>([1; 3])?;
+    let (_a_memory, a) = Scratch::matrices::<T>(stream, given.shape)?;
+    let (_l_memory, l) = Scratch::matrices::<T>(stream, [n, INDEFINITE_PANEL + 1, 1])?;
+    let (_w_memory, w) = Scratch::matrices::<T>(stream, l.shape)?;
+    let (_done_memory, done) = Scratch::matrices::<i32>(stream, [1; 3])?;
     let with =
         Indefinite { room: [*l, *w], done, is_hermitian: mirror == Op::Adjoint, is_reversed };
     let (panels, one, mut first) = (Panels::new(stream, *a, Some(pivots), info)?, T::one(), 0);

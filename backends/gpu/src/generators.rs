@@ -5,6 +5,7 @@ use crate::vendor::{Handle, Rand};
 use crate::{Stream, Vendor};
 use mathmux_api::random::vendor::{Algorithm, Generators, VendorDistribution, VendorGenerator};
 use mathmux_api::{Accelerator, Direction, ElementType, Result, Transfer, View, ensure};
+use mathmux_kernels::Scratch;
 use mathmux_loader::{Renamed, Symbols, functions};
 use std::ffi::c_int;
 use std::ptr::null_mut;
@@ -142,18 +143,18 @@ impl VendorGenerator for Generator {
             VendorDistribution::Normal { .. } | VendorDistribution::LogNormal { .. }
         );
         let drawn = if comes_in_pairs { len.next_multiple_of(2) } else { len };
-        let stream = &self.library.stream;
+        let stream = &*self.library.stream;
         // SAFETY: the caller vouches for `out`, and the scratch memory has room for all it gets.
         unsafe {
             // The libraries store several values at once.
             if drawn == len && out.origin.addr().is_multiple_of(16) {
                 self.draw(spec, out.ty, out.origin, len)?;
             } else {
-                let scratch = stream.pool.scratch(drawn * size)?;
-                self.draw(spec, out.ty, scratch.memory, drawn)?;
+                let scratch = Scratch::new(stream, drawn * size)?;
+                self.draw(spec, out.ty, scratch.ptr(), drawn)?;
                 stream.transfer(Transfer::run(
                     Direction::Within,
-                    scratch.memory,
+                    scratch.ptr(),
                     out.origin,
                     len * size,
                 ))?;
@@ -180,11 +181,11 @@ impl VendorGenerator for Generator {
             self.library.rand().codes.library
         );
         self.offset = None;
-        let scratch = self.library.stream.pool.scratch(4 * words.min(AT_ONCE) as usize)?;
+        let scratch = Scratch::new(&*self.library.stream, 4 * words.min(AT_ONCE) as usize)?;
         (0..words).step_by(AT_ONCE as usize).try_for_each(|done| {
             let len = AT_ONCE.min(words - done) as usize;
             // SAFETY: the scratch memory has room.
-            unsafe { self.draw(VendorDistribution::Bits, ElementType::U32, scratch.memory, len) }
+            unsafe { self.draw(VendorDistribution::Bits, ElementType::U32, scratch.ptr(), len) }
         })
     }
 }

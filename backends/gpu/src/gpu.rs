@@ -1,7 +1,7 @@
 //! One device, and what all its streams share.
 
 use crate::blas::HandleFunctions;
-use crate::kernels::{Compiler, Modules};
+use crate::compiler::Compiler;
 use crate::memory::Pools;
 use crate::pinned::Buffers;
 use crate::runtime::{Context, Hardware, Runtime};
@@ -9,6 +9,7 @@ use crate::status::Status;
 use crate::{Stream, Vendor, generators};
 use mathmux_api::device::Device;
 use mathmux_api::{Result, Table};
+use mathmux_kernels::Modules;
 use std::sync::OnceLock;
 
 pub(crate) struct Gpu {
@@ -18,6 +19,7 @@ pub(crate) struct Gpu {
     pub device: Device,
     pub blas: HandleFunctions,
     pub generators: Option<generators::Functions>,
+    pub compiler: Option<Compiler>,
     pub modules: Modules,
     pub pools: Pools,
     pub pinned: Buffers,
@@ -48,7 +50,8 @@ impl Gpu {
             device,
             blas,
             generators: None,
-            modules: Modules::new(compiler),
+            compiler,
+            modules: Modules::default(),
             pools: Pools::default(),
             pinned: Buffers::default(),
             table,

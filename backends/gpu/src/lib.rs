@@ -1,9 +1,10 @@
 //! CUDA and ROCm. Not a public interface.
 //!
-//! Memory, streams, BLAS and mathmux's kernels are written once. `cuda` and `rocm` hold each
-//! vendor's names, constants and quirks, as a [`Vendor`].
+//! Memory, streams, BLAS and the launching of mathmux's kernels are written once. `cuda` and `rocm`
+//! hold each vendor's names, constants and quirks, as a [`Vendor`].
 
 mod blas;
+mod compiler;
 #[cfg(feature = "cuda")]
 pub mod cuda;
 mod discover;
@@ -11,7 +12,7 @@ mod event;
 mod factorizations;
 mod generators;
 mod gpu;
-pub mod kernels;
+mod launcher;
 mod long_sums;
 mod memory;
 mod pinned;
@@ -22,6 +23,7 @@ mod status;
 mod stream;
 mod vendor;
 
+pub use compiler::Compiler;
 pub use discover::{describe, open};
 pub use stream::Stream;
 pub use vendor::{Libraries, Vendor};

@@ -5,7 +5,7 @@
 
 use crate::gpu::Gpu;
 use crate::vendor::Handle;
-use mathmux_api::{Element, ErrorKind, Operand, Result, View, ensure, error};
+use mathmux_api::{ErrorKind, Result, ensure, error};
 use std::collections::VecDeque;
 use std::ptr::null_mut;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
@@ -130,35 +130,5 @@ impl Drop for Pool {
             // SAFETY: nothing uses the stream after its pool.
             let _ = self.gpu.call(|api| unsafe { (api.stream_destroy)(self.stream()) });
         }
-    }
-}
-
-/// Device memory that a routine needs while it runs.
-pub(crate) struct Scratch<'a> {
-    pool: &'a Pool,
-    pub memory: *mut u8,
-    bytes: usize,
-}
-
-impl Pool {
-    pub fn scratch(&self, bytes: usize) -> Result<Scratch<'_>> {
-        let bytes = bytes.max(1);
-        Ok(Scratch { pool: self, memory: self.allocate(bytes)?, bytes })
-    }
-
-    /// Scratch memory for dense matrices, and its operand, which is valid while that lives.
-    #[inline(never)]
-    pub fn matrices<T: Element>(&self, shape: [usize; 3]) -> Result<(Scratch<'_>, Operand<T>)> {
-        let memory = self.scratch(shape.into_iter().fold(size_of::<T>(), usize::saturating_mul))?;
-        let operand = Operand::new(View::dense(memory.memory, T::TYPE, shape, true));
-        Ok((memory, operand))
-    }
-}
-
-impl Drop for Scratch<'_> {
-    #[inline(never)]
-    fn drop(&mut self) {
-        // SAFETY: the block is this pool's, and only its stream has used it.
-        unsafe { self.pool.free(self.memory, self.bytes) }
     }
 }

@@ -63,7 +63,7 @@ unsafe fn copy_on_host(
     Transfer { source, target, source_pitch, target_pitch, width, height, .. }: Transfer,
 ) {
     for run in 0..height {
-        // SAFETY: passed on from the caller.
+        // SAFETY: each run lies within its side, and a pinned buffer is never the user's memory.
         unsafe {
             target
                 .add(run * target_pitch)

@@ -3,7 +3,7 @@
 use crate::blas::BlasHandle;
 use crate::event::Event;
 use crate::gpu::Gpu;
-use crate::memory::{Pool, Scratch};
+use crate::memory::Pool;
 use crate::runtime::STREAM_NON_BLOCKING;
 use mathmux_api::{Accelerator, Batched, Call, Direction, Element, Erased, Error, Fence, Key};
 use mathmux_api::{Operand, Result, Size, Transfer, error};
@@ -89,7 +89,7 @@ fn diagnosed(gpu: &Gpu, pool: &Pool, failure: Error) -> Error {
     }
 }
 
-/// The device's own entries, as steps of a longer routine.
+/// The steps of a longer routine.
 impl Stream {
     /// Whether the device has an entry for this call.
     pub(crate) fn can_run(&self, key: Key) -> bool {
@@ -121,44 +121,11 @@ impl Stream {
         // SAFETY: the way was found for this call, which `run` was promised to be valid.
         unsafe { way.run(call, size) }
     }
-}
-
-/// Copies that need no kernel. Each is `unsafe` because it trusts its operands to be column-major
-/// matrices in the device's memory.
-impl Stream {
-    #[inline(never)]
-    pub(crate) unsafe fn copy_matrix<T: Element>(
-        &self,
-        source: Operand<T>,
-        target: Operand<T>,
-    ) -> Result<()> {
-        let [source_pitch, target_pitch] =
-            [source, target].map(|matrix| matrix.ld() * size_of::<T>());
-        let height =
-            if source_pitch.max(target_pitch) <= Transfer::MAX_PITCH { source.cols() } else { 1 };
-        (0..source.cols()).step_by(height).try_for_each(|j| {
-            let run = Transfer::run(
-                Direction::Within,
-                source.col(j).origin,
-                target.col(j).origin,
-                source.rows() * size_of::<T>(),
-            );
-            // SAFETY: passed on from the caller.
-            unsafe { self.transfer(Transfer { source_pitch, target_pitch, height, ..run }) }
-        })
-    }
-
-    #[inline(never)]
-    pub(crate) unsafe fn copy_of<T: Element>(
-        &self,
-        source: Operand<T>,
-    ) -> Result<(Scratch<'_>, Operand<T>)> {
-        let (memory, copy) = self.pool.matrices(source.shape)?;
-        // SAFETY: the caller vouches for the source, and the copy is new.
-        unsafe { self.copy_matrix(source, copy) }.map(|()| (memory, copy))
-    }
 
     /// The first element, once the work so far is done.
+    ///
+    /// # Safety
+    /// `source` is not empty, and in the device's memory.
     pub(crate) unsafe fn read<T: Element>(&self, source: Operand<T>) -> Result<T> {
         let mut value = T::default();
         let download = Transfer::run(
@@ -188,7 +155,7 @@ impl Accelerator for Stream {
     }
 
     unsafe fn free(&self, memory: *mut u8, bytes: usize) {
-        // SAFETY: passed on from the caller.
+        // SAFETY: the block is from a pool of this device, and no other stream has work on it.
         unsafe { self.pool.free(memory, bytes) }
     }
 
@@ -198,7 +165,7 @@ impl Accelerator for Stream {
     }
 
     unsafe fn transfer(&self, transfer: Transfer) -> Result<()> {
-        // SAFETY: passed on from the caller.
+        // SAFETY: both sides are valid until the next wait, by which either way has done with them.
         unsafe { self.pipeline(transfer).unwrap_or_else(|| self.submit(transfer)) }
     }
 

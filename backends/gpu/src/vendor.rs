@@ -1,6 +1,6 @@
 //! All that sets one GPU vendor apart from the other.
 
-use crate::kernels::{Compiler, Toolchain};
+use crate::compiler::{Compiler, Toolchain};
 use crate::runtime::{Driver, Runtime};
 use crate::status::Codes;
 use crate::{Stream, blas, generators};

@@ -6,8 +6,8 @@ mod headers;
 mod names;
 mod recorder;
 
-use mathmux_gpu::kernels::{Compiler, sources};
-use mathmux_gpu::{Libraries, Vendor, cuda, rocm};
+use mathmux_gpu::{Compiler, Libraries, Vendor, cuda, rocm};
+use mathmux_kernels::sources;
 use mathmux_loader::{Binding, Library, Width};
 use mathmux_support::{Test, find, has_program};
 use recorder::{Declarations, Recorder, compare};

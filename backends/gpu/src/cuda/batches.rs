@@ -2,13 +2,12 @@
 
 use crate::Stream;
 use crate::blas::{Factor, Functions};
-use crate::kernels::{map, small};
-use crate::memory::Scratch;
 use mathmux_api::calls::{GemmMixed, Trsm};
 use mathmux_api::{
     Accelerator, Batched, Call, Element, ElementType, Op, Operand, Result, Scalar, Table, View,
 };
 use mathmux_api::{bf16, f16, for_types};
+use mathmux_kernels::{Scratch, map, small};
 use mathmux_loader::{Plain, Stride, Symbols, Value};
 use std::borrow::Borrow;
 use std::ffi::c_int;
@@ -55,7 +54,7 @@ fn trsm_batch<T: Scalar>(cublas: &mut Functions<'_>) {
         |stream| map::is_usable(stream, ElementType::U64),
         |stream, &Batched(Trsm::<T> { side, uplo, op, diag, alpha, a, b }), launch| {
             let (a_list, b_list) = (map::addresses(stream, *a)?, map::addresses(stream, *b)?);
-            let list = |list: &Scratch<'_>| Plain(list.memory.cast::<*mut T>());
+            let list = |list: &Scratch<'_>| Plain(list.ptr().cast::<*mut T>());
             let (m, n) = (b.rows(), b.cols());
             launch((
                 side,
@@ -143,8 +142,8 @@ fn regularized<T: Element, U: Element>(
         let shape =
             [like.rows().next_multiple_of(STEP), like.cols().next_multiple_of(STEP), like.count()];
         let bytes = shape.into_iter().fold(like.ty.size(), usize::saturating_mul);
-        let memory = stream.pool.scratch(bytes)?;
-        let whole = View::dense(memory.memory, like.ty, shape, true);
+        let memory = Scratch::new(stream, bytes)?;
+        let whole = View::dense(memory.ptr(), like.ty, shape, true);
         Result::<_>::Ok((
             memory,
             whole,

@@ -1,7 +1,7 @@
 //! NVRTC.
 
 use super::runtime::capability;
-use crate::kernels::{Portable, Toolchain};
+use crate::compiler::{Portable, Toolchain};
 use crate::runtime::outcome;
 use crate::status::Status;
 use crate::vendor::Handle;

@@ -1,6 +1,6 @@
 //! hipRTC.
 
-use crate::kernels::Toolchain;
+use crate::compiler::Toolchain;
 
 pub(super) const TOOLCHAIN: Toolchain = Toolchain {
     symbol: |name| format!("hiprtc{name}"),

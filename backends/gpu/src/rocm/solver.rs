@@ -9,12 +9,13 @@
 use super::blas::version;
 use crate::Stream;
 use crate::blas::Functions;
-use crate::kernels::guards::{flush_negligible, keeping_nan};
-use crate::kernels::survey::{can_balance, without_overflow};
 use crate::vendor::Solver;
 use mathmux_api::calls::*;
 use mathmux_api::factors::Vectors;
 use mathmux_api::{Batched, Scalar, Side, Table, for_types};
+use mathmux_kernels::Scratch;
+use mathmux_kernels::guards::{flush_negligible, keeping_nan};
+use mathmux_kernels::survey::{can_balance, without_overflow};
 use mathmux_loader::{Plain, Renamed, Signature, Stride, Symbols, bind};
 use std::borrow::Borrow;
 use std::ffi::c_int;
@@ -139,7 +140,7 @@ fn eigen<T: Scalar>(solver: &mut Functions<'_>) {
         |_| true,
         |stream, &call, launch| {
             let Heevd::<T> { uplo, vectors, a, w, info } = call;
-            let (_memory, e) = stream.pool.matrices::<T::Real>(w.shape)?;
+            let (_memory, e) = Scratch::matrices::<T::Real>(stream, w.shape)?;
             // SAFETY: a valid call's matrix is writable device memory.
             unsafe { flush_negligible(stream, uplo, a)? };
             launch((eigen_job(vectors), uplo, a.rows(), a, a.ld(), w, e, info))
@@ -150,7 +151,7 @@ fn eigen<T: Scalar>(solver: &mut Functions<'_>) {
         |_| true,
         |stream, &Batched(call), launch| {
             let Heevd::<T> { uplo, vectors, a, w, info } = call;
-            let (_memory, e) = stream.pool.matrices::<T::Real>(w.shape)?;
+            let (_memory, e) = Scratch::matrices::<T::Real>(stream, w.shape)?;
             // SAFETY: as above.
             unsafe { flush_negligible(stream, uplo, a)? };
             let (job, n, count) = (eigen_job(vectors), a.rows(), a.count());
@@ -163,7 +164,7 @@ fn reductions<T: Scalar>(solver: &mut Functions<'_>) {
     type Single<C> = C;
     macro_rules! lines {
         ($($name:literal $Form:ident [$Call:ident $fields:tt] $arguments:expr;)*) => {$(
-            solver.bind_prepared($name, can_balance::<T>, |stream, form: &$Form<$Call<T>>, launch| {
+            solver.bind_prepared($name, |stream| can_balance::<T>(stream), |stream, form: &$Form<$Call<T>>, launch| {
                 let call @ $Call $fields = *Borrow::<$Call<T>>::borrow(form);
                 // SAFETY: the call is valid.
                 unsafe { without_overflow(stream, &call, &|| launch($arguments)) }
@@ -193,12 +194,12 @@ fn with_spare_memory<T: Scalar>(solver: &mut Functions<'_>) {
         )*};
     }
     lines! { stream;
-        "?trtri" Trtri::<T> { uplo, diag, a }, info = stream.pool.matrices::<i32>([1; 3]) => (uplo, diag, a.rows(), a, a.ld(), info);
-        "?{or|un}mqr" Unmqr::<T> { side, op, a, tau, c }, a = stream.copy_of(a), tau = stream.copy_of(tau)
+        "?trtri" Trtri::<T> { uplo, diag, a }, info = Scratch::matrices::<i32>(stream, [1; 3]) => (uplo, diag, a.rows(), a, a.ld(), info);
+        "?{or|un}mqr" Unmqr::<T> { side, op, a, tau, c }, a = Scratch::copy_of(stream, a), tau = Scratch::copy_of(stream, tau)
             => (side, op, c.rows(), c.cols(), tau.rows(), a, a.ld(), tau, c, c.ld());
-        "?{or|un}mtr" Unmtr::<T> { side, uplo, op, a, tau, c }, a = stream.copy_of(a), tau = stream.copy_of(tau)
+        "?{or|un}mtr" Unmtr::<T> { side, uplo, op, a, tau, c }, a = Scratch::copy_of(stream, a), tau = Scratch::copy_of(stream, tau)
             => (side, uplo, op, c.rows(), c.cols(), a, a.ld(), tau, c, c.ld());
-        "?gesvd" Gesvd::<T> { vectors, a, s, u, vh, info }, e = stream.pool.matrices::<T::Real>(s.shape)
+        "?gesvd" Gesvd::<T> { vectors, a, s, u, vh, info }, e = Scratch::matrices::<T::Real>(stream, s.shape)
             => (singular_job(vectors), singular_job(vectors), a.rows(), a.cols(), a, a.ld(), s, u, u.ld(), vh, vh.ld(), e, Plain(OUT_OF_PLACE), info);
     }
 }

@@ -5,12 +5,11 @@
 use super::{Library, bare, on_triangle};
 use crate::Stream;
 use crate::blas::Functions;
-use crate::kernels::guards::keeping_nan;
-use crate::kernels::map;
-use crate::kernels::survey::{can_balance, without_overflow};
-use crate::memory::Scratch;
 use mathmux_api::calls::{Geqrf, Getrf, Getri, Getrs, Potrf};
 use mathmux_api::{Batched, Element, Operand, Scalar};
+use mathmux_kernels::guards::keeping_nan;
+use mathmux_kernels::survey::{can_balance, without_overflow};
+use mathmux_kernels::{Scratch, map};
 use mathmux_loader::Plain;
 use std::ffi::c_int;
 
@@ -18,7 +17,7 @@ use std::ffi::c_int;
 const MOST: usize = 65_535;
 
 fn list<T>(addresses: &Scratch<'_>) -> Plain<*mut *mut T> {
-    Plain(addresses.memory.cast())
+    Plain(addresses.ptr().cast())
 }
 
 #[inline(never)]
@@ -114,9 +113,9 @@ pub(in crate::cuda) fn bind_cublas<T: Scalar>(cublas: &mut Functions<'_>) {
         has_lists::<T>,
         |stream, calls: &Batched<Getri<T>>, launch| {
             calls.chunks(MOST).try_for_each(|Batched(Getri { a, pivots })| {
-                let (_memory, factors) = stream.pool.matrices::<T>(a.shape)?;
+                let (_memory, factors) = Scratch::matrices::<T>(stream, a.shape)?;
                 let (_info_memory, info): (_, Operand<c_int>) =
-                    stream.pool.matrices([a.count(), 1, 1])?;
+                    Scratch::matrices(stream, [a.count(), 1, 1])?;
                 // SAFETY: the call is valid, and the copy is new.
                 unsafe { map::assign(stream, *a, *factors)? };
                 let (from, to) = (map::addresses(stream, *factors)?, map::addresses(stream, *a)?);

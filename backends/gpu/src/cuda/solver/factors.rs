@@ -3,13 +3,13 @@
 use super::limits::{LARGEST_ORDER, MOST_INDEFINITE_SIDES, MOST_SIDES, by_columns};
 use super::{Library, Step, bare, narrow, on_triangle, ty, wide};
 use crate::Stream;
-use crate::kernels::guards::{flush_negligible, keeping_nan};
-use crate::kernels::map;
-use crate::kernels::survey::{can_balance, without_overflow};
 use mathmux_api::calls::*;
 use mathmux_api::{
     Accelerator, Diag, Direction, Op, Operand, Result, Scalar, Side, Transfer, Uplo,
 };
+use mathmux_kernels::guards::{flush_negligible, keeping_nan};
+use mathmux_kernels::survey::{can_balance, without_overflow};
+use mathmux_kernels::{Scratch, map};
 use mathmux_loader::{Plain, Width};
 
 pub(super) fn bind<T: Scalar>(library: &mut Library<'_>) {
@@ -29,7 +29,7 @@ fn cholesky_by_lower<T: Scalar>(
     let gains =
         call.uplo == Uplo::Upper && call.a.rows() >= LARGE && map::is_usable(stream, T::TYPE);
     // If there is no room for the copy, the slower way still works.
-    let Some(Ok((_memory, a))) = gains.then(|| stream.pool.matrices(call.a.shape)) else {
+    let Some(Ok((_memory, a))) = gains.then(|| Scratch::matrices(stream, call.a.shape)) else {
         return step.run(stream, call);
     };
     // SAFETY: the call is valid, and the copy is new.
@@ -107,7 +107,7 @@ fn triangles<T: Scalar>(l: &mut Library<'_>) {
         };
         // SAFETY: the call is valid, and the copy is new.
         unsafe {
-            let (_memory, copy) = stream.copy_of(a)?;
+            let (_memory, copy) = Scratch::copy_of(stream, a)?;
             step.run(stream, &Trtri { a: copy, ..call })?;
             if n == 1 {
                 Ok(())
@@ -130,7 +130,7 @@ pub(super) unsafe fn copy_leading_bytes<A: mathmux_api::Element, B: mathmux_api:
     let (source_pitch, target_pitch, height) = (size_of::<A>(), size_of::<B>(), source.rows());
     let width = source_pitch.min(target_pitch);
     let run = Transfer::run(Direction::Within, source.origin, target.origin, width);
-    // SAFETY: passed on from the caller.
+    // SAFETY: each run is the start of one element of each vector.
     unsafe { stream.transfer(Transfer { source_pitch, target_pitch, height, ..run }) }
 }
 
@@ -144,7 +144,7 @@ unsafe fn with_wide_pivots(
     pivots: Operand<i32>,
     run: &dyn Fn(Operand<i64>) -> Result<()>,
 ) -> Result<()> {
-    let (_memory, wide) = stream.pool.matrices::<i64>(pivots.shape)?;
+    let (_memory, wide) = Scratch::matrices::<i64>(stream, pivots.shape)?;
     // SAFETY: the caller vouches for the pivots, and the wide ones are new.
     run(wide).and_then(|()| unsafe { copy_leading_bytes(stream, wide, pivots) })
 }
@@ -218,7 +218,7 @@ fn lu<T: Scalar>(l: &mut Library<'_>) {
         solve,
         |_| true,
         |step, stream, &call: &Getrs<T>| {
-            let (_memory, wide) = stream.pool.matrices::<i64>(call.pivots.shape)?;
+            let (_memory, wide) = Scratch::matrices::<i64>(stream, call.pivots.shape)?;
             // SAFETY: the call is valid, and the wide pivots are new.
             unsafe {
                 stream.zero(wide.origin, wide.len() * size_of::<i64>())?;
@@ -243,7 +243,7 @@ unsafe fn with_uploaded_pivots(
     pivots: Operand<i32>,
     run: &dyn Fn(Operand<i64>) -> Result<()>,
 ) -> Result<()> {
-    let (_memory, wide) = stream.pool.matrices::<i64>(pivots.shape)?;
+    let (_memory, wide) = Scratch::matrices::<i64>(stream, pivots.shape)?;
     // SAFETY: the caller vouches for the pivots, and their copy outlives the wait.
     unsafe {
         let values: Vec<i64> = (0..pivots.rows()).map(|i| (*pivots.at(i, 0)).into()).collect();
@@ -361,8 +361,9 @@ fn reflectors<T: Scalar>(l: &mut Library<'_>) {
         Hetrd::<T> { uplo, a, d, e, tau }, s| (uplo, a.rows(), a, a.ld(), d, e, tau)
          (s.no_info())
     };
+    let usable = |stream: &Stream| can_balance::<T>(stream);
     // SAFETY: the call is valid.
-    l.add_with(reduce, can_balance::<T>, |step, stream, &call: &Hetrd<T>| unsafe {
+    l.add_with(reduce, usable, |step, stream, &call: &Hetrd<T>| unsafe {
         on_triangle(stream, call.uplo, call.a, &mut |a| {
             let call = Hetrd { a, ..call };
             without_overflow(stream, &call, &|| {
@@ -384,7 +385,7 @@ fn reflectors<T: Scalar>(l: &mut Library<'_>) {
         |_| true,
         |step, stream, call: &Unmtr<T>| {
             // SAFETY: the call is valid.
-            let (_memory, a) = unsafe { stream.copy_of(call.a)? };
+            let (_memory, a) = unsafe { Scratch::copy_of(stream, call.a)? };
             step.run(stream, &Unmtr { a, ..*call })
         },
     );

@@ -8,11 +8,11 @@ mod spectra;
 use super::blas::{BLAS, version};
 use crate::Stream;
 use crate::blas::{WithHandle, describe};
-use crate::kernels::map;
 use crate::status::{Codes, Status};
 use crate::vendor::{Handle, Solver};
 use mathmux_api::{Accelerator, Call, ElementType, Erased, Key, Operand, Result, Route, Scalar};
 use mathmux_api::{Table, Uplo, ensure, for_types};
+use mathmux_kernels::{Scratch, map};
 use mathmux_loader::{
     Arguments, Caller, Plain, Renamed, Symbols, Width, functions, origin, typed_name,
 };
@@ -269,7 +269,7 @@ unsafe fn on_triangle<T: Scalar>(
     a: Operand<T>,
     routine: &mut dyn FnMut(Operand<T>) -> Result<()>,
 ) -> Result<()> {
-    let (_memory, copy) = stream.pool.matrices::<T>(a.shape)?;
+    let (_memory, copy) = Scratch::matrices::<T>(stream, a.shape)?;
     // SAFETY: the caller vouches for `a`, and the copy is new.
     unsafe {
         map::assign(stream, *a, *copy)?;
@@ -308,13 +308,13 @@ impl Function {
             );
             let device_len = device_len.max(elements as usize);
             let (device, info) = (
-                stream.pool.scratch(device_len.saturating_mul(unit))?,
-                stream.pool.scratch(size_of::<c_int>())?,
+                Scratch::new(stream, device_len.saturating_mul(unit))?,
+                Scratch::new(stream, size_of::<c_int>())?,
             );
             let words = host_len.div_ceil(size_of::<u128>());
             let mut host = mathmux_api::memory::with_capacity(words)?;
             host.resize(words, 0_u128);
-            let (device, info) = ((device.memory.cast(), device_len), info.memory.cast());
+            let (device, info) = ((device.ptr().cast(), device_len), info.ptr().cast());
             let status = call(
                 routine,
                 handle,

@@ -2,11 +2,11 @@
 
 use super::{Library, Step, has_kernels, ty, wide};
 use crate::Stream;
-use crate::kernels::guards::flush_negligible;
-use crate::kernels::{map, survey};
 use mathmux_api::calls::{Dgmm, Geev, Gemm, Gesvd, Heevd, Heevdx, Nrm2};
 use mathmux_api::factors::Vectors;
 use mathmux_api::{Accelerator, Batched, Op, Operand, Result, Scalar, Side, View};
+use mathmux_kernels::guards::flush_negligible;
+use mathmux_kernels::{Scratch, copy_matrix, map, survey};
 use mathmux_loader::{Plain, Value};
 use std::ffi::{c_int, c_void};
 
@@ -80,7 +80,7 @@ pub(super) fn bind<T: Scalar>(l: &mut Library<'_>) {
             let mut found = 0;
             step.run(stream, &Reporting(call, &raw mut found)).and(stream.sync())?;
             // SAFETY: the call is valid, and `a` has more columns than `z`.
-            unsafe { stream.copy_matrix(call.a.block(0, 0, call.z.rows(), call.z.cols()), call.z) }
+            unsafe { copy_matrix(stream, call.a.block(0, 0, call.z.rows(), call.z.cols()), call.z) }
         },
     );
 
@@ -134,14 +134,15 @@ unsafe fn by_polar<T: Scalar>(
     call: &Gesvd<T>,
 ) -> Result<bool> {
     let ([m, n, _], has_vectors) = (call.a.shape, call.vectors != Vectors::None);
-    let (_v_memory, v) = stream.pool.matrices::<T>([n, n, 1])?;
-    let (_u_memory, spare) = stream.pool.matrices::<T>([m, if has_vectors { 0 } else { n }, 1])?;
+    let (_v_memory, v) = Scratch::matrices::<T>(stream, [n, n, 1])?;
+    let (_u_memory, spare) =
+        Scratch::matrices::<T>(stream, [m, if has_vectors { 0 } else { n }, 1])?;
     let (vectors, u) = if has_vectors { (call.vectors, call.u) } else { (Vectors::Thin, spare) };
     let epsilon = if size_of::<T::Real>() == 4 { f32::EPSILON.into() } else { f64::EPSILON };
     let (tolerance, mut perturbation) = ((16.0 + 4.0 * (m as f64).sqrt()) * epsilon, 0.0);
     // SAFETY: the caller vouches for the call, and the rest is new.
     unsafe {
-        let (_a_memory, a) = stream.copy_of(call.a)?;
+        let (_a_memory, a) = Scratch::copy_of(stream, call.a)?;
         let attempt = Gesvd { vectors, a, u, vh: v, ..*call };
         polar.run(stream, &Reporting(attempt, &raw mut perturbation)).and(stream.sync())?;
         // The matrix is balanced, so its norm is at least a quarter.
@@ -151,7 +152,7 @@ unsafe fn by_polar<T: Scalar>(
         if has_vectors {
             map::assign(stream, *v.after(Op::Adjoint), *call.vh)?;
         }
-        stream.copy_matrix(call.a, a)?;
+        copy_matrix(stream, call.a, a)?;
         Ok(backward_error(stream, a, u.block(0, 0, m, n), call.s, v)? <= tolerance)
     }
 }
@@ -167,8 +168,8 @@ unsafe fn backward_error<T: Scalar>(
     s: Operand<T::Real>,
     v: Operand<T>,
 ) -> Result<f64> {
-    let (_norm_memory, result) = stream.pool.matrices::<T::Real>([1; 3])?;
-    let (_x_memory, x) = stream.pool.matrices::<T>(s.shape)?;
+    let (_norm_memory, result) = Scratch::matrices::<T::Real>(stream, [1; 3])?;
+    let (_x_memory, x) = Scratch::matrices::<T>(stream, s.shape)?;
     let elements = Operand::<T>::new(View::dense(a.origin, T::TYPE, [a.len(), 1, 1], true));
     let (op_b, one) = (Op::adjoint(T::TYPE), T::one());
     // SAFETY: the caller vouches for its operands, and the rest is new. `dgmm` may work in place.

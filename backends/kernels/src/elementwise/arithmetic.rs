@@ -1,16 +1,15 @@
 //! Functions of one element.
 
 use super::strips::{Strips, strip_len};
-use crate::Stream;
-use crate::kernels::map::Slot;
-use crate::kernels::proof::{on_device, proof};
-use crate::kernels::{Family, Module};
+use crate::map::Slot;
+use crate::proof::{on_device, proof};
+use crate::{Family, Launcher, Module};
 use mathmux_api::calls::{Arithmetic, Extremum, Modulus};
 use mathmux_api::elementwise::{Operation, absent};
 use mathmux_api::{Element, ElementType, Operand, Real, Result, Scalar, Table, for_types};
 use std::ffi::CStr;
 
-pub(in crate::kernels) static ARITHMETIC: Family = Family {
+pub(crate) static ARITHMETIC: Family = Family {
     name: "arithmetic",
     source: concat!(include_str!("strips.cu"), include_str!("arithmetic.cu")),
     definitions: |ty, _| format!("constexpr u32 STRIP = {};\n", strip_len(ty)),
@@ -18,7 +17,7 @@ pub(in crate::kernels) static ARITHMETIC: Family = Family {
     prove: |stream, module| proof!(stream, module, prove),
 };
 
-pub(super) fn register(table: &mut Table<Stream>) {
+pub(super) fn register(table: &mut Table<impl Launcher>) {
     // SAFETY: each call is valid, and the module is that of its type.
     unsafe {
         for_types!(T in scalar => {
@@ -40,7 +39,7 @@ fn kernel<T: Element>(name: &'static CStr, constants: [T; 3]) -> Strips {
 /// # Safety
 /// The call is valid, and the module is that of `T`.
 unsafe fn arithmetic<T: Scalar>(
-    stream: &Stream,
+    stream: &dyn Launcher,
     module: &Module,
     call: &Arithmetic<T>,
 ) -> Result<()> {
@@ -59,14 +58,14 @@ unsafe fn arithmetic<T: Scalar>(
         Operation::Exp => c"arithmetic_exp",
         Operation::Log => c"arithmetic_log",
     };
-    // SAFETY: passed on from the caller.
+    // SAFETY: a valid call's inputs are empty or have the shape of `z`, and are `z` or apart from it.
     unsafe {
         kernel(name, call.constants).launch(stream, module, *call.z, &[*call.x, *call.y, *call.w])
     }
 }
 
 /// Multiplies many elements in place by one conjugated other, and adds a constant.
-fn prove<T: Scalar>(stream: &Stream, module: &Module) -> Result<bool> {
+fn prove<T: Scalar>(stream: &dyn Launcher, module: &Module) -> Result<bool> {
     let number = |n: usize| T::from_parts(Real::nearest(n as f64), Real::nearest(2.0));
     let result = on_device(stream, (3..600).map(number).collect(), |all| {
         let z = Operand::new(all.narrowed(0, 1, all.rows() - 1));

@@ -1,8 +1,7 @@
 //! Looking matrices over, and scaling them, around LAPACK's routines.
 
-use super::map::{FAMILY, Map};
-use super::{Module, reduce};
-use crate::Stream;
+use crate::map::{FAMILY, Map};
+use crate::{Family, Launcher, Module, Scratch, reduce};
 use mathmux_api::calls::*;
 use mathmux_api::factors::balancing_limit;
 use mathmux_api::{
@@ -13,7 +12,7 @@ pub(super) fn definitions(ty: ElementType, _: u32) -> String {
     format!("#define BALANCING_LIMIT {}\n", balancing_limit(ty))
 }
 
-pub(super) fn register(table: &mut Table<Stream>) {
+pub(super) fn register(table: &mut Table<impl Launcher>) {
     // SAFETY: each call is valid, and each kernel gets views of one shape within its operands.
     unsafe {
         for_types!(T in scalar => {
@@ -42,9 +41,8 @@ pub(super) fn register(table: &mut Table<Stream>) {
 
 /// # Safety
 /// The call is valid, and the module is that of `T`.
-#[inline(never)]
 unsafe fn balance<T: Scalar>(
-    stream: &Stream,
+    stream: &dyn Launcher,
     module: &Module,
     &Balance { part, band, undoes, findings, y }: &Balance<T>,
 ) -> Result<()> {
@@ -53,12 +51,12 @@ unsafe fn balance<T: Scalar>(
         shift: band.into(),
         ..Map::new(if undoes { c"map_unbalance" } else { c"map_balance" })
     };
-    // SAFETY: passed on from the caller.
+    // SAFETY: a valid call has findings for each matrix, which are broadcast to the shape of `y`.
     unsafe { map.launch(stream, module, &[*y, findings.element(0).broadcast(y.shape)]) }
 }
 
 /// A factorization whose norms or moduli a GPU library takes by plain sums of squares.
-pub(crate) trait Reduction<T: Scalar> {
+pub trait Reduction<T: Scalar> {
     /// What it reads.
     fn input(&self) -> (Part, Operand<T>);
 
@@ -125,9 +123,8 @@ impl<T: Scalar> Reduction<T> for Gebrd<T> {
 }
 
 /// Whether [`without_overflow`] works for a type.
-#[inline(never)]
-pub(crate) fn can_balance<T: Scalar>(stream: &Stream) -> bool {
-    let has = |family, ty| stream.gpu.modules.is_usable(stream, family, ty, 0);
+pub fn can_balance<T: Scalar>(stream: &dyn Launcher) -> bool {
+    let has = |family: &Family, ty| family.is_usable(stream, ty, 0);
     has(&FAMILY, T::TYPE) && has(&FAMILY, T::Real::TYPE) && has(&reduce::FAMILY, T::TYPE)
 }
 
@@ -135,16 +132,15 @@ pub(crate) fn can_balance<T: Scalar>(stream: &Stream) -> bool {
 ///
 /// # Safety
 /// The call is valid.
-#[inline(never)]
-pub(crate) unsafe fn without_overflow<T: Scalar>(
-    stream: &Stream,
+pub unsafe fn without_overflow<T: Scalar>(
+    stream: &dyn Launcher,
     call: &dyn Reduction<T>,
     run: &dyn Fn() -> Result<()>,
 ) -> Result<()> {
     let ((part, a), (results, reals), band) =
         (call.input(), call.results(), balancing_limit(T::TYPE) / 4);
-    let module = |family, ty| stream.gpu.modules.get(stream, family, ty, 0);
-    let (_memory, findings) = stream.pool.matrices([2, 1, a.count()])?;
+    let module = |family: &Family, ty| family.module(stream, ty, 0);
+    let (_memory, findings) = Scratch::matrices(stream, [2, 1, a.count()])?;
     // SAFETY: the caller vouches for the call, and the findings are new.
     unsafe {
         reduce::largest(
@@ -179,21 +175,16 @@ pub(crate) unsafe fn without_overflow<T: Scalar>(
 ///
 /// # Safety
 /// The call is valid, and has run.
-#[cfg_attr(not(feature = "cuda"), allow(dead_code))]
-pub(crate) unsafe fn sort_pairs<T: Scalar>(
-    stream: &Stream,
+pub unsafe fn sort_pairs<T: Scalar>(
+    stream: &dyn Launcher,
     &Heevd { vectors, a, w, .. }: &Heevd<T>,
 ) -> Result<()> {
     let map = Map {
         shift: w.rows() as f64,
         ..Map::with(c"map_sort_pairs", [if vectors { T::one() } else { T::zero() }])
     };
-    // SAFETY: passed on from the caller.
+    // SAFETY: a thread gets the start of one matrix and of its values, and keeps within their order.
     unsafe {
-        map.launch(
-            stream,
-            stream.gpu.modules.get(stream, &FAMILY, T::TYPE, 0)?,
-            &[*w.element(0), *a.element(0)],
-        )
+        map.launch(stream, FAMILY.module(stream, T::TYPE, 0)?, &[*w.element(0), *a.element(0)])
     }
 }

@@ -2,9 +2,8 @@
 
 use super::tiles::{MOST_SHARED_BYTES, Place, Stack, Tiling};
 use super::{LARGEST_ORDER, SCALARS, proof, whole_number};
-use crate::Stream;
-use crate::kernels::proof::on_device;
-use crate::kernels::{Family, Module};
+use crate::proof::on_device;
+use crate::{Family, Launcher, Module};
 use mathmux_api::calls::{Getrf, Potrf};
 use mathmux_api::{Diag, Element, ElementType, Operand, Result, Scalar, Uplo, View, for_types};
 
@@ -87,7 +86,7 @@ struct Factoring {
 /// # Safety
 /// The operands are those of a valid call, and the module is the one for it.
 unsafe fn launch(
-    on: (&Stream, &Module),
+    on: (&dyn Launcher, &Module),
     uplo: Option<Uplo>,
     a: &View,
     outputs: [*mut i32; 2],
@@ -108,7 +107,7 @@ unsafe fn launch(
 }
 
 pub(super) unsafe fn potrf<T: Scalar>(
-    stream: &Stream,
+    stream: &dyn Launcher,
     module: &Module,
     call: &Potrf<T>,
 ) -> Result<()> {
@@ -117,7 +116,7 @@ pub(super) unsafe fn potrf<T: Scalar>(
 }
 
 pub(super) unsafe fn getrf<T: Scalar>(
-    stream: &Stream,
+    stream: &dyn Launcher,
     module: &Module,
     call: &Getrf<T>,
 ) -> Result<()> {
@@ -128,7 +127,7 @@ pub(super) unsafe fn getrf<T: Scalar>(
 /// Factors the matrix `1 + min(i, j)`, whose triangular factors hold only ones. Gives the result,
 /// and `info` with the pivots behind it.
 fn factor_sample<T: Scalar>(
-    stream: &Stream,
+    stream: &dyn Launcher,
     module: &Module,
     uplo: Option<Uplo>,
 ) -> Result<(Vec<T>, Vec<i32>)> {
@@ -147,13 +146,13 @@ fn factor_sample<T: Scalar>(
     Ok((factors, integers))
 }
 
-fn prove_cholesky<T: Scalar>(stream: &Stream, module: &Module) -> Result<bool> {
+fn prove_cholesky<T: Scalar>(stream: &dyn Launcher, module: &Module) -> Result<bool> {
     let (factor, integers) = factor_sample::<T>(stream, module, Some(Uplo::Lower))?;
     let mut columns = factor.chunks(module.variant as usize).enumerate();
     Ok(integers[0] == 0 && columns.all(|(j, column)| column[j..].iter().all(T::is_one)))
 }
 
-fn prove_lu<T: Scalar>(stream: &Stream, module: &Module) -> Result<bool> {
+fn prove_lu<T: Scalar>(stream: &dyn Launcher, module: &Module) -> Result<bool> {
     let (factors, integers) = factor_sample::<T>(stream, module, None)?;
     Ok(factors.iter().all(T::is_one) && integers.into_iter().eq(0..=module.variant as i32))
 }

@@ -1,9 +1,8 @@
 //! A module against the scalar definition, on enough values to reach the tails.
 
 use super::{Fill, Recipe, Source, SourceKind};
-use crate::Stream;
-use crate::kernels::Module;
-use crate::kernels::proof::on_device;
+use crate::proof::on_device;
+use crate::{Launcher, Module};
 use mathmux_api::random::{DistributionSpec, SobolPosition};
 use mathmux_api::{Element, Erased, Result, View};
 use mathmux_streams::{EXAMPLES, Generator, Mrg, Philox, Sampler, WithSampler, Word};
@@ -12,7 +11,7 @@ use mathmux_streams::{sobol_coordinate, with_sampler};
 const VALUES: usize = 4002;
 const DIMENSIONS: usize = 3;
 
-pub(super) fn prove(stream: &Stream, module: &Module) -> Result<bool> {
+pub(super) fn prove(stream: &dyn Launcher, module: &Module) -> Result<bool> {
     let recipe = Recipe::of(module.variant);
     let mut specs = EXAMPLES.iter().filter(|spec| spec.name() == recipe.spec.name());
     specs.try_fold(true, |right, &spec| {
@@ -21,7 +20,7 @@ pub(super) fn prove(stream: &Stream, module: &Module) -> Result<bool> {
 }
 
 fn prove_distribution(
-    stream: &Stream,
+    stream: &dyn Launcher,
     module: &Module,
     kind: SourceKind,
     spec: DistributionSpec,
@@ -74,7 +73,6 @@ impl WithSampler for Define<'_> {
 }
 
 /// Compiled once for each pair of types, and not for each sampler.
-#[inline(never)]
 fn define<W: Word, V: Element>(
     Define(mut generator, coordinate): Define<'_>,
     is_raw: bool,

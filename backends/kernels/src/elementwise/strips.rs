@@ -1,8 +1,7 @@
 //! Launching the kernels that follow `strips.cu`.
 
-use crate::Stream;
-use crate::kernels::map::{Slot, block_for};
-use crate::kernels::{Launch, Module};
+use crate::map::{Slot, block_for};
+use crate::{Launch, Launcher, Module};
 use mathmux_api::{ElementType, Result, View};
 use std::ffi::CStr;
 
@@ -48,7 +47,7 @@ impl Strips {
     /// itself or does not overlap it.
     pub unsafe fn launch(
         self,
-        stream: &Stream,
+        stream: &dyn Launcher,
         module: &Module,
         z: View,
         inputs: &[View],

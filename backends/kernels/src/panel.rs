@@ -1,9 +1,7 @@
-//! The host's side of `panel.cu`: the steps of [`factorizations`](crate::factorizations) that are
-//! not BLAS.
+//! The host's side of `panel.cu`: the steps of blocked factorizations that are not BLAS.
 
-use super::proof::{on_device, proof};
-use super::{Family, Launch, Module};
-use crate::Stream;
+use crate::proof::{on_device, proof};
+use crate::{Family, Launch, Launcher, Module};
 use mathmux_api::{Element, ElementType, Operand, Real, Result, Scalar, View, for_types};
 use std::ffi::CStr;
 use std::ops::Range;
@@ -22,8 +20,9 @@ pub(super) static FAMILY: Family = Family {
     prove: |stream, module| proof!(stream, module, prove),
 };
 
-pub(crate) fn is_usable(stream: &Stream, ty: ElementType) -> bool {
-    stream.gpu.modules.is_usable(stream, &FAMILY, ty, 0)
+/// Whether [`Panels`] work for a type.
+pub fn is_usable(stream: &dyn Launcher, ty: ElementType) -> bool {
+    FAMILY.is_usable(stream, ty, 0)
 }
 
 #[derive(Clone, Copy)]
@@ -44,39 +43,39 @@ struct Arguments {
 }
 
 /// A batch of matrices that is being factored, from the first column to the last.
-pub(crate) struct Panels<'a> {
-    stream: &'a Stream,
+pub struct Panels<'a> {
+    stream: &'a dyn Launcher,
     module: &'a Module,
     count: u32,
     arguments: Arguments,
 }
 
 /// What an indefinite panel needs beside the matrix.
-pub(crate) struct Indefinite {
+pub struct Indefinite {
     /// Dense room for the panel's columns of `L` and of `L·D`, and for one more.
     pub room: [View; 2],
     /// Gets the number of columns that were factored.
     pub done: Operand<i32>,
+    /// Whether the matrix is Hermitian, and not symmetric.
     pub is_hermitian: bool,
     /// Whether pivots count from the other end, because the matrix is a reversed upper triangle.
     pub is_reversed: bool,
 }
 
-/// Each `unsafe` method trusts the operands to be a valid call's, and the earlier columns to be
-/// factored and applied to these.
 impl<'a> Panels<'a> {
+    /// The panels of `a`, whose factorization writes these `pivots` and this `info`.
     pub fn new(
-        stream: &'a Stream,
+        stream: &'a dyn Launcher,
         a: View,
         pivots: Option<Operand<i32>>,
         info: Operand<i32>,
     ) -> Result<Self> {
-        let module = stream.gpu.modules.get(stream, &FAMILY, a.ty, 0)?;
+        let module = FAMILY.module(stream, a.ty, 0)?;
         Ok(Panels::with_module(stream, module, a, pivots, info))
     }
 
     fn with_module(
-        stream: &'a Stream,
+        stream: &'a dyn Launcher,
         module: &'a Module,
         a: View,
         pivots: Option<Operand<i32>>,
@@ -100,12 +99,18 @@ impl<'a> Panels<'a> {
     }
 
     /// Factors the lower triangle of a diagonal block, of order 256 at most.
+    ///
+    /// # Safety
+    /// The operands are a valid call's, and the earlier columns are factored and applied to these.
     pub unsafe fn cholesky(&self, columns: Range<usize>) -> Result<()> {
         // SAFETY: each row of the block gets a thread.
         unsafe { self.factor(c"panel_cholesky", columns.len(), self.on(&columns)) }
     }
 
     /// Factors these columns, and makes their row exchanges in the whole matrix.
+    ///
+    /// # Safety
+    /// As for [`cholesky`](Self::cholesky), and there are pivots.
     pub unsafe fn lu(&self, columns: Range<usize>) -> Result<()> {
         /// Enough blocks to fill any device. Further columns go to the same threads.
         const MOST_BLOCKS: usize = 1 << 12;
@@ -125,6 +130,9 @@ impl<'a> Panels<'a> {
     }
 
     /// Factors these columns of one lower triangle, and the next too if the last pivot is a block.
+    ///
+    /// # Safety
+    /// As for [`lu`](Self::lu), and `with` is writable device memory of the sizes that it states.
     pub unsafe fn indefinite(&self, columns: Range<usize>, with: &Indefinite) -> Result<()> {
         let arguments = Arguments {
             room: with.room.map(|room| room.origin),
@@ -155,7 +163,7 @@ impl<'a> Panels<'a> {
 }
 
 /// Factors the matrix `1 + min(i, j)` in each way. Its lower factors hold only ones.
-fn prove<T: Scalar>(stream: &Stream, module: &Module) -> Result<bool> {
+fn prove<T: Scalar>(stream: &dyn Launcher, module: &Module) -> Result<bool> {
     const N: usize = 3;
     // Three matrices, and then room for the indefinite panel.
     let element = |at: usize| T::from_real(Real::nearest((1 + (at % N).min(at / N % N)) as f64));

@@ -1,8 +1,7 @@
 //! Laying a tile of matrices out in a block's shared memory.
 
 use super::LARGEST_ORDER;
-use crate::Stream;
-use crate::kernels::{Launch, Module};
+use crate::{Launch, Launcher, Module};
 use mathmux_api::{Diag, Result, Uplo, View};
 use std::ffi::CStr;
 
@@ -39,13 +38,13 @@ impl Tiling {
     /// As for [`Module::launch`], and the kernel keeps within these bytes of shared memory.
     pub unsafe fn launch<A>(
         self,
-        (stream, module): (&Stream, &Module),
+        (stream, module): (&dyn Launcher, &Module),
         name: &'static CStr,
         shared_bytes: usize,
         arguments: A,
     ) -> Result<()> {
         let (grid, block) = ([self.total.div_ceil(self.tile), 1, 1], [self.threads, 1, 1]);
-        // SAFETY: passed on from the caller.
+        // SAFETY: a block gets the threads and the shared memory that the arguments were laid out for.
         unsafe { module.launch(stream, name, Launch { grid, block, shared_bytes }, arguments) }
     }
 }

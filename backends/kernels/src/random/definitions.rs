@@ -31,7 +31,6 @@ impl WithSampler for Inputs {
     }
 }
 
-#[inline(never)]
 fn inputs(bytes: usize, is_raw: bool) -> String {
     let numbers = if bytes == 4 { numbers::<f32>() } else { numbers::<f64>() };
     format!("#define WORD_BYTES {bytes}\n#define IS_RAW {is_raw}\n{numbers}")

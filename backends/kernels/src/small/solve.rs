@@ -1,8 +1,7 @@
 //! The host's side of `solve.cu`.
 
 use super::tiles::{Place, Stack, Tiling, by};
-use crate::Stream;
-use crate::kernels::Module;
+use crate::{Launcher, Module};
 use mathmux_api::calls::{Getrs, Potrs, Trsm};
 use mathmux_api::{Diag, Op, Operand, Result, Scalar, Side, Uplo};
 
@@ -18,7 +17,7 @@ struct Solve<T> {
 type Sweep = (Uplo, Diag, Op);
 
 pub(super) unsafe fn trsm<T: Scalar>(
-    stream: &Stream,
+    stream: &dyn Launcher,
     module: &Module,
     call: &Trsm<T>,
 ) -> Result<()> {
@@ -29,7 +28,7 @@ pub(super) unsafe fn trsm<T: Scalar>(
 }
 
 pub(super) unsafe fn potrs<T: Scalar>(
-    stream: &Stream,
+    stream: &dyn Launcher,
     module: &Module,
     call: &Potrs<T>,
 ) -> Result<()> {
@@ -41,7 +40,7 @@ pub(super) unsafe fn potrs<T: Scalar>(
 }
 
 pub(super) unsafe fn getrs<T: Scalar>(
-    stream: &Stream,
+    stream: &dyn Launcher,
     module: &Module,
     call: &Getrs<T>,
 ) -> Result<()> {
@@ -64,7 +63,7 @@ struct System<T> {
 impl<T: Scalar> System<T> {
     /// # Safety
     /// The operands are those of a valid call, and there are one or two sweeps.
-    unsafe fn solve(self, stream: &Stream, module: &Module, sweeps: &[Sweep]) -> Result<()> {
+    unsafe fn solve(self, stream: &dyn Launcher, module: &Module, sweeps: &[Sweep]) -> Result<()> {
         let System { side, alpha, a, b, pivots } = self;
         let (n, is_left) = (a.rows(), side == Side::Left);
         let (sides, side_pitch) = (if is_left { b.cols() } else { b.rows() }, n | 1);

@@ -1,10 +1,9 @@
 //! Conversions. One module serves every pair of types.
 
 use super::strips::Strips;
-use crate::Stream;
-use crate::kernels::map::Slot;
-use crate::kernels::proof::on_device;
-use crate::kernels::{Family, Module, only_variant};
+use crate::map::Slot;
+use crate::proof::on_device;
+use crate::{Family, Launcher, Module, only_variant};
 use mathmux_api::calls::Convert;
 use mathmux_api::{ElementType, Key, Result, Route, Routine, Table, View, f16};
 
@@ -12,7 +11,7 @@ const STRIP: usize = 8;
 /// The type under which the one module is kept.
 const WIDE: ElementType = ElementType::F64;
 
-pub(in crate::kernels) static CONVERT: Family = Family {
+pub(crate) static CONVERT: Family = Family {
     name: "convert",
     source: concat!(include_str!("strips.cu"), include_str!("convert.cu")),
     definitions: |_, _| {
@@ -30,7 +29,7 @@ pub(in crate::kernels) static CONVERT: Family = Family {
     prove,
 };
 
-pub(super) fn register(table: &mut Table<Stream>) {
+pub(super) fn register(table: &mut Table<impl Launcher>) {
     for key in Key::all_of(Routine::Convert) {
         // SAFETY: the struct is laid out alike for all types, and the call is valid.
         unsafe {
@@ -38,13 +37,7 @@ pub(super) fn register(table: &mut Table<Stream>) {
                 key,
                 Route::Kernel,
                 |stream, &Convert::<u8, u8> { shift, rounds, x, y }| {
-                    convert(
-                        stream,
-                        stream.gpu.modules.get(stream, &CONVERT, WIDE, 0)?,
-                        shift,
-                        rounds,
-                        [*x, *y],
-                    )
+                    convert(stream, CONVERT.module(stream, WIDE, 0)?, shift, rounds, [*x, *y])
                 },
             );
         }
@@ -55,7 +48,7 @@ pub(super) fn register(table: &mut Table<Stream>) {
 /// # Safety
 /// They are the operands of a valid call.
 unsafe fn convert(
-    stream: &Stream,
+    stream: &dyn Launcher,
     module: &Module,
     shift: f64,
     rounds: bool,
@@ -67,11 +60,11 @@ unsafe fn convert(
         constants: [shift, 0.0, 0.0].map(Slot::new),
         rounds,
     };
-    // SAFETY: passed on from the caller.
+    // SAFETY: a valid call's views have one shape and do not overlap, and the module has every type.
     unsafe { kernel.launch(stream, module, y, &[x]) }
 }
 
-fn prove(stream: &Stream, module: &Module) -> Result<bool> {
+fn prove(stream: &dyn Launcher, module: &Module) -> Result<bool> {
     let mut converted = Vec::new();
     on_device(stream, [0.75, -100.0, 300.0].map(f16::from_f32).to_vec(), |x| {
         // SAFETY: these are the device's copies.

@@ -1,11 +1,11 @@
 //! Running a kernel on a small known input.
 
-use crate::Stream;
-use mathmux_api::{Accelerator, Direction, Element, Operand, Result, Transfer, View};
+use crate::{Launcher, Scratch};
+use mathmux_api::{Direction, Element, Operand, Result, Transfer, View};
 
 /// Copies `values` to the device, lets `kernel` work on them there, and returns them.
 pub(super) fn on_device<T: Element>(
-    stream: &Stream,
+    stream: &dyn Launcher,
     mut values: Vec<T>,
     mut kernel: impl FnMut(View) -> Result<()>,
 ) -> Result<Vec<T>> {
@@ -18,20 +18,20 @@ pub(super) fn on_device<T: Element>(
 /// # Safety
 /// `values` is dense, writable host memory.
 unsafe fn round_trip(
-    stream: &Stream,
+    stream: &dyn Launcher,
     values: View,
     kernel: &mut dyn FnMut(View) -> Result<()>,
 ) -> Result<()> {
     let (host, width) = (values.origin, values.len() * values.ty.size());
-    let device = stream.pool.scratch(width)?;
-    let view = View::dense(device.memory, values.ty, values.shape, true);
+    let device = Scratch::new(stream, width)?;
+    let view = View::dense(device.ptr(), values.ty, values.shape, true);
     let copy = |direction, source: *mut u8, target| {
         // SAFETY: both sides have that width, and `values` outlives the wait below.
         unsafe { stream.transfer(Transfer::run(direction, source, target, width)) }
     };
-    let submitted = copy(Direction::Upload, host, device.memory)
+    let submitted = copy(Direction::Upload, host, device.ptr())
         .and_then(|()| kernel(view))
-        .and_then(|()| copy(Direction::Download, device.memory, host));
+        .and_then(|()| copy(Direction::Download, device.ptr(), host));
     submitted.and(stream.sync())
 }
 

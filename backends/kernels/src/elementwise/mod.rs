@@ -5,12 +5,12 @@ mod convert;
 mod fold;
 mod strips;
 
-use crate::Stream;
+use crate::Launcher;
 use mathmux_api::Table;
 
 pub(super) use {arithmetic::ARITHMETIC, convert::CONVERT, fold::FOLD};
 
-pub(super) fn register(table: &mut Table<Stream>) {
+pub(super) fn register(table: &mut Table<impl Launcher>) {
     arithmetic::register(table);
     convert::register(table);
     fold::register(table);

@@ -1,12 +1,10 @@
 //! Kernels that work element by element, over views with any strides.
 
-use super::proof::on_device;
-use super::{Family, Launch, Module};
-use crate::Stream;
-use crate::memory::Scratch;
+use crate::proof::on_device;
+use crate::{Family, Launch, Launcher, Module, Scratch};
 use mathmux_api::calls::{Assign, Combine, Full, Rescale, Scale};
 use mathmux_api::{Element, ElementType, Operand, Part, Real, Result, Scalar, Table, Uplo, View};
-use mathmux_api::{Key, Routine, for_types, with_element};
+use mathmux_api::{for_types, with_element};
 use std::ffi::CStr;
 
 pub(super) static FAMILY: Family = Family {
@@ -17,19 +15,13 @@ pub(super) static FAMILY: Family = Family {
     prove,
 };
 
-pub(super) fn register(table: &mut Table<Stream>) {
+pub(super) fn register(table: &mut Table<impl Launcher>) {
     // SAFETY: each call is valid, so its operands are device memory of one shape.
     unsafe {
         for &ty in ElementType::ALL {
-            FAMILY.serve(
-                table,
-                Key { routine: Routine::Assign, types: ty.into() },
-                |stream, module, call| {
-                    // The struct is laid out alike for all types.
-                    let Assign::<u8> { x, y } = *call.cast();
-                    Map::new(c"map_assign").launch(stream, module, &[*y, *x])
-                },
-            );
+            with_element!(ty, T => FAMILY.add(table, |stream, module, &Assign::<T> { x, y }| {
+                Map::new(c"map_assign").launch(stream, module, &[*y, *x])
+            }));
             with_element!(ty, T => FAMILY.add(table, |stream, module, &Full::<T> { value, y }| {
                 Map::with(c"map_full", [value]).launch(stream, module, &[*y])
             }));
@@ -49,18 +41,17 @@ pub(super) fn register(table: &mut Table<Stream>) {
 }
 
 /// Whether [`assign`] works for a type, and for `u64` [`addresses`] too.
-pub(crate) fn is_usable(stream: &Stream, ty: ElementType) -> bool {
-    stream.gpu.modules.is_usable(stream, &FAMILY, ty, 0)
+pub fn is_usable(stream: &dyn Launcher, ty: ElementType) -> bool {
+    FAMILY.is_usable(stream, ty, 0)
 }
 
 /// Copies between views.
 ///
 /// # Safety
 /// They are device memory of one shape and type, and the target is writable.
-#[cfg_attr(not(feature = "cuda"), allow(dead_code))]
-pub(crate) unsafe fn assign(stream: &Stream, source: View, target: View) -> Result<()> {
-    let module = stream.gpu.modules.get(stream, &FAMILY, target.ty, 0)?;
-    // SAFETY: passed on from the caller.
+pub unsafe fn assign(stream: &dyn Launcher, source: View, target: View) -> Result<()> {
+    let module = FAMILY.module(stream, target.ty, 0)?;
+    // SAFETY: the module is that of the views' type, and the kernel takes the target first.
     unsafe { Map::new(c"map_assign").launch(stream, module, &[target, source]) }
 }
 
@@ -68,15 +59,15 @@ pub(crate) unsafe fn assign(stream: &Stream, source: View, target: View) -> Resu
 ///
 /// # Safety
 /// As for [`assign`].
-pub(crate) unsafe fn assign_triangle<T: Scalar>(
-    stream: &Stream,
+pub unsafe fn assign_triangle<T: Scalar>(
+    stream: &dyn Launcher,
     uplo: Uplo,
     source: Operand<T>,
     target: Operand<T>,
 ) -> Result<()> {
-    let module = stream.gpu.modules.get(stream, &FAMILY, T::TYPE, 0)?;
+    let module = FAMILY.module(stream, T::TYPE, 0)?;
     let copy = Map { part: Part::Triangle(uplo), ..Map::with(c"map_combine", [T::one()]) };
-    // SAFETY: passed on from the caller.
+    // SAFETY: the module and the factor are of `T`, and a `beta` of zero reads no second input.
     unsafe { copy.launch(stream, module, &[*target, *source]) }
 }
 
@@ -84,29 +75,27 @@ pub(crate) unsafe fn assign_triangle<T: Scalar>(
 ///
 /// # Safety
 /// As for [`assign`].
-#[cfg_attr(not(feature = "cuda"), allow(dead_code))]
-pub(crate) unsafe fn accumulate(
-    stream: &Stream,
+pub unsafe fn accumulate(
+    stream: &dyn Launcher,
     alpha: f64,
     x: View,
     beta: f64,
     y: View,
 ) -> Result<()> {
-    let (module, views) = (stream.gpu.modules.get(stream, &FAMILY, y.ty, 0)?, [y, x, y]);
+    let (module, views) = (FAMILY.module(stream, y.ty, 0)?, [y, x, y]);
     let map = match y.ty {
         ElementType::I32 => Map::with(c"map_combine", [alpha as i32, beta as i32]),
         _ => Map::with(c"map_combine", [alpha as f32, beta as f32]),
     };
-    // SAFETY: passed on from the caller.
+    // SAFETY: the factors have the module's type, and each thread reads only the `y` that it writes.
     unsafe { map.launch(stream, module, &views) }
 }
 
 /// The address of each matrix of a batch, as a list in device memory.
-#[cfg_attr(not(feature = "cuda"), allow(dead_code))]
-pub(crate) fn addresses(stream: &Stream, batch: View) -> Result<Scratch<'_>> {
-    let module = stream.gpu.modules.get(stream, &FAMILY, u64::TYPE, 0)?;
-    let memory = stream.pool.scratch(batch.count() * size_of::<u64>())?;
-    let list = View::dense(memory.memory, u64::TYPE, [batch.count(), 1, 1], true);
+pub fn addresses(stream: &dyn Launcher, batch: View) -> Result<Scratch<'_>> {
+    let module = FAMILY.module(stream, u64::TYPE, 0)?;
+    let memory = Scratch::new(stream, batch.count() * size_of::<u64>())?;
+    let list = View::dense(memory.ptr(), u64::TYPE, [batch.count(), 1, 1], true);
     let (alpha, beta) =
         (batch.origin.addr() as u64, batch.batch_stride() as u64 * batch.ty.size() as u64);
     // SAFETY: the list is new.
@@ -169,7 +158,12 @@ impl Map {
     /// # Safety
     /// The module is that of the factors' type. The views are the kernel's output and inputs, in device
     /// memory, of one shape.
-    pub unsafe fn launch(self, stream: &Stream, module: &Module, views: &[View]) -> Result<()> {
+    pub unsafe fn launch(
+        self,
+        stream: &dyn Launcher,
+        module: &Module,
+        views: &[View],
+    ) -> Result<()> {
         let views = [0, 1, 2].map(|index| views[index.min(views.len() - 1)]);
         let views = if self.part == Part::All { View::simplify(views) } else { views };
         let arguments = Arguments {
@@ -224,14 +218,14 @@ fn cover(views: &[View]) -> Launch {
     Launch { grid, block: block.map(|threads| threads as u32), shared_bytes: 0 }
 }
 
-fn prove(stream: &Stream, module: &Module) -> Result<bool> {
+fn prove(stream: &dyn Launcher, module: &Module) -> Result<bool> {
     let mut right = prove_moves(stream, module)?;
     for_types!(T in scalar => right &= module.ty != T::TYPE || prove_arithmetic::<T>(stream, module)?);
     Ok(right)
 }
 
 /// Copies three elements backwards, and overwrites one. Only their bytes matter.
-fn prove_moves(stream: &Stream, module: &Module) -> Result<bool> {
+fn prove_moves(stream: &dyn Launcher, module: &Module) -> Result<bool> {
     let (ty, size) = (module.ty, module.ty.size());
     let elements = |numbers: [u8; 6]| -> Vec<u8> {
         (0..6 * size).map(|at| 16 * numbers[at / size] + (at % size) as u8).collect()
@@ -248,7 +242,7 @@ fn prove_moves(stream: &Stream, module: &Module) -> Result<bool> {
     Ok(result == elements([1, 6, 3, 3, 2, 1]))
 }
 
-fn prove_arithmetic<T: Scalar>(stream: &Stream, module: &Module) -> Result<bool> {
+fn prove_arithmetic<T: Scalar>(stream: &dyn Launcher, module: &Module) -> Result<bool> {
     let number = |re, im| T::from_parts(Real::nearest(re), Real::nearest(im));
     let (alpha, beta, x, y) =
         (number(2.0, -1.0), number(0.5, 4.0), number(3.0, 5.0), number(-7.0, 1.0));

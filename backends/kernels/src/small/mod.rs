@@ -5,9 +5,8 @@ mod product;
 mod solve;
 mod tiles;
 
-use super::proof::{on_device, proof};
-use super::{Family, Module, only_variant};
-use crate::Stream;
+use crate::proof::{on_device, proof};
+use crate::{Family, Launcher, Module, only_variant};
 use mathmux_api::calls::{Gemm, Getrf, Getrs, Potrf, Potrs, Trsm};
 use mathmux_api::{
     Batched, Call, Element, ElementType, Entry, Operand, Real, Result, Route, Scalar,
@@ -33,34 +32,37 @@ pub(super) static FAMILY: Family = Family {
 
 pub(super) use factor::{CHOLESKY, LU};
 
-pub(crate) fn register(table: &mut Table<Stream>) {
+/// Adds the batches on which these kernels outrun the vendors' routines.
+pub fn register(table: &mut Table<impl Launcher>) {
     for_types!(T in scalar => {
         // Beyond this order, the vendors' complex products and their solves in `c64` are the faster.
         let largest = |is_limited: bool| if is_limited { 24 } else { LARGEST_ORDER };
         let (product, solve) = (largest(T::TYPE.is_complex()), largest(T::TYPE == ElementType::C64));
-        add::<Gemm<T>>(table, &FAMILY, only_variant, product::gemm).largest_order = product;
-        add::<Potrs<T>>(table, &FAMILY, only_variant, solve::potrs).largest_order = solve;
-        add::<Getrs<T>>(table, &FAMILY, only_variant, solve::getrs).largest_order = solve;
-        add::<Trsm<T>>(table, &FAMILY, only_variant, solve::trsm);
+        add::<Gemm<T>, _>(table, &FAMILY, only_variant, product::gemm).largest_order = product;
+        add::<Potrs<T>, _>(table, &FAMILY, only_variant, solve::potrs).largest_order = solve;
+        add::<Getrs<T>, _>(table, &FAMILY, only_variant, solve::getrs).largest_order = solve;
+        add::<Trsm<T>, _>(table, &FAMILY, only_variant, solve::trsm);
         add_cholesky::<T>(table);
         add_lu::<T>(table);
     });
 }
 
-pub(crate) fn add_cholesky<T: Scalar>(table: &mut Table<Stream>) {
-    add::<Potrf<T>>(table, &CHOLESKY, |order| order as u32, factor::potrf);
+/// Adds only batched `potrf`.
+pub fn add_cholesky<T: Scalar>(table: &mut Table<impl Launcher>) {
+    add::<Potrf<T>, _>(table, &CHOLESKY, |order| order as u32, factor::potrf);
 }
 
-pub(crate) fn add_lu<T: Scalar>(table: &mut Table<Stream>) {
-    add::<Getrf<T>>(table, &LU, |order| order as u32, factor::getrf);
+/// Adds only batched `getrf`.
+pub fn add_lu<T: Scalar>(table: &mut Table<impl Launcher>) {
+    add::<Getrf<T>, _>(table, &LU, |order| order as u32, factor::getrf);
 }
 
 /// Serves a batch by a kernel, which is `unsafe` because it trusts the call and the module to fit.
-fn add<'t, C: Call>(
-    table: &'t mut Table<Stream>,
+fn add<'t, C: Call, L: Launcher>(
+    table: &'t mut Table<L>,
     family: &'static Family,
     variant: fn(order: usize) -> u32,
-    kernel: unsafe fn(&Stream, &Module, &C) -> Result<()>,
+    kernel: unsafe fn(&dyn Launcher, &Module, &C) -> Result<()>,
 ) -> &'t mut Entry {
     /// HIP counts the threads of a launch in 32 bits.
     const MOST_MATRICES: usize = 1 << 24;
@@ -68,8 +70,8 @@ fn add<'t, C: Call>(
     let entry = table.add_if(
         Route::Kernel,
         family.works(ty, variant),
-        move |stream: &Stream, calls: &Batched<C>| {
-            let module = stream.gpu.modules.get(stream, family, ty, variant(calls.0.order()))?;
+        move |stream: &L, calls: &Batched<C>| {
+            let module = family.module(stream, ty, variant(calls.0.order()))?;
             // SAFETY: a part of a valid call is valid, and the module is the one for it.
             calls
                 .chunks(MOST_MATRICES)
@@ -85,7 +87,7 @@ fn whole_number<T: Scalar>(value: usize) -> T {
 }
 
 /// Squares a matrix of ones, and takes differences down the square's columns by a solve.
-fn prove<T: Scalar>(stream: &Stream, module: &Module) -> Result<bool> {
+fn prove<T: Scalar>(stream: &dyn Launcher, module: &Module) -> Result<bool> {
     let (one, zero, op) = (T::one(), T::zero(), Op::None);
     // SAFETY: the two matrices are the halves of the device's copy.
     let result = on_device(stream, vec![one; 18], |all| unsafe {

@@ -3,8 +3,7 @@
 mod definitions;
 mod proof;
 
-use super::{Family, Launch, Module, only_variant};
-use crate::Stream;
+use crate::{Family, Launch, Launcher, Module, only_variant};
 use mathmux_api::calls::{Quasirandom, Random};
 use mathmux_api::random::{DistributionSpec, SobolPosition};
 use mathmux_api::{Call, Element, ElementType, Key, Result, Route, Routine, Table, View};
@@ -26,7 +25,7 @@ pub(super) static FAMILY: Family = Family {
 /// The most threads of a fill from MRG32k3a, each of which first jumps to its place.
 const MRG_THREADS: usize = 1 << 18;
 
-pub(super) fn register(table: &mut Table<Stream>) {
+pub(super) fn register(table: &mut Table<impl Launcher>) {
     // SAFETY: each struct is laid out alike for all types.
     unsafe {
         add(table, Routine::Random, |c: &Random<u8>| {
@@ -40,17 +39,17 @@ pub(super) fn register(table: &mut Table<Stream>) {
 
 /// # Safety
 /// The routine's struct can be read as a `C`, whatever its type.
-unsafe fn add<C: Call>(
-    table: &mut Table<Stream>,
+unsafe fn add<L: Launcher, C: Call>(
+    table: &mut Table<L>,
     routine: Routine,
     parts: fn(&C) -> (Source, DistributionSpec, View),
 ) {
     for key in Key::all_of(routine) {
-        let run = move |stream: &Stream, call: &C| {
+        let run = move |stream: &L, call: &C| {
             let (source, spec, out) = parts(call);
             Fill { stream, module: None, source, spec, out }.run()
         };
-        // SAFETY: passed on from the caller.
+        // SAFETY: `register` names only routines whose structs are laid out as `C` is.
         unsafe { table.add_as(key, Route::Kernel, run) };
         // The simplest module speaks for the others, which are built when they are needed.
         table.restrict(key, FAMILY.works(u32::TYPE, only_variant));
@@ -122,7 +121,7 @@ struct Arguments {
 
 /// Only made for dense, writable device memory that suits the distribution, and a table on the device.
 struct Fill<'a> {
-    stream: &'a Stream,
+    stream: &'a dyn Launcher,
     /// The module, while it is being proven.
     module: Option<&'a Module>,
     source: Source,
@@ -184,8 +183,7 @@ impl Fill<'_> {
         };
         first.copy_from_slice(&position);
         let variant = Recipe { source: kind, spec }.variant();
-        let module = module
-            .map_or_else(|| stream.gpu.modules.get(stream, &FAMILY, sampler.ty, variant), Ok)?;
+        let module = module.map_or_else(|| FAMILY.module(stream, sampler.ty, variant), Ok)?;
         let arguments = Arguments { out: out.origin, len, source: state, sampler: sampler.bytes };
         let launch = Launch {
             grid: [threads.div_ceil(BLOCK) as u32, 1, 1],

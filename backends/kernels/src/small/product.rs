@@ -1,8 +1,7 @@
 //! The host's side of `product.cu`.
 
 use super::tiles::{MOST_SHARED_BYTES, Place, Stack, Tiling, by};
-use crate::Stream;
-use crate::kernels::Module;
+use crate::{Launcher, Module};
 use mathmux_api::calls::Gemm;
 use mathmux_api::{Op, Result, Scalar};
 
@@ -25,7 +24,7 @@ fn rows(place: Place, count: usize, op: Op) -> [u32; 8] {
 }
 
 pub(super) unsafe fn gemm<T: Scalar>(
-    stream: &Stream,
+    stream: &dyn Launcher,
     module: &Module,
     call: &Gemm<T>,
 ) -> Result<()> {

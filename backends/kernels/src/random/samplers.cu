@@ -20,18 +20,18 @@ struct Uniform {
 
 struct Normal { R mean[2], sd; };
 
-INLINE void sample_all(const Normal& law, const Word* words, T* values) {
+INLINE void sample_all(const Normal& sampler, const Word* words, T* values) {
     normals<AT_ONCE>(words, values);
 #pragma unroll
-    for (int v = 0; v < AT_ONCE; v++) values[v] = fused(values[v], law.sd, law.mean[v % 2]);
+    for (int v = 0; v < AT_ONCE; v++) values[v] = fused(values[v], sampler.sd, sampler.mean[v % 2]);
 }
 
 struct LogNormal { R mean, sd, displacement, scale; };
 
-INLINE void sample_all(const LogNormal& law, const Word* words, T* values) {
-    sample_all(Normal{{law.mean, law.mean}, law.sd}, words, values);
+INLINE void sample_all(const LogNormal& sampler, const Word* words, T* values) {
+    sample_all(Normal{{sampler.mean, sampler.mean}, sampler.sd}, words, values);
 #pragma unroll
-    for (int v = 0; v < AT_ONCE; v++) values[v] = fused(natural_exp(values[v]), law.scale, law.displacement);
+    for (int v = 0; v < AT_ONCE; v++) values[v] = fused(natural_exp(values[v]), sampler.scale, sampler.displacement);
 }
 
 struct Exponential {

@@ -3,18 +3,17 @@
 //! Without a run-time compiler, the host looks at a copy. That costs far less than leaving the whole
 //! routine to it.
 
-use super::map::{self, FAMILY, Map};
-use crate::Stream;
-use mathmux_api::{Accelerator, Direction, Operand, Part, Real, Result, Scalar, Transfer, Uplo};
+use crate::map::{self, FAMILY, Map};
+use crate::{Launcher, Scratch};
+use mathmux_api::{Direction, Operand, Part, Real, Result, Scalar, Transfer, Uplo};
 
 /// Runs an LU factorization, and then puts NaN on the diagonal of each matrix that held one, so
 /// that every solve and determinant shows it. cuSOLVER reads NaN as zero.
 ///
 /// # Safety
 /// `a` is writable device memory, and column-major.
-#[inline(never)]
-pub(crate) unsafe fn keeping_nan<T: Scalar>(
-    stream: &Stream,
+pub unsafe fn keeping_nan<T: Scalar>(
+    stream: &dyn Launcher,
     a: Operand<T>,
     factor: &dyn Fn() -> Result<()>,
 ) -> Result<()> {
@@ -31,8 +30,8 @@ pub(crate) unsafe fn keeping_nan<T: Scalar>(
             return spoiled.into_iter().try_for_each(|matrix| upload(stream, &[nan], matrix));
         }
     }
-    let module = stream.gpu.modules.get(stream, &FAMILY, T::TYPE, 0)?;
-    let (_memory, flags) = stream.pool.matrices::<i32>([1, 1, a.count()])?;
+    let module = FAMILY.module(stream, T::TYPE, 0)?;
+    let (_memory, flags) = Scratch::matrices::<i32>(stream, [1, 1, a.count()])?;
     // SAFETY: the caller vouches for `a`, and each of its matrices has a new flag.
     unsafe {
         stream.zero(flags.origin, flags.len() * size_of::<i32>())?;
@@ -49,9 +48,8 @@ pub(crate) unsafe fn keeping_nan<T: Scalar>(
 ///
 /// # Safety
 /// `a` is writable device memory, and dense.
-#[inline(never)]
-pub(crate) unsafe fn flush_negligible<T: Scalar>(
-    stream: &Stream,
+pub unsafe fn flush_negligible<T: Scalar>(
+    stream: &dyn Launcher,
     uplo: Uplo,
     a: Operand<T>,
 ) -> Result<()> {
@@ -75,7 +73,7 @@ pub(crate) unsafe fn flush_negligible<T: Scalar>(
             upload(stream, &values, matrix)
         });
     }
-    let module = stream.gpu.modules.get(stream, &FAMILY, T::TYPE, 0)?;
+    let module = FAMILY.module(stream, T::TYPE, 0)?;
     // SAFETY: the caller vouches for `a`, and the module is that of its type.
     unsafe { Map { part, shift: least, ..Map::new(c"map_flush") }.launch(stream, module, &[*a]) }
 }
@@ -86,13 +84,13 @@ fn matrices<T: Scalar>(batch: Operand<T>) -> impl Iterator<Item = Operand<T>> {
 
 /// # Safety
 /// `a` is one column-major matrix in the device's memory.
-unsafe fn download<T: Scalar>(stream: &Stream, a: Operand<T>) -> Result<Vec<T>> {
+unsafe fn download<T: Scalar>(stream: &dyn Launcher, a: Operand<T>) -> Result<Vec<T>> {
     let mut values = mathmux_api::memory::with_capacity(a.len())?;
     values.resize(a.len(), T::zero());
     let (target, bytes) = (values.as_mut_ptr().cast(), size_of_val(&values[..]));
     // SAFETY: the dense copy has as many elements as `values`, which outlives the wait.
     unsafe {
-        let (_memory, dense) = stream.copy_of(a)?;
+        let (_memory, dense) = Scratch::copy_of(stream, a)?;
         let transfer = Transfer::run(Direction::Download, dense.origin, target, bytes);
         stream.transfer(transfer).and(stream.sync()).map(|()| values)
     }
@@ -100,7 +98,7 @@ unsafe fn download<T: Scalar>(stream: &Stream, a: Operand<T>) -> Result<Vec<T>> 
 
 /// # Safety
 /// `a` starts with that many writable elements in a row, in the device's memory.
-unsafe fn upload<T: Scalar>(stream: &Stream, values: &[T], a: Operand<T>) -> Result<()> {
+unsafe fn upload<T: Scalar>(stream: &dyn Launcher, values: &[T], a: Operand<T>) -> Result<()> {
     let (source, bytes) = (values.as_ptr().cast(), size_of_val(values));
     // SAFETY: the caller vouches for `a`, and `values` outlives the wait.
     unsafe { stream.transfer(Transfer::run(Direction::Upload, source, a.origin, bytes)) }

@@ -1,8 +1,7 @@
 //! Reductions that the vendors lack or get wrong.
 
-use super::proof::on_device;
-use super::{Family, Launch, Module};
-use crate::Stream;
+use crate::proof::on_device;
+use crate::{Family, Launch, Launcher, Module, Scratch};
 use mathmux_api::calls::{Dsdot, Iamax, Iamin, Largest, Nrm2, Sdsdot};
 use mathmux_api::{Element, Part, Real, Result, Routine, Scalar, Table, View, for_types};
 use std::ffi::CStr;
@@ -15,7 +14,7 @@ pub(super) static FAMILY: Family = Family {
     prove,
 };
 
-pub(super) fn register(table: &mut Table<Stream>) {
+pub(super) fn register(table: &mut Table<impl Launcher>) {
     // SAFETY: each call is valid, and its result has the kernel's type.
     unsafe {
         for_types!(T in scalar => {
@@ -42,11 +41,11 @@ pub(super) fn register(table: &mut Table<Stream>) {
 /// # Safety
 /// The call is valid, and the module is that of `T`.
 pub(super) unsafe fn largest<T: Scalar>(
-    stream: &Stream,
+    stream: &dyn Launcher,
     module: &Module,
     &Largest { part, x, findings }: &Largest<T>,
 ) -> Result<()> {
-    // SAFETY: passed on from the caller.
+    // SAFETY: a valid call's `findings` have room for the survey of each matrix.
     unsafe { reduce(stream, module, c"reduce_survey", (0.0, part), [*x, *x], *findings) }
 }
 
@@ -69,7 +68,7 @@ struct Reduce {
 /// The vectors are device memory of one shape and of the module's type, and `result` has room for
 /// the kernel's result for each matrix.
 unsafe fn reduce(
-    stream: &Stream,
+    stream: &dyn Launcher,
     module: &Module,
     name: &'static CStr,
     (offset, part): (f64, Part),
@@ -85,12 +84,11 @@ unsafe fn reduce(
     let View { shape: [rows, cols, count], strides: [_, across, onward], .. } = vectors[0];
     let (mut len, strides, part) = (rows * cols, [across, onward], super::map::part_codes(part));
     // Each launch writes its partial results behind those of the launch before.
-    let partials = stream.pool.scratch(if shares(len) == 1 {
-        0
-    } else {
-        2 * shares(len) * count * PARTIAL_BYTES
-    })?;
-    let (mut from, mut free) = (std::ptr::null_mut(), partials.memory);
+    let partials = Scratch::new(
+        stream,
+        if shares(len) == 1 { 0 } else { 2 * shares(len) * count * PARTIAL_BYTES },
+    )?;
+    let (mut from, mut free) = (std::ptr::null_mut(), partials.ptr());
     loop {
         let to_len = shares(len);
         let to = if to_len == 1 { result.origin } else { free };
@@ -116,7 +114,7 @@ unsafe fn reduce(
     }
 }
 
-fn prove(stream: &Stream, module: &Module) -> Result<bool> {
+fn prove(stream: &dyn Launcher, module: &Module) -> Result<bool> {
     let mut right = true;
     for_types!(T in scalar => if module.ty == T::TYPE {
         right = answer::<T, i64>(stream, module, c"reduce_largest")? == 98
@@ -133,7 +131,7 @@ fn prove(stream: &Stream, module: &Module) -> Result<bool> {
 
 /// A kernel's result for 1, 2, …, 99, 0, three times over.
 fn answer<T: Scalar, R: Element>(
-    stream: &Stream,
+    stream: &dyn Launcher,
     module: &Module,
     name: &'static CStr,
 ) -> Result<R> {

@@ -1,17 +1,16 @@
 //! Reductions along any axes.
 
 use super::strips::{Strips, strip_len};
-use crate::Stream;
-use crate::kernels::map::Slot;
-use crate::kernels::proof::{on_device, proof};
-use crate::kernels::{Family, Launch, Module};
+use crate::map::Slot;
+use crate::proof::{on_device, proof};
+use crate::{Family, Launch, Launcher, Module, Scratch};
 use mathmux_api::calls::{Extreme, Sum, SumOfSquares};
 use mathmux_api::elementwise::{self, Fold, Pass};
 use mathmux_api::{Element, ElementType, Real, Result, Scalar, Table, View, for_types};
 
 const THREADS: usize = 256;
 
-pub(in crate::kernels) static FOLD: Family = Family {
+pub(crate) static FOLD: Family = Family {
     name: "fold",
     source: concat!(include_str!("strips.cu"), include_str!("fold.cu")),
     definitions: |ty, _| format!("constexpr u32 THREADS = {THREADS}, STRIP = {};\n", strip_len(ty)),
@@ -19,7 +18,7 @@ pub(in crate::kernels) static FOLD: Family = Family {
     prove: |stream, module| proof!(stream, module, prove),
 };
 
-pub(super) fn register(table: &mut Table<Stream>) {
+pub(super) fn register(table: &mut Table<impl Launcher>) {
     // SAFETY: each call is valid, and the module is that of its type.
     unsafe {
         for_types!(T in scalar => {
@@ -64,7 +63,7 @@ fn share(terms: usize) -> usize {
 /// # Safety
 /// They are the operands of a valid call, and the module is that of its type.
 unsafe fn reduce(
-    stream: &Stream,
+    stream: &dyn Launcher,
     module: &Module,
     fold: Fold,
     x: View,
@@ -81,7 +80,7 @@ unsafe fn reduce(
     let shares = |from: &View, axis: usize| {
         from.shape[axis].div_ceil(share(from.len()) * lanes(axis, from.shape[axis], from.ty))
     };
-    let allocate = |bytes| stream.pool.scratch(bytes).map(|scratch| (scratch.memory, scratch));
+    let allocate = |bytes| Scratch::new(stream, bytes).map(|scratch| (scratch.ptr(), scratch));
     elementwise::reduce(x, result, shares, allocate, |pass| {
         let (Pass { from, to, axis, is_first, is_last }, (len, step, shares)) = (pass, pass.line());
         // So few terms would leave a thread too little to load, so it takes a strip of results.
@@ -120,7 +119,7 @@ unsafe fn reduce(
 }
 
 /// Sums 1 to 5000 in two passes.
-fn prove<T: Scalar>(stream: &Stream, module: &Module) -> Result<bool> {
+fn prove<T: Scalar>(stream: &dyn Launcher, module: &Module) -> Result<bool> {
     let number = |n: u32| T::from_real(Real::nearest(n.into()));
     // SAFETY: these are disjoint parts of the device's copy.
     let result = on_device(stream, (0..=5000).map(number).collect(), |all| unsafe {

@@ -1,0 +1,81 @@
+//! A kernel source, and the table entries that its modules serve.
+
+use crate::{Launcher, Module};
+use mathmux_api::{Call, Condition, ElementType, ErrorKind, Result, Route, Table};
+
+/// Kernels that are compiled together.
+pub(crate) struct Family {
+    pub name: &'static str,
+    pub source: &'static str,
+    /// The C++ constants that the source expects for a type and a variant, beside the prelude's.
+    pub definitions: fn(ElementType, u32) -> String,
+    /// Types and variants that between them use all of the source.
+    pub samples: fn() -> Vec<(ElementType, u32)>,
+    /// Whether the module gives the known answers.
+    pub prove: fn(&dyn Launcher, &Module) -> Result<bool>,
+}
+
+impl Family {
+    /// The whole text to compile. It is made of constants only, never of what a user wrote.
+    pub fn text(&self, ty: ElementType, variant: u32) -> String {
+        let name = ty.to_string();
+        let (part, bytes) = match ty {
+            ElementType::F32 | ElementType::C32 => ("float", 4),
+            ElementType::F64 | ElementType::C64 => ("double", 8),
+            _ => ("", ty.size()),
+        };
+        let part = if part.is_empty() { &name } else { part };
+        format!(
+            "#define PART {part}\n#define PART_BYTES {bytes}\n#define IS_COMPLEX {}\n\
+             #define IS_SCALAR {}\n#define IS_{}\n{}{}{}",
+            u8::from(ty.is_complex()),
+            u8::from(part != name),
+            name.to_uppercase(),
+            include_str!("prelude.cu"),
+            (self.definitions)(ty, variant),
+            self.source,
+        )
+    }
+
+    /// The proven module for a type and a variant. The first call on a device builds it.
+    pub fn module(
+        &self,
+        stream: &dyn Launcher,
+        ty: ElementType,
+        variant: u32,
+    ) -> Result<&'static Module> {
+        stream.modules()?.get(stream, self, ty, variant)
+    }
+
+    /// Whether that module should be chosen. A passing fault is no reason to take another route:
+    /// the call itself reports it.
+    pub fn is_usable(&self, stream: &dyn Launcher, ty: ElementType, variant: u32) -> bool {
+        !self.module(stream, ty, variant).is_err_and(|error| error.kind() == ErrorKind::Unsupported)
+    }
+
+    /// That the module for a type works, in the variant for a call's order.
+    pub fn works<L: Launcher>(
+        &'static self,
+        ty: ElementType,
+        variant: fn(order: usize) -> u32,
+    ) -> Condition<L> {
+        Condition::new(move |stream: &L, order| self.is_usable(stream, ty, variant(order)))
+    }
+
+    /// Serves `C` by this family's module for its type, where that module works.
+    pub fn add<L: Launcher, C: Call>(
+        &'static self,
+        table: &mut Table<L>,
+        kernel: fn(&dyn Launcher, &Module, &C) -> Result<()>,
+    ) {
+        let ty = C::KEY.types.input;
+        table.add_if(Route::Kernel, self.works(ty, only_variant), move |stream: &L, call: &C| {
+            kernel(stream, self.module(stream, ty, 0)?, call)
+        });
+    }
+}
+
+/// The variant of a family that has no others.
+pub(crate) fn only_variant(_order: usize) -> u32 {
+    0
+}

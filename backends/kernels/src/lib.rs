@@ -1,0 +1,66 @@
+//! mathmux's own GPU kernels: C++ that each vendor's compiler takes at run time. Not a public
+//! interface.
+//!
+//! A backend implements [`Launcher`] for its queue, and [`register`]s the kernels in its table. Only
+//! that registration is generic: all else works on a `dyn Launcher`, and knows no vendor. The public
+//! modules have the kernels that a backend runs around its vendor's routines.
+//!
+//! A family is one source, compiled into a module for each element type and variant that is used.
+//! Before a module serves, it proves itself on a small known input on the actual device.
+
+pub mod cache;
+mod elementwise;
+mod family;
+pub mod guards;
+mod launcher;
+pub mod map;
+mod memory;
+mod modules;
+pub mod panel;
+mod proof;
+mod random;
+mod reduce;
+pub mod small;
+pub mod survey;
+
+use family::{Family, only_variant};
+use mathmux_api::Table;
+use modules::Module;
+use std::collections::BTreeMap;
+
+pub use launcher::{KernelHandle, Launch, Launcher, ModuleHandle, Source};
+pub use memory::{Scratch, copy_matrix};
+pub use modules::Modules;
+
+const FAMILIES: &[&Family] = &[
+    &map::FAMILY,
+    &reduce::FAMILY,
+    &random::FAMILY,
+    &small::FAMILY,
+    &small::CHOLESKY,
+    &small::LU,
+    &panel::FAMILY,
+    &elementwise::ARITHMETIC,
+    &elementwise::CONVERT,
+    &elementwise::FOLD,
+];
+
+/// Adds the routines that vendors lack or get wrong, behind the entries that the table has.
+pub fn register<L: Launcher>(table: &mut Table<L>) {
+    map::register(table);
+    elementwise::register(table);
+    reduce::register(table);
+    survey::register(table);
+    random::register(table);
+}
+
+/// The names and texts of modules that between them use all the source, for the test that compiles them.
+pub fn sources() -> BTreeMap<String, String> {
+    let modules = FAMILIES.iter().flat_map(|family| {
+        let name = |ty, variant| format!("{}_{ty}_{variant}", family.name);
+        (family.samples)()
+            .into_iter()
+            .map(move |(ty, variant)| (name(ty, variant), family.text(ty, variant)))
+    });
+    modules.collect()
+}

@@ -1,0 +1,76 @@
+//! Scratch memory on a device, and the copies that need no kernel.
+
+use mathmux_api::{Accelerator, Direction, Element, Operand, Result, Transfer, View};
+
+/// Device memory that a routine needs while it runs. It is freed in stream order, so it may be
+/// dropped as soon as the work that uses it is submitted.
+pub struct Scratch<'a> {
+    stream: &'a dyn Accelerator,
+    memory: *mut u8,
+    bytes: usize,
+}
+
+impl<'a> Scratch<'a> {
+    /// This many uninitialized bytes, aligned for any element.
+    pub fn new(stream: &'a dyn Accelerator, bytes: usize) -> Result<Self> {
+        let bytes = bytes.max(1);
+        Ok(Scratch { stream, memory: stream.allocate(bytes)?, bytes })
+    }
+
+    /// Room for dense matrices, and their operand, which is valid while the room lives.
+    pub fn matrices<T: Element>(
+        stream: &'a dyn Accelerator,
+        shape: [usize; 3],
+    ) -> Result<(Self, Operand<T>)> {
+        let room =
+            Scratch::new(stream, shape.into_iter().fold(size_of::<T>(), usize::saturating_mul))?;
+        let operand = Operand::new(View::dense(room.memory, T::TYPE, shape, true));
+        Ok((room, operand))
+    }
+
+    /// A dense copy of a matrix, as [`matrices`](Self::matrices) gives it.
+    ///
+    /// # Safety
+    /// `source` is one column-major matrix in the device's memory.
+    pub unsafe fn copy_of<T: Element>(
+        stream: &'a dyn Accelerator,
+        source: Operand<T>,
+    ) -> Result<(Self, Operand<T>)> {
+        let (room, copy) = Scratch::matrices(stream, source.shape)?;
+        // SAFETY: the source is such a matrix, and the copy is new and has its shape.
+        unsafe { copy_matrix(stream, source, copy) }.map(|()| (room, copy))
+    }
+
+    /// Its address on the device.
+    pub fn ptr(&self) -> *mut u8 {
+        self.memory
+    }
+}
+
+impl Drop for Scratch<'_> {
+    fn drop(&mut self) {
+        // SAFETY: this stream allocated the block with this size, and no other has used it.
+        unsafe { self.stream.free(self.memory, self.bytes) }
+    }
+}
+
+/// Submits the copy of one matrix to another.
+///
+/// # Safety
+/// They are column-major, of one shape and apart in the device's memory, and `target` is writable.
+pub unsafe fn copy_matrix<T: Element>(
+    stream: &dyn Accelerator,
+    source: Operand<T>,
+    target: Operand<T>,
+) -> Result<()> {
+    let [source_pitch, target_pitch] = [source, target].map(|matrix| matrix.ld() * size_of::<T>());
+    let height =
+        if source_pitch.max(target_pitch) <= Transfer::MAX_PITCH { source.cols() } else { 1 };
+    let width = source.rows() * size_of::<T>();
+    (0..source.cols()).step_by(height).try_for_each(|j| {
+        let run =
+            Transfer::run(Direction::Within, source.col(j).origin, target.col(j).origin, width);
+        // SAFETY: each run is one column of both matrices.
+        unsafe { stream.transfer(Transfer { source_pitch, target_pitch, height, ..run }) }
+    })
+}
