@@ -1,22 +1,14 @@
-//! From a vendor and an index to a set of libraries that belong together.
+//! Looking for a vendor's runtime, and for a BLAS that goes with it.
 
-use crate::compiler::Compiler;
+use crate::Vendor;
+use crate::assemble::{Assembly, Started, open_file};
 use crate::gpu::Gpu;
-use crate::runtime::{Hardware, Runtime};
+use crate::runtime::Runtime;
 use crate::vendor::{File, Generation};
-use crate::{Stream, Vendor, blas, factorizations, generators};
-use mathmux_api::device::{self, Device, DeviceKind, Rejection, rejection};
-use mathmux_api::{Backend, Table};
-use mathmux_loader::{Binding, Library, Search};
+use mathmux_api::device::{Rejection, rejection};
+use mathmux_loader::Search;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
-
-/// The kernels that outrun the vendors' routines.
-static SHORTCUTS: LazyLock<Table<Stream>> = LazyLock::new(|| {
-    let mut table = Table::default();
-    mathmux_kernels::small::register(&mut table);
-    table
-});
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 /// Everything that has been loaded. Nothing is ever unloaded.
 struct Loaded {
@@ -25,7 +17,7 @@ struct Loaded {
 }
 
 /// One look for a vendor's devices.
-struct Discovery<'a> {
+pub(crate) struct Discovery<'a> {
     vendor: &'static Vendor,
     search: Search,
     driver_search: Option<Search>,
@@ -33,60 +25,8 @@ struct Discovery<'a> {
     rejected: &'a mut Vec<Rejection>,
 }
 
-/// A runtime that has started.
-struct Started {
-    runtime: &'static Runtime,
-    path: PathBuf,
-    version: i32,
-    devices: usize,
-}
-
-/// The vendor's usable devices. No context is made, so this takes no device memory.
-pub fn describe(vendor: &'static Vendor, rejected: &mut Vec<Rejection>) -> Vec<Device> {
-    let mut discovery = Discovery::new(vendor, rejected);
-    let gpus = (0..discovery.count()).filter_map(|index| discovery.gpu(index));
-    gpus.map(|gpu| gpu.device.clone()).collect()
-}
-
-/// A new stream on the device with this index, or else on the first usable one. With `tf32`, its
-/// `f32` products may use that format.
-pub fn open(
-    vendor: &'static Vendor,
-    index: Option<usize>,
-    tf32: bool,
-    rejected: &mut Vec<Rejection>,
-) -> Option<Backend> {
-    let mut discovery = Discovery::new(vendor, rejected);
-    let indices = match index {
-        Some(index) => index..=index,
-        None => 0..=discovery.count().checked_sub(1)?,
-    };
-    for index in indices {
-        let Some(gpu) = discovery.gpu(index) else { continue };
-        match Stream::new(gpu, tf32).map(Arc::new) {
-            Ok(stream) => {
-                return Some(Backend {
-                    device: gpu.device.clone(),
-                    providers: vec![gpu.table.provider(stream.clone())],
-                    shortcuts: Some(SHORTCUTS.provider(stream.clone())),
-                    threads: Vec::new(),
-                    generators: gpu.generators.map(|api| {
-                        Arc::new(generators::Library { api, stream: stream.clone() }) as _
-                    }),
-                    accelerator: Some(stream),
-                });
-            }
-            Err(error) => {
-                let reason = format!("device {index} does not start: {error}");
-                discovery.reject(None, reason, "check that it is free and has memory left");
-            }
-        }
-    }
-    None
-}
-
 impl<'a> Discovery<'a> {
-    fn new(vendor: &'static Vendor, rejected: &'a mut Vec<Rejection>) -> Self {
+    pub fn new(vendor: &'static Vendor, rejected: &'a mut Vec<Rejection>) -> Self {
         static LOADED: Mutex<Loaded> =
             Mutex::new(Loaded { runtimes: Vec::new(), gpus: Vec::new() });
         Discovery {
@@ -98,7 +38,7 @@ impl<'a> Discovery<'a> {
         }
     }
 
-    fn reject(&mut self, path: Option<&Path>, reason: impl std::fmt::Display, advice: &str) {
+    pub fn reject(&mut self, path: Option<&Path>, reason: impl std::fmt::Display, advice: &str) {
         let rejection = rejection(self.vendor.name, path, reason, advice);
         if !self.rejected.contains(&rejection) {
             self.rejected.push(rejection);
@@ -143,7 +83,7 @@ impl<'a> Discovery<'a> {
     }
 
     fn start_file(&mut self, path: &Path) -> Result<Started, String> {
-        let library = self.open_file(path)?;
+        let library = open_file(&self.search, path)?;
         let path = library.path().to_owned();
         let runtime = match self.loaded.runtimes.iter().find(|(known, _)| *known == path) {
             Some(&(_, runtime)) => runtime,
@@ -159,19 +99,14 @@ impl<'a> Discovery<'a> {
         }
     }
 
-    fn open_file(&self, path: &Path) -> Result<Library, String> {
-        if path.parent().is_some_and(|folder| folder.ends_with("stubs")) {
-            return Err("it is one of the toolkit's stubs, which load and do nothing".into());
-        }
-        self.search.open(path, Binding::Local)
-    }
-
-    fn count(&mut self) -> usize {
+    /// The number of devices that the first runtime to start finds.
+    pub fn count(&mut self) -> usize {
         let started = self.generations().into_iter().find_map(|generation| self.start(generation));
         started.map_or(0, |started| started.devices)
     }
 
-    fn gpu(&mut self, index: usize) -> Option<&'static Gpu> {
+    /// The device with this index, on the first libraries that suit it.
+    pub fn gpu(&mut self, index: usize) -> Option<&'static Gpu> {
         let selector = format!("{}:{index}", self.vendor.name);
         let mut sought = Vec::new();
         for generation in self.generations() {
@@ -188,7 +123,8 @@ impl<'a> Discovery<'a> {
             let files = generation.blas.find(&self.search);
             sought.push((generation.blas.name, files.len()));
             for path in files {
-                match self.assemble(generation, &started, index, &path) {
+                let assembly = Assembly { vendor: self.vendor, generation, search: &self.search };
+                match assembly.gpu(&started, index, &path) {
                     Ok(gpu) => {
                         let gpu = &*Box::leak(Box::new(gpu));
                         self.loaded.gpus.push(gpu);
@@ -206,141 +142,4 @@ impl<'a> Discovery<'a> {
         }
         None
     }
-
-    /// Joins a BLAS with the other libraries of its generation.
-    fn assemble(
-        &self,
-        generation: &Generation,
-        started: &Started,
-        index: usize,
-        blas_path: &Path,
-    ) -> Result<Gpu, String> {
-        let (vendor, runtime) = (self.vendor, started.runtime);
-        let hardware = runtime.hardware(index).map_err(|error| error.to_string())?;
-        check_fit(generation, started, &hardware)?;
-        let selector = format!("{}:{index}", vendor.name);
-        let mut device = device::new(selector, DeviceKind::Gpu, &hardware.name);
-        device.notes.extend(vendor.caveat.map(str::to_owned));
-        let version = runtime.driver.version_text(started.version);
-        device.libraries.push(device::library(
-            generation.runtime.name,
-            &started.path,
-            Some(version),
-        ));
-
-        let mut table = Table::default();
-        let library = self.open_member(generation, blas_path)?;
-        device.notes.extend((vendor.blas.check)(library.path(), &hardware.architecture)?);
-        let blas = blas::load(vendor, &mut table, &library)?;
-        let version = (vendor.blas.version)(&library);
-        check_release(generation, version.as_deref())?;
-        device.libraries.push(device::library(generation.blas.name, library.path(), version));
-
-        let beside = blas_path.parent();
-        let without = "LAPACK takes the host route";
-        self.optional(generation, generation.solver, beside, &mut device, without, |library| {
-            (vendor.solver.bind)(&mut table, library)?;
-            Ok(((), (vendor.solver.version)(library)))
-        });
-        let without = "mathmux's own kernels give way to the host route";
-        let compiler = self.optional(
-            generation,
-            generation.compiler,
-            beside,
-            &mut device,
-            without,
-            |library| {
-                let compiler = Compiler::load(vendor, library)?;
-                let version = compiler.version();
-                Ok((compiler, version))
-            },
-        );
-        let without = "there is no `VendorEngine`";
-        let generators =
-            self.optional(generation, generation.rand, beside, &mut device, without, |library| {
-                Ok((generators::load(vendor, library)?, (vendor.rand.version)(library)))
-            });
-        mathmux_kernels::register(&mut table);
-        factorizations::register(&mut table);
-        let mut gpu = Gpu::new(vendor, runtime, hardware, device, blas, compiler, table);
-        gpu.generators = generators;
-        Ok(gpu)
-    }
-
-    /// Opens a library, unless it was built for another generation's libraries.
-    fn open_member(&self, generation: &Generation, path: &Path) -> Result<Library, String> {
-        for needed in Library::needed_by(path)? {
-            for File { stems, versions, .. } in [generation.runtime, generation.blas] {
-                let version = needed.strip_prefix(&format!("lib{}.so.", stems[0]));
-                if version.and_then(|v| v.parse().ok()).is_some_and(|v| !versions.contains(&v)) {
-                    return Err(format!("it needs {needed}, which is not of {}", generation.name));
-                }
-            }
-        }
-        self.open_file(path)
-    }
-
-    /// Loads a library that the device can do without, from the BLAS's folder if possible.
-    fn optional<T>(
-        &self,
-        generation: &Generation,
-        wanted: File,
-        beside: Option<&Path>,
-        device: &mut Device,
-        consequence: &str,
-        mut load: impl FnMut(&Library) -> Result<(T, Option<String>), String>,
-    ) -> Option<T> {
-        let (name, files) = (wanted.name, wanted.find(&self.search));
-        let is_beside = |file: &&PathBuf| file.parent() == beside;
-        for path in
-            files.iter().filter(is_beside).chain(files.iter().filter(|file| !is_beside(file)))
-        {
-            for companion in wanted.find_companions(&self.search, path) {
-                // The library may still find a copy by itself.
-                if let Err(reason) = self.open_file(&companion) {
-                    tracing::debug!(path = %companion.display(), reason, "not opened");
-                }
-            }
-            let library = self.open_member(generation, path);
-            match library.and_then(|library| Ok((load(&library)?, library))) {
-                Ok(((loaded, version), library)) => {
-                    device.libraries.push(device::library(name, library.path(), version));
-                    return Some(loaded);
-                }
-                Err(reason) => {
-                    device.notes.push(format!("{} is not used: {reason}", path.display()))
-                }
-            }
-        }
-        device.notes.push(format!("there is no {name} of {}, so {consequence}", generation.name));
-        None
-    }
-}
-
-/// Turns down a BLAS of another generation, which its file's name does not show on Windows.
-fn check_release(generation: &Generation, blas_version: Option<&str>) -> Result<(), String> {
-    let major = blas_version.and_then(|version| version.split('.').next()?.parse().ok());
-    match major {
-        Some(major) if !generation.blas.versions.contains(&major) => Err(format!(
-            "it is {} {major}, which is not of {}",
-            generation.blas.name, generation.name
-        )),
-        _ => Ok(()),
-    }
-}
-
-fn check_fit(
-    generation: &Generation,
-    started: &Started,
-    hardware: &Hardware,
-) -> Result<(), String> {
-    let (name, architecture) = (generation.name, &hardware.architecture);
-    if started.version < generation.oldest_runtime {
-        let version = started.runtime.driver.version_text(started.version);
-        return Err(format!("the driver is too old: it supports {version}, and this is {name}"));
-    }
-    if !(generation.supports)(architecture) {
-        return Err(format!("{name} has no code for {architecture}"));
-    }
-    Ok(())
 }

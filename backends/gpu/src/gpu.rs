@@ -1,6 +1,6 @@
 //! One device, and what all its streams share.
 
-use crate::blas::HandleFunctions;
+use crate::blas::handle::HandleFunctions;
 use crate::compiler::Compiler;
 use crate::memory::Pools;
 use crate::pinned::Buffers;

@@ -3,6 +3,7 @@
 //! Memory, streams, BLAS and the launching of mathmux's kernels are written once. `cuda` and `rocm`
 //! hold each vendor's names, constants and quirks, as a [`Vendor`].
 
+mod assemble;
 mod blas;
 mod compiler;
 #[cfg(feature = "cuda")]
@@ -13,8 +14,8 @@ mod factorizations;
 mod generators;
 mod gpu;
 mod launcher;
-mod long_sums;
 mod memory;
+mod open;
 mod pinned;
 #[cfg(feature = "rocm")]
 pub mod rocm;
@@ -24,7 +25,7 @@ mod stream;
 mod vendor;
 
 pub use compiler::Compiler;
-pub use discover::{describe, open};
+pub use open::{describe, open};
 pub use stream::Stream;
 pub use vendor::{Libraries, Vendor};
 

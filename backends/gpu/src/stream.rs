@@ -1,6 +1,6 @@
 //! One queue's stream, with its memory and its library handles.
 
-use crate::blas::BlasHandle;
+use crate::blas::handle::BlasHandle;
 use crate::event::Event;
 use crate::gpu::Gpu;
 use crate::memory::Pool;

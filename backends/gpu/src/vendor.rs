@@ -111,12 +111,10 @@ pub(crate) struct Blas {
     pub version: Version,
     /// The vendor's name for each function that manages a handle.
     pub handle_symbol: fn(&str) -> String,
-    /// The vendor's name for a routine such as `dgemm`, with 32-bit integers.
-    pub routine_symbol: fn(&str) -> String,
+    /// This library's name for a routine such as `dgemm`, with 32-bit integers.
+    pub routine_symbol: fn(&dyn Symbols, &str) -> String,
     /// Its name for that routine's strided batch.
     pub batch_symbol: fn(&str) -> String,
-    /// The name under which this library has the `trmm` that takes a separate output.
-    pub trmm_symbol: fn(&dyn Symbols) -> fn(&str) -> String,
     /// Binds the routines whose arguments are the vendor's own.
     pub bind_own: fn(&mut Table<Stream>, &dyn Symbols),
     /// The most problems that one call of a batched function may get, the solver's included.

@@ -1,7 +1,8 @@
 //! cuBLAS's functions with arguments of their own: mixed precision, and batched `trsm`.
 
 use crate::Stream;
-use crate::blas::{Factor, Functions};
+use crate::blas::binder::Functions;
+use crate::blas::convention::Factor;
 use mathmux_api::calls::{GemmMixed, Trsm};
 use mathmux_api::{
     Accelerator, Batched, Call, Element, ElementType, Op, Operand, Result, Scalar, Table, View,

@@ -1,6 +1,6 @@
 //! cuBLAS.
 
-use crate::blas::Scalars;
+use crate::blas::handle::Scalars;
 use crate::status::{Codes, Status};
 use crate::vendor::{Blas, renamed};
 use mathmux_loader::{Flags, Renamed, Symbols, functions};
@@ -26,7 +26,6 @@ pub(super) const BLAS: Blas = Blas {
     handle_symbol: |name| renamed(HANDLE_NAMES, name),
     routine_symbol,
     batch_symbol: |name| format!("cublas{}StridedBatched", capitalized(name)),
-    trmm_symbol: |_| str::to_owned,
     bind_own: super::batches::bind,
     largest_batch: usize::MAX,
     mode: DEFAULT_MATH | FULL_PRECISION_SUMS,
@@ -53,7 +52,7 @@ fn capitalized(name: &str) -> String {
 
 /// `cublasDgemm_v2` for `dgemm`. Without `_v2`, a standard routine's name is that of an older
 /// function with other arguments.
-fn routine_symbol(name: &str) -> String {
+fn routine_symbol(_: &dyn Symbols, name: &str) -> String {
     let is_extension = name.ends_with("geam") || name.ends_with("dgmm");
     format!("cublas{}{}", capitalized(name), if is_extension { "" } else { "_v2" })
 }

@@ -1,7 +1,8 @@
 //! rocBLAS's function with arguments of its own: mixed precision.
 
 use crate::Stream;
-use crate::blas::{Factor, Functions};
+use crate::blas::binder::Functions;
+use crate::blas::convention::Factor;
 use mathmux_api::calls::GemmMixed;
 use mathmux_api::{Batched, Call, Element, ElementType, Table, bf16, f16};
 use mathmux_loader::{Binder, Plain, Stride, Symbols};

@@ -1,6 +1,6 @@
 //! rocBLAS.
 
-use crate::blas::Scalars;
+use crate::blas::handle::Scalars;
 use crate::status::{Codes, Status};
 use crate::vendor::{Blas, renamed};
 use mathmux_loader::{Flags, Renamed, Signature, Symbols, functions, text};
@@ -24,13 +24,8 @@ pub(super) const BLAS: Blas = Blas {
     flags: Flags { op: [111, 112, 113], uplo: [122, 121], side: [141, 142], diag: [131, 132] },
     version: |symbols| version(symbols, "rocblas"),
     handle_symbol: |name| renamed(HANDLE_NAMES, name),
-    routine_symbol: |name| format!("rocblas_{name}"),
+    routine_symbol,
     batch_symbol: |name| format!("rocblas_{name}_strided_batched"),
-    // ROCm 5 has an older one under the plain name.
-    trmm_symbol: |symbols| match symbols.address("dtrmm_outofplace", Signature::UNUSED) {
-        Some(_) => |name| format!("{name}_outofplace"),
-        None => str::to_owned,
-    },
     bind_own: super::batches::bind,
     // The batch lies along an axis of the grid, and a launch that is too long fails unnoticed.
     largest_batch: 65_535,
@@ -47,6 +42,14 @@ const HANDLE_NAMES: &[(&str, &str)] = &[
     ("set_pointer_mode", "rocblas_set_pointer_mode"),
     ("set_mode", "rocblas_set_atomics_mode"),
 ];
+
+/// `rocblas_dgemm` for `dgemm`. ROCm 5 has an older `trmm` under the plain name, and the one with a
+/// separate output under another.
+fn routine_symbol(library: &dyn Symbols, name: &str) -> String {
+    let is_renamed = name.ends_with("trmm")
+        && library.address("rocblas_dtrmm_outofplace", Signature::UNUSED).is_some();
+    format!("rocblas_{name}{}", if is_renamed { "_outofplace" } else { "" })
+}
 
 functions! {
     struct Properties {

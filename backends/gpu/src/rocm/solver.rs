@@ -8,7 +8,7 @@
 
 use super::blas::version;
 use crate::Stream;
-use crate::blas::Functions;
+use crate::blas::binder::Functions;
 use crate::vendor::Solver;
 use mathmux_api::calls::*;
 use mathmux_api::factors::Vectors;

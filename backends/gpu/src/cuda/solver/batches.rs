@@ -2,9 +2,9 @@
 //!
 //! They take lists of pointers, which a kernel writes so that nothing has to wait.
 
-use super::{Library, bare, on_triangle};
+use super::{Library, no_workspace, on_triangle};
 use crate::Stream;
-use crate::blas::Functions;
+use crate::blas::binder::Functions;
 use mathmux_api::calls::{Geqrf, Getrf, Getri, Getrs, Potrf};
 use mathmux_api::{Batched, Element, Operand, Scalar};
 use mathmux_kernels::guards::keeping_nan;
@@ -29,15 +29,19 @@ fn has_lists<T: Scalar>(stream: &Stream) -> bool {
 struct Listed<T: Scalar>(Potrf<T>, *mut *mut T);
 
 pub(super) fn bind<T: Scalar>(l: &mut Library<'_>) {
-    let factor =
-        bare!(l, Narrow, "!potrfBatched", |Listed::<T>(Potrf { uplo, a, info }, list), _s| {
+    let factor = no_workspace!(
+        l,
+        Narrow,
+        "!potrfBatched",
+        |Listed::<T>(Potrf { uplo, a, info }, list), _s| {
             (uplo, a.rows(), Plain(list), a.ld(), info, a.count())
-        });
-    l.add_with(factor, has_lists::<T>, |step, stream, &Batched(call): &Batched<Potrf<T>>| {
+        }
+    );
+    l.add_with(factor, has_lists::<T>, |function, stream, &Batched(call): &Batched<Potrf<T>>| {
         let mut run = |a| {
             Batched(Potrf { a, ..call }).chunks(MOST).try_for_each(|Batched(chunk)| {
                 let addresses = map::addresses(stream, *chunk.a)?;
-                step.run(stream, &Listed(chunk, list(&addresses).0))
+                function.run(stream, &Listed(chunk, list(&addresses).0))
             })
         };
         // SAFETY: the call is valid.

@@ -1,7 +1,7 @@
 //! cuSOLVER's factorizations.
 
 use super::limits::{LARGEST_ORDER, MOST_INDEFINITE_SIDES, MOST_SIDES, by_columns};
-use super::{Library, Step, bare, narrow, on_triangle, ty, wide};
+use super::{Library, SolverFn, api64, legacy_api, no_workspace, on_triangle, ty};
 use crate::Stream;
 use mathmux_api::calls::*;
 use mathmux_api::{
@@ -21,7 +21,7 @@ pub(super) fn bind<T: Scalar>(library: &mut Library<'_>) {
 
 /// A large upper triangle takes twice as long as a lower one, so it is factored as a transposed copy.
 fn cholesky_by_lower<T: Scalar>(
-    step: &Step<Potrf<T>>,
+    function: &SolverFn<Potrf<T>>,
     stream: &Stream,
     call: &Potrf<T>,
 ) -> Result<()> {
@@ -30,22 +30,22 @@ fn cholesky_by_lower<T: Scalar>(
         call.uplo == Uplo::Upper && call.a.rows() >= LARGE && map::is_usable(stream, T::TYPE);
     // If there is no room for the copy, the slower way still works.
     let Some(Ok((_memory, a))) = gains.then(|| Scratch::matrices(stream, call.a.shape)) else {
-        return step.run(stream, call);
+        return function.run(stream, call);
     };
     // SAFETY: the call is valid, and the copy is new.
     unsafe {
         map::assign_triangle(stream, Uplo::Lower, call.a.t(), a)?;
-        step.run(stream, &Potrf { uplo: Uplo::Lower, a, ..*call })?;
+        function.run(stream, &Potrf { uplo: Uplo::Lower, a, ..*call })?;
         map::assign_triangle(stream, Uplo::Upper, a.t(), call.a)
     }
 }
 
 fn triangles<T: Scalar>(l: &mut Library<'_>) {
-    let potrf = wide! { l, "Xpotrf", |Potrf::<T> { uplo, a, info }, s|
+    let potrf = api64! { l, "Xpotrf", |Potrf::<T> { uplo, a, info }, s|
         (s.params(), uplo, a.rows(), ty::<T>(), a, a.ld(), ty::<T>()) (info)
     };
     l.add_with(potrf, |_| true, cholesky_by_lower);
-    l.add(bare!(l, Wide, "Xpotrs", |Potrs::<T> { uplo, a, b }, s| {
+    l.add(no_workspace!(l, Wide, "Xpotrs", |Potrs::<T> { uplo, a, b }, s| {
         (
             s.params(),
             uplo,
@@ -61,13 +61,13 @@ fn triangles<T: Scalar>(l: &mut Library<'_>) {
         )
     }));
     l.add_on_triangle(
-        narrow! { l, "!potri", |Potri::<T> { uplo, a }, s|
+        legacy_api! { l, "!potri", |Potri::<T> { uplo, a }, s|
             (uplo, a.rows(), a, a.ld()) (s.no_info())
         },
         |call| (call.uplo, &mut call.a),
     );
     // Some releases of CUDA 12 answer this one query in elements, not in bytes.
-    let invert = l.step(
+    let invert = l.with_workspace(
         "Xtrtri",
         T::TYPE,
         Width::Wide,
@@ -92,10 +92,10 @@ fn triangles<T: Scalar>(l: &mut Library<'_>) {
             )
         },
     );
-    l.add_with(invert, super::has_kernels::<T>, |step, stream, &call: &Trtri<T>| {
+    l.add_with(invert, super::has_kernels::<T>, |function, stream, &call: &Trtri<T>| {
         let (Trtri { uplo, diag, a }, n) = (call, call.a.rows());
         if diag == Diag::NonUnit {
-            return step.run(stream, &call);
+            return function.run(stream, &call);
         }
         // It writes ones to a unit diagonal.
         let beside = |a: Operand<T>| {
@@ -108,7 +108,7 @@ fn triangles<T: Scalar>(l: &mut Library<'_>) {
         // SAFETY: the call is valid, and the copy is new.
         unsafe {
             let (_memory, copy) = Scratch::copy_of(stream, a)?;
-            step.run(stream, &Trtri { a: copy, ..call })?;
+            function.run(stream, &Trtri { a: copy, ..call })?;
             if n == 1 {
                 Ok(())
             } else {
@@ -150,7 +150,7 @@ unsafe fn with_wide_pivots(
 }
 
 fn lu<T: Scalar>(l: &mut Library<'_>) {
-    let factor = l.step::<Wide<Getrf<T>>, _, _>(
+    let factor = l.with_workspace::<Wide<Getrf<T>>, _, _>(
         "Xgetrf",
         T::TYPE,
         Width::Wide,
@@ -191,14 +191,14 @@ fn lu<T: Scalar>(l: &mut Library<'_>) {
     l.add_with(
         factor,
         |_| true,
-        |step, stream, &call: &Getrf<T>| unsafe {
+        |function, stream, &call: &Getrf<T>| unsafe {
             with_wide_pivots(stream, call.pivots, &|wide| {
-                keeping_nan(stream, call.a, &|| step.run(stream, &Wide(call, wide)))
+                keeping_nan(stream, call.a, &|| function.run(stream, &Wide(call, wide)))
             })
         },
     );
 
-    let solve = bare!(l, Wide, "Xgetrs", |Wide(Getrs::<T> { op, a, b, .. }, pivots), s| {
+    let solve = no_workspace!(l, Wide, "Xgetrs", |Wide(Getrs::<T> { op, a, b, .. }, pivots), s| {
         (
             s.params(),
             op,
@@ -217,14 +217,16 @@ fn lu<T: Scalar>(l: &mut Library<'_>) {
     l.add_with(
         solve,
         |_| true,
-        |step, stream, &call: &Getrs<T>| {
+        |function, stream, &call: &Getrs<T>| {
             let (_memory, wide) = Scratch::matrices::<i64>(stream, call.pivots.shape)?;
             // SAFETY: the call is valid, and the wide pivots are new.
             unsafe {
                 stream.zero(wide.origin, wide.len() * size_of::<i64>())?;
                 copy_leading_bytes(stream, call.pivots, wide)?;
             }
-            by_columns(call.b, MOST_SIDES, |b| step.run(stream, &Wide(Getrs { b, ..call }, wide)))
+            by_columns(call.b, MOST_SIDES, |b| {
+                function.run(stream, &Wide(Getrs { b, ..call }, wide))
+            })
         },
     );
 }
@@ -262,12 +264,12 @@ fn indefinite<T: Scalar>(l: &mut Library<'_>) {
     macro_rules! symmetric {
         ($Factor:ident, $Solve:ident) => {
             l.add_on_triangle(
-                narrow! { l, "!sytrf", |$Factor::<T> { uplo, a, pivots, info }, s|
+                legacy_api! { l, "!sytrf", |$Factor::<T> { uplo, a, pivots, info }, s|
                     (uplo, a.rows(), a, a.ld(), pivots) (info) query (a.rows(), a, a.ld())
                 },
                 |call| (call.uplo, &mut call.a),
             );
-            let solve = wide! { l, "Xsytrs", |Wide($Solve::<T> { uplo, a, b, .. }, pivots), s|
+            let solve = api64! { l, "Xsytrs", |Wide($Solve::<T> { uplo, a, b, .. }, pivots), s|
                 (uplo, a.rows(), b.cols(), ty::<T>(), a, a.ld(), pivots, ty::<T>(), b, b.ld())
                  (s.no_info())
             };
@@ -275,10 +277,10 @@ fn indefinite<T: Scalar>(l: &mut Library<'_>) {
                 solve,
                 |_| true,
                 // SAFETY: the call is valid.
-                |step, stream, &call: &$Solve<T>| unsafe {
+                |function, stream, &call: &$Solve<T>| unsafe {
                     with_uploaded_pivots(stream, call.pivots, &|wide| {
                         by_columns(call.b, MOST_INDEFINITE_SIDES, |b| {
-                            step.run(stream, &Wide($Solve { b, ..call }, wide))
+                            function.run(stream, &Wide($Solve { b, ..call }, wide))
                         })
                     })
                 },
@@ -290,18 +292,18 @@ fn indefinite<T: Scalar>(l: &mut Library<'_>) {
         symmetric!(Hetrf, Hetrs);
         return;
     }
-    let factor = wide! { l, "Xhetrf", |Wide(Hetrf::<T> { uplo, a, info, .. }, pivots), s|
+    let factor = api64! { l, "Xhetrf", |Wide(Hetrf::<T> { uplo, a, info, .. }, pivots), s|
         (s.params(), uplo, a.rows(), ty::<T>(), a, a.ld(), pivots, ty::<T>()) (info)
     };
     // SAFETY: the call is valid.
-    l.add_with(factor, super::has_kernels::<T>, |step, stream, &call: &Hetrf<T>| unsafe {
+    l.add_with(factor, super::has_kernels::<T>, |function, stream, &call: &Hetrf<T>| unsafe {
         on_triangle(stream, call.uplo, call.a, &mut |a| {
             with_wide_pivots(stream, call.pivots, &|wide| {
-                step.run(stream, &Wide(Hetrf { a, ..call }, wide))
+                function.run(stream, &Wide(Hetrf { a, ..call }, wide))
             })
         })
     });
-    let solve = wide! { l, "Xhetrs", |Wide(Hetrs::<T> { uplo, a, b, .. }, pivots), s|
+    let solve = api64! { l, "Xhetrs", |Wide(Hetrs::<T> { uplo, a, b, .. }, pivots), s|
         (s.params(), uplo, a.rows(), b.cols(), ty::<T>(), a, a.ld(), pivots, ty::<T>(), b,
          b.ld()) (s.no_info())
     };
@@ -309,10 +311,10 @@ fn indefinite<T: Scalar>(l: &mut Library<'_>) {
     l.add_with(
         solve,
         |_| true,
-        |step, stream, &call: &Hetrs<T>| unsafe {
+        |function, stream, &call: &Hetrs<T>| unsafe {
             with_uploaded_pivots(stream, call.pivots, &|wide| {
                 by_columns(call.b, MOST_INDEFINITE_SIDES, |b| {
-                    step.run(stream, &Wide(Hetrs { b, ..call }, wide))
+                    function.run(stream, &Wide(Hetrs { b, ..call }, wide))
                 })
             })
         },
@@ -322,8 +324,8 @@ fn indefinite<T: Scalar>(l: &mut Library<'_>) {
 /// `geqrf` wants 1024 elements of workspace for each column, so a very wide matrix is factored as
 /// its leading square, whose reflectors are then applied to the rest.
 fn qr_by_leading_square<T: Scalar>(
-    factor: &Step<Geqrf<T>>,
-    apply: Option<&Step<Unmqr<T>>>,
+    factor: &SolverFn<Geqrf<T>>,
+    apply: Option<&SolverFn<Unmqr<T>>>,
     stream: &Stream,
     call: &Geqrf<T>,
 ) -> Result<()> {
@@ -340,59 +342,59 @@ fn qr_by_leading_square<T: Scalar>(
 }
 
 fn reflectors<T: Scalar>(l: &mut Library<'_>) {
-    let factor = wide! { l, "Xgeqrf", |Geqrf::<T> { a, tau }, s|
+    let factor = api64! { l, "Xgeqrf", |Geqrf::<T> { a, tau }, s|
         (s.params(), a.rows(), a.cols(), ty::<T>(), a, a.ld(), ty::<T>(), tau, ty::<T>())
          (s.no_info())
     };
-    l.add(narrow! { l, "!{or|un}gqr", |
+    l.add(legacy_api! { l, "!{or|un}gqr", |
         Ungqr::<T> { a, tau }, s| (a.rows(), a.cols(), tau.rows(), a, a.ld(), tau) (s.no_info())
     });
-    let apply = narrow! { l, "!{or|un}mqr", |
+    let apply = legacy_api! { l, "!{or|un}mqr", |
         Unmqr::<T> { side, op, a, tau, c }, s| (side, op, c.rows(), c.cols(), tau.rows(), a, a.ld(),
          tau, c, c.ld()) (s.no_info())
     };
-    l.add(apply.as_ref().map(Step::copy));
+    l.add(apply.as_ref().map(SolverFn::copy));
     l.add_with(
         factor,
         |_| true,
         move |factor, stream, call| qr_by_leading_square(factor, apply.as_ref(), stream, call),
     );
-    let reduce = narrow! { l, "!{sy|he}trd", |
+    let reduce = legacy_api! { l, "!{sy|he}trd", |
         Hetrd::<T> { uplo, a, d, e, tau }, s| (uplo, a.rows(), a, a.ld(), d, e, tau)
          (s.no_info())
     };
     let usable = |stream: &Stream| can_balance::<T>(stream);
     // SAFETY: the call is valid.
-    l.add_with(reduce, usable, |step, stream, &call: &Hetrd<T>| unsafe {
+    l.add_with(reduce, usable, |function, stream, &call: &Hetrd<T>| unsafe {
         on_triangle(stream, call.uplo, call.a, &mut |a| {
             let call = Hetrd { a, ..call };
             without_overflow(stream, &call, &|| {
                 flush_negligible(stream, call.uplo, a)?;
-                step.run(stream, &call)
+                function.run(stream, &call)
             })
         })
     });
-    l.add(narrow! { l, "!{or|un}gtr", |
+    l.add(legacy_api! { l, "!{or|un}gtr", |
         Ungtr::<T> { uplo, a, tau }, s| (uplo, a.rows(), a, a.ld(), tau) (s.no_info())
     });
     // Unlike `unmqr`, this one does not take its reflectors as constant.
-    let apply = narrow! { l, "!{or|un}mtr", |
+    let apply = legacy_api! { l, "!{or|un}mtr", |
         Unmtr::<T> { side, uplo, op, a, tau, c }, s| (side, uplo, op, c.rows(), c.cols(), a, a.ld(),
          tau, c, c.ld()) (s.no_info())
     };
     l.add_with(
         apply,
         |_| true,
-        |step, stream, call: &Unmtr<T>| {
+        |function, stream, call: &Unmtr<T>| {
             // SAFETY: the call is valid.
             let (_memory, a) = unsafe { Scratch::copy_of(stream, call.a)? };
-            step.run(stream, &Unmtr { a, ..*call })
+            function.run(stream, &Unmtr { a, ..*call })
         },
     );
-    l.add(narrow! { l, "!gebrd", |Gebrd::<T> { a, d, e, tau_q, tau_p }, s|
+    l.add(legacy_api! { l, "!gebrd", |Gebrd::<T> { a, d, e, tau_q, tau_p }, s|
         (a.rows(), a.cols(), a, a.ld(), d, e, tau_q, tau_p) (s.no_info()) query (a.rows(), a.cols())
     });
-    l.add(narrow! { l, "!{or|un}gbr", |
+    l.add(legacy_api! { l, "!{or|un}gbr", |
         Ungbr::<T> { side, depth, a, tau }, s| (side, a.rows(), a.cols(), depth, a, a.ld(), tau)
          (s.no_info())
     });

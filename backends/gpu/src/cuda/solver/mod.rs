@@ -7,7 +7,8 @@ mod spectra;
 
 use super::blas::{BLAS, version};
 use crate::Stream;
-use crate::blas::{WithHandle, describe};
+use crate::blas::binder::describe;
+use crate::blas::convention::WithHandle;
 use crate::status::{Codes, Status};
 use crate::vendor::{Handle, Solver};
 use mathmux_api::{Accelerator, Call, ElementType, Erased, Key, Operand, Result, Route, Scalar};
@@ -125,12 +126,12 @@ struct Function {
 }
 
 /// A [`Function`] for valid operands of the kind `C`.
-struct Step<C>(Function, PhantomData<fn(&C)>);
+struct SolverFn<C>(Function, PhantomData<fn(&C)>);
 
-impl<C> Step<C> {
-    /// Another step by the same function.
+impl<C> SolverFn<C> {
+    /// The same function, for a second entry.
     fn copy(&self) -> Self {
-        Step(self.0, PhantomData)
+        SolverFn(self.0, PhantomData)
     }
 
     #[inline(always)]
@@ -151,7 +152,7 @@ struct Library<'a> {
 impl Library<'_> {
     /// The function `name`, whose workspace `name_bufferSize` gives in `unit` bytes.
     #[inline(always)]
-    fn step<C, Q: Arguments<WithHandle>, A: Arguments<WithHandle>>(
+    fn with_workspace<C, Q: Arguments<WithHandle>, A: Arguments<WithHandle>>(
         &self,
         name: &str,
         ty: ElementType,
@@ -159,22 +160,22 @@ impl Library<'_> {
         unit: usize,
         query: impl Fn(&C, &Space) -> Q + Copy,
         arguments: impl Fn(&C, &Space) -> A + Copy,
-    ) -> Option<Step<C>> {
+    ) -> Option<SolverFn<C>> {
         let function =
             self.find(name, ty, width, unit, Some(Caller::of(query)), Caller::of(arguments))?;
-        Some(Step(function, PhantomData))
+        Some(SolverFn(function, PhantomData))
     }
 
     /// A function that takes no workspace.
     #[inline(always)]
-    fn bare<C, A: Arguments<WithHandle>>(
+    fn without_workspace<C, A: Arguments<WithHandle>>(
         &self,
         name: &str,
         ty: ElementType,
         width: Width,
         arguments: impl Fn(&C, &Space) -> A + Copy,
-    ) -> Option<Step<C>> {
-        Some(Step(self.find(name, ty, width, 0, None, Caller::of(arguments))?, PhantomData))
+    ) -> Option<SolverFn<C>> {
+        Some(SolverFn(self.find(name, ty, width, 0, None, Caller::of(arguments))?, PhantomData))
     }
 
     #[inline(never)]
@@ -204,8 +205,8 @@ impl Library<'_> {
 
     /// Serves a call by one function.
     #[inline(always)]
-    fn add<C: Call>(&mut self, step: Option<Step<C>>) {
-        if let Some(Step(function, _)) = step {
+    fn add<C: Call>(&mut self, function: Option<SolverFn<C>>) {
+        if let Some(SolverFn(function, _)) = function {
             self.serve(C::KEY, function);
         }
     }
@@ -223,13 +224,13 @@ impl Library<'_> {
     #[inline(always)]
     fn add_with<C: Call, S: 'static>(
         &mut self,
-        step: Option<Step<S>>,
+        function: Option<SolverFn<S>>,
         usable: fn(&Stream) -> bool,
-        routine: impl Fn(&Step<S>, &Stream, &C) -> Result<()> + Send + Sync + 'static,
+        routine: impl Fn(&SolverFn<S>, &Stream, &C) -> Result<()> + Send + Sync + 'static,
     ) {
-        let Some(step) = step else { return };
-        let Function { routine: (address, _), width, .. } = step.0;
-        self.table.add(Route::Vendor, move |stream, call| routine(&step, stream, call));
+        let Some(function) = function else { return };
+        let Function { routine: (address, _), width, .. } = function.0;
+        self.table.add(Route::Vendor, move |stream, call| routine(&function, stream, call));
         let entry = describe(self.table, C::KEY, usable, address, width);
         limits::restrict(entry, C::KEY.routine, self.is_of_cuda_12);
     }
@@ -237,16 +238,16 @@ impl Library<'_> {
     /// Serves a call by a function that may use the triangle that is not named as its workspace.
     fn add_on_triangle<T: Scalar, C: Call>(
         &mut self,
-        step: Option<Step<C>>,
+        function: Option<SolverFn<C>>,
         matrix: fn(&mut C) -> (Uplo, &mut Operand<T>),
     ) {
-        self.add_with(step, has_kernels::<T>, move |step, stream, &(mut call): &C| {
+        self.add_with(function, has_kernels::<T>, move |function, stream, &(mut call): &C| {
             let (uplo, &mut a) = matrix(&mut call);
             // SAFETY: the call is valid.
             unsafe {
                 on_triangle(stream, uplo, a, &mut |copy| {
                     *matrix(&mut call).1 = copy;
-                    step.run(stream, &call)
+                    function.run(stream, &call)
                 })
             }
         });
@@ -326,12 +327,12 @@ impl Function {
     }
 }
 
-/// A [`Step`] of the 64-bit interface. A line gives the name, the operands, the arguments before
+/// A [`SolverFn`] of the 64-bit interface. A line gives the name, the operands, the arguments before
 /// the workspace, and those after it. `$s` is the [`Space`].
-macro_rules! wide {
+macro_rules! api64 {
     ($library:expr, $name:literal, |$operands:pat_param, $s:ident| ($($shared:expr),*) ($($info:expr),*) $(+ $last:expr)?) => {{
         #[allow(unused_variables)]
-        let step = $library.step(
+        let function = $library.with_workspace(
             $name,
             T::TYPE,
             mathmux_loader::Width::Wide,
@@ -339,18 +340,18 @@ macro_rules! wide {
             |&$operands, $s| ($($shared,)* Plain($s.answers.0), Plain($s.answers.1), $($last,)?),
             |&$operands, $s| ($($shared,)* Plain($s.device.0), Plain($s.device.1), Plain($s.host.0), Plain($s.host.1), $($info,)* $($last,)?),
         );
-        step
+        function
     }};
 }
 
-/// As [`wide`], for the older interface of the type `T`. Its query may have arguments of its own.
-macro_rules! narrow {
+/// As [`api64`], for the older interface of the type `T`. Its query may have arguments of its own.
+macro_rules! legacy_api {
     ($library:expr, $name:literal, |$operands:pat_param, $s:ident| $shared:tt $info:tt) => {
-        narrow!($library, $name, |$operands, $s| $shared $info query $shared)
+        legacy_api!($library, $name, |$operands, $s| $shared $info query $shared)
     };
     ($library:expr, $name:literal, |$operands:pat_param, $s:ident| ($($shared:expr),*) ($info:expr) query ($($query:expr),*)) => {{
         #[allow(unused_variables)]
-        let step = $library.step(
+        let function = $library.with_workspace(
             $name,
             T::TYPE,
             mathmux_loader::Width::Narrow,
@@ -358,18 +359,23 @@ macro_rules! narrow {
             |&$operands, $s| ($($query,)* Plain($s.answers.2)),
             |&$operands, $s| ($($shared,)* Plain($s.device.0.cast::<T>()), $s.device.1, $info),
         );
-        step
+        function
     }};
 }
 
-/// A [`Step`] that takes no workspace.
-macro_rules! bare {
+/// A [`SolverFn`] that takes no workspace.
+macro_rules! no_workspace {
     ($library:expr, $Width:ident, $name:expr, |$operands:pat_param, $s:ident| $arguments:expr) => {
-        $library.bare($name, T::TYPE, mathmux_loader::Width::$Width, |&$operands, $s| $arguments)
+        $library.without_workspace(
+            $name,
+            T::TYPE,
+            mathmux_loader::Width::$Width,
+            |&$operands, $s| $arguments,
+        )
     };
 }
 
-use {bare, narrow, wide};
+use {api64, legacy_api, no_workspace};
 
 fn bind(table: &mut Table<Stream>, symbols: &dyn Symbols) -> Result<(), String> {
     let is_of_cuda_12 = (SOLVER.version)(symbols).is_some_and(|version| version.starts_with("11."));

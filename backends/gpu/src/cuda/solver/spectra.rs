@@ -1,6 +1,6 @@
 //! cuSOLVER's eigenvalues and singular values.
 
-use super::{Library, Step, has_kernels, ty, wide};
+use super::{Library, SolverFn, api64, has_kernels, ty};
 use crate::Stream;
 use mathmux_api::calls::{Dgmm, Geev, Gemm, Gesvd, Heevd, Heevdx, Nrm2};
 use mathmux_api::factors::Vectors;
@@ -37,36 +37,36 @@ fn letter(vectors: Vectors) -> Plain<u8> {
 struct Reporting<C, V>(C, *mut V);
 
 pub(super) fn bind<T: Scalar>(l: &mut Library<'_>) {
-    let all = wide! { l, "Xsyevd", |Heevd::<T> { uplo, vectors, a, w, info }, s|
+    let all = api64! { l, "Xsyevd", |Heevd::<T> { uplo, vectors, a, w, info }, s|
         (s.params(), job(vectors), uplo, a.rows(), ty::<T>(), a, a.ld(), ty::<T::Real>(), w,
          ty::<T>()) (info)
     };
     l.add_with(
         all,
         |_| true,
-        |step, stream, call: &Heevd<T>| {
+        |function, stream, call: &Heevd<T>| {
             // SAFETY: a valid call's matrix is writable device memory.
             unsafe { flush_negligible(stream, call.uplo, call.a)? };
-            step.run(stream, call)
+            function.run(stream, call)
         },
     );
 
-    let batch = wide! { l, "XsyevBatched", |Batched(Heevd::<T> { uplo, vectors, a, w, info }), s|
+    let batch = api64! { l, "XsyevBatched", |Batched(Heevd::<T> { uplo, vectors, a, w, info }), s|
         (s.params(), job(vectors), uplo, a.rows(), ty::<T>(), a, a.ld(), ty::<T::Real>(), w,
          ty::<T>()) (info) + a.count()
     };
-    l.add_with(batch, has_kernels::<T>, |step, stream, calls: &Batched<Heevd<T>>| {
+    l.add_with(batch, has_kernels::<T>, |function, stream, calls: &Batched<Heevd<T>>| {
         // SAFETY: a valid call's matrices are writable device memory.
         unsafe { flush_negligible(stream, calls.0.uplo, calls.0.a)? };
         // Its workspace grows with the count, and its indices have 32 bits.
         let most = ((1 << 26) / calls.0.a.rows().pow(2)).clamp(1, 1 << 14);
-        calls.chunks(most).try_for_each(|chunk| step.run(stream, &chunk))?;
+        calls.chunks(most).try_for_each(|chunk| function.run(stream, &chunk))?;
         // It can leave values out of order.
         // SAFETY: the call is valid.
         unsafe { survey::sort_pairs(stream, &calls.0) }
     });
 
-    let some = wide! { l, "Xsyevdx", |Reporting(Heevdx::<T> { uplo, first, a, w, z, info }, found), s|
+    let some = api64! { l, "Xsyevdx", |Reporting(Heevdx::<T> { uplo, first, a, w, z, info }, found), s|
         (s.params(), job(true), Plain(RANGE_OF_INDICES), uplo, a.rows(), ty::<T>(), a, a.ld(),
          Value(0.0_f64), Value(0.0_f64), first + 1, first + z.cols(), Plain::<*mut i64>(found),
          ty::<T::Real>(), w, ty::<T>()) (info)
@@ -74,29 +74,29 @@ pub(super) fn bind<T: Scalar>(l: &mut Library<'_>) {
     l.add_with(
         some,
         |_| true,
-        |step, stream, &call: &Heevdx<T>| {
+        |function, stream, &call: &Heevdx<T>| {
             // SAFETY: a valid call's matrix is writable device memory.
             unsafe { flush_negligible(stream, call.uplo, call.a)? };
             let mut found = 0;
-            step.run(stream, &Reporting(call, &raw mut found)).and(stream.sync())?;
+            function.run(stream, &Reporting(call, &raw mut found)).and(stream.sync())?;
             // SAFETY: the call is valid, and `a` has more columns than `z`.
             unsafe { copy_matrix(stream, call.a.block(0, 0, call.z.rows(), call.z.cols()), call.z) }
         },
     );
 
-    l.add(wide! { l, "Xgeev", |Geev::<T> { vectors, a, w, v, info }, s|
+    l.add(api64! { l, "Xgeev", |Geev::<T> { vectors, a, w, v, info }, s|
         (s.params(), job(false), job(vectors), a.rows(), ty::<T>(), a, a.ld(), ty::<T>(), w,
          ty::<T>(), Plain(std::ptr::null_mut::<c_void>()), 1_usize, ty::<T>(), v, v.ld(), ty::<T>())
          (info)
     });
 
-    let by_qr = wide! { l, "Xgesvd", |Gesvd::<T> { vectors, a, s: values, u, vh, info }, s|
+    let by_qr = api64! { l, "Xgesvd", |Gesvd::<T> { vectors, a, s: values, u, vh, info }, s|
         (s.params(), letter(vectors), letter(vectors), a.rows(), a.cols(), ty::<T>(), a, a.ld(),
          ty::<T::Real>(), values, ty::<T>(), u, u.ld().max(a.rows()), ty::<T>(), vh,
          vh.ld().max(a.cols()), ty::<T>()) (info)
     };
     // Here `vh` gets V itself.
-    let polar = wide! { l, "Xgesvdp", |Reporting(Gesvd::<T> { vectors, a, s: values, u, vh, info }, error), s|
+    let polar = api64! { l, "Xgesvdp", |Reporting(Gesvd::<T> { vectors, a, s: values, u, vh, info }, error), s|
         (s.params(), job(vectors != Vectors::None), Plain(c_int::from(vectors != Vectors::Full)),
          a.rows(), a.cols(), ty::<T>(), a, a.ld(), ty::<T::Real>(), values, ty::<T>(), u, u.ld(),
          ty::<T>(), vh, vh.ld(), ty::<T>()) (info, Plain::<*mut f64>(error))
@@ -129,7 +129,7 @@ pub(super) fn bind<T: Scalar>(l: &mut Library<'_>) {
 /// # Safety
 /// The call is valid.
 unsafe fn by_polar<T: Scalar>(
-    polar: &Step<Reporting<Gesvd<T>, f64>>,
+    polar: &SolverFn<Reporting<Gesvd<T>, f64>>,
     stream: &Stream,
     call: &Gesvd<T>,
 ) -> Result<bool> {

@@ -3,7 +3,7 @@
 //! In these routines cuBLAS adds all `k` terms to one accumulator, which loses half of a sum of 10⁸
 //! squares. Bind them before the plain lines, which then stay unused for these types.
 
-use crate::blas::Functions;
+use super::binder::Functions;
 use mathmux_api::calls::{Gemm, Her2k, Herk, Syr2k, Syrk};
 use mathmux_api::{Batched, Op, Operand, Result, Scalar, c32, for_types};
 use mathmux_loader::{Stride, Value};

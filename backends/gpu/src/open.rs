@@ -1,0 +1,58 @@
+//! Listing a vendor's devices, and opening one as a backend.
+
+use crate::discover::Discovery;
+use crate::{Stream, Vendor, generators};
+use mathmux_api::device::{Device, Rejection};
+use mathmux_api::{Backend, Table};
+use std::sync::{Arc, LazyLock};
+
+/// The kernels that outrun the vendors' routines.
+static SHORTCUTS: LazyLock<Table<Stream>> = LazyLock::new(|| {
+    let mut table = Table::default();
+    mathmux_kernels::small::register(&mut table);
+    table
+});
+
+/// The vendor's usable devices. No context is made, so this takes no device memory.
+pub fn describe(vendor: &'static Vendor, rejected: &mut Vec<Rejection>) -> Vec<Device> {
+    let mut discovery = Discovery::new(vendor, rejected);
+    let gpus = (0..discovery.count()).filter_map(|index| discovery.gpu(index));
+    gpus.map(|gpu| gpu.device.clone()).collect()
+}
+
+/// A new stream on the device with this index, or else on the first usable one. With `tf32`, its
+/// `f32` products may use that format.
+pub fn open(
+    vendor: &'static Vendor,
+    index: Option<usize>,
+    tf32: bool,
+    rejected: &mut Vec<Rejection>,
+) -> Option<Backend> {
+    let mut discovery = Discovery::new(vendor, rejected);
+    let indices = match index {
+        Some(index) => index..=index,
+        None => 0..=discovery.count().checked_sub(1)?,
+    };
+    for index in indices {
+        let Some(gpu) = discovery.gpu(index) else { continue };
+        match Stream::new(gpu, tf32).map(Arc::new) {
+            Ok(stream) => {
+                return Some(Backend {
+                    device: gpu.device.clone(),
+                    providers: vec![gpu.table.provider(stream.clone())],
+                    shortcuts: Some(SHORTCUTS.provider(stream.clone())),
+                    threads: Vec::new(),
+                    generators: gpu.generators.map(|api| {
+                        Arc::new(generators::Library { api, stream: stream.clone() }) as _
+                    }),
+                    accelerator: Some(stream),
+                });
+            }
+            Err(error) => {
+                let reason = format!("device {index} does not start: {error}");
+                discovery.reject(None, reason, "check that it is free and has memory left");
+            }
+        }
+    }
+    None
+}
