@@ -100,6 +100,8 @@ fn stepped<S, T, const N: usize>(
 
 /// Enough separate sums to fill the vector units.
 const LANES: usize = 128;
+/// Summing block by block keeps rounding small.
+const BLOCK: usize = 32 * LANES;
 
 /// Adds the upper half to the lower, until one is left.
 #[inline(never)]
@@ -115,14 +117,12 @@ fn total_of<S: Scalar>(lanes: &mut [S; LANES]) -> S {
 
 /// The sum of `term` over a range, with a separate sum of type `S` in each lane.
 #[inline(always)]
-fn in_lanes<S: Scalar>(
-    Range { start: first, end }: Range<usize>,
-    term: impl Fn(usize) -> S,
-) -> c64 {
+fn in_lanes<S: Scalar>(range: Range<usize>, term: impl Fn(usize) -> S) -> c64 {
+    let end = range.end;
     // The loops over lanes have lengths that the compiler does not know. It vectorizes those
     // reliably, where it would unroll a fixed one and leave it scalar.
     let mut lanes = [S::zero(); LANES];
-    for start in (first..end).step_by(LANES) {
+    for start in range.step_by(LANES) {
         for (lane, partial) in lanes[..LANES.min(end - start)].iter_mut().enumerate() {
             *partial += term(start + lane);
         }
@@ -133,8 +133,8 @@ fn in_lanes<S: Scalar>(
 /// The sum of `term` over `len` corresponding elements of vectors, in an order fixed by `len`
 /// and the steps.
 ///
-/// It is carried in double precision. Only the lanes of a short, contiguous sum are not, and they
-/// take 32 terms each.
+/// It is carried in double precision, however long it is. Up to 32 terms are first added in
+/// their own precision, and in a long sum four.
 ///
 /// # Safety
 /// The elements are readable.
@@ -145,10 +145,7 @@ pub(crate) unsafe fn sum<T: Copy + Default, S: Scalar, const N: usize>(
     len: usize,
     term: impl Fn([T; N]) -> S,
 ) -> S {
-    /// Summing block by block keeps rounding small.
-    const BLOCK: usize = 32 * LANES;
-    /// Longer vectors have left the first-level cache, so widening their terms costs little.
-    const SHORT: usize = 1 << 14;
+    const SHORT: usize = 4 * BLOCK;
     let at = |i: usize, steps: [isize; N]| {
         let mut values = [T::default(); N];
         for (v, value) in values.iter_mut().enumerate() {
@@ -157,12 +154,15 @@ pub(crate) unsafe fn sum<T: Copy + Default, S: Scalar, const N: usize>(
         }
         term(values)
     };
+    if len < LANES / 4 {
+        return (0..len).fold(S::zero(), |sum, i| sum + at(i, steps));
+    }
     let mut total = c64::ZERO;
     for first in (0..len).step_by(BLOCK) {
         let block = first..len.min(first + BLOCK);
-        total += if steps != [1; N] || block.len() < LANES / 4 {
+        total += if steps != [1; N] {
             block.fold(c64::ZERO, |sum, i| sum + resized::<S, c64>(at(i, steps)))
-        } else if const { !is_single::<S>() } || len <= SHORT {
+        } else if const { !is_single::<S>() } || len <= SHORT || block.len() < BLOCK {
             in_lanes::<S>(
                 block,
                 #[inline(always)]
@@ -170,19 +170,27 @@ pub(crate) unsafe fn sum<T: Copy + Default, S: Scalar, const N: usize>(
             )
         } else if const { S::TYPE.is_complex() } {
             in_lanes::<c64>(
-                block,
+                first..first + BLOCK / 4,
                 #[inline(always)]
-                |i| resized(at(i, [1; N])),
+                |i| resized(four(&at, i)),
             )
         } else {
             in_lanes::<f64>(
-                block,
+                first..first + BLOCK / 4,
                 #[inline(always)]
-                |i| resized(at(i, [1; N])),
+                |i| resized(four(&at, i)),
             )
         };
     }
     resized(total)
+}
+
+/// The pairwise sum of one term from each quarter of a contiguous block. Widening only that is
+/// nearly free.
+#[inline(always)]
+fn four<S: Scalar, const N: usize>(at: &impl Fn(usize, [isize; N]) -> S, i: usize) -> S {
+    (at(i, [1; N]) + at(i + BLOCK / 4, [1; N]))
+        + (at(i + BLOCK / 2, [1; N]) + at(i + 3 * BLOCK / 4, [1; N]))
 }
 
 /// Whether `T` is `f32` or `c32`.

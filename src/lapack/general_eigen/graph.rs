@@ -106,18 +106,21 @@ impl Graph {
 
     /// Exponents that give each row about the norm of its column.
     pub fn balancing_exponents(&self) -> Vec<i64> {
-        let mut exponents = vec![0.0; self.order];
-        // Sweeps pass an imbalance on by one edge at a time, and stall on a chain or a cycle.
-        if self.columns.elements.len() <= self.order * self.order * 3 / 4 {
-            let fitted = self.fitted_exponents();
-            /// About one per cent of the norm.
-            const GAIN: f64 = 1.0 / 64.0;
-            if self.log_norm(&fitted) < self.log_norm(&exponents) - GAIN {
-                exponents = fitted.into_iter().map(f64::round).collect();
-            }
-        }
+        /// About one per cent of the norm.
+        const GAIN: f64 = 1.0 / 64.0;
         /// Far more than a matrix needs, unless each sweep gains next to nothing.
         const MOST_SWEEPS: usize = 1000;
+        let mut exponents = vec![0.0; self.order];
+        let is_dense = self.columns.elements.len() > self.order * self.order * 3 / 4;
+        if is_dense && !self.sweep(&mut exponents.clone()) {
+            return vec![0; self.order];
+        }
+        // Sweeps pass an imbalance on by one edge at a time, and stall on a chain or a cycle. The
+        // fit gives them a start that does not depend on the given units.
+        let fitted = self.fitted_exponents();
+        if self.log_norm(&fitted) < self.log_norm(&exponents) - GAIN {
+            exponents = fitted.into_iter().map(f64::round).collect();
+        }
         for _ in 0..MOST_SWEEPS {
             if !self.sweep(&mut exponents) {
                 break;

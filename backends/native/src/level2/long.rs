@@ -42,29 +42,32 @@ impl Strip {
         inside(rows.start)..inside(rows.end)
     }
 
-    /// Adds `factor` times these stored rows of column `j`, as far as they lie in the strip.
+    /// Adds these rows of the `N` columns from `j` on, each times its element of `x`, as far as the
+    /// rows lie in the strip.
     ///
     /// # Safety
-    /// `a` is readable.
+    /// Both are readable, and each of the columns stores those rows.
     #[inline(always)]
-    unsafe fn add<T: Scalar>(&mut self, factor: T, a: Columns<T>, rows: Range<usize>, j: usize) {
-        let (rows, factor, parts) = (self.clip(rows), resized::<T, c64>(factor), T::TYPE.parts());
+    unsafe fn add<T: Scalar, const N: usize>(
+        &mut self,
+        (a, x): (Columns<T>, Operand<T>),
+        rows: Range<usize>,
+        j: usize,
+    ) {
+        let (rows, parts) = (self.clip(rows), T::TYPE.parts());
         let sums = &mut self.sums[parts * (rows.start - self.rows.start)..][..parts * rows.len()];
-        let column = a.part(rows, j);
-        let mut add_all = |step: isize| {
-            for (i, sum) in sums.chunks_exact_mut(parts).enumerate() {
-                // SAFETY: there is a sum for each element of `column`, which is stored.
-                let term: c64 = resized(unsafe { *column.ptr().offset(i as isize * step) });
-                if T::TYPE.is_complex() {
-                    sum[0] += (factor * term).re;
-                    sum[1] += (factor * term).im;
-                } else {
-                    sum[0] += factor.re * term.re;
-                }
+        let terms: [(c64, *mut T); N] = std::array::from_fn(|k| {
+            // SAFETY: `x` has an element for each column.
+            (resized(unsafe { *x.at(j + k, 0) }), a.part(rows.clone(), j + k).ptr())
+        });
+        // SAFETY: there is a sum for each of the rows, which are stored. The contiguous case stands
+        // apart so that the compiler vectorizes it.
+        unsafe {
+            match a.part(rows, j).inc() {
+                1 => add_columns(sums, terms, 1),
+                step => add_columns(sums, terms, step),
             }
-        };
-        // The contiguous case stands apart so that the compiler vectorizes it.
-        if column.inc() == 1 { add_all(1) } else { add_all(column.inc()) }
+        }
     }
 
     /// `start + factor·` the sum of row `i`, rounded once.
@@ -77,6 +80,31 @@ impl Strip {
     }
 }
 
+/// Adds columns, each times its factor, to sums that are laid out as a [`Strip`]'s.
+///
+/// # Safety
+/// Each column has a readable element for each sum, `step` apart.
+#[inline(always)]
+unsafe fn add_columns<T: Scalar, const N: usize>(
+    sums: &mut [f64],
+    terms: [(c64, *mut T); N],
+    step: isize,
+) {
+    let parts = T::TYPE.parts();
+    for (i, sum) in sums.chunks_exact_mut(parts).enumerate() {
+        for &(factor, column) in &terms {
+            // SAFETY: this is the column's element for this sum.
+            let term: c64 = resized(unsafe { *column.offset(i as isize * step) });
+            if T::TYPE.is_complex() {
+                sum[0] += (factor * term).re;
+                sum[1] += (factor * term).im;
+            } else {
+                sum[0] += factor.re * term.re;
+            }
+        }
+    }
+}
+
 /// `y += alpha·a·x`
 #[inline(never)]
 pub(super) unsafe fn general<T: Scalar>(alpha: T, a: Columns<T>, x: Operand<T>, y: Operand<T>) {
@@ -84,8 +112,17 @@ pub(super) unsafe fn general<T: Scalar>(alpha: T, a: Columns<T>, x: Operand<T>, 
         let mut strip = Strip::new(first, y.rows());
         // SAFETY: the operands are valid, and only stored rows are read.
         unsafe {
-            vectorized!(for j in a.reaching(&strip.rows) {
-                strip.add(*x.at(j, 0), a, a.stored(j), j);
+            let Range { start: mut j, end } = a.reaching(&strip.rows);
+            vectorized!(while j < end {
+                // Four columns at once take a quarter of the trips to the sums.
+                let rows = strip.clip(a.stored(j));
+                if j + 4 <= end && rows == strip.clip(a.stored(j + 3)) {
+                    strip.add::<T, 4>((a, x), rows, j);
+                    j += 4;
+                } else {
+                    strip.add::<T, 1>((a, x), rows, j);
+                    j += 1;
+                }
             });
             strip.rows.clone().for_each(|i| *y.at(i, 0) = strip.added_to(*y.at(i, 0), alpha, i));
         }
@@ -101,7 +138,7 @@ pub(super) unsafe fn hermitian<T: Scalar>(alpha: T, a: Columns<T>, x: Operand<T>
         unsafe {
             vectorized!(for j in a.reaching(&strip.rows) {
                 let rows = strip.clip(a.off_diagonal(j));
-                strip.add(*x.at(j, 0), a, rows.clone(), j);
+                strip.add::<T, 1>((a, x), rows.clone(), j);
                 let column = a.part(rows.clone(), j).conjugate();
                 *y.at(j, 0) += alpha * inner_product(column, slice(x, rows));
             });
@@ -136,7 +173,7 @@ pub(super) unsafe fn triangular<T: Scalar>(
                 if inverts && strip.rows.contains(&j) {
                     *x.at(j, 0) = divide(strip.added_to(*x.at(j, 0), -T::one(), j), diagonal(j));
                 }
-                strip.add(*x.at(j, 0), a, a.off_diagonal(j), j);
+                strip.add::<T, 1>((a, x), a.off_diagonal(j), j);
             });
             if !inverts {
                 for i in strip.rows.clone() {

@@ -125,16 +125,30 @@ unsafe fn widened<T: Scalar, W: Scalar>(
     // A slab with no gaps is one run.
     let run = if from.is_dense() { from.len() } else { from.rows() };
     vectorized!(for (j, column) in room[..from.len()].chunks_exact_mut(run).enumerate() {
-        let mut widen_all = |step: isize| {
-            for (i, wide) in column.iter_mut().enumerate() {
-                // SAFETY: this is element `i` of run `j`, which lies within the slab.
-                let value = unsafe { *from.at(0, j).offset(i as isize * step) };
-                wide.write(resized(conjugate_if(from.conj, value)));
+        // SAFETY: run `j` lies within the slab. The contiguous case stands apart so that the
+        // compiler vectorizes it.
+        unsafe {
+            match from.inc() {
+                1 => widen(from.at(0, j), 1, from.conj, column),
+                step => widen(from.at(0, j), step, from.conj, column),
             }
-        };
-        // The contiguous case stands apart so that the compiler vectorizes it.
-        if from.inc() == 1 { widen_all(1) } else { widen_all(from.inc()) }
+        }
     });
     let copy = matrix_in(room, from.rows(), from.cols());
     if is_turned { copy.t() } else { copy }
+}
+
+/// # Safety
+/// From `first` on, there is a readable element for each of `to`, `step` apart.
+#[inline(always)]
+unsafe fn widen<T: Scalar, W: Scalar>(
+    first: *const T,
+    step: isize,
+    conj: bool,
+    to: &mut [MaybeUninit<W>],
+) {
+    for (i, wide) in to.iter_mut().enumerate() {
+        // SAFETY: `i` is an index of `to`.
+        wide.write(resized(conjugate_if(conj, unsafe { *first.offset(i as isize * step) })));
+    }
 }

@@ -231,8 +231,7 @@ where
         let ([wanted, _], _) = decompose::<T>(&q, &base)?;
         let (found, vectors) =
             decompose::<T>(&q, &base.map(|i, j, value| shifted(value, d[i] - d[j])))?;
-        // Either result may be off by the usual bound.
-        let bound = 2.0 * (16.0 + 2.0 * n as f64) * T::EPSILON * base.norm();
+        let bound = (16.0 + 2.0 * n as f64) * T::EPSILON * base.norm();
         found.iter().try_for_each(|found| same_values(found, &wanted, |_| bound))?;
         if name == "dense" {
             for (x, value) in vectors.values.chunks(n).zip(&found[1]) {

@@ -162,7 +162,7 @@ fn long_rows<T: Field>(t: &mut Trial<'_>) -> Outcome {
     let (q, one, zero) = (t.q, T::one(), T::zero());
     let samples = positive::<T>(t, 1009, 1).scaled(2_f64.powi(-13).into());
     let element =
-        |at: usize| if at % (N + 1) == 0 { ONE * 1.25 } else { samples.values[at % 1009] };
+        |at: usize| if at.is_multiple_of(N + 1) { ONE * 1.25 } else { samples.values[at % 1009] };
     let data: Vec<T> = (0..N * N).map(|at| T::narrow(element(at))).collect();
     let x: Vec<T> = positive::<T>(t, N, 1).values.into_iter().map(T::narrow).collect();
     // Checks that `a·x = y`, in some rows of each strip.
@@ -258,8 +258,9 @@ pub fn skinny_products<T: Field>(t: &mut Trial<'_>) -> Outcome {
 /// `geqrf`, `unmqr` and `gesvd` keep the columns' inner products, however long those are.
 pub fn long_columns<T: Field>(t: &mut Trial<'_>) -> Outcome {
     let (q, is_ours) = (t.q, has_kernel::<T>(t, Routine::Geqrf)?);
-    let m = if is_ours && t.effort == Effort::Full { 10_000_000 } else { 50_003 };
-    // Of a vendor, no more is asked than what any order of summation gives.
+    let long = if t.effort == Effort::Full { 10_000_000 } else { 200_003 };
+    // A vendor's sums are its own affair: it gets short columns, and the bound for any order.
+    let m = if is_ours { long } else { 503 };
     let tolerance = if is_ours { 8.0 } else { m as f64 } * T::EPSILON;
     for n in [2, 6] {
         t.context = format!("\n  in {m}×{n}");
