@@ -5,7 +5,7 @@
 use super::{check_finite, check_system};
 use crate::linalg::{self, Norm};
 use crate::rng::Philox4x32;
-use crate::{Diag, MatRef, Matrix, Queue, Real, Result, Scalar, Uplo, blas, copy};
+use crate::{Diag, MatRef, Matrix, Queue, Real, Result, Scalar, Uplo, VecMut, Vector, blas, copy};
 use mathmux_api::factors::{narrow, widen};
 use mathmux_api::{Part, ensure, error, memory};
 use rand_core::Rng;
@@ -46,10 +46,7 @@ pub fn gecon<'a, T: Scalar>(
         let mut on_device = None;
         let lu = placed(q, lu, &mut on_device)?;
         check_finite(q, "lu", Part::All, lu)?;
-        // The row exchanges change neither norm.
-        let factors =
-            [Triangle(Uplo::Lower, Diag::Unit, lu), Triangle(Uplo::Upper, Diag::NonUnit, lu)];
-        rcond_of_product(q, &factors, is_one_norm, a_norm.into())
+        Triangles::of_lu(lu).checked_rcond(q, is_one_norm, a_norm.into())
     })
 }
 
@@ -70,9 +67,8 @@ pub fn pocon<'a, T: Scalar>(
         let mut on_device = None;
         let factor = placed(q, factor, &mut on_device)?;
         check_finite(q, "factor", Part::Triangle(uplo), factor)?;
-        let stored = Triangle(uplo, Diag::NonUnit, factor);
-        let lower = if uplo == Uplo::Lower { stored } else { stored.adjoint() };
-        rcond_of_product(q, &[lower, lower.adjoint()], true, a_norm.into())
+        let lower = if uplo == Uplo::Lower { factor } else { factor.h() };
+        Triangles::of_cholesky(lower).checked_rcond(q, true, a_norm.into())
     })
 }
 
@@ -93,17 +89,12 @@ pub fn trcon<'a, T: Scalar>(
         check_system("a", &a.raw.operand, None)?;
         let mut triangle = linalg::triangle_of(q, Part::Triangle(uplo), a)?;
         if diag == Diag::Unit {
-            copy(q, &crate::Vector::full(q, a.rows(), T::one())?, triangle.diagonal_mut())?;
+            copy(q, &Vector::full(q, a.rows(), T::one())?, triangle.diagonal_mut())?;
         }
         // The norm itself might overflow.
         linalg::bring_into_range("a", &mut triangle)?;
         let a_norm = linalg::norm(q, norm, &triangle)?.into();
-        rcond_of_product(
-            q,
-            &[Triangle(uplo, Diag::NonUnit, (&triangle).into())],
-            is_one_norm,
-            a_norm,
-        )
+        Triangles::one(uplo, (&triangle).into()).checked_rcond(q, is_one_norm, a_norm)
     })
 }
 
@@ -137,40 +128,70 @@ impl<T: Scalar> Triangle<'_, T> {
     fn adjoint(self) -> Self {
         Triangle(self.0.opposite(), self.1, self.2.h())
     }
-
-    fn is_singular(self, q: &Queue) -> Result<bool> {
-        Ok(self.1 == Diag::NonUnit && linalg::diagonal_of(q, self.2)?.iter().any(T::is_zero))
-    }
-
-    fn solve(self, q: &Queue, x: &mut [T]) -> Result<()> {
-        blas::trsv(q, self.0, self.1, self.2, x)
-    }
 }
 
-/// The estimate for a product of triangular matrices that has this norm.
-fn rcond_of_product<T: Scalar>(
-    q: &Queue,
-    factors: &[Triangle<'_, T>],
-    is_one_norm: bool,
-    norm: f64,
-) -> Result<T::Real> {
-    ensure!(
-        norm.is_finite() && norm >= 0.0,
-        InvalidArgument,
-        "`a_norm` is {norm}, and must be finite and not negative"
-    );
-    let n = factors[0].2.rows();
-    for factor in factors {
-        if factor.is_singular(q)? {
-            return Ok(Real::nearest(0.0));
+/// A product of one or two triangular matrices, the last of which has all the zero pivots.
+#[derive(Clone, Copy)]
+pub(crate) struct Triangles<'a, T> {
+    left: Option<Triangle<'a, T>>,
+    right: Triangle<'a, T>,
+}
+
+impl<'a, T: Scalar> Triangles<'a, T> {
+    /// `L·U`. The row exchanges change no norm, and on a GPU they take half the time of a solve.
+    pub fn of_lu(lu: MatRef<'a, T>) -> Self {
+        Triangles {
+            left: Some(Triangle(Uplo::Lower, Diag::Unit, lu)),
+            ..Self::one(Uplo::Upper, lu)
         }
     }
-    // The ∞-norm is the 1-norm of the adjoint.
-    let rcond = estimate_rcond(n, norm, |adjoint, x| match adjoint == is_one_norm {
-        true => factors.iter().rev().try_for_each(|factor| factor.adjoint().solve(q, x)),
-        false => factors.iter().try_for_each(|factor| factor.solve(q, x)),
-    })?;
-    Ok(Real::nearest(rcond))
+
+    pub fn of_cholesky(lower: MatRef<'a, T>) -> Self {
+        let left = Triangle(Uplo::Lower, Diag::NonUnit, lower);
+        Triangles { left: Some(left), right: left.adjoint() }
+    }
+
+    pub fn one(uplo: Uplo, a: MatRef<'a, T>) -> Self {
+        Triangles { left: None, right: Triangle(uplo, Diag::NonUnit, a) }
+    }
+
+    /// The diagonal of the last factor.
+    pub fn pivots(&self, q: &Queue) -> Result<Vec<T>> {
+        linalg::diagonal_of(q, self.right.2)
+    }
+
+    /// Solves the system or its adjoint in place. No pivot is zero.
+    pub fn solve(&self, q: &Queue, adjoint: bool, x: &mut [T]) -> Result<()> {
+        let steps = match adjoint {
+            false => [self.left, Some(self.right)],
+            true => [Some(self.right), self.left].map(|factor| factor.map(Triangle::adjoint)),
+        };
+        let substitute = |mut x: VecMut<'_, T>| {
+            let mut steps = steps.into_iter().flatten();
+            steps.try_for_each(|Triangle(uplo, diag, a)| blas::trsv(q, uplo, diag, a, &mut x))
+        };
+        if !self.right.2.is_on_device() {
+            return substitute(x.into());
+        }
+        let mut on_device = Vector::from_view(q, &*x)?;
+        substitute((&mut on_device).into()).and_then(|()| copy(q, &on_device, x))
+    }
+
+    /// The estimate for a product that has this norm, and may be singular.
+    fn checked_rcond(&self, q: &Queue, is_one_norm: bool, norm: f64) -> Result<T::Real> {
+        ensure!(
+            norm.is_finite() && norm >= 0.0,
+            InvalidArgument,
+            "`a_norm` is {norm}, and must be finite and not negative"
+        );
+        let pivots = self.pivots(q)?;
+        if pivots.iter().any(T::is_zero) {
+            return Ok(Real::nearest(0.0));
+        }
+        // The ∞-norm is the 1-norm of the adjoint.
+        let solve = |adjoint, x: &mut [T]| self.solve(q, adjoint == is_one_norm, x);
+        estimate_rcond(pivots.len(), norm, solve).map(Real::nearest)
+    }
 }
 
 /// Estimates the reciprocal condition number, in the 1-norm, of a matrix of order `n` that has this

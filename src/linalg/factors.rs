@@ -2,10 +2,10 @@
 
 use super::determinant::Determinant;
 use super::householder::Householder;
-use super::{copy_of, copy_part, diagonal_of};
-use crate::blas::{self, Transform};
+use super::{copy_of, copy_part};
+use crate::lapack::condition::Triangles;
 use crate::lapack::{self, Pivots};
-use crate::{Diag, Element, MatMut, MatRef, Matrix, Queue, Result, Scalar, Side, Uplo, c64};
+use crate::{Diag, Element, MatMut, Matrix, Queue, Result, Scalar, Side, Uplo, blas, c64};
 use mathmux_api::Part;
 use std::sync::Arc;
 
@@ -35,13 +35,18 @@ impl<T: Scalar> Factors<T> {
         }
     }
 
+    /// The triangular factors, whose product has the condition of the system.
+    pub fn triangles(&self) -> Triangles<'_, T> {
+        match self {
+            Factors::Lu(lu, _) => Triangles::of_lu(lu.into()),
+            Factors::Cholesky(lower) => Triangles::of_cholesky(lower.into()),
+            Factors::Qr(qr) => Triangles::one(Uplo::Upper, qr.stored_r()),
+        }
+    }
+
     /// The diagonal of `U`, `L` or `R`.
     pub fn pivots(&self) -> Result<Vec<T>> {
-        let stored: MatRef<'_, T> = match self {
-            Factors::Lu(matrix, _) | Factors::Cholesky(matrix) => matrix.into(),
-            Factors::Qr(qr) => qr.stored_r(),
-        };
-        diagonal_of(self.queue(), stored)
+        self.triangles().pivots(self.queue())
     }
 
     pub fn has_zero_pivot(&self) -> Result<bool> {
@@ -52,27 +57,23 @@ impl<T: Scalar> Factors<T> {
         })
     }
 
-    /// The right-hand sides that [`substitute`](Self::substitute) takes in place of these.
-    pub fn project(&self, b: Matrix<T>) -> Result<Matrix<T>> {
-        match self {
-            Factors::Lu(..) | Factors::Cholesky(_) => Ok(b),
-            Factors::Qr(qr) => qr.project(b),
-        }
+    /// The `X` for which `‖A·X − B‖` is least. No pivot is zero.
+    pub fn solve(&self, b: Matrix<T>) -> Result<Matrix<T>> {
+        let mut x = match self {
+            Factors::Lu(..) | Factors::Cholesky(_) => b,
+            Factors::Qr(qr) => qr.project(b)?,
+        };
+        self.substitute((&mut x).into()).map(|()| x)
     }
 
-    /// Solves the system or its adjoint in place. No pivot is zero.
-    pub fn substitute<'a>(&self, adjoint: bool, x: impl Into<MatMut<'a, T>>) -> Result<()> {
-        let (q, x) = (self.queue(), x.into());
+    /// Solves in place with all the factors but a `Q`. No pivot is zero.
+    pub fn substitute(&self, x: MatMut<'_, T>) -> Result<()> {
+        let q = self.queue();
         match self {
-            Factors::Lu(lu, pivots) if adjoint => {
-                lapack::getrs_transformed(q, Transform::Adjoint, lu, pivots, x)
-            }
             Factors::Lu(lu, pivots) => lapack::getrs(q, lu, pivots, x),
             Factors::Cholesky(lower) => lapack::potrs(q, Uplo::Lower, lower, x),
             Factors::Qr(qr) => {
-                let r = qr.stored_r();
-                let (uplo, r) = if adjoint { (Uplo::Lower, r.h()) } else { (Uplo::Upper, r) };
-                blas::trsm(q, Side::Left, uplo, Diag::NonUnit, T::one(), r, x)
+                blas::trsm(q, Side::Left, Uplo::Upper, Diag::NonUnit, T::one(), qr.stored_r(), x)
             }
         }
     }
@@ -93,7 +94,7 @@ impl<T: Scalar> Factors<T> {
             }
             Factors::Qr(qr) => {
                 let mut inverse = copy_of(q, "a", qr.q()?.h())?;
-                self.substitute(false, &mut inverse).map(|()| inverse)
+                self.substitute((&mut inverse).into()).map(|()| inverse)
             }
         }
     }

@@ -31,7 +31,7 @@
 //! pivot. [`lstsq`] takes such a matrix, and [`gesv`](crate::lapack::gesv) and
 //! [`potrs`](crate::lapack::potrs) solve it regardless.
 //!
-//! A factorization judges its matrix once, mostly by one more right-hand side in its first solve.
+//! A factorization judges its matrix once, mostly by one more right-hand side before its first solve.
 //!
 //! As in LAPACK's expert drivers, an LU or a square QR whose matrix was scaled refines its solutions. It
 //! keeps up to three matrices, and a solve costs a few times as much. Units that differ by more than

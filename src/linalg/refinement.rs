@@ -12,6 +12,9 @@ pub fn refined<T: Scalar>(
     solve: impl Fn(Matrix<T>) -> Result<Matrix<T>>,
 ) -> Result<Matrix<T>> {
     const MOST_STEPS: usize = 5;
+    if b.is_empty() {
+        return b.try_clone();
+    }
     let (q, a_moduli) = (a.queue(), moduli(a)?);
     // What the rounding of the residual alone would come to.
     let enough = (a.cols() as f64).sqrt().max(4.0) * T::Real::epsilon().into();

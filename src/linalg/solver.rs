@@ -10,7 +10,7 @@ use super::refinement::refined;
 use crate::lapack::condition::{estimate_rcond, keep_signs, largest, one_norm, probe};
 use crate::lapack::{self, check_shape, check_system};
 use crate::{Element, MatMut, MatRef, Matrix, Queue, Result, Scalar, copy};
-use mathmux_api::{Error, View, error};
+use mathmux_api::{View, error};
 use num_traits::Float;
 use std::sync::{Arc, OnceLock};
 
@@ -72,8 +72,7 @@ impl<T: Scalar> Solver<T> {
         }
         let mut x = copy_of(q, "b", MatRef::col_major(&probe::<T>(n * SOLUTIONS)?, n, SOLUTIONS)?)?;
         scale(q, &Powers::IDENTITY, &mut x, &Powers::Uniform(-max_exponent::<T>() / 2))?;
-        self.factors.substitute(false, &mut x)?;
-        let sizes = peaks(q, &Powers::IDENTITY, x.t())?;
+        let sizes = peaks(q, &Powers::IDENTITY, self.factors.solve(x)?.t())?;
         let (_, most) = extremes(&sizes);
         let units = Powers::of(sizes.iter().map(|size| (size.unwrap_or(most) - most).max(-limit)))?;
         let other = Powers::equalizing::<T>(&peaks(q, &cols.times(&units)?, a.t())?, 0)?;
@@ -112,7 +111,7 @@ impl<T: Scalar> Solver<T> {
         if let Some(&rcond) = self.rcond.get() {
             return Ok(rcond);
         }
-        let solve = |adjoint, x: &mut [T]| self.factors.substitute(adjoint, x);
+        let solve = |adjoint, x: &mut [T]| self.factors.triangles().solve(self.queue(), adjoint, x);
         let rcond = match self.factors.has_zero_pivot()? {
             true => 0.0,
             false => estimate_rcond(self.factors.shape()[1], self.norm, solve)?,
@@ -126,57 +125,39 @@ impl<T: Scalar> Solver<T> {
         epsilon::<T>() * if matches!(self.factors, Factors::Qr(_)) { 4.0 } else { 1.0 }
     }
 
-    /// Solves the scaled system for `x`, unless it is singular. The first call finds that out.
-    fn substitute(&self, mut x: MatMut<'_, T>) -> Result<()> {
-        /// Up to this many right-hand sides, copying them costs less than a solve of the probe alone.
-        const FEW: usize = 8;
-        if self.is_regular.get().is_none() {
-            let carried = if x.cols() <= FEW { x.cols() } else { 0 };
-            let (first, rest) = x.split_at_col_mut(carried)?;
-            let is_regular = !self.factors.has_zero_pivot()? && self.screen(first)?;
-            self.is_regular.get_or_init(|| is_regular);
-            x = rest;
+    /// Fails if the matrix is singular to working precision. The first call finds that out.
+    fn check_regular(&self) -> Result<()> {
+        let is_regular = match self.is_regular.get() {
+            Some(&known) => known,
+            None => !self.factors.has_zero_pivot()? && self.is_well_enough_conditioned()?,
+        };
+        if *self.is_regular.get_or_init(|| is_regular) {
+            return Ok(());
         }
-        match self.is_regular.get() {
-            Some(true) if x.is_empty() => Ok(()),
-            Some(true) => self.factors.substitute(false, x),
-            _ => Err(self.refusal()?),
-        }
+        let moduli = self.factors.pivots()?.into_iter().map(|pivot| pivot.modulus().into());
+        let smallest = moduli.enumerate().min_by(|a: &(_, f64), b| a.1.total_cmp(&b.1));
+        Err(error::singular_to_working_precision(smallest.unwrap_or_default().0, self.rcond()?))
     }
 
-    /// Solves for `x` and one more right-hand side, whose solution shows most matrices to be regular
-    /// without the full estimate.
-    fn screen(&self, x: MatMut<'_, T>) -> Result<bool> {
-        let (q, n, k) = (self.queue(), x.rows(), x.cols());
-        let (mut z, mut both) = (probe::<T>(n)?, Matrix::zeros(q, n, k + 1)?);
-        copy(q, &x, both.block_mut(.., ..k)?)?;
-        copy(q, &z, both.col_mut(k)?)?;
-        self.factors.substitute(false, &mut both)?;
-        copy(q, both.block(.., ..k)?, x)?;
-        copy(q, both.col(k)?, &mut z)?;
-
+    /// One or two solves show that of most matrices, and only the others get the full estimate.
+    fn is_well_enough_conditioned(&self) -> Result<bool> {
+        let (q, triangles) = (self.queue(), self.factors.triangles());
+        let stays_below = |margin, size: f64| size * self.norm * self.threshold() < margin;
+        if let Some(&rcond) = self.rcond.get() {
+            return Ok(rcond >= self.threshold());
+        }
         // The solution is as large as the inverse of a singular matrix, unless the probe is all but
         // orthogonal to its null vector. The chance that it is too small by this factor is about that.
-        let chance = epsilon::<T>().sqrt().max(1e-6);
-        let stays_below = |margin, size: f64| size * self.norm * self.threshold() < margin;
+        let (mut z, chance) =
+            (probe::<T>(self.factors.shape()[1])?, epsilon::<T>().sqrt().max(1e-6));
+        triangles.solve(q, false, &mut z)?;
         if stays_below(chance, one_norm(&z)) {
             return Ok(true);
         }
         // Single precision has no room for that margin. One step of Hager's method needs far less.
         keep_signs(&mut z);
-        self.factors.substitute(true, &mut z)?;
+        triangles.solve(q, true, &mut z)?;
         Ok(stays_below(1.0 / 16.0, largest(&z).1) || self.rcond()? >= self.threshold())
-    }
-
-    fn refusal(&self) -> Result<Error> {
-        let moduli = self.factors.pivots()?.into_iter().map(|pivot| pivot.modulus().into());
-        let smallest = moduli.enumerate().min_by(|a: &(_, f64), b| a.1.total_cmp(&b.1));
-        Ok(error::singular_to_working_precision(smallest.unwrap_or_default().0, self.rcond()?))
-    }
-
-    /// Fails if the matrix is singular to working precision.
-    fn check_regular(&self) -> Result<()> {
-        self.substitute(MatMut::col_major(&mut [], self.factors.shape()[1], 0)?)
     }
 
     fn check_fit(&self, b: &View) -> Result<()> {
@@ -198,14 +179,11 @@ impl<T: Scalar> Solver<T> {
     pub fn solve(&self, b: MatRef<'_, T>) -> Result<Matrix<T>> {
         self.check_fit(&b.raw.operand)?;
         let mut b = copy_of(self.queue(), "b", b)?;
+        self.check_regular()?;
         let undo = self.scale_right_sides(&mut (&mut b).into())?;
-        let solve = |b| {
-            let mut x = self.factors.project(b)?;
-            self.substitute((&mut x).into()).map(|()| x)
-        };
         let mut x = match &self.scaled {
-            Some(a) => refined(a, &b, solve)?,
-            None => solve(b)?,
+            Some(a) => refined(a, &b, |b| self.factors.solve(b))?,
+            None => self.factors.solve(b)?,
         };
         scale(self.queue(), &self.scaling.cols, &mut x, &undo).map(|()| x)
     }
@@ -222,7 +200,7 @@ impl<T: Scalar> Solver<T> {
         }
         self.check_regular()?;
         let undo = self.scale_right_sides(&mut b)?;
-        self.substitute((&mut b).into())?;
+        self.factors.substitute((&mut b).into())?;
         scale(q, &self.scaling.cols, b, &undo)
     }
 

@@ -282,7 +282,8 @@ calls! {
     Gesvd<T: Scalar> Lapack ["gesvd", "gesvd_values"] SCALARS
         { vectors: Vectors } { a: Dense<T>, s: Dense<T::Real>, u: Dense<T>, vh: Dense<T>, info: Dense<i32> }
     /// `a·v = v·w` as in LAPACK, for a balanced `a` that is overwritten. For a real type, `w` has a
-    /// second column for the imaginary parts. Without `vectors`, `v` is a spare element.
+    /// second column for the imaginary parts. Without `vectors`, `v` is a spare element. The vectors
+    /// may have any length.
     Geev<T: Scalar> Lapack ["geev", "geev_values"] SCALARS
         { vectors: bool } { a: Dense<T>, w: Dense<T>, v: Dense<T>, info: Dense<i32> }
 
@@ -334,7 +335,7 @@ calls! {
     Inv Linalg ["inv"] = Solve, Getri;
     Det Linalg ["det", "slogdet"] = Solve;
     Pinv Linalg ["pinv"] = Lstsq;
-    Norm Linalg ["norm"] = SumOfSquares, Modulus, Sum, Gesvd;
+    Norm Linalg ["norm"] = SumOfSquares, Modulus, Sum, ScalReal, Gesvd;
     Eigh Linalg ["eigh"] = Hegvd;
     Eig Linalg ["eig", "eigvals"] = Largest, Geev;
     Svd Linalg ["svd", "svdvals"] = Largest, Gesvd;

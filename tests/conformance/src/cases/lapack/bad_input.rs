@@ -95,7 +95,7 @@ pub fn not_finite<T: Field>(t: &mut Trial<'_>) -> Outcome {
 }
 
 /// A pivot search passes over NaN, and an update may skip a zero multiplier, so an identity hides most.
-pub fn nan_in_lu<T: Field>(t: &mut Trial<'_>) -> Outcome {
+pub fn nan_at_each_place<T: Field>(t: &mut Trial<'_>) -> Outcome {
     let q = t.q;
     for (n, places) in
         [(2, vec![0, 1]), (3, vec![0, 1, 2]), (40, vec![0, 17, 39]), (140, vec![1, 139])]

@@ -40,7 +40,7 @@ pub(super) fn register(all: &mut Vec<Case>) {
     list! { all;
         lapack self scalar: potrf potrs potri posv getrf getrs getri gesv sytrf sytrs hetrf hetrs trtrs trtri;
         lapack self scalar: geqrf ungqr unmqr gerqf unmrq hetrd ungtr unmtr gebrd ungbr gels;
-        lapack self scalar: heevd hegvd gesvd geev not_finite nan_in_lu;
+        lapack self scalar: heevd hegvd gesvd geev not_finite nan_at_each_place;
         lapack self scalar: gecon pocon trcon;
         lapack self scalar: potrf_batch potrs_batch getrf_batch getrs_batch getri_batch;
         lapack self scalar: geqrf_batch ungqr_batch heevd_batch;
