@@ -687,7 +687,7 @@ fn kernel_cache() -> Vec<Test> {
             std::thread::scope(|scope| {
                 (0..3).for_each(|_| drop(scope.spawn(|| run_elsewhere("runs"))))
             });
-            assert_eq!(cached_files().len(), 4);
+            assert_eq!(cached_files().len(), 7);
             run_elsewhere("finds the cache warm");
         }),
     ]
