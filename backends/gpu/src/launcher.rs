@@ -35,9 +35,10 @@ unsafe impl Launcher for Stream {
 
     unsafe fn kernel(&self, module: ModuleHandle, name: &CStr) -> Result<KernelHandle> {
         let (mut kernel, module) = (null_mut(), module.0 as Handle);
-        // SAFETY: no module is ever unloaded, and the call only writes the handle.
-        self.gpu
-            .call(|api| unsafe { (api.module_function)(&mut kernel, module, name.as_ptr()) })?;
+        self.gpu.call(|api| {
+            // SAFETY: no module is ever unloaded, and the call only writes the handle.
+            unsafe { (api.module_function)(&mut kernel, module, name.as_ptr()) }
+        })?;
         Ok(KernelHandle(kernel as usize))
     }
 
