@@ -17,9 +17,9 @@ use crate::{ErrorKind, MatMut, Queue, Result, Scalar, VecMut, c64};
 use balance::Balancing;
 use hessenberg::Hessenberg;
 use mathmux_api::calls::Geev;
-use mathmux_api::factors::{narrow, widen};
+use mathmux_api::factors::{narrow, times_power_of_two, widen};
 use mathmux_api::{Access, Complex, Operand, Part, error};
-use square::{Square, times_power_of_two};
+use square::Square;
 use vectors::Eigenpairs;
 
 /// The eigenvalues of a square matrix, in no particular order, and its right eigenvectors, each of

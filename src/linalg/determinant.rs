@@ -1,7 +1,7 @@
 //! Products of pivots, which do not overflow on the way.
 
 use crate::{Real, Scalar, c64};
-use mathmux_api::factors::{ldexp, logb, narrow, widen};
+use mathmux_api::factors::{logb, narrow, times_power_of_two, widen};
 
 /// A determinant as `sign·exp(log_abs)`.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -27,13 +27,13 @@ impl Determinant {
     }
 
     fn take_exponent(&mut self, value: c64) -> c64 {
-        let exponent = logb(value).unwrap_or(0);
-        self.exponent += i64::from(exponent);
-        scaled(value, -exponent)
+        let exponent = logb(value).map_or(0, i64::from);
+        self.exponent += exponent;
+        times_power_of_two(value, -exponent)
     }
 
     pub fn value<T: Scalar>(&self) -> T {
-        narrow(scaled(self.mantissa, self.exponent.clamp(-3000, 3000) as i32))
+        narrow(times_power_of_two(self.mantissa, self.exponent))
     }
 
     pub fn log<T: Scalar>(&self) -> LogDet<T> {
@@ -43,8 +43,4 @@ impl Determinant {
             log_abs: Real::nearest(size.ln() + self.exponent as f64 * std::f64::consts::LN_2),
         }
     }
-}
-
-fn scaled(value: c64, exponent: i32) -> c64 {
-    c64::new(ldexp(value.re, exponent), ldexp(value.im, exponent))
 }

@@ -106,6 +106,14 @@ pub fn ldexp(value: f64, exponent: i32) -> f64 {
         * power_of_two(last)
 }
 
+/// [`ldexp`] for both parts.
+#[inline]
+pub fn times_power_of_two(value: c64, exponent: i64) -> c64 {
+    // Beyond this, every number overflows or vanishes.
+    let exponent = exponent.clamp(-2200, 2200) as i32;
+    c64::new(ldexp(value.re, exponent), ldexp(value.im, exponent))
+}
+
 #[inline(always)]
 fn power_of_two(exponent: i32) -> f64 {
     f64::from_bits(((exponent + 1023) as u64) << 52)

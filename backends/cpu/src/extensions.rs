@@ -154,9 +154,7 @@ fn mkl_omatcopy_group<T: Scalar>(mkl: &mut Functions<'_, ByValue>) {
     };
     let run = move |session: &Session, calls: &[Omatcopy<T>], largest| {
         fn each<C, V>(calls: &[C], value: impl Fn(&C) -> V) -> Result<Vec<V>> {
-            let mut values = memory::with_capacity(calls.len())?;
-            values.extend(calls.iter().map(value));
-            Ok(values)
+            memory::collect(calls.iter().map(value))
         }
         let (ops, alphas) =
             (each(calls, |c| LETTERS.op[c.op as usize] as u8)?, each(calls, |c| c.alpha)?);

@@ -3,10 +3,10 @@
 //! The permutation finds every diagonal block of a reducible matrix, not only those of order 1.
 
 use super::graph::{Graph, strong_components};
-use super::square::{NO_SIZE, Square, size_of_number, times_power_of_two};
+use super::square::{NO_SIZE, Square, size_of_number};
 use super::vectors::Eigenpairs;
 use crate::{Result, Scalar, c64};
-use mathmux_api::factors::{balancing_limit, narrow, widen};
+use mathmux_api::factors::{balancing_limit, narrow, times_power_of_two, widen};
 use std::ops::Range;
 
 /// An irreducible block on the diagonal.

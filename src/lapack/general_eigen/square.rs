@@ -1,7 +1,7 @@
-//! Square matrices and vectors on the host, and scaling by powers of two that no float can hold.
+//! Square matrices and vectors on the host.
 
 use crate::{MatMut, MatRef, Result, Scalar, c64};
-use mathmux_api::factors::{narrow, widen};
+use mathmux_api::factors::{logb, narrow, times_power_of_two, widen};
 use mathmux_api::{Operand, View, memory};
 use std::ops::{Index, IndexMut};
 
@@ -10,23 +10,7 @@ pub(super) const NO_SIZE: i64 = i64::MIN / 4;
 
 /// The exponent of two of the larger part of `x`.
 pub(super) fn size_of_number(x: c64) -> i64 {
-    let bits = x.re.abs().max(x.im.abs()).to_bits();
-    match bits >> 52 {
-        0 if bits == 0 => NO_SIZE,
-        0 => i64::from(bits.ilog2()) - 1074,
-        biased => biased as i64 - 1023,
-    }
-}
-
-/// `x·2^exponent`, which is exact unless it leaves the normal range.
-pub(super) fn times_power_of_two(mut x: c64, exponent: i64) -> c64 {
-    // Beyond this, every number overflows or vanishes.
-    let mut left = exponent.clamp(-2200, 2200);
-    while left != 0 {
-        let step = left.clamp(-1000, 1000);
-        (x, left) = (x * f64::from_bits(((1023 + step) as u64) << 52), left - step);
-    }
-    x
+    logb(x).map_or(NO_SIZE, i64::from)
 }
 
 /// A square matrix, stored by columns.

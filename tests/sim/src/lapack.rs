@@ -348,8 +348,9 @@ routines! { cx, "rocsolver_";
         move || {
             let (mut x, mut values, mut spare) = (a.load(), vec![0.0; k as usize], vec![0.0; 5 * k as usize]);
             assert!(x.values.iter().all(|value| value.is_finite()), "an SVD that is not finite");
-            let (mut left, mut right) = (zeros(x.rows, x.rows), zeros(x.cols, x.cols));
-            let sizes = [Letter(b'A'), Letter(b'A'), Size(x.rows), Size(x.cols)];
+            let (job, cols, rows) = if left == 191 { (b'A', x.rows, x.cols) } else { (b'S', values.len(), values.len()) };
+            let (mut left, mut right) = (zeros(x.rows, cols), zeros(rows, x.cols));
+            let sizes = [Letter(job), Letter(job), Size(x.rows), Size(x.cols)];
             let rest = [Matrix(&mut x), Reals(&mut values), Matrix(&mut left), Matrix(&mut right), Workspace, Reals(&mut spare)];
             info.store(&lapack("gesvd", sizes.into_iter().chain(rest).collect()));
             s.store(&column(values));
