@@ -22,7 +22,7 @@ static Index threadIdx, blockIdx, blockDim, gridDim;
         for (index.y = 0; index.y < limit.y; index.y++) \
             for (index.x = 0; index.x < limit.x; index.x++)
 
-// Called with no arguments, it only gives their size.
+// Called with no arguments, it only gives their size, which another thread may ask while it runs.
 #define KERNEL(name, Arguments) \
     static void name##_thread(const Arguments& a); \
     extern "C" unsigned long name(const Arguments* arguments, const Index* shape) { \
@@ -83,8 +83,8 @@ static void __syncthreads() { __syncthreads_or(0); }
     static void name##_thread(const Arguments& a); \
     extern "C" unsigned long name(const Arguments* arguments, const Index* shape) { \
         static const Arguments* current; \
-        if ((current = arguments)) { \
-            gridDim = shape[0], blockDim = shape[1]; \
+        if (arguments) { \
+            current = arguments, gridDim = shape[0], blockDim = shape[1]; \
             block::body = [] { name##_thread(*current); }; \
             block::run(shape[2].x); \
         } \
