@@ -77,3 +77,8 @@ pub use route::{Plan, Query};
 pub use view::{AsBatch, AsBatchMut, AsMat, AsMatMut, AsVec, AsVecMut};
 pub use view::{BandRef, PackedMut, PackedRef};
 pub use view::{BatchMut, BatchRef, MatMut, MatRef, VecMut, VecRef};
+
+/// Runs the README's example as a test.
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;
