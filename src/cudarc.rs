@@ -25,7 +25,7 @@ fn failed(cause: DriverError) -> crate::Error {
 /// cudarc's context for the queue's device.
 pub fn context(q: &Queue) -> Result<Arc<CudaContext>> {
     // The device is checked first, because cudarc panics where there is no driver.
-    q.routine("cudarc::context", || CudaContext::new(ordinal(q)?).map_err(failed))
+    q.entry_point("cudarc::context", || CudaContext::new(ordinal(q)?).map_err(failed))
 }
 
 fn ordinal(q: &Queue) -> Result<usize> {
@@ -46,7 +46,7 @@ fn fenced<R>(
     is_ours: bool,
     body: impl FnOnce() -> R,
 ) -> Result<R> {
-    q.routine(name, || {
+    q.entry_point(name, || {
         let (context, device) = (stream.context(), ordinal(q)?);
         ensure!(
             context.is_primary() && context.ordinal() == device,
@@ -177,7 +177,7 @@ fn with_slice<T: Element, R>(
     raw: Raw<T>,
     body: impl FnOnce(&mut CudaSlice<T>) -> R,
 ) -> Result<R> {
-    let view = q.routine(name, || {
+    let view = q.entry_point(name, || {
         let view = q.accept("view", raw)?;
         ensure!(view.on_device, WrongQueue, "`view` is in host memory");
         ensure!(

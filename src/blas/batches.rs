@@ -20,7 +20,7 @@ pub fn axpy_batch<'a, T: Scalar>(
     y: impl Into<BatchMut<'a, T>>,
 ) -> Result<()> {
     let (x, y) = (x.into().raw, y.into().raw);
-    q.routine("axpy_batch", || axpy_step(q, alpha, x, y)?.run_batch(q))
+    q.entry_point("axpy_batch", || axpy_step(q, alpha, x, y)?.run_batch(q))
 }
 
 /// [`copy`](super::copy) on each problem of a [batch](super#many-problems-at-once).
@@ -34,7 +34,7 @@ pub fn copy_batch<'a, T: Scalar>(
     y: impl Into<BatchMut<'a, T>>,
 ) -> Result<()> {
     let (x, y) = (x.into().raw, y.into().raw);
-    q.routine("copy_batch", || copy_step(q, x, y)?.run_batch(q))
+    q.entry_point("copy_batch", || copy_step(q, x, y)?.run_batch(q))
 }
 
 /// [`gemv`](super::gemv) on each problem of a [batch](super#many-problems-at-once).
@@ -51,7 +51,7 @@ pub fn gemv_batch<'a, T: Scalar>(
     y: impl Into<BatchMut<'a, T>>,
 ) -> Result<()> {
     let (a, x, y) = (a.into().raw, x.into().raw, y.into().raw);
-    q.routine("gemv_batch", || gemv_step(q, alpha, a, x, beta, y)?.run_batch(q))
+    q.entry_point("gemv_batch", || gemv_step(q, alpha, a, x, beta, y)?.run_batch(q))
 }
 
 /// [`dgmm`](super::dgmm) on each problem of a [batch](super#many-problems-at-once).
@@ -67,7 +67,7 @@ pub fn dgmm_batch<'a, T: Scalar>(
     c: impl Into<BatchMut<'a, T>>,
 ) -> Result<()> {
     let (a, x, c) = (a.into().raw, x.into().raw, c.into().raw);
-    q.routine("dgmm_batch", || dgmm_step(q, side, a, x, c)?.run_batch(q))
+    q.entry_point("dgmm_batch", || dgmm_step(q, side, a, x, c)?.run_batch(q))
 }
 
 /// [`gemm`](super::gemm) on each problem of a [batch](super#many-problems-at-once).
@@ -96,7 +96,7 @@ pub fn gemm_batch<'a, T: Scalar>(
     c: impl Into<BatchMut<'a, T>>,
 ) -> Result<()> {
     let (a, b, c) = (a.into().raw, b.into().raw, c.into().raw);
-    q.routine("gemm_batch", || gemm_step(q, alpha, a, b, beta, c)?.run_batch(q))
+    q.entry_point("gemm_batch", || gemm_step(q, alpha, a, b, beta, c)?.run_batch(q))
 }
 
 /// [`syrk`](super::syrk) on each problem of a [batch](super#many-problems-at-once).
@@ -113,7 +113,7 @@ pub fn syrk_batch<'a, T: Scalar>(
     c: impl Into<BatchMut<'a, T>>,
 ) -> Result<()> {
     let (a, c) = (a.into().raw, c.into().raw);
-    q.routine("syrk_batch", || syrk_step(q, uplo, alpha, a, beta, c)?.run_batch(q))
+    q.entry_point("syrk_batch", || syrk_step(q, uplo, alpha, a, beta, c)?.run_batch(q))
 }
 
 /// [`trsm`](super::trsm) on each problem of a [batch](super#many-problems-at-once).
@@ -131,7 +131,7 @@ pub fn trsm_batch<'a, T: Scalar>(
     b: impl Into<BatchMut<'a, T>>,
 ) -> Result<()> {
     let (a, b) = (a.into().raw, b.into().raw);
-    q.routine("trsm_batch", || trsm_step(q, side, uplo, diag, alpha, a, b)?.run_batch(q))
+    q.entry_point("trsm_batch", || trsm_step(q, side, uplo, diag, alpha, a, b)?.run_batch(q))
 }
 
 /// [`omatcopy`](super::omatcopy) on each problem of a [batch](super#many-problems-at-once).
@@ -146,7 +146,7 @@ pub fn omatcopy_batch<'a, T: Scalar>(
     b: impl Into<BatchMut<'a, T>>,
 ) -> Result<()> {
     let (a, b) = (a.into().raw, b.into().raw);
-    q.routine("omatcopy_batch", || omatcopy_step(q, alpha, a, b)?.run_batch(q))
+    q.entry_point("omatcopy_batch", || omatcopy_step(q, alpha, a, b)?.run_batch(q))
 }
 
 /// [`omatadd`](super::omatadd) on each problem of a [batch](super#many-problems-at-once).
@@ -163,7 +163,7 @@ pub fn omatadd_batch<'a, T: Scalar>(
     c: impl Into<BatchMut<'a, T>>,
 ) -> Result<()> {
     let (a, b, c) = (a.into().raw, b.into().raw, c.into().raw);
-    q.routine("omatadd_batch", || omatadd_step(q, alpha, a, beta, b, c)?.run_batch(q))
+    q.entry_point("omatadd_batch", || omatadd_step(q, alpha, a, beta, b, c)?.run_batch(q))
 }
 
 /// [`imatcopy`](super::imatcopy) on each matrix of a [batch](super#many-problems-at-once).
@@ -178,7 +178,7 @@ pub fn imatcopy_batch<'a, T: Scalar>(
     a: impl Into<BatchMut<'a, T>>,
 ) -> Result<BatchMut<'a, T>> {
     let a = a.into().raw;
-    q.routine("imatcopy_batch", || {
+    q.entry_point("imatcopy_batch", || {
         let (step, result) = imatcopy_step(q, transform, alpha, a)?;
         step.run_batch(q).map(|()| BatchMut::new(result))
     })

@@ -3,7 +3,7 @@
 //! Where BLAS has no form for an operand, copying it into one would double the work, so these go
 //! element by element instead.
 
-use super::fold::{fold, is_square};
+use super::fold::{is_square, to_col_major_op};
 use super::step::{Elementwise, Step, fits, input};
 use crate::view::{Raw, Shape};
 use crate::{MatMut, MatRef, Queue, Result, Scalar, Side, VecRef};
@@ -42,7 +42,7 @@ pub(super) fn omatadd_step<T: Scalar>(
     let (a, b) = (input(q, "a", a, c.count())?, input(q, "b", b, c.count())?);
     fits!(a.shape == c.shape && b.shape == c.shape; a, b, c);
     let (a, b, c) = if c.prefers_transpose() { (a.t(), b.t(), c.t()) } else { (a, b, c) };
-    let ((op_a, stored_a), (op_b, stored_b)) = (fold(a), fold(b));
+    let ((op_a, stored_a), (op_b, stored_b)) = (to_col_major_op(a), to_col_major_op(b));
     let call = Omatadd { op_a, op_b, alpha, beta, a: stored_a, b: stored_b, c };
     let is_whole = !c.is_empty() && !alpha.is_zero() && !beta.is_zero();
     Ok(if is_whole && is_ready(&call) {
@@ -63,7 +63,7 @@ pub(super) fn omatcopy_step<T: Scalar>(
     let a = input(q, "a", a, b.count())?;
     fits!(a.shape == b.shape; a, b);
     let (a, b) = if b.prefers_transpose() { (a.t(), b.t()) } else { (a, b) };
-    let (op, stored) = fold(a);
+    let (op, stored) = to_col_major_op(a);
     let call = Omatcopy { op, alpha, a: stored, b };
     Ok(match () {
         _ if b.is_empty() || alpha.is_zero() => Step::beta(alpha, b),
@@ -148,7 +148,7 @@ pub fn omatcopy<'a, T: Scalar>(
     b: impl Into<MatMut<'a, T>>,
 ) -> Result<()> {
     let (a, b) = (a.into().raw, b.into().raw);
-    q.routine("omatcopy", || omatcopy_step(q, alpha, a, b)?.run(q))
+    q.entry_point("omatcopy", || omatcopy_step(q, alpha, a, b)?.run(q))
 }
 
 /// `C = alpha·A + beta·B`, for views of one shape with any strides.
@@ -166,7 +166,7 @@ pub fn omatadd<'a, T: Scalar>(
     c: impl Into<MatMut<'a, T>>,
 ) -> Result<()> {
     let (a, b, c) = (a.into().raw, b.into().raw, c.into().raw);
-    q.routine("omatadd", || omatadd_step(q, alpha, a, beta, b, c)?.run(q))
+    q.entry_point("omatadd", || omatadd_step(q, alpha, a, beta, b, c)?.run(q))
 }
 
 /// `C = diag(x)·A` or `A·diag(x)`, which scales the rows or the columns of `A`.
@@ -182,7 +182,7 @@ pub fn dgmm<'a, T: Scalar>(
     c: impl Into<MatMut<'a, T>>,
 ) -> Result<()> {
     let (a, x, c) = (a.into().raw, x.into().raw, c.into().raw);
-    q.routine("dgmm", || dgmm_step(q, side, a, x, c)?.run(q))
+    q.entry_point("dgmm", || dgmm_step(q, side, a, x, c)?.run(q))
 }
 
 /// Overwrites `A` with `alpha·transform(A)`, and returns the view of the result.
@@ -210,7 +210,7 @@ pub fn imatcopy<'a, T: Scalar>(
     a: impl Into<MatMut<'a, T>>,
 ) -> Result<MatMut<'a, T>> {
     let a = a.into().raw;
-    q.routine("imatcopy", || {
+    q.entry_point("imatcopy", || {
         let (step, result) = imatcopy_step(q, transform, alpha, a)?;
         step.run(q).map(|()| MatMut::new(result))
     })

@@ -6,7 +6,7 @@ use mathmux_api::{Access, Element, Op, Operand, ensure};
 
 /// A matrix as an operation on a column-major one. If it has no such form, the router copies it.
 #[inline(always)]
-pub(crate) fn fold<T: Element>(a: Operand<T>) -> (Op, Operand<T>) {
+pub(crate) fn to_col_major_op<T: Element>(a: Operand<T>) -> (Op, Operand<T>) {
     if (a.conj || !a.is_col_major()) && a.t().is_col_major() {
         if a.conj { (Op::Adjoint, a.t().conjugate()) } else { (Op::Transpose, a.t()) }
     } else {
@@ -14,10 +14,10 @@ pub(crate) fn fold<T: Element>(a: Operand<T>) -> (Op, Operand<T>) {
     }
 }
 
-/// [`fold`] for a triangular matrix, with the triangle as it is stored.
+/// [`to_col_major_op`] for a triangular matrix, with the triangle as it is stored.
 #[inline(always)]
 pub(crate) fn fold_triangle<T: Element>(uplo: Uplo, a: Operand<T>) -> (Uplo, Op, Operand<T>) {
-    let (op, a) = fold(a);
+    let (op, a) = to_col_major_op(a);
     (if op == Op::None { uplo } else { uplo.opposite() }, op, a)
 }
 

@@ -26,7 +26,7 @@ pub fn axpy_group<'a, T: Scalar>(
     q: &Queue,
     problems: impl IntoIterator<Item = (T, impl Into<VecRef<'a, T>>, impl Into<VecMut<'a, T>>)>,
 ) -> Result<()> {
-    q.routine("axpy_group", || {
+    q.entry_point("axpy_group", || {
         Step::run_group(q, problems, |(alpha, x, y)| {
             axpy_step(q, alpha, x.into().raw, y.into().raw)
         })
@@ -41,7 +41,7 @@ pub fn copy_group<'a, T: Scalar>(
     q: &Queue,
     problems: impl IntoIterator<Item = (impl Into<VecRef<'a, T>>, impl Into<VecMut<'a, T>>)>,
 ) -> Result<()> {
-    q.routine("copy_group", || {
+    q.entry_point("copy_group", || {
         Step::run_group(q, problems, |(x, y)| copy_step(q, x.into().raw, y.into().raw))
     })
 }
@@ -56,7 +56,7 @@ pub fn gemv_group<'a, T: Scalar>(
         Item = (T, impl Into<MatRef<'a, T>>, impl Into<VecRef<'a, T>>, T, impl Into<VecMut<'a, T>>),
     >,
 ) -> Result<()> {
-    q.routine("gemv_group", || {
+    q.entry_point("gemv_group", || {
         Step::run_group(q, problems, |(alpha, a, x, beta, y)| {
             gemv_step(q, alpha, a.into().raw, x.into().raw, beta, y.into().raw)
         })
@@ -73,7 +73,7 @@ pub fn dgmm_group<'a, T: Scalar>(
         Item = (Side, impl Into<MatRef<'a, T>>, impl Into<VecRef<'a, T>>, impl Into<MatMut<'a, T>>),
     >,
 ) -> Result<()> {
-    q.routine("dgmm_group", || {
+    q.entry_point("dgmm_group", || {
         Step::run_group(q, problems, |(side, a, x, c)| {
             dgmm_step(q, side, a.into().raw, x.into().raw, c.into().raw)
         })
@@ -90,7 +90,7 @@ pub fn gemm_group<'a, T: Scalar>(
         Item = (T, impl Into<MatRef<'a, T>>, impl Into<MatRef<'a, T>>, T, impl Into<MatMut<'a, T>>),
     >,
 ) -> Result<()> {
-    q.routine("gemm_group", || {
+    q.entry_point("gemm_group", || {
         Step::run_group(q, problems, |(alpha, a, b, beta, c)| {
             gemm_step(q, alpha, a.into().raw, b.into().raw, beta, c.into().raw)
         })
@@ -105,7 +105,7 @@ pub fn syrk_group<'a, T: Scalar>(
     q: &Queue,
     problems: impl IntoIterator<Item = (Uplo, T, impl Into<MatRef<'a, T>>, T, impl Into<MatMut<'a, T>>)>,
 ) -> Result<()> {
-    q.routine("syrk_group", || {
+    q.entry_point("syrk_group", || {
         Step::run_group(q, problems, |(uplo, alpha, a, beta, c)| {
             syrk_step(q, uplo, alpha, a.into().raw, beta, c.into().raw)
         })
@@ -122,7 +122,7 @@ pub fn trsm_group<'a, T: Scalar>(
         Item = (Side, Uplo, Diag, T, impl Into<MatRef<'a, T>>, impl Into<MatMut<'a, T>>),
     >,
 ) -> Result<()> {
-    q.routine("trsm_group", || {
+    q.entry_point("trsm_group", || {
         Step::run_group(q, problems, |(side, uplo, diag, alpha, a, b)| {
             trsm_step(q, side, uplo, diag, alpha, a.into().raw, b.into().raw)
         })
@@ -137,7 +137,7 @@ pub fn omatcopy_group<'a, T: Scalar>(
     q: &Queue,
     problems: impl IntoIterator<Item = (T, impl Into<MatRef<'a, T>>, impl Into<MatMut<'a, T>>)>,
 ) -> Result<()> {
-    q.routine("omatcopy_group", || {
+    q.entry_point("omatcopy_group", || {
         Step::run_group(q, problems, |(alpha, a, b)| {
             omatcopy_step(q, alpha, a.into().raw, b.into().raw)
         })
@@ -154,7 +154,7 @@ pub fn imatcopy_group<'a, T: Scalar>(
     problems: impl IntoIterator<Item = (Transform, T, impl Into<MatMut<'a, T>>)>,
 ) -> Result<Vec<MatMut<'a, T>>> {
     let mut results = Vec::new();
-    q.routine("imatcopy_group", || {
+    q.entry_point("imatcopy_group", || {
         Step::run_group(q, problems, |(transform, alpha, a)| {
             let (step, result) = imatcopy_step(q, transform, alpha, a.into().raw)?;
             list::push(&mut results, MatMut::new(result))?;

@@ -102,7 +102,7 @@ pub fn axpby<'a, T: Scalar>(
     y: impl Into<VecMut<'a, T>>,
 ) -> Result<()> {
     let (x, y) = (x.into().raw, y.into().raw);
-    q.routine("axpby", || {
+    q.entry_point("axpby", || {
         let (x, y) = pair(q, x, y)?;
         let step = match () {
             _ if y.is_empty() || alpha.is_zero() => Step::beta(beta, y),
@@ -124,14 +124,14 @@ pub fn copy<'a, T: Scalar>(
     y: impl Into<VecMut<'a, T>>,
 ) -> Result<()> {
     let (x, y) = (x.into().raw, y.into().raw);
-    q.routine("copy", || copy_step(q, x, y)?.run(q))
+    q.entry_point("copy", || copy_step(q, x, y)?.run(q))
 }
 
 /// `x = alpha·x`. This is plain multiplication: scaling NaN or infinity by zero gives NaN.
 #[inline]
 pub fn scal<'a, T: Scalar>(q: &Queue, alpha: T, x: impl Into<VecMut<'a, T>>) -> Result<()> {
     let x = x.into().raw;
-    q.routine("scal", || {
+    q.entry_point("scal", || {
         let x = forward(q.accept("x", x)?);
         scal_step(alpha, x, Scal { alpha, x }).run(q)
     })
@@ -146,7 +146,7 @@ pub fn scal_real<'a, T: Scalar>(
     x: impl Into<VecMut<'a, T>>,
 ) -> Result<()> {
     let x = x.into().raw;
-    q.routine("scal_real", || {
+    q.entry_point("scal_real", || {
         let x = forward(q.accept("x", x)?);
         scal_step(T::from_real(alpha), x, ScalReal { alpha, x }).run(q)
     })
@@ -163,7 +163,7 @@ pub fn swap<'a, T: Scalar>(
     y: impl Into<VecMut<'a, T>>,
 ) -> Result<()> {
     let (x, y) = (x.into().raw, y.into().raw);
-    q.routine("swap", || {
+    q.entry_point("swap", || {
         let (x, y) = pair(q, x, y)?;
         if x.is_empty() { Ok(()) } else { Step::<_, T>::Run(Swap { x, y }).run(q) }
     })

@@ -1,6 +1,8 @@
 //! Level 2: a matrix times a vector.
 
-use super::fold::{band_triangle, fold, fold_mirrored, fold_stored, is_square, scaled_by};
+use super::fold::{
+    band_triangle, fold_mirrored, fold_stored, is_square, scaled_by, to_col_major_op,
+};
 use super::step::{Step, fits, input};
 use crate::route::quick_routine;
 use crate::view::Raw;
@@ -56,7 +58,7 @@ pub(super) fn gemv_step<T: Scalar>(
     y: Raw<T>,
 ) -> Result<Step<Gemv<T>, T>> {
     let a = input(q, "a", a, y.operand.count())?;
-    let (op, stored) = fold(a);
+    let (op, stored) = to_col_major_op(a);
     product(
         q,
         [alpha, beta],
@@ -113,7 +115,7 @@ pub fn gbmv<'a, T: Scalar>(
     y: impl Into<VecMut<'a, T>>,
 ) -> Result<()> {
     let (x, y, a) = (x.into().raw, y.into().raw, a.into());
-    q.routine("gbmv", || {
+    q.entry_point("gbmv", || {
         let (rows, storage) = (a.stored_rows, q.accept("a", a.storage.raw)?);
         // Some libraries mishandle diagonals that lie wholly outside the matrix.
         let lower = a.stored_lower.min(rows.saturating_sub(1));
@@ -153,7 +155,7 @@ pub fn hemv<'a, T: Scalar>(
     y: impl Into<VecMut<'a, T>>,
 ) -> Result<()> {
     let (a, x, y) = (a.into().raw, x.into().raw, y.into().raw);
-    q.routine("hemv", || {
+    q.entry_point("hemv", || {
         let a = q.accept("a", a)?;
         fits!(is_square(&a, a.rows()); a);
         let (uplo, stored) = fold_mirrored(Op::Adjoint, uplo, a);
@@ -178,7 +180,7 @@ pub fn hbmv<'a, T: Scalar>(
     y: impl Into<VecMut<'a, T>>,
 ) -> Result<()> {
     let (x, y, a) = (x.into().raw, y.into().raw, a.into());
-    q.routine("hbmv", || {
+    q.entry_point("hbmv", || {
         let (uplo, stored) = band_triangle(q, uplo, a)?;
         let call = |Product { alpha, beta, a, x, y }| Hbmv { uplo, alpha, beta, a, x, y };
         product(
@@ -207,7 +209,7 @@ pub fn hpmv<'a, T: Scalar>(
     y: impl Into<VecMut<'a, T>>,
 ) -> Result<()> {
     let (x, y, a) = (x.into().raw, y.into().raw, a.into());
-    q.routine("hpmv", || {
+    q.entry_point("hpmv", || {
         let (uplo, stored) = (a.stored, untransposed(a.is_transposed, q.accept("a", a.data.raw)?));
         let call = |Product { alpha, beta, a, x, y }| Hpmv { uplo, alpha, beta, a, x, y };
         product(q, [alpha, beta], (stored, a.order(), a.order()), [x, y], call)?.run(q)

@@ -1,6 +1,6 @@
 //! Level 3: products of matrices.
 
-use super::fold::{fold, fold_mirrored, fold_triangle, is_square, scaled_by};
+use super::fold::{fold_mirrored, fold_triangle, is_square, scaled_by, to_col_major_op};
 use super::step::{Step, fits, input};
 use crate::route::quick_routine;
 use crate::view::Raw;
@@ -31,7 +31,7 @@ pub(super) fn product<T: Element, U: Element>(
     fits!(a.cols() == b.rows() && a.rows() == c.rows() && b.cols() == c.cols(); a, b, c);
     let is_transposed = c.prefers_transpose();
     let (a, b, c) = if is_transposed { (b.t(), a.t(), c.t()) } else { (a, b, c) };
-    let ((op_a, a), (op_b, b)) = (fold(a), fold(b));
+    let ((op_a, a), (op_b, b)) = (to_col_major_op(a), to_col_major_op(b));
     Ok(Product { op_a, op_b, a, b, c, is_transposed })
 }
 
@@ -174,7 +174,7 @@ pub fn gemmt<'a, T: Scalar>(
     c: impl Into<MatMut<'a, T>>,
 ) -> Result<()> {
     let (a, b, c) = (a.into().raw, b.into().raw, c.into().raw);
-    q.routine("gemmt", || {
+    q.entry_point("gemmt", || {
         let Product { op_a, op_b, a, b, c, is_transposed } = product(q, a, b, c)?;
         fits!(is_square(&c, c.rows()); c);
         let uplo = if is_transposed { uplo.opposite() } else { uplo };
@@ -204,7 +204,7 @@ pub fn symm<'a, T: Scalar>(
     c: impl Into<MatMut<'a, T>>,
 ) -> Result<()> {
     let (a, b, c) = (a.into().raw, b.into().raw, c.into().raw);
-    q.routine("symm", || {
+    q.entry_point("symm", || {
         mirrored(
             q,
             (Op::Transpose, side, uplo),
@@ -231,7 +231,7 @@ pub fn hemm<'a, T: Scalar>(
     c: impl Into<MatMut<'a, T>>,
 ) -> Result<()> {
     let (a, b, c) = (a.into().raw, b.into().raw, c.into().raw);
-    q.routine("hemm", || {
+    q.entry_point("hemm", || {
         mirrored(q, (Op::Adjoint, side, uplo), [alpha, beta], [a, b, c], |side, uplo, [a, b, c]| {
             Hemm { side, uplo, alpha, beta, a, b, c }
         })
@@ -255,7 +255,7 @@ pub fn trmm<'a, T: Scalar>(
     b: impl Into<MatMut<'a, T>>,
 ) -> Result<()> {
     let (a, b) = (a.into().raw, b.into().raw);
-    q.routine("trmm", || {
+    q.entry_point("trmm", || {
         let call = |side, uplo, op, [a, b]: [_; 2]| Trmm { side, uplo, op, diag, alpha, a, b };
         triangular(q, (side, uplo), alpha, [a, b], call)?.run(q)
     })

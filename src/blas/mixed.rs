@@ -109,7 +109,7 @@ pub fn gemm_mixed<'a, T: MixedInput<U>, U: Element>(
     c: impl Into<MatMut<'a, U>>,
 ) -> Result<()> {
     let operands = (a.into().raw, b.into().raw, c.into().raw);
-    q.routine("gemm_mixed", || mixed(q, [alpha, beta], operands, |call| call))
+    q.entry_point("gemm_mixed", || mixed(q, [alpha, beta], operands, |call| call))
 }
 
 /// [`gemm_mixed`] on each problem of a [batch](super#many-problems-at-once).
@@ -125,7 +125,7 @@ pub fn gemm_mixed_batch<'a, T: MixedInput<U>, U: Element>(
     c: impl Into<BatchMut<'a, U>>,
 ) -> Result<()> {
     let operands = (a.into().raw, b.into().raw, c.into().raw);
-    q.routine("gemm_mixed_batch", || mixed(q, [alpha, beta], operands, Batched))
+    q.entry_point("gemm_mixed_batch", || mixed(q, [alpha, beta], operands, Batched))
 }
 
 /// `C = alpha·(A − a_zero)·(B − b_zero) + beta·C + offset`, for quantized matrices.
@@ -148,7 +148,7 @@ pub fn gemm_bias<'a, A: Byte, B: Byte>(
     offset: impl Into<MatRef<'a, i32>>,
 ) -> Result<()> {
     let (a, b, c, offset) = (a.into().raw, b.into().raw, c.into().raw, offset.into().raw);
-    q.routine("gemm_bias", || {
+    q.entry_point("gemm_bias", || {
         let (a, b, c, offset) =
             (q.accept("a", a)?, q.accept("b", b)?, q.accept("c", c)?, q.accept("offset", offset)?);
         fits!(a.cols() == b.rows() && a.rows() == c.rows() && b.cols() == c.cols(); a, b, c);

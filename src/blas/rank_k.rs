@@ -93,7 +93,7 @@ pub fn syrk<'a, T: Scalar>(
     c: impl Into<MatMut<'a, T>>,
 ) -> Result<()> {
     let (a, c) = (a.into().raw, c.into().raw);
-    q.routine("syrk", || syrk_step(q, uplo, alpha, a, beta, c)?.run(q))
+    q.entry_point("syrk", || syrk_step(q, uplo, alpha, a, beta, c)?.run(q))
 }
 
 /// `C = alpha·A·Aᴴ + beta·C`, for `A` of `n × k`. Pass `a.h()` for `Aᴴ·A`.
@@ -112,7 +112,7 @@ pub fn herk<'a, T: Scalar>(
     c: impl Into<MatMut<'a, T>>,
 ) -> Result<()> {
     let (a, c) = (a.into().raw, c.into().raw);
-    q.routine("herk", || {
+    q.entry_point("herk", || {
         let call = |Update { uplo, op, a, c, .. }| Herk { uplo, op, alpha, beta, a, c };
         update(q, (true, uplo), [alpha, beta].map(T::from_real), [a, a, c], call)?.run(q)
     })
@@ -135,7 +135,7 @@ pub fn syr2k<'a, T: Scalar>(
     c: impl Into<MatMut<'a, T>>,
 ) -> Result<()> {
     let (a, b, c) = (a.into().raw, b.into().raw, c.into().raw);
-    q.routine("syr2k", || {
+    q.entry_point("syr2k", || {
         let call = |Update { uplo, op, alpha, a, b, c }| Syr2k { uplo, op, alpha, beta, a, b, c };
         update(q, (false, uplo), [alpha, beta], [a, b, c], call)?.run(q)
     })
@@ -158,7 +158,7 @@ pub fn her2k<'a, T: Scalar>(
     c: impl Into<MatMut<'a, T>>,
 ) -> Result<()> {
     let (a, b, c) = (a.into().raw, b.into().raw, c.into().raw);
-    q.routine("her2k", || {
+    q.entry_point("her2k", || {
         let call = |Update { uplo, op, alpha, a, b, c }| Her2k { uplo, op, alpha, beta, a, b, c };
         update(q, (true, uplo), [alpha, T::from_real(beta)], [a, b, c], call)?.run(q)
     })

@@ -138,7 +138,7 @@ pub fn dot_into<'a, T: Scalar>(
     result: impl Into<VecMut<'a, T>>,
 ) -> Result<()> {
     let (x, y) = (x.into().raw, y.into().raw);
-    q.routine("dot_into", || {
+    q.entry_point("dot_into", || {
         let result = one_element(q, result.into().raw)?;
         inner_product(q, x, y, result)
     })
@@ -155,7 +155,9 @@ pub fn dotc<'a, T: Scalar>(
     y: impl Into<VecRef<'a, T>>,
 ) -> Result<T> {
     let (x, y) = (x.into().raw, y.into().raw);
-    q.routine("dotc", || returning(|result| inner_product(q, x.map(View::conjugated), y, result)))
+    q.entry_point("dotc", || {
+        returning(|result| inner_product(q, x.map(View::conjugated), y, result))
+    })
 }
 
 /// [`dotc`], written to a view of one element without waiting.
@@ -170,7 +172,7 @@ pub fn dotc_into<'a, T: Scalar>(
     result: impl Into<VecMut<'a, T>>,
 ) -> Result<()> {
     let (x, y) = (x.into().raw, y.into().raw);
-    q.routine("dotc_into", || {
+    q.entry_point("dotc_into", || {
         let result = one_element(q, result.into().raw)?;
         inner_product(q, x.map(View::conjugated), y, result)
     })
@@ -187,7 +189,7 @@ pub fn dsdot<'a>(
     y: impl Into<VecRef<'a, f32>>,
 ) -> Result<f64> {
     let (x, y) = (x.into().raw, y.into().raw);
-    q.routine("dsdot", || {
+    q.entry_point("dsdot", || {
         returning(|result| wide_product(q, (x, y), (result, 0.0), |x, y| Dsdot { x, y, result }))
     })
 }
@@ -204,7 +206,7 @@ pub fn dsdot_into<'a>(
     result: impl Into<VecMut<'a, f64>>,
 ) -> Result<()> {
     let (x, y) = (x.into().raw, y.into().raw);
-    q.routine("dsdot_into", || {
+    q.entry_point("dsdot_into", || {
         let result = one_element(q, result.into().raw)?;
         wide_product(q, (x, y), (result, 0.0), |x, y| Dsdot { x, y, result })
     })
@@ -222,7 +224,7 @@ pub fn sdsdot<'a>(
     y: impl Into<VecRef<'a, f32>>,
 ) -> Result<f32> {
     let (x, y) = (x.into().raw, y.into().raw);
-    q.routine("sdsdot", || {
+    q.entry_point("sdsdot", || {
         returning(|result| {
             wide_product(q, (x, y), (result, offset), |x, y| Sdsdot { offset, x, y, result })
         })
@@ -242,7 +244,7 @@ pub fn sdsdot_into<'a>(
     result: impl Into<VecMut<'a, f32>>,
 ) -> Result<()> {
     let (x, y) = (x.into().raw, y.into().raw);
-    q.routine("sdsdot_into", || {
+    q.entry_point("sdsdot_into", || {
         let result = one_element(q, result.into().raw)?;
         wide_product(q, (x, y), (result, offset), |x, y| Sdsdot { offset, x, y, result })
     })
@@ -258,7 +260,7 @@ pub fn sdsdot_into<'a>(
 #[inline]
 pub fn nrm2<'a, T: Scalar>(q: &Queue, x: impl Into<VecRef<'a, T>>) -> Result<T::Real> {
     let x = x.into().raw;
-    q.routine("nrm2", || returning(|result| norm(q, x, result)))
+    q.entry_point("nrm2", || returning(|result| norm(q, x, result)))
 }
 
 /// [`nrm2`], written to a view of one element without waiting.
@@ -272,7 +274,7 @@ pub fn nrm2_into<'a, T: Scalar>(
     result: impl Into<VecMut<'a, T::Real>>,
 ) -> Result<()> {
     let x = x.into().raw;
-    q.routine("nrm2_into", || {
+    q.entry_point("nrm2_into", || {
         let result = one_element(q, result.into().raw)?;
         norm(q, x, result)
     })
@@ -282,7 +284,7 @@ pub fn nrm2_into<'a, T: Scalar>(
 #[inline]
 pub fn asum<'a, T: Scalar>(q: &Queue, x: impl Into<VecRef<'a, T>>) -> Result<T::Real> {
     let x = x.into().raw;
-    q.routine("asum", || returning(|result| sum_of_magnitudes(q, x, result)))
+    q.entry_point("asum", || returning(|result| sum_of_magnitudes(q, x, result)))
 }
 
 /// [`asum`], written to a view of one element without waiting.
@@ -296,7 +298,7 @@ pub fn asum_into<'a, T: Scalar>(
     result: impl Into<VecMut<'a, T::Real>>,
 ) -> Result<()> {
     let x = x.into().raw;
-    q.routine("asum_into", || {
+    q.entry_point("asum_into", || {
         let result = one_element(q, result.into().raw)?;
         sum_of_magnitudes(q, x, result)
     })
@@ -313,7 +315,7 @@ pub fn asum_into<'a, T: Scalar>(
 #[inline]
 pub fn iamax<'a, T: Scalar>(q: &Queue, x: impl Into<VecRef<'a, T>>) -> Result<Option<usize>> {
     let x = x.into().raw;
-    q.routine("iamax", || {
+    q.entry_point("iamax", || {
         returning(|result| position(q, x, result, |x| Iamax { x, result }))
             .map(|index| usize::try_from(index).ok())
     })
@@ -330,7 +332,7 @@ pub fn iamax_into<'a, T: Scalar>(
     result: impl Into<VecMut<'a, i64>>,
 ) -> Result<()> {
     let x = x.into().raw;
-    q.routine("iamax_into", || {
+    q.entry_point("iamax_into", || {
         let result = one_element(q, result.into().raw)?;
         position(q, x, result, |x| Iamax { x, result })
     })
@@ -341,7 +343,7 @@ pub fn iamax_into<'a, T: Scalar>(
 #[inline]
 pub fn iamin<'a, T: Scalar>(q: &Queue, x: impl Into<VecRef<'a, T>>) -> Result<Option<usize>> {
     let x = x.into().raw;
-    q.routine("iamin", || {
+    q.entry_point("iamin", || {
         returning(|result| position(q, x, result, |x| Iamin { x, result }))
             .map(|index| usize::try_from(index).ok())
     })
@@ -358,7 +360,7 @@ pub fn iamin_into<'a, T: Scalar>(
     result: impl Into<VecMut<'a, i64>>,
 ) -> Result<()> {
     let x = x.into().raw;
-    q.routine("iamin_into", || {
+    q.entry_point("iamin_into", || {
         let result = one_element(q, result.into().raw)?;
         position(q, x, result, |x| Iamin { x, result })
     })

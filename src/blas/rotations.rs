@@ -58,7 +58,7 @@ pub fn rot<'a, T: Scalar>(
     s: T,
 ) -> Result<()> {
     let (x, y) = (x.into().raw, y.into().raw);
-    q.routine("rot", || turn(q, x, y, |x, y| Rot { c, s, x, y }))
+    q.entry_point("rot", || turn(q, x, y, |x, y| Rot { c, s, x, y }))
 }
 
 /// [`rot`] with a real sine: BLAS's `csrot` and `zdrot`.
@@ -75,7 +75,7 @@ pub fn rot_real<'a, T: Scalar>(
     s: T::Real,
 ) -> Result<()> {
     let (x, y) = (x.into().raw, y.into().raw);
-    q.routine("rot_real", || turn(q, x, y, |x, y| RotReal { c, s, x, y }))
+    q.entry_point("rot_real", || turn(q, x, y, |x, y| RotReal { c, s, x, y }))
 }
 
 /// `(x, y) = (h11·x + h12·y, h21·x + h22·y)`, where `param` is `[flag, h11, h21, h12, h22]`.
@@ -94,7 +94,7 @@ pub fn rotm<'a, T: Real>(
     param: [T; 5],
 ) -> Result<()> {
     let (x, y) = (x.into().raw, y.into().raw);
-    q.routine("rotm", || {
+    q.entry_point("rotm", || {
         let flag: f64 = param[0].into();
         ensure!(
             [-2.0, -1.0, 0.0, 1.0].contains(&flag),
@@ -126,7 +126,7 @@ fn in_place<T: Scalar, C: Call, const N: usize>(
 /// # Ok::<(), mathmux::Error>(())
 /// ```
 pub fn rotg<T: Scalar>(q: &Queue, a: T, b: T) -> Result<Givens<T>> {
-    q.routine("rotg", || {
+    q.entry_point("rotg", || {
         let (zero, one, nan) = (T::Real::zero(), T::Real::one(), T::Real::nan());
         let parts = [a.real(), a.imag(), b.real(), b.imag()];
         let largest = parts.into_iter().fold(zero, |largest, part| largest.max(part.abs()));
@@ -163,7 +163,7 @@ pub fn rotg<T: Scalar>(q: &Queue, a: T, b: T) -> Result<Givens<T>> {
 /// [`InvalidArgument`](crate::ErrorKind::InvalidArgument) unless `d1·x1²`, `d2·y1²` and the weights
 /// are finite: the reference algorithm never ends on infinity.
 pub fn rotmg<R: Real>(q: &Queue, d1: R, d2: R, x1: R, y1: R) -> Result<ModifiedGivens<R>> {
-    q.routine("rotmg", || {
+    q.entry_point("rotmg", || {
         ensure!(
             (d1 * x1 * x1).is_finite() && (d2 * y1 * y1).is_finite(),
             InvalidArgument,

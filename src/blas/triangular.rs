@@ -65,7 +65,7 @@ pub fn trmv<'a, T: Scalar>(
     x: impl Into<VecMut<'a, T>>,
 ) -> Result<()> {
     let (a, x) = (a.into().raw, x.into().raw);
-    q.routine("trmv", || {
+    q.entry_point("trmv", || {
         Triangle::full(q, uplo, a)?.apply(q, x, |uplo, op, a, x| Trmv { uplo, op, diag, a, x })
     })
 }
@@ -83,7 +83,7 @@ pub fn tbmv<'a, T: Scalar>(
     x: impl Into<VecMut<'a, T>>,
 ) -> Result<()> {
     let (x, a) = (x.into().raw, a.into());
-    q.routine("tbmv", || {
+    q.entry_point("tbmv", || {
         Triangle::band(q, uplo, a)?.apply(q, x, |uplo, op, a, x| Tbmv { uplo, op, diag, a, x })
     })
 }
@@ -100,7 +100,7 @@ pub fn tpmv<'a, T: Scalar>(
     x: impl Into<VecMut<'a, T>>,
 ) -> Result<()> {
     let (x, a) = (x.into().raw, a.into());
-    q.routine("tpmv", || {
+    q.entry_point("tpmv", || {
         Triangle::packed(q, a)?.apply(q, x, |uplo, op, a, x| Tpmv { uplo, op, diag, a, x })
     })
 }
@@ -121,7 +121,7 @@ pub fn trsv<'a, T: Scalar>(
     x: impl Into<VecMut<'a, T>>,
 ) -> Result<()> {
     let (a, x) = (a.into().raw, x.into().raw);
-    q.routine("trsv", || {
+    q.entry_point("trsv", || {
         Triangle::full(q, uplo, a)?.apply(q, x, |uplo, op, a, x| Trsv { uplo, op, diag, a, x })
     })
 }
@@ -139,7 +139,7 @@ pub fn tbsv<'a, T: Scalar>(
     x: impl Into<VecMut<'a, T>>,
 ) -> Result<()> {
     let (x, a) = (x.into().raw, a.into());
-    q.routine("tbsv", || {
+    q.entry_point("tbsv", || {
         Triangle::band(q, uplo, a)?.apply(q, x, |uplo, op, a, x| Tbsv { uplo, op, diag, a, x })
     })
 }
@@ -156,7 +156,7 @@ pub fn tpsv<'a, T: Scalar>(
     x: impl Into<VecMut<'a, T>>,
 ) -> Result<()> {
     let (x, a) = (x.into().raw, a.into());
-    q.routine("tpsv", || {
+    q.entry_point("tpsv", || {
         Triangle::packed(q, a)?.apply(q, x, |uplo, op, a, x| Tpsv { uplo, op, diag, a, x })
     })
 }

@@ -84,7 +84,7 @@ pub fn ger<'a, T: Scalar>(
     a: impl Into<MatMut<'a, T>>,
 ) -> Result<()> {
     let (x, y, a) = (x.into().raw, y.into().raw, a.into().raw);
-    q.routine("ger", || add_outer(q, alpha, x, y, a))
+    q.entry_point("ger", || add_outer(q, alpha, x, y, a))
 }
 
 /// `A += alpha·x·yᴴ`, with shapes as for [`ger`].
@@ -100,7 +100,7 @@ pub fn gerc<'a, T: Scalar>(
     a: impl Into<MatMut<'a, T>>,
 ) -> Result<()> {
     let (x, y, a) = (x.into().raw, y.into().raw, a.into().raw);
-    q.routine("gerc", || add_outer(q, alpha, x, y.map(View::conjugated), a))
+    q.entry_point("gerc", || add_outer(q, alpha, x, y.map(View::conjugated), a))
 }
 
 /// `A += alpha·x·xᴴ` for a Hermitian `A` of `n × n`. For real types this is `syr`.
@@ -119,7 +119,7 @@ pub fn her<'a, T: Scalar>(
     a: impl Into<MatMut<'a, T>>,
 ) -> Result<()> {
     let (x, a) = (x.into().raw, a.into().raw);
-    q.routine("her", || {
+    q.entry_point("her", || {
         Target::full(q, uplo, a)?.update(q, T::from_real(alpha), [x], |uplo, _, [x], a| Her {
             uplo,
             alpha,
@@ -142,7 +142,7 @@ pub fn hpr<'a, T: Scalar>(
     a: impl Into<PackedMut<'a, T>>,
 ) -> Result<()> {
     let (x, a) = (x.into().raw, a.into());
-    q.routine("hpr", || {
+    q.entry_point("hpr", || {
         Target::packed(q, a)?.update(q, T::from_real(alpha), [x], |uplo, _, [x], a| Hpr {
             uplo,
             alpha,
@@ -170,7 +170,7 @@ pub fn her2<'a, T: Scalar>(
     a: impl Into<MatMut<'a, T>>,
 ) -> Result<()> {
     let (x, y, a) = (x.into().raw, y.into().raw, a.into().raw);
-    q.routine("her2", || {
+    q.entry_point("her2", || {
         Target::full(q, uplo, a)?.update(q, alpha, [x, y], |uplo, alpha, [x, y], a| Her2 {
             uplo,
             alpha,
@@ -195,7 +195,7 @@ pub fn hpr2<'a, T: Scalar>(
     a: impl Into<PackedMut<'a, T>>,
 ) -> Result<()> {
     let (x, y, a) = (x.into().raw, y.into().raw, a.into());
-    q.routine("hpr2", || {
+    q.entry_point("hpr2", || {
         Target::packed(q, a)?.update(q, alpha, [x, y], |uplo, alpha, [x, y], a| Hpr2 {
             uplo,
             alpha,

@@ -49,7 +49,7 @@ macro_rules! functions {
             z: impl Into<BatchMut<'a, T>>,
         ) -> Result<()> {
             let (inputs, z) = ([$((stringify!($input), $input.source())),+], z.into().raw);
-            q.routine(stringify!($name), || apply(q, Operation::$Operation, &inputs, z, $form))
+            q.entry_point(stringify!($name), || apply(q, Operation::$Operation, &inputs, z, $form))
         }
     )*};
 }
@@ -101,7 +101,7 @@ pub fn abs<'a, T: Scalar<Real = R>, R: Real>(
     z: impl Into<BatchMut<'a, R>>,
 ) -> Result<()> {
     let (x, z) = (x.source(), z.into().raw);
-    q.routine("abs", || {
+    q.entry_point("abs", || {
         let y = q.accept("z", z)?.with_access(Access::Write);
         let x = x.operand(q, "x", &y)?;
         // SAFETY: as in `apply`.
@@ -127,7 +127,7 @@ pub fn cast<'a, T: Element, U: Element>(
     z: impl Into<BatchMut<'a, U>>,
 ) -> Result<()> {
     let (x, z) = (Source::View(x.into()), z.into().raw);
-    q.routine("cast", || {
+    q.entry_point("cast", || {
         let y = q.accept("z", z)?.with_access(Access::Write);
         let x = x.operand(q, "x", &y)?;
         // SAFETY: the operands are accepted and of one shape, and the borrows keep them apart.

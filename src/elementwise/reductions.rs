@@ -33,7 +33,7 @@ macro_rules! reductions {
         pub fn $name<'a, T: $Bound>(q: &Queue, x: impl Into<BatchRef<'a, T>>) -> Result<$U> {
             let (x, mut value) = (x.into().raw, [$of_none]);
             let result = BatchMut::from(&mut value).raw;
-            q.routine(stringify!($name), || reduce(q, (x, result), $of_none, $call)).map(|()| value[0])
+            q.entry_point(stringify!($name), || reduce(q, (x, result), $of_none, $call)).map(|()| value[0])
         }
 
         #[doc = concat!("[`", stringify!($name), "`] along each axis on which `result` has extent 1, without waiting.")]
@@ -43,7 +43,7 @@ macro_rules! reductions {
             result: impl Into<BatchMut<'a, $U>>,
         ) -> Result<()> {
             let operands = (x.into().raw, result.into().raw);
-            q.routine(stringify!($name_into), || reduce(q, operands, $of_none, $call))
+            q.entry_point(stringify!($name_into), || reduce(q, operands, $of_none, $call))
         }
     )*};
 }

@@ -1,7 +1,9 @@
 //! The routines on batches of matrices of one shape.
 
 use super::lu::{check_rows, swaps_of};
-use super::{BatchStatus, EigenOptions, Pivots, Survey, check_system, cholesky, eigen, qr, steps};
+use super::{
+    BatchStatus, EigenOptions, Pivots, RangeScan, check_system, cholesky, eigen, min_dim, qr,
+};
 use crate::memory::list;
 use crate::route::composed::many::batch as one_by_one;
 use crate::route::{Temporary, placed};
@@ -28,7 +30,7 @@ impl BatchPivots {
     /// # Errors
     /// [`Shape`](crate::ErrorKind::Shape) if the shapes differ.
     pub fn from_pivots(q: &Queue, pivots: &[Pivots]) -> Result<BatchPivots> {
-        q.routine("BatchPivots::from_pivots", || {
+        q.entry_point("BatchPivots::from_pivots", || {
             let [rows, cols, _] = pivots.first().map_or([0; 3], |first| first.shape);
             if let Some(k) = pivots.iter().position(|other| other.shape != pivots[0].shape) {
                 let (first, other) = (Shape(pivots[0].shape), Shape(pivots[k].shape));
@@ -68,7 +70,7 @@ impl BatchPivots {
             }
         };
         list::collect(self.info.to_vec()?.into_iter().enumerate().map(each))
-            .map_err(|error| self.info.queue().blame("BatchPivots::to_vec", error))
+            .map_err(|error| self.info.queue().with_routine("BatchPivots::to_vec", error))
     }
 
     /// Which matrices their factorization found [`Singular`](crate::ErrorKind::Singular). Pivots
@@ -122,7 +124,7 @@ impl BatchPivots {
 }
 
 /// Whether a batch is of so few and large matrices that each fills the device by itself.
-fn is_sparse<C: Call>(calls: &Batched<C>) -> bool {
+fn prefers_loop<C: Call>(calls: &Batched<C>) -> bool {
     calls.count().saturating_mul(128) <= calls.0.order()
 }
 
@@ -130,7 +132,7 @@ fn is_sparse<C: Call>(calls: &Batched<C>) -> bool {
 /// As for [`Queue::run`].
 unsafe fn run<C: Call>(q: &Queue, calls: Batched<C>) -> Result<()> {
     // SAFETY: passed on from the caller.
-    unsafe { if is_sparse(&calls) { one_by_one(q, &calls) } else { q.run(calls) } }
+    unsafe { if prefers_loop(&calls) { one_by_one(q, &calls) } else { q.run(calls) } }
 }
 
 /// An `info` for each matrix of `a`, which is zero if they are empty, and its operand.
@@ -162,7 +164,7 @@ pub fn potrf_batch<'a, T: Scalar>(
     a: impl Into<BatchMut<'a, T>>,
 ) -> Result<BatchStatus> {
     let a = a.into().raw;
-    q.routine("potrf_batch", || {
+    q.entry_point("potrf_batch", || {
         let a = q.accept("a", a)?;
         check_system("a", &a, None)?;
         let (uplo, a) = cholesky::by_columns(uplo, a);
@@ -173,7 +175,7 @@ pub fn potrf_batch<'a, T: Scalar>(
                 let call = Batched(Potrf { uplo, a, info });
                 if !a.is_empty() {
                     run(q, call)?;
-                    if is_sparse(&call) || !q.runs_own_kernel(&call) {
+                    if prefers_loop(&call) || !q.runs_own_kernel(&call) {
                         q.run(VetCholesky {
                             diagonal: a.map(View::diagonal).with_access(Access::Read),
                             info,
@@ -202,7 +204,7 @@ pub fn potrs_batch<'a, T: Scalar>(
     b: impl Into<BatchMut<'a, T>>,
 ) -> Result<()> {
     let (a, b) = (factors.into().raw, b.into().raw);
-    q.routine("potrs_batch", || {
+    q.entry_point("potrs_batch", || {
         let call = cholesky::solving(uplo, q.accept("factors", a)?, q.accept("b", b)?)?;
         // SAFETY: the operands are accepted, and their shapes fit.
         call.map_or(Ok(()), |call| unsafe { run(q, Batched(call)) })
@@ -215,17 +217,19 @@ pub fn potrs_batch<'a, T: Scalar>(
 /// Only [those that every routine has](crate#errors).
 pub fn getrf_batch<'a, T: Scalar>(q: &Queue, a: impl Into<BatchMut<'a, T>>) -> Result<BatchPivots> {
     let a = a.into().raw;
-    q.routine("getrf_batch", || {
+    q.entry_point("getrf_batch", || {
         let a = q.accept("a", a)?;
         check_rows(a.rows())?;
         // SAFETY: the operand is accepted, and the pivots and the `info` are new.
         unsafe {
             placed!(q, [a as Matrix], {
-                let (swaps, (outcomes, info)) =
-                    (Batch::build(q, [steps(&a), 1, a.count()], |_, _| Ok(()))?, new_info(q, &a)?);
+                let (swaps, (outcomes, info)) = (
+                    Batch::build(q, [min_dim(&a), 1, a.count()], |_, _| Ok(()))?,
+                    new_info(q, &a)?,
+                );
                 let call = Batched(Getrf { a, pivots: swaps.raw.operand, info });
                 if !a.is_empty() {
-                    let is_apart = is_sparse(&call) || a.rows() != a.cols();
+                    let is_apart = prefers_loop(&call) || a.rows() != a.cols();
                     if is_apart {
                         one_by_one(q, &call)?
                     } else {
@@ -254,7 +258,7 @@ pub fn getrs_batch<'a, T: Scalar>(
     b: impl Into<BatchMut<'a, T>>,
 ) -> Result<BatchStatus> {
     let (a, b) = (lu.into().raw, b.into().raw);
-    q.routine("getrs_batch", || {
+    q.entry_point("getrs_batch", || {
         let (a, b) = (q.accept("lu", a)?, q.accept("b", b)?);
         let call = Batched(Getrs { op: Op::None, a, pivots: pivots.accept(q, &a, Some(&b))?, b });
         // SAFETY: the factors are accepted.
@@ -289,7 +293,7 @@ pub fn getri_batch<'a, T: Scalar>(
     pivots: &BatchPivots,
 ) -> Result<BatchStatus> {
     let a = lu.into().raw;
-    q.routine("getri_batch", || {
+    q.entry_point("getri_batch", || {
         let a = q.accept("lu", a)?;
         let call = Batched(Getri { a, pivots: pivots.accept(q, &a, None)? });
         // SAFETY: the factors are accepted.
@@ -312,7 +316,7 @@ pub fn geqrf_batch<'a, T: Scalar>(
     tau: impl Into<BatchMut<'a, T>>,
 ) -> Result<()> {
     let (a, tau) = (a.into().raw, tau.into().raw);
-    q.routine("geqrf_batch", || {
+    q.entry_point("geqrf_batch", || {
         // SAFETY: the call is checked.
         qr::factoring(q, a, tau)?.map_or(Ok(()), |call| unsafe { run(q, Batched(call)) })
     })
@@ -330,7 +334,7 @@ pub fn ungqr_batch<'a, T: Scalar>(
 ) -> Result<()> {
     let (a, tau) = (a.into().raw, tau.into().raw);
     // SAFETY: the call is checked.
-    q.routine("ungqr_batch", || unsafe {
+    q.entry_point("ungqr_batch", || unsafe {
         qr::generate(q, qr::generating(q, a, tau)?, |call| run(q, Batched(call)))
     })
 }
@@ -348,7 +352,7 @@ pub fn heevd_batch<'a, T: Scalar>(
     options: &EigenOptions,
 ) -> Result<BatchStatus> {
     let (a, values) = (a.into().raw, values.into().raw);
-    q.routine("heevd_batch", || {
+    q.entry_point("heevd_batch", || {
         let (a, values, range) = eigen::accept(q, a, values, options)?;
         let (vectors, part) = (!options.values_only, Part::Hermitian(uplo));
         let a = if vectors { a } else { a.with_access(Access::Read) };
@@ -356,20 +360,20 @@ pub fn heevd_batch<'a, T: Scalar>(
         unsafe {
             placed!(q, [a as Any, values as Any], {
                 let (outcomes, info) = new_info(q, &a)?;
-                let status = |survey| {
-                    Ok(BatchStatus::pending("heevd_batch", outcomes, error::not_converged, survey))
+                let status = |scan| {
+                    Ok(BatchStatus::pending("heevd_batch", outcomes, error::not_converged, scan))
                 };
                 if a.is_empty() {
                     return status(None);
                 }
-                let (survey, w) =
-                    (Survey::of(q, part, a)?, Temporary::new(q, [a.rows(), 1, a.count()])?);
+                let (scan, w) =
+                    (RangeScan::of(q, part, a)?, Temporary::new(q, [a.rows(), 1, a.count()])?);
                 let copy =
                     (!vectors || !a.is_dense()).then(|| Temporary::copy_of(q, a)).transpose()?;
                 let (given, a) = (a, copy.as_deref().copied().unwrap_or(a));
-                survey.balance(q, part, a)?;
+                scan.balance(q, part, a)?;
                 run(q, Batched(Heevd { uplo, vectors, a, w: *w, info }))?;
-                survey.restore(q, Part::All, *w)?;
+                scan.restore(q, Part::All, *w)?;
                 q.transfer(*w.block(range.start, 0, range.len(), 1), *values)?;
                 match copy {
                     Some(_) if vectors => q.transfer(
@@ -379,7 +383,7 @@ pub fn heevd_batch<'a, T: Scalar>(
                     None => eigen::move_to_front(q, a, range)?,
                     Some(_) => {}
                 }
-                status(Some(survey))
+                status(Some(scan))
             })
         }
     })

@@ -69,7 +69,7 @@ pub fn potrs<'a, T: Scalar>(
 /// [`Singular`](crate::ErrorKind::Singular) if its diagonal has a zero.
 pub fn potri<'a, T: Scalar>(q: &Queue, uplo: Uplo, factor: impl Into<MatMut<'a, T>>) -> Result<()> {
     let a = factor.into().raw;
-    q.routine("potri", || {
+    q.entry_point("potri", || {
         let a = q.accept("factor", a)?;
         check_system("factor", &a, None)?;
         let (uplo, a) = by_columns(uplo, a);
@@ -93,7 +93,7 @@ pub fn posv<'a, T: Scalar>(
     b: impl Into<MatMut<'a, T>>,
 ) -> Result<()> {
     let (a, b) = (a.into().raw, b.into().raw);
-    q.routine("posv", || {
+    q.entry_point("posv", || {
         let (a, b) = (q.accept("a", a)?, q.accept("b", b)?);
         check_system("a", &a, Some(&b))?;
         // SAFETY: the operands are accepted, and their shapes fit.

@@ -40,7 +40,7 @@ pub fn gecon<'a, T: Scalar>(
     a_norm: T::Real,
 ) -> Result<T::Real> {
     let lu = lu.into();
-    q.routine("gecon", || {
+    q.entry_point("gecon", || {
         let is_one_norm = is_one_norm(norm)?;
         check_system("lu", &lu.raw.operand, None)?;
         let mut on_device = None;
@@ -62,7 +62,7 @@ pub fn pocon<'a, T: Scalar>(
     a_norm: T::Real,
 ) -> Result<T::Real> {
     let factor = factor.into();
-    q.routine("pocon", || {
+    q.entry_point("pocon", || {
         check_system("factor", &factor.raw.operand, None)?;
         let mut on_device = None;
         let factor = placed(q, factor, &mut on_device)?;
@@ -84,7 +84,7 @@ pub fn trcon<'a, T: Scalar>(
     a: impl Into<MatRef<'a, T>>,
 ) -> Result<T::Real> {
     let a = a.into();
-    q.routine("trcon", || {
+    q.entry_point("trcon", || {
         let is_one_norm = is_one_norm(norm)?;
         check_system("a", &a.raw.operand, None)?;
         let mut triangle = linalg::triangle_of(q, Part::Triangle(uplo), a)?;

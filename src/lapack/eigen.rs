@@ -1,6 +1,6 @@
 //! Hermitian eigenproblems.
 
-use super::{Survey, check_len, check_shape, check_system, cholesky, converging};
+use super::{RangeScan, check_len, check_shape, check_system, cholesky, converging};
 use crate::route::{Temporary, as_input, as_output, assign, placed};
 use crate::view::Raw;
 use crate::{Diag, MatMut, Queue, Result, Scalar, Side, Uplo, VecMut, blas};
@@ -87,7 +87,7 @@ pub fn heevd<'a, T: Scalar>(
     options: &EigenOptions,
 ) -> Result<()> {
     let (a, values) = (a.into().raw, values.into().raw);
-    q.routine("heevd", || {
+    q.entry_point("heevd", || {
         let (a, values, range) = accept(q, a, values, options)?;
         // SAFETY: the operands are accepted, their shapes fit, and the copy is new.
         unsafe {
@@ -129,7 +129,7 @@ pub fn hegvd<'a, T: Scalar>(
     options: &EigenOptions,
 ) -> Result<()> {
     let (a, b, values) = (a.into().raw, b.into().raw, values.into().raw);
-    q.routine("hegvd", || {
+    q.entry_point("hegvd", || {
         let ((a, values, range), b) = (accept(q, a, values, options)?, q.accept("b", b)?);
         check_shape("b", &b, a.shape, "a", &a)?;
         if a.is_empty() {
@@ -139,8 +139,8 @@ pub fn hegvd<'a, T: Scalar>(
         // SAFETY: the operands are accepted, their shapes fit, and the copy is new.
         unsafe {
             placed!(q, [a as Any, b as Any, values as Dense], {
-                Survey::of_finite(q, "a", Part::Hermitian(uplo), a)?;
-                Survey::of_finite(q, "b", Part::Hermitian(uplo), b)?;
+                RangeScan::of_finite(q, "a", Part::Hermitian(uplo), a)?;
+                RangeScan::of_finite(q, "b", Part::Hermitian(uplo), b)?;
                 let reduced = Temporary::copy_of(q, a.after(Op::Adjoint))?;
                 cholesky::factor(q, uplo, b)?;
                 if range.is_empty() {
@@ -215,8 +215,8 @@ unsafe fn decompose<T: Scalar>(
     let (n, count) = (a.rows(), range.len());
     // SAFETY: the caller vouches for its operands, and the temporaries are new.
     unsafe {
-        let survey = Survey::of_finite(q, name, Part::Hermitian(uplo), a)?;
-        survey.balance(q, Part::Hermitian(uplo), a)?;
+        let scan = RangeScan::of_finite(q, name, Part::Hermitian(uplo), a)?;
+        scan.balance(q, Part::Hermitian(uplo), a)?;
         if count == n {
             converging(|info| q.run(Heevd { uplo, vectors, a, w: values, info }))?;
         } else if vectors && count <= n / FEW && q.vendor_has::<Heevdx<T>>(n) {
@@ -232,7 +232,7 @@ unsafe fn decompose<T: Scalar>(
                 move_to_front(q, a, range)?;
             }
         }
-        survey.restore(q, Part::All, values)
+        scan.restore(q, Part::All, values)
     }
 }
 

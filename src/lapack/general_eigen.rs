@@ -9,7 +9,7 @@ mod hessenberg;
 mod square;
 mod vectors;
 
-use super::{Survey, check_len, check_shape, check_system, converging};
+use super::{RangeScan, check_len, check_shape, check_system, converging};
 use crate::memory::read;
 use crate::route::{Temporary, placed};
 use crate::view::Raw;
@@ -50,7 +50,7 @@ pub fn geev<'a, T: Scalar>(
     vectors: impl Into<MatMut<'a, Complex<T::Real>>>,
 ) -> Result<()> {
     let (a, values, vectors) = (a.into().raw, values.into().raw, vectors.into().raw);
-    q.routine("geev", || decompose(q, a, values, Some(vectors)))
+    q.entry_point("geev", || decompose(q, a, values, Some(vectors)))
 }
 
 /// [`geev`] without the vectors.
@@ -63,7 +63,7 @@ pub fn geev_values<'a, T: Scalar>(
     values: impl Into<VecMut<'a, Complex<T::Real>>>,
 ) -> Result<()> {
     let (a, values) = (a.into().raw, values.into().raw);
-    q.routine("geev_values", || decompose(q, a, values, None))
+    q.entry_point("geev_values", || decompose(q, a, values, None))
 }
 
 fn decompose<T: Scalar>(
@@ -84,7 +84,7 @@ fn decompose<T: Scalar>(
     // SAFETY: the operands are accepted, and the results that are copied to them have their shapes.
     unsafe {
         placed!(q, [a as Any, values as Any, out as Any], {
-            Survey::of_finite(q, "a", Part::All, a)?;
+            RangeScan::of_finite(q, "a", Part::All, a)?;
             let a = Square::new(a.rows(), read(q, a)?);
             let found = if vectors.is_some() {
                 let pairs = eigenpairs(q, &a)?;

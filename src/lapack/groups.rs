@@ -39,7 +39,7 @@ fn noting<P, C>(
         }
         outcome => outcome.map(|()| None),
     };
-    q.routine(routine, || Ok(BatchStatus::known(routine, q, each(problems, check, note)?)))
+    q.entry_point(routine, || Ok(BatchStatus::known(routine, q, each(problems, check, note)?)))
 }
 
 /// [`potrf`](super::potrf) on each `(uplo, a)` of a [list](super#many-problems-at-once).
@@ -67,7 +67,7 @@ pub fn potrs_group<'a, T: Scalar>(
     q: &Queue,
     problems: impl IntoIterator<Item = (Uplo, impl Into<MatRef<'a, T>>, impl Into<MatMut<'a, T>>)>,
 ) -> Result<()> {
-    q.routine("potrs_group", || {
+    q.entry_point("potrs_group", || {
         each(
             problems,
             |(uplo, a, b)| {
@@ -92,7 +92,7 @@ pub fn getrf_group<'a, T: Scalar>(
     q: &Queue,
     matrices: impl IntoIterator<Item = impl Into<MatMut<'a, T>>>,
 ) -> Result<Vec<Pivots>> {
-    q.routine("getrf_group", || {
+    q.entry_point("getrf_group", || {
         // SAFETY: the operand is accepted.
         each(matrices, |a| q.accept("a", a.into().raw), |a| unsafe { lu::factor(q, a) })
     })
@@ -148,7 +148,7 @@ pub fn geqrf_group<'a, T: Scalar>(
     q: &Queue,
     problems: impl IntoIterator<Item = (impl Into<MatMut<'a, T>>, impl Into<VecMut<'a, T>>)>,
 ) -> Result<()> {
-    q.routine("geqrf_group", || {
+    q.entry_point("geqrf_group", || {
         each(
             problems,
             |(a, tau)| qr::factoring(q, a.into().raw, tau.into().raw),
@@ -168,7 +168,7 @@ pub fn ungqr_group<'a, T: Scalar>(
     q: &Queue,
     problems: impl IntoIterator<Item = (impl Into<MatMut<'a, T>>, impl Into<VecRef<'a, T>>)>,
 ) -> Result<()> {
-    q.routine("ungqr_group", || {
+    q.entry_point("ungqr_group", || {
         each(
             problems,
             |(a, tau)| qr::generating(q, a.into().raw, tau.into().raw),

@@ -1,7 +1,7 @@
 //! Symmetric and Hermitian matrices that need not be definite, by Bunch and Kaufman's pivoting.
 
 use super::lu::check_rows;
-use super::{PivotBlock, Survey, check_system, reported_index};
+use super::{PivotBlock, RangeScan, check_system, reported_index};
 use crate::route::placed;
 use crate::view::{Raw, Shape};
 use crate::{MatMut, MatRef, Queue, Result, Scalar, Uplo};
@@ -58,7 +58,7 @@ pub fn sytrf<'a, T: Scalar>(
     uplo: Uplo,
     a: impl Into<MatMut<'a, T>>,
 ) -> Result<BlockPivots> {
-    q.routine("sytrf", || factor(q, false, uplo, a.into().raw))
+    q.entry_point("sytrf", || factor(q, false, uplo, a.into().raw))
 }
 
 /// [`sytrf`] for a Hermitian matrix: `L·D·Lᴴ` or `U·D·Uᴴ`.
@@ -70,7 +70,7 @@ pub fn hetrf<'a, T: Scalar>(
     uplo: Uplo,
     a: impl Into<MatMut<'a, T>>,
 ) -> Result<BlockPivots> {
-    q.routine("hetrf", || factor(q, T::TYPE.is_complex(), uplo, a.into().raw))
+    q.entry_point("hetrf", || factor(q, T::TYPE.is_complex(), uplo, a.into().raw))
 }
 
 /// Solves `A·X = B` from the factors that [`sytrf`] left, and overwrites `B` with `X`.
@@ -86,7 +86,7 @@ pub fn sytrs<'a, T: Scalar>(
     pivots: &BlockPivots,
     b: impl Into<MatMut<'a, T>>,
 ) -> Result<()> {
-    q.routine("sytrs", || solve(q, false, uplo, factors.into().raw, pivots, b.into().raw))
+    q.entry_point("sytrs", || solve(q, false, uplo, factors.into().raw, pivots, b.into().raw))
 }
 
 /// [`sytrs`] from the factors that [`hetrf`] left.
@@ -100,7 +100,7 @@ pub fn hetrs<'a, T: Scalar>(
     pivots: &BlockPivots,
     b: impl Into<MatMut<'a, T>>,
 ) -> Result<()> {
-    q.routine("hetrs", || {
+    q.entry_point("hetrs", || {
         solve(q, T::TYPE.is_complex(), uplo, factors.into().raw, pivots, b.into().raw)
     })
 }
@@ -117,7 +117,7 @@ fn factor<T: Scalar>(q: &Queue, is_hermitian: bool, uplo: Uplo, a: Raw<T>) -> Re
         // SAFETY: the operand is accepted and square, and there is a pivot for each row.
         unsafe {
             placed!(q, [a as Matrix], {
-                Survey::of_finite(q, "a", part, a)?;
+                RangeScan::of_finite(q, "a", part, a)?;
                 if is_hermitian {
                     q.run(Hetrf { uplo, a, pivots, info })
                 } else {

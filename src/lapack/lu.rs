@@ -1,6 +1,6 @@
 //! The LU factorization with partial pivoting.
 
-use super::{check_diagonal, check_system, reported_index, steps};
+use super::{check_diagonal, check_system, min_dim, reported_index};
 use crate::blas::Transform;
 use crate::route::placed;
 use crate::route::quick_routine;
@@ -174,8 +174,8 @@ pub fn getrs_transformed<'a, T: Scalar>(
     b: impl Into<MatMut<'a, T>>,
 ) -> Result<()> {
     let (lu, b) = (lu.into().raw, b.into().raw);
-    q.routine("getrs_transformed", || {
-        let (op, b) = super::fold(transform, q.accept("b", b)?);
+    q.entry_point("getrs_transformed", || {
+        let (op, b) = super::to_op(transform, q.accept("b", b)?);
         // SAFETY: the operands are accepted.
         unsafe { solve(q, q.accept("lu", lu)?, pivots, op, b) }
     })
@@ -192,7 +192,7 @@ pub fn getri<'a, T: Scalar>(
 ) -> Result<()> {
     let lu = lu.into().raw;
     // SAFETY: the operand is accepted.
-    q.routine("getri", || unsafe { invert(q, q.accept("lu", lu)?, pivots) })
+    q.entry_point("getri", || unsafe { invert(q, q.accept("lu", lu)?, pivots) })
 }
 
 /// [`getrf`] and then [`getrs`]: overwrites `a` with its factors, and `b` with the `X` of `A·X = B`.
@@ -205,7 +205,7 @@ pub fn gesv<'a, T: Scalar>(
     b: impl Into<MatMut<'a, T>>,
 ) -> Result<Pivots> {
     let (a, b) = (a.into().raw, b.into().raw);
-    q.routine("gesv", || {
+    q.entry_point("gesv", || {
         let (a, b) = (q.accept("a", a)?, q.accept("b", b)?);
         check_system("a", &a, Some(&b))?;
         // SAFETY: the operands are accepted.
@@ -222,7 +222,7 @@ pub fn gesv<'a, T: Scalar>(
 /// `a` is writable, and in host memory or the queue's.
 #[inline(always)]
 pub(super) unsafe fn factor<T: Scalar>(q: &Queue, a: Operand<T>) -> Result<Pivots> {
-    let (mut swaps, mut info, len) = (Swaps::from_buf([0; _]), [0], steps(&a));
+    let (mut swaps, mut info, len) = (Swaps::from_buf([0; _]), [0], min_dim(&a));
     if len <= swaps.len() {
         swaps.truncate(len);
     } else {

@@ -34,9 +34,9 @@ mod groups;
 mod indefinite;
 mod lu;
 mod qr;
+mod range_scan;
 mod reductions;
 mod status;
-mod survey;
 mod svd;
 mod triangular;
 
@@ -63,7 +63,7 @@ pub use status::BatchStatus;
 pub use svd::{gesvd, gesvd_values};
 pub use triangular::{trtri, trtrs};
 
-pub(crate) use survey::{Survey, check_finite};
+pub(crate) use range_scan::{RangeScan, check_finite};
 
 /// Checks that `a` is square, and that `b` has as many rows and matrices.
 #[inline(always)]
@@ -109,7 +109,7 @@ fn check_len(name: &str, view: &View, len: usize, a: &View) -> Result<()> {
 
 /// A transform of the matrix that acts on `b`, as none or the adjoint. What is left is a
 /// conjugation, which moves to `b`.
-fn fold<T: Scalar>(transform: Transform, b: Operand<T>) -> (Op, Operand<T>) {
+fn to_op<T: Scalar>(transform: Transform, b: Operand<T>) -> (Op, Operand<T>) {
     match transform {
         Transform::Identity => (Op::None, b),
         Transform::Conjugate => (Op::None, b.conjugate()),
@@ -120,7 +120,7 @@ fn fold<T: Scalar>(transform: Transform, b: Operand<T>) -> (Op, Operand<T>) {
 
 /// The number of a matrix's diagonal elements.
 #[inline]
-fn steps(a: &View) -> usize {
+fn min_dim(a: &View) -> usize {
     a.rows().min(a.cols())
 }
 
@@ -149,7 +149,7 @@ unsafe fn check_diagonal<T: Scalar>(q: &Queue, a: Operand<T>) -> Result<()> {
     let zero = unsafe {
         match a.on_device {
             true => read(q, a.map(View::diagonal))?.iter().position(T::is_zero),
-            false => (0..steps(&a)).position(|i| (*a.at(i, i)).is_zero()),
+            false => (0..min_dim(&a)).position(|i| (*a.at(i, i)).is_zero()),
         }
     };
     zero.map_or(Ok(()), |index| Err(error::singular(index)))

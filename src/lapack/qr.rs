@@ -1,6 +1,6 @@
 //! The QR and RQ factorizations, and least squares.
 
-use super::{Survey, check_diagonal, check_len, check_shape, fold, steps};
+use super::{RangeScan, check_diagonal, check_len, check_shape, min_dim, to_op};
 use crate::blas::{self, Transform};
 use crate::memory::set_all;
 use crate::route::{as_input, as_output, placed, set_identity};
@@ -35,7 +35,7 @@ pub fn geqrf<'a, T: Scalar>(
 ) -> Result<()> {
     let (a, tau) = (a.into().raw, tau.into().raw);
     // SAFETY: the call is checked.
-    q.routine("geqrf", || factoring(q, a, tau)?.map_or(Ok(()), |call| unsafe { q.run(call) }))
+    q.entry_point("geqrf", || factoring(q, a, tau)?.map_or(Ok(()), |call| unsafe { q.run(call) }))
 }
 
 /// Factors an `m × n` matrix as `R·Q`, and overwrites it with `R` on and above the diagonal that
@@ -53,7 +53,7 @@ pub fn gerqf<'a, T: Scalar>(
     tau: impl Into<VecMut<'a, T>>,
 ) -> Result<()> {
     let (a, tau) = (a.into().raw, tau.into().raw);
-    q.routine("gerqf", || {
+    q.entry_point("gerqf", || {
         // SAFETY: the call is checked, and the two routines take the same shapes.
         factoring(q, a, tau)?.map_or(Ok(()), |Geqrf { a, tau }| unsafe { q.run(Gerqf { a, tau }) })
     })
@@ -73,7 +73,7 @@ pub fn ungqr<'a, T: Scalar>(
 ) -> Result<()> {
     let (a, tau) = (a.into().raw, tau.into().raw);
     // SAFETY: the call is checked.
-    q.routine("ungqr", || unsafe { generate(q, generating(q, a, tau)?, |call| q.run(call)) })
+    q.entry_point("ungqr", || unsafe { generate(q, generating(q, a, tau)?, |call| q.run(call)) })
 }
 
 /// `C = transform(Q)·C` or `C·transform(Q)`, for the `Q` that [`geqrf`] left in `a` and `tau`.
@@ -91,7 +91,7 @@ pub fn unmqr<'a, T: Scalar>(
     c: impl Into<MatMut<'a, T>>,
 ) -> Result<()> {
     let (a, tau, c) = (a.into().raw, tau.into().raw, c.into().raw);
-    q.routine("unmqr", || {
+    q.entry_point("unmqr", || {
         let (a, tau, c) = (q.accept("a", a)?, q.accept("tau", tau)?, q.accept("c", c)?);
         check_reflectors(&a, &tau)?;
         let Some((side, op, c)) = applying(side, transform, &a, a.rows(), &tau, c)? else {
@@ -117,7 +117,7 @@ pub fn unmrq<'a, T: Scalar>(
     c: impl Into<MatMut<'a, T>>,
 ) -> Result<()> {
     let (a, tau, c) = (a.into().raw, tau.into().raw, c.into().raw);
-    q.routine("unmrq", || {
+    q.entry_point("unmrq", || {
         let (a, tau, c) = (q.accept("a", a)?, q.accept("tau", tau)?, q.accept("c", c)?);
         check_reflectors(&a, &tau)?;
         let Some((side, op, c)) = applying(side, transform, &a, a.cols(), &tau, c)? else {
@@ -145,9 +145,9 @@ pub fn gels<'a, T: Scalar>(
     b: impl Into<MatMut<'a, T>>,
 ) -> Result<()> {
     let (a, b) = (a.into().raw, b.into().raw);
-    q.routine("gels", || {
+    q.entry_point("gels", || {
         let (a, b) = (q.accept("a", a)?, q.accept("b", b)?);
-        let ([m, n, _], k) = (a.shape, steps(&a));
+        let ([m, n, _], k) = (a.shape, min_dim(&a));
         check_shape("b", &b, [m.max(n), b.cols(), 1], "a", &a)?;
         let tall = if m < n { a.after(Op::Adjoint) } else { a };
         // SAFETY: the operands are accepted, their shapes fit, and `tau` is new.
@@ -159,7 +159,7 @@ pub fn gels<'a, T: Scalar>(
                     [("a", if m < n { tall.t() } else { tall }), ("b", b.block(0, 0, m, b.cols()))]
                 {
                     if !given.is_empty() {
-                        Survey::of_finite(q, name, Part::All, given)?;
+                        RangeScan::of_finite(q, name, Part::All, given)?;
                     }
                 }
                 let mut tau = crate::Vector::zeros(q, k)?;
@@ -198,12 +198,12 @@ pub fn gels<'a, T: Scalar>(
 /// The call that factors each matrix, unless they are empty.
 pub(super) fn factoring<T: Scalar>(q: &Queue, a: Raw<T>, tau: Raw<T>) -> Result<Option<Geqrf<T>>> {
     let (a, tau) = (q.accept("a", a)?, q.accept("tau", tau)?.with_access(Access::Write));
-    check_len("tau", &tau, steps(&a), &a)?;
+    check_len("tau", &tau, min_dim(&a), &a)?;
     Ok((!a.is_empty()).then_some(Geqrf { a, tau }))
 }
 
 fn check_reflectors(a: &View, tau: &View) -> Result<()> {
-    check_len("tau", tau, tau.rows().min(steps(a)), a)
+    check_len("tau", tau, tau.rows().min(min_dim(a)), a)
 }
 
 /// The call that makes each `Q`. Its operands may be empty.
@@ -242,7 +242,7 @@ pub(super) fn applying<T: Scalar>(
 ) -> Result<Option<(Side, Op, Operand<T>)>> {
     let shape = if side == Side::Left { [order, c.cols(), 1] } else { [c.rows(), order, 1] };
     check_shape("c", &c, shape, "a", a)?;
-    let (op, c) = fold(transform, c);
+    let (op, c) = to_op(transform, c);
     // The adjoint of Q·C is Cᴴ·Qᴴ.
     let folded = match c.prefers_transpose() {
         true => (side.opposite(), op.inverse(T::TYPE), c.after(Op::Adjoint)),

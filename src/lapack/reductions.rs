@@ -1,7 +1,7 @@
 //! Reductions to tridiagonal and bidiagonal form, and their unitary factors.
 
 use super::qr::applying;
-use super::{check_len, check_system, steps};
+use super::{check_len, check_system, min_dim};
 use crate::blas::Transform;
 use crate::route::set_identity;
 use crate::view::{Raw, Shape};
@@ -41,7 +41,7 @@ pub fn hetrd<'a, T: Scalar>(
     e: impl Into<VecMut<'a, T::Real>>,
     tau: impl Into<VecMut<'a, T>>,
 ) -> Result<()> {
-    q.routine("hetrd", || {
+    q.entry_point("hetrd", || {
         let (a, [s1, s2], s3) =
             (q.accept("a", a.into().raw)?, &mut [Default::default(); 2], &mut Default::default());
         check_system("a", &a, None)?;
@@ -65,7 +65,7 @@ pub fn ungtr<'a, T: Scalar>(
     tau: impl Into<VecRef<'a, T>>,
 ) -> Result<()> {
     let (a, tau) = (a.into().raw, tau.into().raw);
-    q.routine("ungtr", || {
+    q.entry_point("ungtr", || {
         let (a, tau) = (q.accept("a", a)?, q.accept("tau", tau)?);
         check_system("a", &a, None)?;
         check_len("tau", &tau, a.rows().saturating_sub(1), &a)?;
@@ -89,7 +89,7 @@ pub fn unmtr<'a, T: Scalar>(
     c: impl Into<MatMut<'a, T>>,
 ) -> Result<()> {
     let (a, tau, c) = (a.into().raw, tau.into().raw, c.into().raw);
-    q.routine("unmtr", || {
+    q.entry_point("unmtr", || {
         let (a, tau, c) = (q.accept("a", a)?, q.accept("tau", tau)?, q.accept("c", c)?);
         check_system("a", &a, None)?;
         check_len("tau", &tau, a.rows().saturating_sub(1), &a)?;
@@ -117,16 +117,16 @@ pub fn gebrd<'a, T: Scalar>(
     tau_q: impl Into<VecMut<'a, T>>,
     tau_p: impl Into<VecMut<'a, T>>,
 ) -> Result<()> {
-    q.routine("gebrd", || {
+    q.entry_point("gebrd", || {
         let (a, [s1, s2], [s3, s4]) = (
             q.accept("a", a.into().raw)?,
             &mut [Default::default(); 2],
             &mut [Default::default(); 2],
         );
-        let d = output(q, "d", d.into().raw, steps(&a), &a, s1)?;
-        let e = output(q, "e", e.into().raw, steps(&a).saturating_sub(1), &a, s2)?;
-        let tau_q = output(q, "tau_q", tau_q.into().raw, steps(&a), &a, s3)?;
-        let tau_p = output(q, "tau_p", tau_p.into().raw, steps(&a), &a, s4)?;
+        let d = output(q, "d", d.into().raw, min_dim(&a), &a, s1)?;
+        let e = output(q, "e", e.into().raw, min_dim(&a).saturating_sub(1), &a, s2)?;
+        let tau_q = output(q, "tau_q", tau_q.into().raw, min_dim(&a), &a, s3)?;
+        let tau_p = output(q, "tau_p", tau_p.into().raw, min_dim(&a), &a, s4)?;
         // LAPACK's format for a wide matrix is the adjoint of that for its adjoint.
         let (a, tau_q, tau_p) = if a.rows() < a.cols() {
             (a.after(Op::Adjoint), tau_p, tau_q)
@@ -158,7 +158,7 @@ pub fn ungbr<'a, T: Scalar>(
     tau: impl Into<VecRef<'a, T>>,
 ) -> Result<()> {
     let (a, tau) = (a.into().raw, tau.into().raw);
-    q.routine("ungbr", || {
+    q.entry_point("ungbr", || {
         let (a, tau, (m, n)) = (q.accept("a", a)?, q.accept("tau", tau)?, original);
         let (order, depth, by_columns, vectors) = match side {
             Side::Left => (m, n, a, "columns"),

@@ -1,6 +1,6 @@
 //! What became of each matrix of a batch or a group.
 
-use super::{Survey, reported_index};
+use super::{RangeScan, reported_index};
 use crate::memory::list;
 use crate::{Error, Queue, Result, Vector};
 use mathmux_api::error;
@@ -27,7 +27,7 @@ enum Outcomes {
     Pending {
         info: Arc<ReadInfo>,
         failure: fn(usize) -> Error,
-        survey: Option<Arc<Survey>>,
+        scan: Option<Arc<RangeScan>>,
     },
 }
 
@@ -36,11 +36,11 @@ impl BatchStatus {
         routine: &'static str,
         info: Arc<Vector<i32>>,
         failure: fn(usize) -> Error,
-        survey: Option<Survey>,
+        scan: Option<RangeScan>,
     ) -> BatchStatus {
-        let (queue, survey) = (info.queue().clone(), survey.map(Arc::new));
+        let (queue, scan) = (info.queue().clone(), scan.map(Arc::new));
         let info = Arc::new(move || info.to_vec());
-        BatchStatus { routine, queue, outcomes: Outcomes::Pending { info, failure, survey } }
+        BatchStatus { routine, queue, outcomes: Outcomes::Pending { info, failure, scan } }
     }
 
     /// [`pending`](Self::pending) for an `info` that is only worked out when it is asked for.
@@ -50,7 +50,7 @@ impl BatchStatus {
         info: impl Fn() -> Result<Vec<i32>> + Send + Sync + 'static,
         failure: fn(usize) -> Error,
     ) -> BatchStatus {
-        let outcomes = Outcomes::Pending { info: Arc::new(info), failure, survey: None };
+        let outcomes = Outcomes::Pending { info: Arc::new(info), failure, scan: None };
         BatchStatus { routine, queue: q.clone(), outcomes }
     }
 
@@ -82,16 +82,15 @@ impl BatchStatus {
         let q = &self.queue;
         let collect = |outcomes: &mut dyn Iterator<Item = Option<Error>>| {
             let name = |(k, cause)| {
-                (k, q.blame(self.routine, error::within(format_args!("matrix {k}"), cause)))
+                (k, q.with_routine(self.routine, error::within(format_args!("matrix {k}"), cause)))
             };
             let failures = outcomes.enumerate().filter_map(|(k, outcome)| Some((k, outcome?)));
             list::collect(failures.take(most).map(name).map(Ok))
         };
-        q.routine(self.routine, || match &self.outcomes {
+        q.entry_point(self.routine, || match &self.outcomes {
             Outcomes::Known(outcomes) => collect(&mut outcomes.iter().cloned()),
-            Outcomes::Pending { info, failure, survey } => {
-                let mut refused =
-                    survey.as_ref().map(|survey| survey.failures(q, "a")).transpose()?;
+            Outcomes::Pending { info, failure, scan } => {
+                let mut refused = scan.as_ref().map(|scan| scan.failures(q, "a")).transpose()?;
                 collect(&mut info()?.into_iter().map(|info| {
                     let reported = || {
                         reported_index(info, usize::MAX)

@@ -1,6 +1,6 @@
 //! The singular value decomposition.
 
-use super::{Survey, check_len, check_shape, converging, steps};
+use super::{RangeScan, check_len, check_shape, converging, min_dim};
 use crate::route::{Temporary, placed, set_identity};
 use crate::view::Raw;
 use crate::{MatMut, Queue, Result, Scalar, VecMut};
@@ -26,9 +26,9 @@ pub fn gesvd<'a, T: Scalar>(
     vh: impl Into<MatMut<'a, T>>,
 ) -> Result<()> {
     let (a, s, u, vh) = (a.into().raw, s.into().raw, u.into().raw, vh.into().raw);
-    q.routine("gesvd", || {
+    q.entry_point("gesvd", || {
         let ((a, s), u, vh) = (accept(q, a, s)?, q.accept("u", u)?, q.accept("vh", vh)?);
-        let ([m, n, _], k) = (a.shape, steps(&a));
+        let ([m, n, _], k) = (a.shape, min_dim(&a));
         let (vectors, left, right) = if u.cols() > k || vh.rows() > k {
             (Vectors::Full, m, n)
         } else {
@@ -65,7 +65,7 @@ pub fn gesvd_values<'a, T: Scalar>(
     s: impl Into<VecMut<'a, T::Real>>,
 ) -> Result<()> {
     let (a, s) = (a.into().raw, s.into().raw);
-    q.routine("gesvd_values", || {
+    q.entry_point("gesvd_values", || {
         let ((a, s), none) = (accept(q, a, s)?, Operand::writing(&mut []));
         // SAFETY: the operands are accepted, and their shapes fit.
         if a.is_empty() { Ok(()) } else { unsafe { decompose(q, Vectors::None, a, s, none, none) } }
@@ -78,7 +78,7 @@ fn accept<T: Scalar>(
     s: Raw<T::Real>,
 ) -> Result<(Operand<T>, Operand<T::Real>)> {
     let (a, s) = (q.accept("a", a)?, q.accept("s", s)?.with_access(Access::Write));
-    check_len("s", &s, steps(&a), &a).map(|()| (a, s))
+    check_len("s", &s, min_dim(&a), &a).map(|()| (a, s))
 }
 
 /// # Safety
@@ -98,13 +98,13 @@ unsafe fn decompose<T: Scalar>(
     // SAFETY: the caller vouches for its operands, and the spare one is new.
     unsafe {
         placed!(q, [a as Dense, s as Dense, u as Dense, vh as Dense], {
-            let survey = Survey::of_finite(q, "a", Part::All, if turns { a.t() } else { a })?;
+            let scan = RangeScan::of_finite(q, "a", Part::All, if turns { a.t() } else { a })?;
             let spare = Temporary::new(q, [1, 2, 1])?;
             let (u, vh) =
                 if vectors == Vectors::None { (spare.col(0), spare.col(1)) } else { (u, vh) };
-            survey.balance(q, Part::All, a)?;
+            scan.balance(q, Part::All, a)?;
             converging(|info| q.run(Gesvd { vectors, a, s, u, vh, info }))?;
-            survey.restore(q, Part::All, s)
+            scan.restore(q, Part::All, s)
         })
     }
 }

@@ -20,7 +20,7 @@ pub fn trtrs<'a, T: Scalar>(
     b: impl Into<MatMut<'a, T>>,
 ) -> Result<()> {
     let (a, b) = (a.into().raw, b.into().raw);
-    q.routine("trtrs", || {
+    q.entry_point("trtrs", || {
         let (a, b) = (q.accept("a", a)?, q.accept("b", b)?);
         check_system("a", &a, Some(&b))?;
         let (uplo, op, a, b) = match (a.prefers_transpose(), a.conj) {
@@ -51,7 +51,7 @@ pub fn trtri<'a, T: Scalar>(
     a: impl Into<MatMut<'a, T>>,
 ) -> Result<()> {
     let a = a.into().raw;
-    q.routine("trtri", || {
+    q.entry_point("trtri", || {
         let (uplo, a) = by_columns(uplo, q.accept("a", a)?);
         check_system("a", &a, None)?;
         // SAFETY: the operand is accepted and square.

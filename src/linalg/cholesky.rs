@@ -25,7 +25,7 @@ impl<T: Scalar> Cholesky<T> {
     /// As for [`potrf`](lapack::potrf).
     pub fn new<'a>(q: &Queue, uplo: Uplo, a: impl Into<MatRef<'a, T>>) -> Result<Self> {
         let a = a.into();
-        q.routine("Cholesky::new", || {
+        q.entry_point("Cholesky::new", || {
             check_system("a", &a.raw.operand, None)?;
             let a = if uplo == Uplo::Lower { a } else { a.h() };
             let mut scaled = triangle_of(q, Part::Hermitian(Uplo::Lower), a)?;
@@ -60,7 +60,7 @@ impl<T: Scalar> Cholesky<T> {
     /// [`Shape`](crate::ErrorKind::Shape) unless `b` has as many rows as `A`.
     /// [`Singular`](crate::ErrorKind::Singular) if `A` is [singular to working precision](super#singular-matrices).
     pub fn solve<'a>(&self, b: impl Into<MatRef<'a, T>>) -> Result<Matrix<T>> {
-        self.solver.queue().routine("Cholesky::solve", || self.solver.solve(b.into()))
+        self.solver.queue().entry_point("Cholesky::solve", || self.solver.solve(b.into()))
     }
 
     /// Overwrites `B` with the `X` of `A·X = B`.
@@ -69,7 +69,7 @@ impl<T: Scalar> Cholesky<T> {
     /// As for [`solve`](Self::solve).
     pub fn solve_in_place<'a>(&self, b: impl Into<MatMut<'a, T>>) -> Result<()> {
         let q = self.solver.queue();
-        q.routine("Cholesky::solve_in_place", || self.solver.solve_in_place(b.into()))
+        q.entry_point("Cholesky::solve_in_place", || self.solver.solve_in_place(b.into()))
     }
 
     /// `A⁻¹`, with both triangles.
@@ -77,7 +77,7 @@ impl<T: Scalar> Cholesky<T> {
     /// # Errors
     /// [`Singular`](crate::ErrorKind::Singular), as for [`solve`](Self::solve).
     pub fn inverse(&self) -> Result<Matrix<T>> {
-        self.solver.queue().routine("Cholesky::inverse", || self.solver.inverse())
+        self.solver.queue().entry_point("Cholesky::inverse", || self.solver.inverse())
     }
 
     /// As [`Lu::rcond`](super::Lu::rcond).
@@ -85,7 +85,9 @@ impl<T: Scalar> Cholesky<T> {
     /// # Errors
     /// Only [those that every routine has](crate#errors).
     pub fn rcond(&self) -> Result<T::Real> {
-        self.solver.queue().routine("Cholesky::rcond", || self.solver.rcond().map(Real::nearest))
+        self.solver
+            .queue()
+            .entry_point("Cholesky::rcond", || self.solver.rcond().map(Real::nearest))
     }
 
     /// The natural logarithm of the determinant.
@@ -94,6 +96,6 @@ impl<T: Scalar> Cholesky<T> {
     /// Only [those that every routine has](crate#errors).
     pub fn log_det(&self) -> Result<T::Real> {
         let q = self.solver.queue();
-        q.routine("Cholesky::log_det", || Ok(self.solver.determinant()?.log::<T>().log_abs))
+        q.entry_point("Cholesky::log_det", || Ok(self.solver.determinant()?.log::<T>().log_abs))
     }
 }

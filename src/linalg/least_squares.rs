@@ -115,7 +115,7 @@ impl<T: Scalar> LstsqBuilder<'_, T> {
     /// is negative or NaN.
     pub fn solve<'b>(self, q: &Queue, b: impl Into<MatRef<'b, T>>) -> Result<Lstsq<T>> {
         let (a, b) = (self.a, b.into());
-        q.routine("lstsq", || {
+        q.entry_point("lstsq", || {
             self.rule.check()?;
             check_shape("b", &b.raw.operand, [a.rows(), b.cols(), 1], "a", &a.raw.operand)?;
             // The copies come first, so that what is too large is refused before it is read.
@@ -145,7 +145,7 @@ impl<T: Scalar> LstsqBuilder<'_, T> {
     /// As for [`pinv`], and as for [`solve`](Self::solve) for the cutoff.
     pub fn pinv(self, q: &Queue) -> Result<Matrix<T>> {
         let a = self.a;
-        q.routine("pinv", || {
+        q.entry_point("pinv", || {
             self.rule.check()?;
             let copy = copy_of(q, "a", a)?;
             if a.is_empty() {

@@ -38,7 +38,7 @@ pub fn solve<'a, T: Scalar>(
     b: impl Into<MatRef<'a, T>>,
 ) -> Result<Matrix<T>> {
     let (a, b) = (a.into(), b.into());
-    q.routine("solve", || {
+    q.entry_point("solve", || {
         check_system("a", &a.raw.operand, Some(&*q.accept("b", b.raw)?))?;
         solver(q, a)?.refining(a)?.solve(b)
     })
@@ -50,7 +50,7 @@ pub fn solve<'a, T: Scalar>(
 /// As for [`solve`].
 pub fn inv<'a, T: Scalar>(q: &Queue, a: impl Into<MatRef<'a, T>>) -> Result<Matrix<T>> {
     let a = a.into();
-    q.routine("inv", || solver(q, a)?.refining(a)?.inverse())
+    q.entry_point("inv", || solver(q, a)?.refining(a)?.inverse())
 }
 
 /// The determinant. It overflows only if its true value does; [`slogdet`] does not even then.
@@ -59,7 +59,7 @@ pub fn inv<'a, T: Scalar>(q: &Queue, a: impl Into<MatRef<'a, T>>) -> Result<Matr
 /// [`Shape`](crate::ErrorKind::Shape) unless `a` is square.
 /// [`NotFinite`](crate::ErrorKind::NotFinite) if it is not finite.
 pub fn det<'a, T: Scalar>(q: &Queue, a: impl Into<MatRef<'a, T>>) -> Result<T> {
-    q.routine("det", || Ok(solver(q, a.into())?.determinant()?.value()))
+    q.entry_point("det", || Ok(solver(q, a.into())?.determinant()?.value()))
 }
 
 /// The determinant, as its sign and the logarithm of its magnitude.
@@ -67,7 +67,7 @@ pub fn det<'a, T: Scalar>(q: &Queue, a: impl Into<MatRef<'a, T>>) -> Result<T> {
 /// # Errors
 /// As for [`det`].
 pub fn slogdet<'a, T: Scalar>(q: &Queue, a: impl Into<MatRef<'a, T>>) -> Result<LogDet<T>> {
-    q.routine("slogdet", || Ok(solver(q, a.into())?.determinant()?.log()))
+    q.entry_point("slogdet", || Ok(solver(q, a.into())?.determinant()?.log()))
 }
 
 /// `A = P·L·U`, for a square matrix.
@@ -94,7 +94,7 @@ impl<T: Scalar> Lu<T> {
     /// As for [`det`].
     pub fn new<'a>(q: &Queue, a: impl Into<MatRef<'a, T>>) -> Result<Self> {
         let a = a.into();
-        q.routine("Lu::new", || {
+        q.entry_point("Lu::new", || {
             let solver = Solver::equilibrated(q, a)?;
             let (factors, pivots) = unscaled_factors(&solver)?;
             Ok(Lu { factors, pivots, solver: solver.stable(a)?.refining(a)? })
@@ -118,7 +118,7 @@ impl<T: Scalar> Lu<T> {
     /// [`Shape`](crate::ErrorKind::Shape) unless `b` has as many rows as `A`.
     /// [`Singular`](crate::ErrorKind::Singular) if `A` is [singular to working precision](super#singular-matrices).
     pub fn solve<'a>(&self, b: impl Into<MatRef<'a, T>>) -> Result<Matrix<T>> {
-        self.solver.queue().routine("Lu::solve", || self.solver.solve(b.into()))
+        self.solver.queue().entry_point("Lu::solve", || self.solver.solve(b.into()))
     }
 
     /// Overwrites `B` with the `X` of `A·X = B`.
@@ -126,7 +126,9 @@ impl<T: Scalar> Lu<T> {
     /// # Errors
     /// As for [`solve`](Self::solve).
     pub fn solve_in_place<'a>(&self, b: impl Into<MatMut<'a, T>>) -> Result<()> {
-        self.solver.queue().routine("Lu::solve_in_place", || self.solver.solve_in_place(b.into()))
+        self.solver
+            .queue()
+            .entry_point("Lu::solve_in_place", || self.solver.solve_in_place(b.into()))
     }
 
     /// `A⁻¹`
@@ -134,7 +136,7 @@ impl<T: Scalar> Lu<T> {
     /// # Errors
     /// [`Singular`](crate::ErrorKind::Singular), as for [`solve`](Self::solve).
     pub fn inverse(&self) -> Result<Matrix<T>> {
-        self.solver.queue().routine("Lu::inverse", || self.solver.inverse())
+        self.solver.queue().entry_point("Lu::inverse", || self.solver.inverse())
     }
 
     /// An estimate of the reciprocal condition number of the [scaled](super#singular-matrices) matrix,
@@ -143,7 +145,7 @@ impl<T: Scalar> Lu<T> {
     /// # Errors
     /// Only [those that every routine has](crate#errors).
     pub fn rcond(&self) -> Result<T::Real> {
-        self.solver.queue().routine("Lu::rcond", || self.solver.rcond().map(Real::nearest))
+        self.solver.queue().entry_point("Lu::rcond", || self.solver.rcond().map(Real::nearest))
     }
 
     /// As [`det`].
@@ -151,7 +153,7 @@ impl<T: Scalar> Lu<T> {
     /// # Errors
     /// Only [those that every routine has](crate#errors).
     pub fn det(&self) -> Result<T> {
-        self.solver.queue().routine("Lu::det", || Ok(self.solver.determinant()?.value()))
+        self.solver.queue().entry_point("Lu::det", || Ok(self.solver.determinant()?.value()))
     }
 
     /// As [`slogdet`].
@@ -159,7 +161,7 @@ impl<T: Scalar> Lu<T> {
     /// # Errors
     /// Only [those that every routine has](crate#errors).
     pub fn slogdet(&self) -> Result<LogDet<T>> {
-        self.solver.queue().routine("Lu::slogdet", || Ok(self.solver.determinant()?.log()))
+        self.solver.queue().entry_point("Lu::slogdet", || Ok(self.solver.determinant()?.log()))
     }
 }
 

@@ -41,7 +41,7 @@ pub enum Norm {
 /// For `Two` and `Nuclear`, those of [`svd`](super::svd). The others are NaN if an element is.
 pub fn norm<'a, T: Scalar>(q: &Queue, norm: Norm, a: impl Into<MatRef<'a, T>>) -> Result<T::Real> {
     let a = a.into();
-    q.routine("norm", || {
+    q.entry_point("norm", || {
         if q.accept("a", a.raw)?.is_empty() {
             return Ok(T::Real::zero());
         }

@@ -1,6 +1,6 @@
 //! Scaling by powers of two. It is exact, and working on exponents cannot overflow.
 
-use crate::lapack::{Survey, check_finite};
+use crate::lapack::{RangeScan, check_finite};
 use crate::{MatMut, MatRef, Matrix, Queue, Result, Scalar, elementwise};
 use mathmux_api::calls::{Ldexp, Logb};
 use mathmux_api::factors::logb;
@@ -164,7 +164,7 @@ fn column_maxima<T: Scalar>(q: &Queue, a: MatRef<'_, T>) -> Result<Vec<f64>> {
     match columns.is_empty() {
         true => memory::collect(std::iter::repeat_n(0.0, a.cols())),
         // SAFETY: the view is borrowed, accepted and not empty.
-        false => memory::collect(unsafe { Survey::of(q, Part::All, columns)? }.largest(q)?),
+        false => memory::collect(unsafe { RangeScan::of(q, Part::All, columns)? }.largest(q)?),
     }
 }
 

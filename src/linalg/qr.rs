@@ -38,7 +38,7 @@ impl<T: Scalar> Qr<T> {
     /// [`NotFinite`](crate::ErrorKind::NotFinite) if `a` is not.
     pub fn new<'a>(q: &Queue, a: impl Into<MatRef<'a, T>>) -> Result<Self> {
         let a = a.into();
-        q.routine("Qr::new", || {
+        q.entry_point("Qr::new", || {
             let (factors, cols) = factor_by_columns(q, a)?;
             let solver = match a.rows().cmp(&a.cols()) {
                 Ordering::Less => None,
@@ -61,7 +61,7 @@ impl<T: Scalar> Qr<T> {
     /// # Errors
     /// Only [those that every routine has](crate#errors).
     pub fn q(&self) -> Result<Matrix<T>> {
-        self.factors.queue().routine("Qr::q", || self.factors.q())
+        self.factors.queue().entry_point("Qr::q", || self.factors.q())
     }
 
     /// `R`, with zeros below its diagonal.
@@ -70,7 +70,7 @@ impl<T: Scalar> Qr<T> {
     /// Only [those that every routine has](crate#errors).
     pub fn r(&self) -> Result<Matrix<T>> {
         let q = self.factors.queue();
-        q.routine("Qr::r", || {
+        q.entry_point("Qr::r", || {
             let mut r = self.factors.r()?;
             scale(q, &Powers::IDENTITY, &mut r, &self.cols.inverse()?).map(|()| r)
         })
@@ -83,7 +83,7 @@ impl<T: Scalar> Qr<T> {
     /// [`Shape`](crate::ErrorKind::Shape) if `A` is wide, or `b` has other rows.
     /// [`Singular`](crate::ErrorKind::Singular) if `R` is [singular to working precision](super#singular-matrices).
     pub fn solve<'a>(&self, b: impl Into<MatRef<'a, T>>) -> Result<Matrix<T>> {
-        self.factors.queue().routine("Qr::solve", || self.solver()?.solve(b.into()))
+        self.factors.queue().entry_point("Qr::solve", || self.solver()?.solve(b.into()))
     }
 
     /// `A⁻¹`
@@ -91,7 +91,7 @@ impl<T: Scalar> Qr<T> {
     /// # Errors
     /// [`Shape`](crate::ErrorKind::Shape) unless `A` is square, and as for [`solve`](Self::solve).
     pub fn inverse(&self) -> Result<Matrix<T>> {
-        self.factors.queue().routine("Qr::inverse", || self.square_solver()?.inverse())
+        self.factors.queue().entry_point("Qr::inverse", || self.square_solver()?.inverse())
     }
 
     /// As [`Lu::rcond`](super::Lu::rcond), for the `R` of the scaled matrix, or for that matrix
@@ -100,7 +100,7 @@ impl<T: Scalar> Qr<T> {
     /// # Errors
     /// [`Shape`](crate::ErrorKind::Shape) if `A` is wide.
     pub fn rcond(&self) -> Result<T::Real> {
-        self.factors.queue().routine("Qr::rcond", || self.solver()?.rcond().map(Real::nearest))
+        self.factors.queue().entry_point("Qr::rcond", || self.solver()?.rcond().map(Real::nearest))
     }
 
     /// The natural logarithm of the determinant's magnitude.
@@ -109,7 +109,7 @@ impl<T: Scalar> Qr<T> {
     /// [`Shape`](crate::ErrorKind::Shape) unless `A` is square.
     pub fn log_abs_det(&self) -> Result<T::Real> {
         let log = || Ok(self.square_solver()?.determinant()?.log::<T>().log_abs);
-        self.factors.queue().routine("Qr::log_abs_det", log)
+        self.factors.queue().entry_point("Qr::log_abs_det", log)
     }
 
     fn solver(&self) -> Result<&Solver<T>> {

@@ -73,7 +73,7 @@ impl<'a, T: Scalar> EighBuilder<'a, T> {
     /// # Errors
     /// As for [`heevd`](lapack::heevd) or [`hegvd`](lapack::hegvd).
     pub fn solve(self, q: &Queue) -> Result<Eigh<T>> {
-        q.routine("eigh", || {
+        q.entry_point("eigh", || {
             let Eigh { values, vectors } = self.run(q)?;
             let vectors = match values.len() {
                 all if all == vectors.cols() => vectors,
@@ -90,7 +90,7 @@ impl<'a, T: Scalar> EighBuilder<'a, T> {
     #[doc(alias = "eigvalsh")]
     pub fn values(mut self, q: &Queue) -> Result<Vector<T::Real>> {
         self.options = self.options.values_only();
-        q.routine("eigh", || Ok(self.run(q)?.values))
+        q.entry_point("eigh", || Ok(self.run(q)?.values))
     }
 
     fn run(self, q: &Queue) -> Result<Eigh<T>> {
@@ -136,7 +136,7 @@ pub struct Eig<T: Scalar> {
 /// As for [`geev`](lapack::geev).
 pub fn eig<'a, T: Scalar>(q: &Queue, a: impl Into<MatRef<'a, T>>) -> Result<Eig<T>> {
     let a = a.into();
-    q.routine("eig", || {
+    q.entry_point("eig", || {
         check_system("a", &a.raw.operand, None)?;
         let (mut values, mut vectors) =
             (Vector::zeros(q, a.rows())?, Matrix::zeros(q, a.rows(), a.rows())?);
@@ -154,7 +154,7 @@ pub fn eigvals<'a, T: Scalar>(
     a: impl Into<MatRef<'a, T>>,
 ) -> Result<Vector<Complex<T::Real>>> {
     let a = a.into();
-    q.routine("eigvals", || {
+    q.entry_point("eigvals", || {
         check_system("a", &a.raw.operand, None)?;
         let mut values = Vector::zeros(q, a.rows())?;
         lapack::geev_values(q, &mut copy_of(q, "a", a)?, &mut values).map(|()| values)
@@ -180,7 +180,7 @@ pub struct Svd<T: Scalar> {
 /// [`NotConverged`](crate::ErrorKind::NotConverged).
 pub fn svd<'a, T: Scalar>(q: &Queue, a: impl Into<MatRef<'a, T>>) -> Result<Svd<T>> {
     let a = a.into();
-    q.routine("svd", || {
+    q.entry_point("svd", || {
         let (m, n, k) = (a.rows(), a.cols(), a.rows().min(a.cols()));
         if let Some(double) = in_double(q, a)? {
             let Svd { u, s, vh } = svd(q, &double)?;
@@ -200,7 +200,7 @@ pub fn svd<'a, T: Scalar>(q: &Queue, a: impl Into<MatRef<'a, T>>) -> Result<Svd<
 /// As there.
 pub fn svdvals<'a, T: Scalar>(q: &Queue, a: impl Into<MatRef<'a, T>>) -> Result<Vector<T::Real>> {
     let a = a.into();
-    q.routine("svdvals", || {
+    q.entry_point("svdvals", || {
         if let Some(double) = in_double(q, a)? {
             return narrowed(&svdvals(q, &double)?);
         }

@@ -35,7 +35,7 @@ pub fn copy<'a, T: Element>(
     dst: impl Into<BatchMut<'a, T>>,
 ) -> Result<()> {
     let (src, dst) = (src.into().raw, dst.into().raw);
-    q.routine("copy", || {
+    q.entry_point("copy", || {
         let (src, dst) = (q.accept("src", src)?, q.accept("dst", dst)?);
         ensure!(
             src.shape == dst.shape,

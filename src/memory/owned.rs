@@ -47,7 +47,7 @@ macro_rules! owned_types {
             /// If the size overflows, or the memory cannot be had.
             pub fn zeros(q: &Queue, $($size: usize),*) -> Result<Self> {
                 let name = concat!(stringify!($Owned), "::zeros");
-                q.routine(name, || Self::build(q, $shape, |buffer, _| buffer.clear_new()))
+                q.entry_point(name, || Self::build(q, $shape, |buffer, _| buffer.clear_new()))
             }
 
             /// All equal to `value`.
@@ -57,7 +57,7 @@ macro_rules! owned_types {
             pub fn full(q: &Queue, $($size: usize,)* value: T) -> Result<Self> {
                 let name = concat!(stringify!($Owned), "::full");
                 // SAFETY: the memory is new, and the queue's.
-                q.routine(name, || Self::build(q, $shape, |_, all| unsafe { set_all(q, value, all) }))
+                q.entry_point(name, || Self::build(q, $shape, |_, all| unsafe { set_all(q, value, all) }))
             }
 
             #[doc = concat!("The values of `element(", stringify!($($index),*), ")`, which is called on the host, in the order of storage.")]
@@ -69,7 +69,7 @@ macro_rules! owned_types {
                 $($size: usize,)*
                 mut element: impl FnMut($(owned_types!(@usize $index)),*) -> T,
             ) -> Result<Self> {
-                q.routine(concat!(stringify!($Owned), "::from_fn"), || {
+                q.entry_point(concat!(stringify!($Owned), "::from_fn"), || {
                     // SAFETY: the memory is new, and the queue's.
                     Self::build(q, $shape, |_, all| unsafe { tabulate(q, all, |$position| element($($index),*)) })
                 })
@@ -81,7 +81,7 @@ macro_rules! owned_types {
             /// If the view is another queue's memory, or the memory cannot be had.
             pub fn from_view<'a>(q: &Queue, view: impl Into<$Ref<'a, T>>) -> Result<Self> {
                 let source = view.into().raw;
-                q.routine(concat!(stringify!($Owned), "::from_view"), || {
+                q.entry_point(concat!(stringify!($Owned), "::from_view"), || {
                     // SAFETY: the queue has accepted the view.
                     unsafe { Self::copy_of(q, *q.accept("view", source)?) }
                 })
@@ -101,7 +101,7 @@ macro_rules! owned_types {
             /// If the host's memory cannot be had, or the device has failed.
             pub fn to_vec(&self) -> Result<Vec<T>> {
                 // SAFETY: this is the queue's own memory.
-                self.queue.routine("to_vec", || unsafe { read(&self.queue, self.raw.operand) })
+                self.queue.entry_point("to_vec", || unsafe { read(&self.queue, self.raw.operand) })
             }
 
             /// The queue that it belongs to.
@@ -151,7 +151,7 @@ impl<T: Scalar> Matrix<T> {
     /// # Errors
     /// As for [`zeros`](Self::zeros).
     pub fn identity(q: &Queue, n: usize) -> Result<Self> {
-        q.routine("Matrix::identity", || {
+        q.entry_point("Matrix::identity", || {
             Self::build(q, [n, n, 1], |buffer, all| {
                 buffer.clear_new()?;
                 // SAFETY: the memory is new, and the queue's.
@@ -200,12 +200,14 @@ fn relocate(buffer: &mut Buffer, from: &Queue, to: &Queue) -> Result<Option<Buff
     let source = buffer.view;
     match (from.accelerator(), to.accelerator()) {
         (None, None) => Ok(None),
-        (Some(old), Some(new)) if new.shares_memory_with(&**old) => to.routine("move_to", || {
-            new.wait_for(&*old.fence()?)?;
-            buffer.device = Some(new.clone());
-            Ok(None)
-        }),
-        (old, new) => to.routine("move_to", || {
+        (Some(old), Some(new)) if new.shares_memory_with(&**old) => {
+            to.entry_point("move_to", || {
+                new.wait_for(&*old.fence()?)?;
+                buffer.device = Some(new.clone());
+                Ok(None)
+            })
+        }
+        (old, new) => to.entry_point("move_to", || {
             let on_host = old.map(|_| Buffer::new(None, source.ty, source.shape)).transpose()?;
             let on_device = new.map(|_| Buffer::new(new, source.ty, source.shape)).transpose()?;
             // SAFETY: each step is between the host and the memory of the queue that takes it.

@@ -56,7 +56,7 @@ impl Queue {
                 ticket: self.0.tasks.last_ticket()?,
             })
         };
-        mark().map_err(|error| self.blame("event", error))
+        mark().map_err(|error| self.with_routine("event", error))
     }
 
     /// Makes this queue's later work wait for an event of any queue.
@@ -67,7 +67,7 @@ impl Queue {
     /// # Errors
     /// If either device has failed.
     pub fn wait_for(&self, event: &Event) -> Result<()> {
-        self.routine("wait_for", || match (self.accelerator(), &event.fence) {
+        self.entry_point("wait_for", || match (self.accelerator(), &event.fence) {
             (Some(device), Some(fence)) => {
                 device.wait_for(&**fence)?;
                 event.tasks.wait_until(event.ticket)

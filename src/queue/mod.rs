@@ -109,7 +109,7 @@ impl Queue {
     /// # Errors
     /// [`InvalidArgument`](crate::ErrorKind::InvalidArgument) for zero.
     pub fn set_threads(&self, count: usize) -> Result<()> {
-        self.routine("set_threads", || {
+        self.entry_point("set_threads", || {
             let count = NonZeroUsize::new(count);
             let count = count
                 .ok_or_else(|| error!(InvalidArgument, "`count` is 0, and must be 1 or more"))?;
@@ -123,7 +123,7 @@ impl Queue {
     /// # Errors
     /// A failure of the device, or the first panic of a host task since the last `sync`.
     pub fn sync(&self) -> Result<()> {
-        self.routine("sync", || {
+        self.entry_point("sync", || {
             self.0.tasks.wait_until(self.0.tasks.last_ticket()?)?;
             self.accelerator().map_or(Ok(()), |device| device.sync())?;
             self.0.tasks.take_failure()
@@ -145,7 +145,7 @@ impl Queue {
     /// If the device has failed, or memory or a thread cannot be had. The task is then dropped.
     pub fn host_task(&self, task: impl FnOnce() + Send + 'static) -> Result<()> {
         let submitted = self.0.tasks.submit(self.accelerator().cloned(), Box::new(task));
-        submitted.map_err(|error| self.blame("host_task", error))
+        submitted.map_err(|error| self.with_routine("host_task", error))
     }
 
     /// The `CUstream` or `hipStream_t` of a GPU queue, for launching your own kernels in order
@@ -174,7 +174,7 @@ impl Queue {
     /// Runs the body of a public routine, after the calling thread's host tasks, and puts the
     /// routine's name and the backend's on its error.
     #[inline(always)]
-    pub(crate) fn routine<R>(
+    pub(crate) fn entry_point<R>(
         &self,
         name: &'static str,
         body: impl FnOnce() -> Result<R>,
@@ -183,12 +183,12 @@ impl Queue {
             Ok(()) => body(),
             Err(error) => Err(error),
         };
-        outcome.map_err(|error| self.blame(name, error))
+        outcome.map_err(|error| self.with_routine(name, error))
     }
 
     #[cold]
-    pub(crate) fn blame(&self, routine: &str, error: crate::Error) -> crate::Error {
-        error::blamed(routine, &self.device().selector, error)
+    pub(crate) fn with_routine(&self, routine: &str, error: crate::Error) -> crate::Error {
+        error::with_routine(routine, &self.device().selector, error)
     }
 
     /// Accepts an argument, unless it is another queue's memory.

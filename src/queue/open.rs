@@ -32,16 +32,18 @@ pub(super) fn open(
     rejected: &mut Vec<Rejection>,
 ) -> Option<Backend> {
     match word {
-        "auto" => any_gpu(None, tf32, rejected).map(fastest).or_else(|| Some(best_cpu(rejected))),
+        "auto" => any_gpu(None, tf32, rejected)
+            .map(with_small_kernels)
+            .or_else(|| Some(best_cpu(rejected))),
         "cpu" => Some(best_cpu(rejected)),
-        "gpu" => any_gpu(index, tf32, rejected).map(fastest),
+        "gpu" => any_gpu(index, tf32, rejected).map(with_small_kernels),
         _ if GPUS.contains(&word) => gpu::open(word, index, tf32, rejected),
         _ => cpu(word, rejected),
     }
 }
 
 /// The backend with our kernels ahead of the vendor's routines that they outrun.
-fn fastest(mut backend: Backend) -> Backend {
+fn with_small_kernels(mut backend: Backend) -> Backend {
     backend.providers.splice(..0, backend.shortcuts.take());
     backend
 }
@@ -54,7 +56,7 @@ fn compiled_out<T>(name: &str, feature: &str, rejected: &mut Vec<Rejection>) -> 
 
 /// A CPU library, with our own routines behind it for what it lacks.
 #[cfg(any(feature = "cpu", feature = "linked"))]
-fn completed(mut backend: Backend) -> Backend {
+fn with_native_fallback(mut backend: Backend) -> Backend {
     let ours = mathmux_native::open();
     backend.providers.extend(ours.providers);
     backend.shortcuts = ours.shortcuts;
@@ -64,20 +66,20 @@ fn completed(mut backend: Backend) -> Backend {
 
 fn cpu(name: &str, rejected: &mut Vec<Rejection>) -> Option<Backend> {
     match name {
-        "native" if mathmux_native::IS_COMPLETE => Some(fastest(mathmux_native::open())),
+        "native" if mathmux_native::IS_COMPLETE => Some(with_small_kernels(mathmux_native::open())),
         "native" => compiled_out(name, "native", rejected),
         #[cfg(feature = "linked")]
         "linked" => {
             let refuse =
                 |reason| rejected.push(rejection(name, None, reason, "link another library"));
-            mathmux_cpu::linked::open().map_err(refuse).ok().map(completed)
+            mathmux_cpu::linked::open().map_err(refuse).ok().map(with_native_fallback)
         }
         #[cfg(not(feature = "linked"))]
         "linked" => compiled_out(name, "linked", rejected),
         #[cfg(feature = "cpu")]
         _ => {
             let profile = mathmux_cpu::PROFILES.iter().find(|profile| profile.name == name)?;
-            mathmux_cpu::open(profile, rejected).map(completed)
+            mathmux_cpu::open(profile, rejected).map(with_native_fallback)
         }
         #[cfg(not(feature = "cpu"))]
         _ => compiled_out(name, "cpu", rejected),
@@ -94,7 +96,9 @@ pub(super) fn best_cpu(rejected: &mut Vec<Rejection>) -> Backend {
     };
     let linked = cfg!(feature = "linked").then_some(&"linked");
     let mut order = linked.into_iter().chain(tuned).chain(&["native", "blis", "system", "netlib"]);
-    fastest(order.find_map(|name| cpu(name, rejected)).unwrap_or_else(mathmux_native::open))
+    with_small_kernels(
+        order.find_map(|name| cpu(name, rejected)).unwrap_or_else(mathmux_native::open),
+    )
 }
 
 fn is_intel() -> bool {

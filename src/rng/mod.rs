@@ -119,7 +119,7 @@ pub fn fill<'a, T: Element>(
     out: impl Into<BatchMut<'a, T>>,
 ) -> Result<()> {
     let out = out.into().raw;
-    q.routine("fill", || {
+    q.entry_point("fill", || {
         let (out, spec) = (q.accept("out", out)?, distribution.spec());
         distribution.check(q, out)?;
         if out.is_empty() {

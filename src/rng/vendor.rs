@@ -44,7 +44,7 @@ impl VendorEngine {
     /// [`Unsupported`](crate::ErrorKind::Unsupported) if the queue has none of those libraries, or
     /// its library lacks the algorithm.
     pub fn new(q: &Queue, algorithm: Algorithm, seed: u64) -> Result<Self> {
-        q.routine("VendorEngine::new", || {
+        q.entry_point("VendorEngine::new", || {
             let generators = q.0.backend.generators.as_ref().ok_or_else(|| {
                 error!(
                     Unsupported,
@@ -67,7 +67,7 @@ impl VendorEngine {
     /// # Errors
     /// [`TooLarge`](crate::ErrorKind::TooLarge) if more than 2⁴⁰ words would have to be drawn.
     pub fn skip(&mut self, words: u64) -> Result<()> {
-        self.queue.routine("VendorEngine::skip", || self.generator.skip(words))
+        self.queue.entry_point("VendorEngine::skip", || self.generator.skip(words))
     }
 
     /// # Safety

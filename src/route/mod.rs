@@ -4,23 +4,23 @@
 //! routines that all run on the device. On a GPU, the host is the last resort.
 
 pub(crate) mod composed;
+mod fast_path;
 mod place;
-mod plain;
 mod query;
 mod stage;
 mod transfer;
 
 use crate::{Queue, Result, Route};
-use mathmux_api::{Call, Key, Operands, Size, Way, error};
+use mathmux_api::{BoundEntry, Call, Key, Operands, Size, error};
 use std::cell::Cell;
 
+pub(crate) use fast_path::{out_of_line, quick_routine};
 pub(crate) use place::{Temporary, as_input, as_output, assign, placed, set_identity};
-pub(crate) use plain::{out_of_line, quick_routine};
 pub use query::{Plan, Query};
 
 /// Where a call goes.
 enum Choice<'q> {
-    Device(Way<'q>),
+    Device(BoundEntry<'q>),
     Host,
 }
 
@@ -33,21 +33,24 @@ impl Queue {
     #[inline(always)]
     pub(crate) unsafe fn run<C: Call>(&self, mut call: C) -> Result<()> {
         // The operands are judged first, while the optimizer still knows what it can about them.
-        let (size, on_device, reach) = (call.size(), self.accelerator().is_some(), Cell::new(0));
+        let (size, on_device, max_int) = (call.size(), self.accelerator().is_some(), Cell::new(0));
         let is_ready = call.all(
             #[inline(always)]
             |view, form| {
                 view.on_device == on_device
-                    && view.reach(form).inspect(|&more| reach.set(more.max(reach.get()))).is_some()
+                    && view
+                        .max_blas_int(form)
+                        .inspect(|&more| max_int.set(more.max(max_int.get())))
+                        .is_some()
             },
         );
         if is_ready
-            && let Some(way) = self.find(C::KEY, size)
-            && reach.get() <= way.entry.limit
+            && let Some(bound) = self.find(C::KEY, size)
+            && max_int.get() <= bound.entry.limit
         {
-            trace(C::KEY, size, way.entry.route);
-            // SAFETY: the way is this call's, and the operands are as it takes them.
-            return unsafe { way.run((&raw const call).cast(), size) };
+            trace(C::KEY, size, bound.entry.route);
+            // SAFETY: the entry is this call's, and the operands are as it takes them.
+            return unsafe { bound.run((&raw const call).cast(), size) };
         }
         // SAFETY: passed on from the caller.
         unsafe { self.run_staged(C::KEY, size, &mut call) }
@@ -69,36 +72,38 @@ impl Queue {
     unsafe fn run_erased(&self, key: Key, size: Size, call: &mut dyn Operands) -> Result<()> {
         // SAFETY: passed on from the caller.
         unsafe {
-            match self.ready_way(key, size, call) {
-                Some(way) => run_by(way, key, size, call),
+            match self.ready_entry(key, size, call) {
+                Some(bound) => run_by(bound, key, size, call),
                 None => self.run_staged(key, size, call),
             }
         }
     }
 
-    /// The backend's way for a call, if that takes the operands as they are.
-    fn ready_way(&self, key: Key, size: Size, call: &mut dyn Operands) -> Option<Way<'_>> {
-        let (on_device, mut reach) = (self.accelerator().is_some(), Some(0));
+    /// The backend's entry for a call, if that takes the operands as they are.
+    fn ready_entry(&self, key: Key, size: Size, call: &mut dyn Operands) -> Option<BoundEntry<'_>> {
+        let (on_device, mut max_int) = (self.accelerator().is_some(), Some(0));
         call.for_each(&mut |view, form| {
-            let more = view.reach(form).filter(|_| view.on_device == on_device);
-            reach = reach.zip(more).map(|(reach, more)| more.max(reach));
+            let more = view.max_blas_int(form).filter(|_| view.on_device == on_device);
+            max_int = max_int.zip(more).map(|(max_int, more)| more.max(max_int));
         });
-        reach.and_then(|reach| self.find(key, size).filter(|way| reach <= way.entry.limit))
+        max_int
+            .and_then(|max_int| self.find(key, size).filter(|bound| max_int <= bound.entry.limit))
     }
 
     #[inline(always)]
-    fn find(&self, key: Key, size: Size) -> Option<Way<'_>> {
+    fn find(&self, key: Key, size: Size) -> Option<BoundEntry<'_>> {
         self.0.providers.find(key, size)
     }
 
     /// Whether the vendor's library has this call, at this order.
     pub(crate) fn vendor_has<C: Call>(&self, order: usize) -> bool {
-        self.find(C::KEY, Size::of_one(order)).is_some_and(|way| way.entry.route == Route::Vendor)
+        self.find(C::KEY, Size::of_one(order))
+            .is_some_and(|bound| bound.entry.route == Route::Vendor)
     }
 
     /// Whether one of mathmux's kernels takes the whole of a call in the queue's memory.
     pub(crate) fn runs_own_kernel<C: Call>(&self, call: &C) -> bool {
-        self.find(C::KEY, call.size()).is_some_and(|way| way.entry.route == Route::Kernel)
+        self.find(C::KEY, call.size()).is_some_and(|bound| bound.entry.route == Route::Kernel)
     }
 
     /// The queue that takes a call: this one, or under `auto` perhaps the CPU beside it.
@@ -107,14 +112,14 @@ impl Queue {
     }
 
     fn choose(&self, key: Key, size: Size) -> Result<Choice<'_>> {
-        if let Some(way) = self.find(key, size) {
-            return Ok(Choice::Device(way));
+        if let Some(bound) = self.find(key, size) {
+            return Ok(Choice::Device(bound));
         }
         let stays = |part: Key| matches!(self.choose(part, size), Ok(Choice::Device(_)));
-        if let Some(way) = composed::find(self, key, size)
+        if let Some(bound) = composed::find(self, key, size)
             && composed::parts(self, key).iter().copied().all(stays)
         {
-            return Ok(Choice::Device(way));
+            return Ok(Choice::Device(bound));
         }
         let Key { routine, types } = key;
         let is_gpu = self.accelerator().is_some();
@@ -122,7 +127,7 @@ impl Queue {
             return Ok(Choice::Host);
         }
         Err(match self.find(key, Size::of_one(1)) {
-            Some(Way { entry, .. }) => {
+            Some(BoundEntry { entry, .. }) => {
                 error!(
                     TooLarge,
                     "a size is {}, and the library takes {}",
@@ -152,9 +157,9 @@ impl Queue {
         // for the rest.
         unsafe {
             match q.choose(key, size)? {
-                Choice::Device(way) => {
-                    q.stage(call, q.accelerator(), way.entry.limit, &mut |call| {
-                        run_by(way, key, size, call)
+                Choice::Device(bound) => {
+                    q.stage(call, q.accelerator(), bound.entry.limit, &mut |call| {
+                        run_by(bound, key, size, call)
                     })
                 }
                 Choice::Host => q.stage(call, None, usize::MAX, &mut |call| {
@@ -167,11 +172,16 @@ impl Queue {
 }
 
 /// # Safety
-/// As for [`Way::run`].
-unsafe fn run_by(way: Way<'_>, key: Key, size: Size, call: &mut dyn Operands) -> Result<()> {
-    trace(key, size, way.entry.route);
+/// As for [`BoundEntry::run`].
+unsafe fn run_by(
+    bound: BoundEntry<'_>,
+    key: Key,
+    size: Size,
+    call: &mut dyn Operands,
+) -> Result<()> {
+    trace(key, size, bound.entry.route);
     // SAFETY: passed on from the caller.
-    unsafe { way.run(std::ptr::from_mut(call).cast_const().cast(), size) }
+    unsafe { bound.run(std::ptr::from_mut(call).cast_const().cast(), size) }
 }
 
 #[inline(always)]

@@ -3,7 +3,7 @@
 use super::Choice;
 use crate::{Queue, Result, Route, Routine, Types};
 use mathmux_api::calls::parts_of;
-use mathmux_api::{Key, Size, Way, ensure};
+use mathmux_api::{BoundEntry, Key, Size, ensure};
 use std::path::PathBuf;
 
 /// A call, described by all that its route depends on.
@@ -78,7 +78,7 @@ impl Queue {
     /// # Errors
     /// The error that the call would give for lack of a route.
     pub fn route(&self, query: Query) -> Result<Plan> {
-        self.routine("route", || self.plan(query))
+        self.entry_point("route", || self.plan(query))
     }
 
     fn plan(&self, query: Query) -> Result<Plan> {
@@ -96,7 +96,7 @@ impl Queue {
             return Ok(leaves.unwrap_or(Plan { route: Route::Composed, device, library: None }));
         }
         Ok(match q.choose(query.key, query.size)? {
-            Choice::Device(Way { entry, .. }) => Plan {
+            Choice::Device(BoundEntry { entry, .. }) => Plan {
                 route: entry.route,
                 device: q.device().selector.clone(),
                 library: entry.origin.and_then(|origin| (origin.locate)(origin.address)),

@@ -3,9 +3,9 @@
 mod band;
 mod construct;
 mod convert;
-mod derive;
 mod display;
 mod layout;
+mod methods;
 mod packed;
 mod raw;
 

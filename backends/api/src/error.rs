@@ -20,7 +20,7 @@ struct Details {
     kind: ErrorKind,
     message: String,
     /// Whether the message names the backend.
-    is_blamed: bool,
+    names_backend: bool,
     vendor_status: Option<i32>,
     is_device_lost: bool,
 }
@@ -115,7 +115,7 @@ pub fn new(kind: ErrorKind, message: impl Display) -> Error {
     Error(Box::new(Details {
         kind,
         message: message.to_string(),
-        is_blamed: false,
+        names_backend: false,
         vendor_status: None,
         is_device_lost: false,
     }))
@@ -144,8 +144,8 @@ pub fn within(context: impl Display, mut error: Error) -> Error {
 /// The error with a routine's name in front, and the backend's unless an inner routine gave that.
 #[cold]
 #[inline(never)]
-pub fn blamed(routine: &str, backend: &str, mut error: Error) -> Error {
-    match std::mem::replace(&mut error.0.is_blamed, true) {
+pub fn with_routine(routine: &str, backend: &str, mut error: Error) -> Error {
+    match std::mem::replace(&mut error.0.names_backend, true) {
         true => within(routine, error),
         false => within(format_args!("{routine} on {backend}"), error),
     }

@@ -31,5 +31,5 @@ pub use half::{bf16, f16};
 pub use many::{Batched, Grouped};
 pub use num_complex::Complex;
 pub use scalar::{Real, Scalar, c32, c64};
-pub use table::{Condition, Entry, Erased, Origin, Provider, Providers, Route, Table, Way};
+pub use table::{BoundEntry, Condition, Entry, Erased, Origin, Provider, Providers, Route, Table};
 pub use view::{Access, Form, Operand, View};

@@ -63,9 +63,9 @@ impl<X> Condition<X> {
 /// would be compiled twice, once more for its unused `FnOnce`.
 type Run = unsafe fn(Erased, Erased, Erased, usize) -> Result<()>;
 
-/// One way to run one call.
+/// Code that runs one call.
 pub struct Entry {
-    /// What kind of way it is.
+    /// Whose code it is.
     pub route: Route,
     /// The largest size, leading dimension or vector span that it takes.
     pub limit: usize,
@@ -93,7 +93,7 @@ impl<X> Default for Table<X> {
 }
 
 impl<X: 'static> Table<X> {
-    /// Adds a way to run `C`. `run` may rely on all that [`Way::run`] demands.
+    /// Adds an entry to run `C`. `run` may rely on all that [`BoundEntry::run`] demands.
     #[inline(always)]
     pub fn add<C: Call>(
         &mut self,
@@ -104,7 +104,7 @@ impl<X: 'static> Table<X> {
         unsafe { self.add_as(C::KEY, route, run) }
     }
 
-    /// Adds a way that serves only under a condition.
+    /// Adds an entry that serves only under a condition.
     #[inline(always)]
     pub fn add_if<C: Call>(
         &mut self,
@@ -125,7 +125,7 @@ impl<X: 'static> Table<X> {
     where
         F: Fn(&X, &C) -> Result<()> + Send + Sync + 'static,
     {
-        // SAFETY: a way passes this state, this table's `X`, and a call with this key.
+        // SAFETY: an entry passes this state, this table's `X`, and a call with this key.
         self.push(
             key,
             route,
@@ -142,7 +142,7 @@ impl<X: 'static> Table<X> {
     where
         F: Fn(&X, Erased, usize) -> Result<()> + Send + Sync + 'static,
     {
-        // SAFETY: a way passes this state and this table's `X`.
+        // SAFETY: an entry passes this state and this table's `X`.
         self.push(
             key,
             route,
@@ -185,8 +185,8 @@ impl<X: 'static> Table<X> {
         slot.last_mut().expect("an entry was just pushed")
     }
 
-    /// The first way that takes a call of this size, in a context that it only borrows.
-    pub fn find<'a>(&'static self, context: &'a X, key: Key, size: Size) -> Option<Way<'a>> {
+    /// The first entry that takes a call of this size, in a context that it only borrows.
+    pub fn find<'a>(&'static self, context: &'a X, key: Key, size: Size) -> Option<BoundEntry<'a>> {
         find(&self.slots, std::ptr::from_ref(context).cast(), key, size)
     }
 
@@ -217,11 +217,11 @@ fn find<'a>(
     context: Erased,
     key: Key,
     size: Size,
-) -> Option<Way<'a>> {
+) -> Option<BoundEntry<'a>> {
     let entry = slots[key.slot()].iter().find(|entry| {
         entry.takes(key, size) && entry.usable.as_ref().is_none_or(|test| test(context, size.order))
     });
-    entry.map(|entry| Way { entry, context, _provider: PhantomData })
+    entry.map(|entry| BoundEntry { entry, context, _provider: PhantomData })
 }
 
 impl Entry {
@@ -235,14 +235,14 @@ impl Entry {
 
 /// An entry, with the context of the provider that has it.
 #[derive(Clone, Copy)]
-pub struct Way<'a> {
+pub struct BoundEntry<'a> {
     /// The entry.
     pub entry: &'static Entry,
     context: Erased,
     _provider: PhantomData<&'a ()>,
 }
 
-impl Way<'_> {
+impl BoundEntry<'_> {
     /// Runs a call.
     ///
     /// # Safety
@@ -261,11 +261,11 @@ impl Way<'_> {
 /// Providers in order of preference.
 pub struct Providers {
     all: Vec<Provider>,
-    /// The very first way in each slot, unless it has a condition. Most calls need no other.
-    first: Box<[Option<Way<'static>>; Key::SLOTS]>,
+    /// The very first entry in each slot, unless it has a condition. Most calls need no other.
+    first: Box<[Option<BoundEntry<'static>>; Key::SLOTS]>,
 }
 
-// SAFETY: the ways only point into the providers, which may be sent and shared.
+// SAFETY: the entries only point into the providers, which may be sent and shared.
 unsafe impl Send for Providers {}
 // SAFETY: as for `Send`.
 unsafe impl Sync for Providers {}
@@ -276,22 +276,22 @@ impl Providers {
         let first = Box::new(std::array::from_fn(|slot| {
             let (entry, context) =
                 all.iter().find_map(|one| Some((one.slots[slot].first()?, one.context)))?;
-            entry.usable.is_none().then_some(Way { entry, context, _provider: PhantomData })
+            entry.usable.is_none().then_some(BoundEntry { entry, context, _provider: PhantomData })
         }));
         Providers { all, first }
     }
 
-    /// The first way that takes a call of this size.
+    /// The first entry that takes a call of this size.
     #[inline(always)]
-    pub fn find(&self, key: Key, size: Size) -> Option<Way<'_>> {
+    pub fn find(&self, key: Key, size: Size) -> Option<BoundEntry<'_>> {
         match self.first[key.slot()] {
-            Some(way) if way.entry.takes(key, size) => Some(way),
+            Some(bound) if bound.entry.takes(key, size) => Some(bound),
             _ => self.search(key, size),
         }
     }
 
     #[inline(never)]
-    fn search(&self, key: Key, size: Size) -> Option<Way<'_>> {
+    fn search(&self, key: Key, size: Size) -> Option<BoundEntry<'_>> {
         self.all.iter().find_map(|provider| find(provider.slots, provider.context, key, size))
     }
 }

@@ -176,16 +176,16 @@ impl View {
     /// Whether a backend whose integers reach `limit` can take the view as this form.
     #[inline]
     pub fn has_form(&self, form: Form, limit: usize) -> bool {
-        self.reach(form).is_some_and(|reach| reach <= limit)
+        self.max_blas_int(form).is_some_and(|max_int| max_int <= limit)
     }
 
     /// The largest number that a backend's integers have to hold for the view's strides, if it has
     /// this form.
     #[inline(always)]
-    pub fn reach(&self, form: Form) -> Option<usize> {
+    pub fn max_blas_int(&self, form: Form) -> Option<usize> {
         // Libraries multiply length by increment in their own integers.
         let span = self.rows().saturating_mul(self.inc().unsigned_abs());
-        let (fits, reach) = match form {
+        let (fits, max_int) = match form {
             Form::Any | Form::Host => return Some(0),
             Form::Vector => (self.inc() != 0, span),
             Form::Forward => (self.inc() > 0, span),
@@ -194,7 +194,7 @@ impl View {
         };
         // Libraries take batches whose matrices follow one another, or are all the same one.
         let follow = || self.strides[2] == 0 || self.strides[2] >= self.extent();
-        (fits && !self.conj && (self.count() <= 1 || follow())).then_some(reach)
+        (fits && !self.conj && (self.count() <= 1 || follow())).then_some(max_int)
     }
 
     /// The room that libraries allow one vector or column-major matrix.

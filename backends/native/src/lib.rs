@@ -81,7 +81,7 @@ struct Kernels(Table<Pool>);
 
 impl Kernels {
     /// Adds a kernel. Each is `unsafe` for the one reason that it trusts its call to be as
-    /// [`Way::run`](mathmux_api::Way::run) demands.
+    /// [`BoundEntry::run`](mathmux_api::BoundEntry::run) demands.
     #[inline(always)]
     fn add<C: Call>(&mut self, kernel: unsafe fn(&Pool, &C)) {
         // SAFETY: a reference is passed as any other pointer is.

@@ -45,10 +45,10 @@ unsafe fn run_in_place(
     problem: &mut dyn Operands,
     count: usize,
 ) -> Option<Result<()>> {
-    let way = q.ready_way(key, size, problem)?;
+    let bound = q.ready_entry(key, size, problem)?;
     Some((0..count).try_for_each(|_| {
-        // SAFETY: the way takes this problem as it takes the first.
-        unsafe { run_by(way, key, size, problem)? };
+        // SAFETY: the entry takes this problem as it takes the first.
+        unsafe { run_by(bound, key, size, problem)? };
         problem.for_each(&mut |view, _| view.origin = view.address([0, 0, 1]));
         Ok(())
     }))

@@ -11,7 +11,7 @@ mod rotmg;
 mod widened;
 
 use crate::{Queue, Result, Route};
-use mathmux_api::{Call, Erased, Key, Size, Table, Way, for_types};
+use mathmux_api::{BoundEntry, Call, Erased, Key, Size, Table, for_types};
 use std::collections::HashMap;
 use std::mem::transmute;
 use std::sync::LazyLock;
@@ -59,7 +59,7 @@ impl Compositions {
     }
 }
 
-pub(super) fn find(q: &Queue, key: Key, size: Size) -> Option<Way<'_>> {
+pub(super) fn find(q: &Queue, key: Key, size: Size) -> Option<BoundEntry<'_>> {
     COMPOSITIONS.table.find(q, key, size)
 }
 

@@ -4,20 +4,20 @@ use crate::view::{Owner, Raw};
 use crate::{Element, Queue};
 use mathmux_api::View;
 
-/// [`Queue::routine`] for single vectors and matrices. Where all are plain and the factor after `*` is
+/// [`Queue::entry_point`] for single vectors and matrices. Where all are plain and the factor after `*` is
 /// not zero, the body is inlined with that knowledge, which leaves little of its folding and checking.
 /// Otherwise it is called.
 macro_rules! quick_routine {
     ($q:ident, $name:literal, [$($view:ident),+] $(* $alpha:ident)?, $body:expr $(,)?) => {
         if $($view.is_plain($q))&&+ $(&& !$alpha.is_zero())? {
             $(let $view = $view.as_plain();)+
-            $q.routine($name, #[inline(always)] || {
+            $q.entry_point($name, #[inline(always)] || {
                 // SAFETY: it was just tested. The optimizer loses track of that for a float.
                 $(unsafe { std::hint::assert_unchecked(!$alpha.is_zero()) };)?
                 $body
             })
         } else {
-            $crate::route::out_of_line(move || $q.routine($name, || $body))
+            $crate::route::out_of_line(move || $q.entry_point($name, || $body))
         }
     };
 }

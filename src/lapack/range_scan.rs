@@ -11,7 +11,7 @@ use mathmux_api::{Access, Operand, Part, error};
 const BAND: i32 = 2;
 
 /// What [`Largest`] found in each matrix of a batch.
-pub(crate) struct Survey {
+pub(crate) struct RangeScan {
     findings: Temporary<f64>,
     rows: usize,
 }
@@ -26,19 +26,19 @@ pub(crate) fn check_finite<T: Scalar>(
     let a = q.accept(name, a.raw)?;
     if !a.is_empty() {
         // SAFETY: the view is borrowed, accepted and not empty.
-        unsafe { Survey::of_finite(q, name, part, a)? };
+        unsafe { RangeScan::of_finite(q, name, part, a)? };
     }
     Ok(())
 }
 
-impl Survey {
+impl RangeScan {
     /// # Safety
     /// `a` is readable and not empty, and in host memory or the queue's.
-    pub unsafe fn of<T: Scalar>(q: &Queue, part: Part, a: Operand<T>) -> Result<Survey> {
+    pub unsafe fn of<T: Scalar>(q: &Queue, part: Part, a: Operand<T>) -> Result<RangeScan> {
         let findings = Temporary::new(q, [2, 1, a.count()])?;
         // SAFETY: the caller vouches for `a`, and the findings are new.
         unsafe { q.run(Largest { part, x: a.with_access(Access::Read), findings: *findings })? };
-        Ok(Survey { findings, rows: a.rows() })
+        Ok(RangeScan { findings, rows: a.rows() })
     }
 
     /// [`of`](Self::of) one matrix, which has to be finite.
@@ -50,11 +50,11 @@ impl Survey {
         name: &str,
         part: Part,
         a: Operand<T>,
-    ) -> Result<Survey> {
+    ) -> Result<RangeScan> {
         // SAFETY: passed on from the caller.
-        let survey = unsafe { Survey::of(q, part, a)? };
-        let failure = survey.failures(q, name)?.next().flatten();
-        failure.map_or(Ok(survey), Err)
+        let scan = unsafe { RangeScan::of(q, part, a)? };
+        let failure = scan.failures(q, name)?.next().flatten();
+        failure.map_or(Ok(scan), Err)
     }
 
     /// For each matrix, the error if it is not finite.
@@ -81,7 +81,7 @@ impl Survey {
     ///
     /// # Safety
     /// `y` is writable and not empty, in host memory or the queue's, and has as many matrices as
-    /// the survey, of its precision.
+    /// the scan, of its precision.
     pub unsafe fn balance<T: Scalar>(&self, q: &Queue, part: Part, y: Operand<T>) -> Result<()> {
         // SAFETY: passed on from the caller.
         unsafe {
