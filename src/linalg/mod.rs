@@ -34,9 +34,9 @@
 //! A factorization judges its matrix once, mostly by one more right-hand side before its first solve.
 //!
 //! As in LAPACK's expert drivers, an LU or a square QR whose matrix was scaled refines its solutions. It
-//! keeps up to three matrices, and a solve costs a few times as much. Units that differ by more than
-//! about `1/√ε` on both sides of a sparse matrix, and differently on each, cannot always be told from
-//! the matrix. Unknowns that are small in the units that it suggests may then lose their digits.
+//! keeps up to three matrices, and a solve costs a few times as much. The units of a sparse matrix cannot
+//! always be told if they differ by tens of decades, and differently on its two sides. A solve then
+//! factors it again to suit the solution, or rarely takes it for singular.
 //!
 //! # Range and length
 //!

@@ -74,7 +74,31 @@ pub fn mixed_units<T: Field>(t: &mut Trial<'_>) -> Outcome {
             }
         }
     }
+    chains::<T>(t, by_precision::<T, _>(9.0, 100.0))?;
     public_factors::<T>(t, many)
+}
+
+/// No scaling that is chosen ahead suits every long chain whose units are this far apart. A refusal is
+/// then no wrong answer, but has to be rare.
+fn chains<T: Field>(t: &mut Trial<'_>, decades: f64) -> Outcome {
+    let (q, n, mut refusals) = (t.q, 60, 0);
+    for draw in 0..20 {
+        t.context = format!("\n  in chain {draw}");
+        let (rows, cols) = (units(t, n, decades, false), units(t, n, decades, false));
+        let chain =
+            |i: usize, j, v| if i == j { 4.0.into() } else { v * f64::from(i.abs_diff(j) == 1) };
+        let (plain, want) = (t.random::<T>(n, n).map(chain), t.random::<T>(n, 1));
+        let a = upload::<T>(q, &plain.map(|i, j, v| v * rows[i] * cols[j]))?;
+        match linalg::solve(q, &a, &upload::<T>(q, &plain.times(&want).map(|i, _, v| v * rows[i]))?)
+        {
+            Err(error) if matches!(error.kind(), ErrorKind::Singular { .. }) => refusals += 1,
+            x => {
+                close::<T>("x", &unscaled(&download(q, &x?)?, &cols), &want, n, 10.0 * want.norm())?
+            }
+        }
+    }
+    require!(refusals <= 3, "{refusals} of 20 are refused");
+    Ok(())
 }
 
 fn solves_in_units<T: Field>(
