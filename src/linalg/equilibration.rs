@@ -69,9 +69,9 @@ impl Scaling {
     }
 }
 
-/// Whether the rows or the columns of a square matrix differ by more than the tolerance.
-pub fn has_units<T: Scalar>(q: &Queue, a: MatRef<'_, T>) -> Result<bool> {
-    let differ = |a| Ok(spread(&peaks(q, &Powers::IDENTITY, a)?) > TOLERANCE);
+/// Whether the rows or the columns of a square matrix differ by more than so many powers of two.
+pub fn has_units<T: Scalar>(q: &Queue, a: MatRef<'_, T>, tolerance: i32) -> Result<bool> {
+    let differ = |a| Ok(spread(&peaks(q, &Powers::IDENTITY, a)?) > tolerance);
     Ok(differ(a)? || differ(a.t())?)
 }
 

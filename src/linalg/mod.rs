@@ -33,7 +33,7 @@
 //!
 //! A factorization judges its matrix once, mostly by one more right-hand side before its first solve.
 //!
-//! As in LAPACK's expert drivers, an LU or a square QR whose matrix was scaled refines its solutions. It
+//! As in LAPACK's expert drivers, an `Lu` or a square `Qr` whose matrix was scaled refines its solutions. It
 //! keeps up to three matrices, and a solve costs a few times as much. The units of a sparse matrix cannot
 //! always be told if they differ by tens of decades, and differently on its two sides. A solve then
 //! factors it again to suit the solution, or rarely takes it for singular.

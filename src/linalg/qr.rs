@@ -42,9 +42,9 @@ impl<T: Scalar> Qr<T> {
             let (factors, cols) = factor_by_columns(q, a)?;
             let solver = match a.rows().cmp(&a.cols()) {
                 Ordering::Less => None,
-                // Reflections lose small rows. Only in a square system can those be scaled up, and
-                // elimination depends less on how well that is done.
-                Ordering::Equal if has_units(q, a)? => {
+                // Reflections lose the digits of small rows, even within the usual tolerance. A square
+                // system can be scaled, and elimination depends less on how well that is done.
+                Ordering::Equal if has_units(q, a, TOLERANCE / 2)? => {
                     Some(Solver::equilibrated(q, a)?.stable(a)?.refining(a)?)
                 }
                 _ => {
@@ -95,7 +95,7 @@ impl<T: Scalar> Qr<T> {
     }
 
     /// As [`Lu::rcond`](super::Lu::rcond), for the `R` of the scaled matrix, or for that matrix
-    /// itself if it is square and had to be scaled.
+    /// itself if it is square and its rows or columns differ in size.
     ///
     /// # Errors
     /// [`Shape`](crate::ErrorKind::Shape) if `A` is wide.
