@@ -4,10 +4,10 @@ use super::discrete::counts_fit;
 use super::{Algorithm, Engine, sealed};
 use crate::memory::{Buffer, set_all};
 use crate::{Element, ElementType, Queue, Result};
-use mathmux_api::calls::Rescale;
+use mathmux_api::calls::{Rescale, VendorDraw, VendorSkip};
 use mathmux_api::random::DistributionSpec;
 use mathmux_api::random::vendor::{VendorDistribution, VendorGenerator};
-use mathmux_api::{Access, Operand, View, ensure, error};
+use mathmux_api::{Access, Call, Operand, Provider, View, ensure, error};
 use mathmux_streams::math::Precision;
 use std::fmt::{self, Debug};
 
@@ -32,7 +32,7 @@ use std::fmt::{self, Debug};
 /// # Ok::<(), mathmux::Error>(())
 /// ```
 pub struct VendorEngine {
-    generator: Box<dyn VendorGenerator>,
+    generator: Generator,
     algorithm: Algorithm,
     queue: Queue,
 }
@@ -45,14 +45,14 @@ impl VendorEngine {
     /// its library lacks the algorithm.
     pub fn new(q: &Queue, algorithm: Algorithm, seed: u64) -> Result<Self> {
         q.entry_point("VendorEngine::new", || {
-            let generators = q.0.backend.generators.as_ref().ok_or_else(|| {
+            let generator = q.0.providers.prepare(&VendorGenerator { algorithm, seed }).ok_or_else(|| {
                 error!(
                     Unsupported,
                     "only MKL, cuRAND and rocRAND have generators, and this queue has none of them"
                 )
             })?;
             Ok(VendorEngine {
-                generator: generators.create(algorithm, seed)?,
+                generator: Generator(generator?),
                 algorithm,
                 queue: q.clone(),
             })
@@ -88,7 +88,7 @@ impl VendorEngine {
         unsafe {
             match (spec, ty) {
                 (DistributionSpec::Bits, _) => {
-                    self.generator.fill(VendorDistribution::Bits, values)
+                    self.generator.fill::<u32>(VendorDistribution::Bits, values)
                 }
                 (DistributionSpec::Poisson { mean }, _) => {
                     self.write_counts(mean, out.len(), Operand::new(values))
@@ -112,11 +112,12 @@ impl VendorEngine {
                 // The vendors refuse it.
                 0.0 => set_all(q, 0, words),
                 _ if words.len() == len => {
-                    self.generator.fill(VendorDistribution::Poisson { mean }, *words)
+                    self.generator.fill::<u32>(VendorDistribution::Poisson { mean }, *words)
                 }
                 _ => {
                     let counts = Buffer::new(q.accelerator(), words.ty, [len, 1, 1])?;
-                    self.generator.fill(VendorDistribution::Poisson { mean }, counts.view)?;
+                    self.generator
+                        .fill::<u32>(VendorDistribution::Poisson { mean }, counts.view)?;
                     set_all(q, 0, words)?;
                     q.transfer(
                         counts.view,
@@ -140,18 +141,20 @@ impl VendorEngine {
             match spec {
                 DistributionSpec::Uniform { lo, hi } => {
                     let (lo, hi) = (narrow(lo), narrow(hi));
-                    self.generator.fill(VendorDistribution::Unit, *y)?;
+                    self.generator.fill::<R>(VendorDistribution::Unit, *y)?;
                     q.run(Rescale { scale: hi - lo, shift: lo, limit: hi.below(), y })
                 }
                 DistributionSpec::Normal { mean: [mean, other], sd } if mean == other => match sd {
                     // MKL refuses it.
                     0.0 => set_all(q, narrow(mean), y),
-                    _ => self.generator.fill(VendorDistribution::Normal { mean, sd }, *y),
+                    _ => self.generator.fill::<R>(VendorDistribution::Normal { mean, sd }, *y),
                 },
                 DistributionSpec::LogNormal { mean, sd, displacement, scale } => {
                     match sd {
                         0.0 => set_all(q, narrow(mean.exp()), y)?,
-                        _ => self.generator.fill(VendorDistribution::LogNormal { mean, sd }, *y)?,
+                        _ => self
+                            .generator
+                            .fill::<R>(VendorDistribution::LogNormal { mean, sd }, *y)?,
                     }
                     if (displacement, scale) == (0.0, 1.0) {
                         return Ok(());
@@ -166,6 +169,31 @@ impl VendorEngine {
                 _ => Err(unsupported(spec)),
             }
         }
+    }
+}
+
+/// The prepared object.
+struct Generator(Provider);
+
+impl Generator {
+    /// # Safety
+    /// `out` is a dense, writable vector of `T` in the queue's own memory, and not empty.
+    unsafe fn fill<T: Element>(&self, distribution: VendorDistribution, out: View) -> Result<()> {
+        // SAFETY: that makes the call valid.
+        unsafe { self.run(VendorDraw::<T> { distribution, out: Operand::new(out) }) }
+    }
+
+    fn skip(&self, words: u64) -> Result<()> {
+        // SAFETY: the count is one element in host memory.
+        unsafe { self.run(VendorSkip { words: Operand::reading(&[words]) }) }
+    }
+
+    /// # Safety
+    /// The call is valid, and needs no staging.
+    unsafe fn run<C: Call>(&self, call: C) -> Result<()> {
+        let bound = self.0.find(C::KEY, call.size()).expect("a generator draws and skips");
+        // SAFETY: the entry was found for this call.
+        unsafe { bound.run(&call, call.size()) }
     }
 }
 

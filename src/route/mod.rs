@@ -50,7 +50,7 @@ impl Queue {
         {
             trace(C::KEY, size, bound.entry.route);
             // SAFETY: the entry is this call's, and the operands are as it takes them.
-            return unsafe { bound.run((&raw const call).cast(), size) };
+            return unsafe { bound.run(&call, size) };
         }
         // SAFETY: passed on from the caller.
         unsafe { self.run_staged(C::KEY, size, &mut call) }
@@ -181,7 +181,7 @@ unsafe fn run_by(
 ) -> Result<()> {
     trace(key, size, bound.entry.route);
     // SAFETY: passed on from the caller.
-    unsafe { bound.run(std::ptr::from_mut(call).cast_const().cast(), size) }
+    unsafe { bound.run(call, size) }
 }
 
 #[inline(always)]

@@ -22,7 +22,8 @@ pub(crate) use placed;
 
 struct List<const N: usize>([(View, Form); N]);
 
-impl<const N: usize> Operands for List<N> {
+// SAFETY: it shows the whole list.
+unsafe impl<const N: usize> Operands for List<N> {
     fn for_each(&mut self, visit: &mut dyn FnMut(&mut View, Form)) {
         self.0.iter_mut().for_each(|(view, form)| visit(view, *form))
     }

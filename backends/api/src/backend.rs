@@ -1,7 +1,6 @@
 //! What an opened backend gives a queue.
 
 use crate::device::Device;
-use crate::random::vendor::Generators;
 use crate::{Provider, Result};
 use std::any::Any;
 use std::ffi::c_void;
@@ -12,7 +11,7 @@ use std::sync::Arc;
 pub struct Backend {
     /// What users are told about it.
     pub device: Device,
-    /// Its routines, in order of preference.
+    /// Its routines and prepared objects, in order of preference.
     pub providers: Vec<Provider>,
     /// mathmux's kernels that outrun those routines. They go first unless a vendor was named.
     pub shortcuts: Option<Provider>,
@@ -20,8 +19,6 @@ pub struct Backend {
     pub threads: Vec<Arc<dyn Threads>>,
     /// Its memory and stream, if it does not compute in host memory.
     pub accelerator: Option<Arc<dyn Accelerator>>,
-    /// Its vendor's random number generators, if there are any.
-    pub generators: Option<Arc<dyn Generators>>,
 }
 
 /// The size of a CPU thread pool.
@@ -74,8 +71,18 @@ impl Transfer {
 }
 
 /// A device with its own memory, and one in-order stream of work on it.
-pub trait Accelerator: Any + Send + Sync {
-    /// `bytes` of uninitialized memory, aligned for any element. `bytes` is not zero.
+///
+/// # Safety
+/// Safe code reads and frees memory on the strength of these promises:
+///
+/// - A block from [`allocate`](Self::allocate) is as large as asked for, aligned for any element,
+///   and apart from every other block until it is freed.
+/// - Submitted work runs in order, and touches only the bytes that it was given.
+/// - Once [`sync`](Self::sync) has returned, also with an error, no earlier work touches host memory.
+/// - [`shares_memory_with`](Self::shares_memory_with) is true only if the other's blocks can be
+///   used and freed here.
+pub unsafe trait Accelerator: Any + Send + Sync {
+    /// `bytes` of uninitialized memory, aligned for any element. Callers do not ask for zero bytes.
     fn allocate(&self, bytes: usize) -> Result<*mut u8>;
 
     /// Releases memory once the work submitted so far is done with it.
@@ -114,7 +121,11 @@ pub trait Accelerator: Any + Send + Sync {
 }
 
 /// A point in an accelerator's stream.
-pub trait Fence: Any + Send + Sync {
+///
+/// # Safety
+/// It reports that it is passed, or ends a wait with `Ok`, only when the work before it is done. Others
+/// then use that work's memory.
+pub unsafe trait Fence: Any + Send + Sync {
     /// Blocks until the stream has passed it.
     fn wait(&self) -> Result<()>;
 

@@ -1,6 +1,7 @@
 //! What all calls have in common, and the macro that declares them.
 
 use crate::{ElementType, Form, Routine, Types, View};
+use std::any::Any;
 use std::fmt::{self, Display};
 
 /// A family of routines.
@@ -82,16 +83,17 @@ impl Size {
 }
 
 /// Access to a call's operands, with which staging is written once for all routines.
-pub trait Operands {
+///
+/// # Safety
+/// [`for_each`](Self::for_each) shows every operand, in the same order each time. One that it left
+/// out would reach a backend in the wrong memory or form.
+pub unsafe trait Operands: Any + Sync {
     /// Shows `visit` each operand, with the form in which backends take it.
     fn for_each(&mut self, visit: &mut dyn FnMut(&mut View, Form));
 }
 
 /// One routine's arguments.
-///
-/// # Safety
-/// No two implementing types may share a [`KEY`](Call::KEY): tables cast by it.
-pub unsafe trait Call: Operands + Copy + Sync + 'static {
+pub trait Call: Operands + Copy {
     /// The identity of this type.
     const KEY: Key;
 
@@ -192,22 +194,20 @@ macro_rules! calls {
         $(
             $(#[$doc])*
             #[derive(Clone, Copy, Debug)]
-            // Those with no parameter of an element type are thus laid out alike for all types.
-            #[repr(C)]
             #[allow(missing_docs, reason = "the struct's formula names the fields")]
             pub struct $Name<$T: $Bound $(, $U: $OutputBound)?> {
                 $(pub $parameter: $Parameter,)*
                 $(pub $operand: Operand<$E>,)+
             }
 
-            impl<$T: $Bound $(, $U: $OutputBound)?> Operands for $Name<$T $(, $U)?> {
+            // SAFETY: the struct's operands are made from this same list.
+            unsafe impl<$T: $Bound $(, $U: $OutputBound)?> Operands for $Name<$T $(, $U)?> {
                 fn for_each(&mut self, visit: &mut dyn FnMut(&mut View, Form)) {
                     $(visit(&mut self.$operand, Form::$form);)+
                 }
             }
 
-            // SAFETY: the variant is this struct's alone, and each element type has its own value.
-            unsafe impl<$T: $Bound $(, $U: $OutputBound)?> Call for $Name<$T $(, $U)?> {
+            impl<$T: $Bound $(, $U: $OutputBound)?> Call for $Name<$T $(, $U)?> {
                 const KEY: Key = Key {
                     routine: Routine::$Name,
                     types: Types::new($T::TYPE, [$($U::TYPE,)? $T::TYPE][0]),

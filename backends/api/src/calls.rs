@@ -6,6 +6,7 @@
 use crate::call::calls;
 use crate::elementwise::{Fold, Operation};
 use crate::factors::Vectors;
+use crate::random::vendor::VendorDistribution;
 use crate::random::{DistributionSpec, GeneratorState, SobolPosition};
 use crate::{Call, Diag, Domain, Element, ElementType, Form, Key, Op, Operand, Operands};
 use crate::{Part, Real, Scalar, Side, Types, Uplo, View};
@@ -32,6 +33,8 @@ const CONVERSIONS: &[Types] = &{
 };
 const SCALARS: &[Types] = types![F32, F64, C32, C64];
 const RANDOM: &[Types] = types![F32, F64, C32, C64, I32, I64, U8, U32, U64];
+const VENDOR_RANDOM: &[Types] = types![F32, F64, U32];
+const COUNTS: &[Types] = types![U64];
 const ELEMENTS: &[Types] =
     types![F32, F64, C32, C64, F16, Bf16, I8, I16, I32, I64, U8, U16, U32, U64];
 
@@ -313,6 +316,11 @@ calls! {
     /// [`Random`] from the coordinates of Sobol's sequence, for a distribution that keeps their order.
     Quasirandom<T: Element> Rng [] RANDOM
         { position: SobolPosition, spec: DistributionSpec } { table: Dense<u64>, out: Dense<T> }
+    /// The vector `out` = the next values of a vendor's generator: `u32` for bits and Poisson's counts,
+    /// and otherwise floats.
+    VendorDraw<T: Element> Rng [] VENDOR_RANDOM { distribution: VendorDistribution } { out: Dense<T> }
+    /// Moves a vendor's generator on, as a draw of so many `words` of bits would. That is one element.
+    VendorSkip<T: Element> Rng [] COUNTS {} { words: Host<T> }
     ;
 
     Gesv Lapack ["gesv"] = Getrf, Getrs;

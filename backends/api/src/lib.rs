@@ -16,6 +16,7 @@ mod flags;
 pub mod fork;
 mod many;
 pub mod memory;
+pub mod prepared;
 pub mod random;
 mod scalar;
 mod table;
@@ -30,6 +31,9 @@ pub use flags::{Diag, Op, Part, Side, Uplo};
 pub use half::{bf16, f16};
 pub use many::{Batched, Grouped};
 pub use num_complex::Complex;
+pub use prepared::Descriptor;
 pub use scalar::{Real, Scalar, c32, c64};
-pub use table::{BoundEntry, Condition, Entry, Erased, Origin, Provider, Providers, Route, Table};
+pub use table::{
+    BoundEntry, Condition, Entry, Origin, Provider, Providers, Route, Table, downcast,
+};
 pub use view::{Access, Form, Operand, View};

@@ -41,14 +41,14 @@ impl<C> Borrow<C> for Batched<C> {
     }
 }
 
-impl<C: Call> Operands for Batched<C> {
+// SAFETY: its operands are those of `C`.
+unsafe impl<C: Call> Operands for Batched<C> {
     fn for_each(&mut self, visit: &mut dyn FnMut(&mut View, Form)) {
         self.0.for_each(visit)
     }
 }
 
-// SAFETY: that variant is declared for this form of `C` alone.
-unsafe impl<C: Call> Call for Batched<C> {
+impl<C: Call> Call for Batched<C> {
     const KEY: Key = Key { routine: C::MANY[0], types: C::KEY.types };
 
     #[inline(always)]
@@ -91,15 +91,15 @@ impl<C> Grouped<C> {
     }
 }
 
-impl<C: Call> Operands for Grouped<C> {
+// SAFETY: it shows the operands of every call in the list.
+unsafe impl<C: Call> Operands for Grouped<C> {
     fn for_each(&mut self, visit: &mut dyn FnMut(&mut View, Form)) {
         // SAFETY: `new` was promised the list.
         unsafe { self.0.as_mut() }.iter_mut().for_each(|call| call.for_each(visit))
     }
 }
 
-// SAFETY: that variant is declared for this form of `C` alone.
-unsafe impl<C: Call> Call for Grouped<C> {
+impl<C: Call> Call for Grouped<C> {
     const KEY: Key = Key { routine: C::MANY[1], types: C::KEY.types };
 
     fn order(&self) -> usize {

@@ -1,14 +1,28 @@
 //! Host memory that may not be there to be had.
 
-use crate::{Result, error};
+use crate::{Error, Result, error};
+
+/// Makes room for `more` values, or gives `OutOfMemory`. As with `Vec::reserve`, there may be room
+/// to spare.
+pub fn reserve<T>(values: &mut Vec<T>, more: usize) -> Result<()> {
+    values.try_reserve(more).map_err(|_| exhausted::<T>(values.len().saturating_add(more)))
+}
+
+/// Appends a value, or gives `OutOfMemory`.
+pub fn push<T>(values: &mut Vec<T>, value: T) -> Result<()> {
+    reserve(values, 1).map(|()| values.push(value))
+}
 
 /// An empty vector with room for `len` values, or `OutOfMemory`.
 pub fn with_capacity<T>(len: usize) -> Result<Vec<T>> {
     let mut values = Vec::new();
-    match values.try_reserve_exact(len) {
-        Ok(()) => Ok(values),
-        Err(_) => Err(exhausted(len as u128 * size_of::<T>() as u128)),
-    }
+    values.try_reserve_exact(len).map_err(|_| exhausted::<T>(len))?;
+    Ok(values)
+}
+
+/// A vector of `len` copies of a value, or `OutOfMemory`.
+pub fn filled<T: Clone>(len: usize, value: T) -> Result<Vec<T>> {
+    collect(std::iter::repeat_n(value, len))
 }
 
 /// The values in a vector, or `OutOfMemory`.
@@ -18,7 +32,9 @@ pub fn collect<T>(values: impl ExactSizeIterator<Item = T>) -> Result<Vec<T>> {
     Ok(all)
 }
 
+/// The error for `len` values that do not fit, for containers other than `Vec`.
 #[cold]
-fn exhausted(bytes: u128) -> crate::Error {
+pub fn exhausted<T>(len: usize) -> Error {
+    let bytes = len as u128 * size_of::<T>() as u128;
     error!(OutOfMemory, "{bytes} bytes do not fit in host memory")
 }

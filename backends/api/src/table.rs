@@ -1,6 +1,10 @@
-//! The list of calls that a backend can run.
+//! The calls that a backend can run, and the objects that it can prepare.
+//!
+//! One table holds entries for many call structs, and one queue holds tables with different
+//! contexts. This file alone forgets those types, and [`downcast`] checks them when they come back.
 
-use crate::{Call, Key, Result, Size, Types};
+use crate::{Call, Descriptor, Key, Operands, Result, Size, Types};
+use std::any::{Any, TypeId};
 use std::fmt::{self, Display};
 use std::marker::PhantomData;
 use std::path::PathBuf;
@@ -40,28 +44,29 @@ pub struct Origin {
     pub locate: fn(usize) -> Option<PathBuf>,
 }
 
-/// A pointer to a call or a context, for code that is compiled once for all of them.
-pub type Erased = *const ();
-
-type Test = Box<dyn Fn(Erased, usize) -> bool + Send + Sync>;
-
-/// Whether an entry serves. It is asked with the order before each call.
-pub struct Condition<X>(Test, PhantomData<fn(&X)>);
-
-impl<X> Condition<X> {
-    /// The condition that this test gives.
-    pub fn new(test: impl Fn(&X, usize) -> bool + Send + Sync + 'static) -> Self {
-        // SAFETY: a provider passes the `X` of the table that takes this.
-        Condition(
-            Box::new(move |context, order| test(unsafe { &*context.cast() }, order)),
-            PhantomData,
-        )
-    }
+/// A call, a context or a descriptor, as the type that its entry was added for.
+///
+/// # Panics
+/// If it has another type, which takes an entry that is run with a call of another key.
+#[inline]
+pub fn downcast<T: Any>(value: &dyn Any) -> &T {
+    value.downcast_ref().expect("an entry is given the types that it was added for")
 }
 
-/// Takes an entry's state, the context, the call and its [largest size](Size::largest). A boxed closure
-/// would be compiled twice, once more for its unused `FnOnce`.
-type Run = unsafe fn(Erased, Erased, Erased, usize) -> Result<()>;
+type SharedContext = Arc<dyn Any + Send + Sync>;
+type RunFn = dyn Fn(&dyn Any, &dyn Operands, Size) -> Result<()> + Send + Sync;
+type TestFn = dyn Fn(&dyn Any, usize) -> bool + Send + Sync;
+type PrepareFn = dyn Fn(SharedContext, &dyn Any) -> Result<Provider> + Send + Sync;
+
+/// Whether an entry can be used. It is asked before each call, with the call's [`Size::order`].
+pub struct Condition<X>(Box<TestFn>, PhantomData<fn(&X)>);
+
+impl<X: Any> Condition<X> {
+    /// The condition that this test gives.
+    pub fn new(test: impl Fn(&X, usize) -> bool + Send + Sync + 'static) -> Self {
+        Condition(Box::new(move |context, order| test(downcast(context), order)), PhantomData)
+    }
+}
 
 /// Code that runs one call.
 pub struct Entry {
@@ -74,162 +79,159 @@ pub struct Entry {
     /// The vendor's function behind it.
     pub origin: Option<Origin>,
     types: Types,
-    usable: Option<Test>,
-    run: Run,
-    state: Box<dyn Send + Sync>,
+    condition: Option<Box<TestFn>>,
+    run: Box<RunFn>,
 }
 
-/// The entries of one backend, in order of preference. They run with a context `X`, which holds
-/// what belongs to one queue.
+impl Entry {
+    /// Whether it is for the key's output type, and this size is within its limits.
+    #[inline]
+    fn takes(&self, key: Key, size: Size) -> bool {
+        self.types.output == key.types.output
+            && size.largest() <= self.limit
+            && size.order <= self.largest_order
+    }
+}
+
+/// Code that makes a prepared object from one type of descriptor.
+struct PreparedEntry {
+    descriptor: TypeId,
+    route: Route,
+    prepare: Box<PrepareFn>,
+}
+
+/// A table's entries, which do not show the type of their context.
+struct Entries {
+    /// A list for each of [`Key::SLOTS`].
+    calls: Vec<Vec<Entry>>,
+    prepared: Vec<PreparedEntry>,
+}
+
+impl Entries {
+    fn push(&mut self, key: Key, route: Route, run: Box<RunFn>) -> &mut Entry {
+        let slot = &mut self.calls[key.slot()];
+        slot.push(Entry {
+            route,
+            limit: usize::MAX,
+            largest_order: usize::MAX,
+            origin: None,
+            types: key.types,
+            condition: None,
+            run,
+        });
+        slot.last_mut().expect("an entry was just pushed")
+    }
+
+    fn find<'a>(
+        &'static self,
+        context: &'a dyn Any,
+        key: Key,
+        size: Size,
+    ) -> Option<BoundEntry<'a>> {
+        let entry = self.calls[key.slot()].iter().find(|entry| {
+            entry.takes(key, size)
+                && entry.condition.as_ref().is_none_or(|holds| holds(context, size.order))
+        });
+        entry.map(|entry| BoundEntry { entry, context })
+    }
+}
+
+/// The entries of one backend or one kind of prepared object, in order of preference. They run
+/// with a context `X`, which holds what belongs to one queue or one object.
 pub struct Table<X> {
-    slots: Vec<Vec<Entry>>,
+    entries: Entries,
     context: PhantomData<fn(&X)>,
 }
 
 impl<X> Default for Table<X> {
     fn default() -> Self {
-        Table { slots: (0..Key::SLOTS).map(|_| Vec::new()).collect(), context: PhantomData }
+        let calls = (0..Key::SLOTS).map(|_| Vec::new()).collect();
+        Table { entries: Entries { calls, prepared: Vec::new() }, context: PhantomData }
     }
 }
 
-impl<X: 'static> Table<X> {
+impl<X: Any> Table<X> {
     /// Adds an entry to run `C`. `run` may rely on all that [`BoundEntry::run`] demands.
-    #[inline(always)]
     pub fn add<C: Call>(
         &mut self,
         route: Route,
         run: impl Fn(&X, &C) -> Result<()> + Send + Sync + 'static,
     ) -> &mut Entry {
-        // SAFETY: the key is that of `C`.
-        unsafe { self.add_as(C::KEY, route, run) }
+        self.entries.push(
+            C::KEY,
+            route,
+            Box::new(move |context, call, _| run(downcast(context), downcast(call))),
+        )
     }
 
-    /// Adds an entry that serves only under a condition.
-    #[inline(always)]
+    /// Adds an entry that is used only under a condition.
     pub fn add_if<C: Call>(
         &mut self,
         route: Route,
-        usable: Condition<X>,
+        condition: Condition<X>,
         run: impl Fn(&X, &C) -> Result<()> + Send + Sync + 'static,
     ) -> &mut Entry {
         self.add(route, run);
-        self.restrict(C::KEY, usable)
+        self.restrict(C::KEY, condition)
     }
 
-    /// [`add`](Self::add) with one `run` for many keys.
-    ///
-    /// # Safety
-    /// The key's struct can be read as a `C`.
-    #[inline(always)]
-    pub unsafe fn add_as<C, F>(&mut self, key: Key, route: Route, run: F) -> &mut Entry
-    where
-        F: Fn(&X, &C) -> Result<()> + Send + Sync + 'static,
-    {
-        // SAFETY: an entry passes this state, this table's `X`, and a call with this key.
-        self.push(
-            key,
-            route,
-            Box::new(run),
-            #[inline(always)]
-            |state, context, call, _| unsafe {
-                (*state.cast::<F>())(&*context.cast(), &*call.cast())
-            },
-        )
-    }
-
-    /// [`add`](Self::add) for a `run` that takes the call by address, and its [largest size](Size::largest).
-    pub fn add_erased<F>(&mut self, key: Key, route: Route, run: F) -> &mut Entry
-    where
-        F: Fn(&X, Erased, usize) -> Result<()> + Send + Sync + 'static,
-    {
-        // SAFETY: an entry passes this state and this table's `X`.
-        self.push(
-            key,
-            route,
-            Box::new(run),
-            #[inline(always)]
-            |state, context, call, largest| unsafe {
-                (*state.cast::<F>())(&*context.cast(), call, largest)
-            },
-        )
-    }
-
-    /// Puts a condition on the entry that was just added for this key.
-    #[inline(never)]
-    pub fn restrict(&mut self, key: Key, usable: Condition<X>) -> &mut Entry {
-        let entry = self.slots[key.slot()].last_mut().expect("an entry was just added");
-        entry.usable = Some(usable.0);
-        entry
-    }
-
-    #[inline(never)]
-    fn push(
+    /// [`add`](Self::add) for a `run` that is compiled once for many keys. It also gets the call's size.
+    pub fn add_dyn(
         &mut self,
         key: Key,
         route: Route,
-        state: Box<dyn Send + Sync>,
-        run: Run,
+        run: impl Fn(&X, &dyn Operands, Size) -> Result<()> + Send + Sync + 'static,
     ) -> &mut Entry {
-        let (slot, types) = (&mut self.slots[key.slot()], key.types);
-        let (limit, largest_order) = (usize::MAX, usize::MAX);
-        slot.push(Entry {
-            route,
-            limit,
-            largest_order,
-            origin: None,
-            types,
-            usable: None,
-            run,
-            state,
+        let run = Box::new(move |context: &dyn Any, call: &dyn Operands, size| {
+            run(downcast(context), call, size)
         });
-        slot.last_mut().expect("an entry was just pushed")
+        self.entries.push(key, route, run)
+    }
+
+    /// Puts a condition on the entry that was just added for this key.
+    pub fn restrict(&mut self, key: Key, condition: Condition<X>) -> &mut Entry {
+        let entry = self.entries.calls[key.slot()].last_mut().expect("an entry was just added");
+        entry.condition = Some(condition.0);
+        entry
     }
 
     /// The first entry that takes a call of this size, in a context that it only borrows.
     pub fn find<'a>(&'static self, context: &'a X, key: Key, size: Size) -> Option<BoundEntry<'a>> {
-        find(&self.slots, std::ptr::from_ref(context).cast(), key, size)
+        self.entries.find(context, key, size)
+    }
+}
+
+impl<X: Any + Send + Sync> Table<X> {
+    /// Adds an entry that makes the [prepared object](crate::prepared) for a `D`. The object may
+    /// keep the context alive.
+    pub fn add_prepared<D: Descriptor>(
+        &mut self,
+        route: Route,
+        prepare: impl Fn(&Arc<X>, &D) -> Result<Provider> + Send + Sync + 'static,
+    ) {
+        let prepare = Box::new(move |context: SharedContext, descriptor: &dyn Any| {
+            let context = context.downcast().expect("a provider has the context of its table");
+            prepare(&context, downcast(descriptor))
+        });
+        self.entries.prepared.push(PreparedEntry { descriptor: TypeId::of::<D>(), route, prepare });
     }
 
     /// The table joined to a context that it keeps alive.
-    pub fn provider(&'static self, context: Arc<X>) -> Provider
-    where
-        X: Send + Sync,
-    {
-        Provider { slots: &self.slots, context: Arc::as_ptr(&context).cast(), _owner: context }
+    pub fn provider(&'static self, context: Arc<X>) -> Provider {
+        Provider { entries: &self.entries, context }
     }
 }
 
-/// A [`Table`] and its context, with the context's type forgotten.
+/// A [`Table`] with its context: a backend on one queue, or a prepared object.
 pub struct Provider {
-    slots: &'static [Vec<Entry>],
-    context: Erased,
-    _owner: Arc<dyn Send + Sync>,
+    entries: &'static Entries,
+    context: SharedContext,
 }
 
-// SAFETY: `context` points into `_owner`, and is used only as a shared reference.
-unsafe impl Send for Provider {}
-// SAFETY: as for `Send`.
-unsafe impl Sync for Provider {}
-
-/// No operand is touched. The caller ties the lifetime to the context.
-fn find<'a>(
-    slots: &'static [Vec<Entry>],
-    context: Erased,
-    key: Key,
-    size: Size,
-) -> Option<BoundEntry<'a>> {
-    let entry = slots[key.slot()].iter().find(|entry| {
-        entry.takes(key, size) && entry.usable.as_ref().is_none_or(|test| test(context, size.order))
-    });
-    entry.map(|entry| BoundEntry { entry, context, _provider: PhantomData })
-}
-
-impl Entry {
-    #[inline(always)]
-    fn takes(&self, key: Key, size: Size) -> bool {
-        self.types.output == key.types.output
-            && size.largest() <= self.limit
-            && size.order <= self.largest_order
+impl Provider {
+    /// The first entry that takes a call of this size.
+    pub fn find(&self, key: Key, size: Size) -> Option<BoundEntry<'_>> {
+        self.entries.find(&*self.context, key, size)
     }
 }
 
@@ -238,60 +240,72 @@ impl Entry {
 pub struct BoundEntry<'a> {
     /// The entry.
     pub entry: &'static Entry,
-    context: Erased,
-    _provider: PhantomData<&'a ()>,
+    context: &'a dyn Any,
 }
 
 impl BoundEntry<'_> {
     /// Runs a call.
     ///
     /// # Safety
-    /// This was found for the key and size of `call`, which points to such a struct. The call
-    /// keeps the promises of [`calls`](crate::calls). Its operands are valid for their access, lie
-    /// in this backend's memory, have their declared forms within the entry's limit, and those
-    /// that are written overlap no other.
-    #[inline(always)]
-    pub unsafe fn run(self, call: Erased, size: Size) -> Result<()> {
-        let state = (&raw const *self.entry.state).cast();
-        // SAFETY: the state is this function's, and the caller vouches for the call.
-        unsafe { (self.entry.run)(state, self.context, call, size.largest()) }
+    /// This was found for the key and size of `call`, and the call keeps the promises of
+    /// [`calls`](crate::calls). Its operands are valid for their access, lie in this backend's
+    /// memory, have their declared forms within the entry's limit, and those that are written
+    /// overlap no other.
+    #[inline]
+    pub unsafe fn run(self, call: &dyn Operands, size: Size) -> Result<()> {
+        (self.entry.run)(self.context, call, size)
     }
 }
 
 /// Providers in order of preference.
 pub struct Providers {
     all: Vec<Provider>,
-    /// The very first entry in each slot, unless it has a condition. Most calls need no other.
-    first: Box<[Option<BoundEntry<'static>>; Key::SLOTS]>,
+    /// The very first entry in each slot with the index of its provider, unless it has a condition.
+    /// Most calls need no other.
+    first: Vec<Option<(&'static Entry, usize)>>,
 }
-
-// SAFETY: the entries only point into the providers, which may be sent and shared.
-unsafe impl Send for Providers {}
-// SAFETY: as for `Send`.
-unsafe impl Sync for Providers {}
 
 impl Providers {
     /// Puts them behind one look-up.
     pub fn new(all: Vec<Provider>) -> Providers {
-        let first = Box::new(std::array::from_fn(|slot| {
-            let (entry, context) =
-                all.iter().find_map(|one| Some((one.slots[slot].first()?, one.context)))?;
-            entry.usable.is_none().then_some(BoundEntry { entry, context, _provider: PhantomData })
-        }));
-        Providers { all, first }
+        let first_in = |slot: usize| {
+            let firsts = all.iter().map(|provider| provider.entries.calls[slot].first());
+            let first = firsts.zip(0..).find_map(|(entry, index)| Some((entry?, index)));
+            first.filter(|(entry, _)| entry.condition.is_none())
+        };
+        Providers { first: (0..Key::SLOTS).map(first_in).collect(), all }
     }
 
     /// The first entry that takes a call of this size.
-    #[inline(always)]
+    #[inline]
     pub fn find(&self, key: Key, size: Size) -> Option<BoundEntry<'_>> {
         match self.first[key.slot()] {
-            Some(bound) if bound.entry.takes(key, size) => Some(bound),
+            Some((entry, index)) if entry.takes(key, size) => {
+                Some(BoundEntry { entry, context: &*self.all[index].context })
+            }
             _ => self.search(key, size),
         }
     }
 
-    #[inline(never)]
     fn search(&self, key: Key, size: Size) -> Option<BoundEntry<'_>> {
-        self.all.iter().find_map(|provider| find(provider.slots, provider.context, key, size))
+        self.all.iter().find_map(|provider| provider.find(key, size))
+    }
+
+    /// Makes a [prepared object](crate::prepared) by the first entry for `D`, if there is any.
+    pub fn prepare<D: Descriptor>(&self, descriptor: &D) -> Option<Result<Provider>> {
+        let (entry, provider) = self.find_prepared(TypeId::of::<D>())?;
+        Some((entry.prepare)(provider.context.clone(), descriptor))
+    }
+
+    /// The route that [`prepare`](Self::prepare) would take, without making anything.
+    pub fn prepared_route<D: Descriptor>(&self) -> Option<Route> {
+        self.find_prepared(TypeId::of::<D>()).map(|(entry, _)| entry.route)
+    }
+
+    fn find_prepared(&self, descriptor: TypeId) -> Option<(&PreparedEntry, &Provider)> {
+        self.all.iter().find_map(|provider| {
+            let mut entries = provider.entries.prepared.iter();
+            Some((entries.find(|entry| entry.descriptor == descriptor)?, provider))
+        })
     }
 }

@@ -1,7 +1,8 @@
 //! Functions beyond the reference BLAS. One name means different things in different libraries,
 //! so each is used only where its meaning is known.
 
-use crate::bind::{ByValue, Fortran, Functions, LETTERS};
+use crate::binder::Functions;
+use crate::convention::{ByValue, Fortran, LETTERS, callee};
 use crate::groups::{Groups, LEAST_ORDER, MOST_PROBLEMS};
 use crate::integers::NoInfo;
 use crate::overreads::Overread;
@@ -9,10 +10,9 @@ use crate::{Interface, Session, Vendor};
 use mathmux_api::calls::{GemmMixed, Omatcopy, Potrs};
 use mathmux_api::{Batched, Call, Element, Grouped, Scalar, Table, bf16, f16, for_types};
 use mathmux_api::{Diag, Op, Operand, Result, Uplo, memory};
+use mathmux_loader::bind;
 use mathmux_loader::blas::{bind_batches, bind_dgmm, bind_gemmt, bind_groupable};
 use mathmux_loader::{Arguments, Binder, Plain, Renamed, Stride, Symbols, Value, Width};
-use mathmux_loader::{bind, invoke};
-use std::ptr::null_mut;
 
 const COLUMN_MAJOR: u8 = b'C';
 
@@ -62,20 +62,20 @@ fn potrs_by_vectors<T: Scalar>(fortran: &mut Functions<'_, Fortran>) {
     let potrs = find("?potrs", <Whole<T> as Arguments<Fortran>>::signature::<()>());
     let (Some(trsv), Some(potrs)) = (trsv, potrs) else { return };
     let width = fortran.width;
-    fortran.add(potrs, move |&Potrs::<T> { uplo, a, b }| {
+    fortran.add(potrs, move |session, &Potrs::<T> { uplo, a, b }, size| {
         let (n, first) =
             (a.rows(), if uplo == Uplo::Lower { Op::None } else { Op::adjoint(T::TYPE) });
         // SAFETY: these are the functions' arguments, and the call is valid.
-        unsafe {
+        session.run(size, || unsafe {
             if b.cols() > 1 || n < LARGE {
                 let arguments: Whole<T> = (uplo, n, b.cols(), a, a.ld(), b, b.ld(), NoInfo);
-                return invoke::<Fortran, ()>(potrs, null_mut(), &width, arguments);
+                return callee::<Fortran>(potrs, &width).invoke(arguments);
             }
             for op in [first, first.inverse(T::TYPE)] {
                 let arguments: Trsv<T> = (uplo, op, Diag::NonUnit, n, a, a.ld(), b, 1);
-                invoke::<Fortran, ()>(trsv, null_mut(), &width, arguments);
+                callee::<Fortran>(trsv, &width).invoke::<()>(arguments);
             }
-        }
+        })
     });
 }
 
@@ -152,7 +152,7 @@ fn mkl_omatcopy_group<T: Scalar>(mkl: &mut Functions<'_, ByValue>) {
     else {
         return;
     };
-    let run = move |session: &Session, calls: &[Omatcopy<T>], largest| {
+    let run = move |session: &Session, calls: &[Omatcopy<T>], size| {
         fn each<C, V>(calls: &[C], value: impl Fn(&C) -> V) -> Result<Vec<V>> {
             memory::collect(calls.iter().map(value))
         }
@@ -169,15 +169,10 @@ fn mkl_omatcopy_group<T: Scalar>(mkl: &mut Functions<'_, ByValue>) {
             Plain(ldb.as_ptr()), calls.len(), Plain(ones.as_ptr()),
         );
         // SAFETY: the line is the function's, each list has an item a problem, and the calls are valid.
-        session.run(largest, || unsafe {
-            invoke::<ByValue, ()>(function, null_mut(), &Width::Wide, line)
-        })
+        session.run(size, || unsafe { callee::<ByValue>(function, &Width::Wide).invoke(line) })
     };
-    let key = Grouped::<Omatcopy<T>>::KEY;
-    mkl.try_add(key, function, None, move |session, call, largest| {
-        // SAFETY: the call has this key.
-        let group = unsafe { &*call.cast::<Grouped<Omatcopy<T>>>() };
-        group.calls().chunks(MOST_PROBLEMS).try_for_each(|calls| run(session, calls, largest))
+    mkl.add(function, move |session, group: &Grouped<Omatcopy<T>>, size| {
+        group.calls().chunks(MOST_PROBLEMS).try_for_each(|calls| run(session, calls, size))
     });
-    mkl.only_from_order(key, LEAST_ORDER);
+    mkl.only_from_order(Grouped::<Omatcopy<T>>::KEY, LEAST_ORDER);
 }

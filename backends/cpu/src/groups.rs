@@ -1,11 +1,11 @@
 //! MKL's functions that take a list of problems, as one array for each argument.
 
 use crate::Session;
-use crate::bind::{Fortran, Functions};
-use mathmux_api::{Call, Grouped, Result, memory};
-use mathmux_loader::{Arguments, Binder, Int, Plain, Signature, Width, invoke};
+use crate::binder::Functions;
+use crate::convention::{Fortran, callee};
+use mathmux_api::{Call, Grouped, Result, Size, memory};
+use mathmux_loader::{Arguments, Binder, Int, Plain, Signature, Width};
 use std::ffi::c_void;
-use std::ptr::null_mut;
 
 /// The most problems that one call into MKL gets. Its time grows with the square of their number.
 pub(crate) const MOST_PROBLEMS: usize = 2048;
@@ -26,16 +26,16 @@ impl Binder for Groups<'_> {
     fn bind<C: Call, A: Arguments<Fortran>>(
         &mut self,
         name: &str,
-        arguments: impl Fn(&C, &()) -> A + Copy + Send + Sync + 'static,
+        arguments: impl Fn(&C, &()) -> A + Send + Sync + 'static,
     ) {
         const { assert!(A::GROUP_TYPES.len() <= MOST_ARRAYS) };
         let signature = Signature::new(false, A::GROUP_TYPES, std::any::type_name::<()>);
         let Some(address) = self.0.address(name, C::KEY, signature) else { return };
         let function = GroupFunction { address, arrays: A::TYPES.len() };
         // SAFETY: the call is a valid group of `C`, and the line gives each problem's arguments.
-        self.0.try_add(Grouped::<C>::KEY, address, None, move |session, call, largest| unsafe {
-            let calls = (*call.cast::<Grouped<C>>()).calls();
-            function.call(session, largest, calls.len(), &|problem, arrays, index| {
+        self.0.add(address, move |session, group: &Grouped<C>, size| unsafe {
+            let calls = group.calls();
+            function.call(session, size, calls.len(), &|problem, arrays, index| {
                 arguments(&calls[problem], &()).scatter(arrays, index, &Width::Wide)
             })
         });
@@ -61,11 +61,10 @@ impl GroupFunction {
     ///
     /// # Safety
     /// `scatter` writes valid arguments for this function.
-    #[inline(never)]
     unsafe fn call(
         &self,
         session: &Session,
-        largest: usize,
+        size: Size,
         count: usize,
         scatter: Scatter<'_>,
     ) -> Result<()> {
@@ -83,8 +82,8 @@ impl GroupFunction {
             let [a, b, c, d, e, f, g, h, i, j, k, l, m, n, o] = all.map(Plain);
             let arguments = (a, b, c, d, e, f, g, h, i, j, k, l, m, n, o);
             // SAFETY: the arrays are filled, and C callers may pass more than a function takes.
-            unsafe { invoke::<Fortran, ()>(self.address, null_mut(), &Width::Wide, arguments) }
+            unsafe { callee::<Fortran>(self.address, &Width::Wide).invoke::<()>(arguments) }
         };
-        session.run(largest, || (0..count).step_by(at_once).for_each(run_from))
+        session.run(size, || (0..count).step_by(at_once).for_each(run_from))
     }
 }

@@ -1,8 +1,11 @@
 //! LAPACK's pivots and `info`, which a library takes in its own width.
 
-use crate::bind::{Fortran, Prepare, Run};
-use mathmux_api::{Access, Call, Domain, ElementType, Erased, Operand, Operands, Result, memory};
+use crate::convention::Fortran;
+use crate::wrapper::{Inner, Wrapper};
+use mathmux_api::{Access, Call, Domain, ElementType, Operand, Operands, Result, downcast, memory};
 use mathmux_loader::{Argument, Int, Width};
+use std::marker::PhantomData;
+use std::sync::Arc;
 
 /// Pivots or `info`. For a wide library, [`widening`] has pointed the operand at a wide copy.
 #[derive(Clone, Copy)]
@@ -43,22 +46,21 @@ impl Argument<Fortran> for NoInfo {
 }
 
 /// What gives a wide library copies of a call's [`Integers`], if such a call can have any.
-pub(crate) fn widening<C: Call>() -> Option<Prepare> {
-    const {
-        match C::KEY.routine.domain() {
-            Domain::Lapack => Some(widen::<C> as Prepare),
-            _ => None,
-        }
+pub(crate) fn widening<C: Call>() -> Option<Arc<dyn Wrapper>> {
+    if const { matches!(C::KEY.routine.domain(), Domain::Lapack) } {
+        Some(Arc::new(Widening::<C>(PhantomData)))
+    } else {
+        None
     }
 }
 
-/// # Safety
-/// `call` is a valid `C`.
-unsafe fn widen<C: Call>(call: Erased, run: Run<'_>) -> Result<()> {
-    // SAFETY: the caller vouches for the call, of which these are two copies.
-    unsafe {
-        let [mut narrow, mut wide] = [*call.cast::<C>(); 2];
-        with_wide_copies(&mut narrow, &mut wide, run)
+struct Widening<C>(PhantomData<fn(&C)>);
+
+impl<C: Call> Wrapper for Widening<C> {
+    unsafe fn run(&self, call: &dyn Operands, inner: Inner<'_>) -> Result<()> {
+        let [mut narrow, mut wide] = [*downcast::<C>(call); 2];
+        // SAFETY: both are copies of a valid call.
+        unsafe { with_wide_copies(&mut narrow, &mut wide, inner) }
     }
 }
 
@@ -66,11 +68,10 @@ unsafe fn widen<C: Call>(call: Erased, run: Run<'_>) -> Result<()> {
 ///
 /// # Safety
 /// Both are the same valid call.
-#[inline(never)]
 unsafe fn with_wide_copies(
     narrow: &mut dyn Operands,
     wide: &mut dyn Operands,
-    run: Run<'_>,
+    inner: Inner<'_>,
 ) -> Result<()> {
     let mut len = 0;
     each_integer_operand(narrow, |operand| len += operand.len());
@@ -81,7 +82,7 @@ unsafe fn with_wide_copies(
         operand.origin = copies.as_mut_ptr().wrapping_add(copies.len()).cast();
         copies.extend(values.iter().map(|&value| Int(value as isize)));
     });
-    run(std::ptr::from_mut(wide).cast_const().cast())?;
+    inner(wide)?;
     let mut rest = copies.as_slice();
     each_integer_operand(narrow, |operand| {
         let values;

@@ -1,42 +1,38 @@
 //! The table of LAPACK functions.
 
-use crate::bind::{Fortran, Functions, Letter};
+use crate::binder::Functions;
+use crate::convention::{Fortran, Letter, callee};
 use crate::integers::{Integers, NoInfo, widening};
-use crate::workspace::{Needs, Working, Workspace, with_copy};
+use crate::workspace::{InputCopy, Needs, Workspace, WorkspaceLine};
 use mathmux_api::calls::{self, Getrs};
 use mathmux_api::factors::Vectors;
-use mathmux_api::{Batched, Call, Operand, Scalar, Side, for_types, memory};
+use mathmux_api::{Batched, Call, Operand, Scalar, Side, downcast, for_types, memory};
 use mathmux_loader::{Caller, Int, Plain, Stride, Value, bind};
-use std::ptr::null_mut;
 
 /// Like [`bind!`], for functions with a workspace `$w`. A line also gives its least lengths, and
 /// may name an input that the function writes to and restores.
-macro_rules! bind_working {
+macro_rules! bind_with_workspace {
     (
         $binder:expr, $w:ident;
         $($types:tt $Call:ident { $($field:ident),* } $(copying $input:ident)? $name:literal $needs:expr => ($($argument:expr),*);)*
     ) => {$(
-        #[allow(unused_variables)]
+        #[allow(unused_variables, reason = "`needs` uses only some of the fields")]
         {
-            mathmux_api::for_types!(T in $types => $binder.bind_working::<T>($name, calls::$Call::<T>::KEY, Working {
-                prepare: bind_working!(@prepare $Call $($input)?),
-                widen: widening::<calls::$Call<T>>(),
+            for_types!(T in $types => $binder.add_with_workspace::<T>($name, WorkspaceLine {
+                key: calls::$Call::<T>::KEY,
+                input_copy: bind_with_workspace!(@copy $Call $($input)?),
+                widening: widening::<calls::$Call<T>>(),
                 needs: |call| {
-                    // SAFETY: it is given a valid call with the line's key.
-                    let calls::$Call::<T> { $($field,)* .. } = unsafe { *call.cast() };
+                    let calls::$Call::<T> { $($field,)* .. } = *downcast(call);
                     $needs
                 },
-                caller: Caller::of(|&calls::$Call::<T> { $($field,)* .. }, $w: &Workspace<T>| ($($argument,)*)),
+                caller: Caller::new(|&calls::$Call::<T> { $($field,)* .. }, $w: &Workspace<T>| ($($argument,)*)),
             }));
         }
     )*};
-    (@prepare $Call:ident) => { None };
-    (@prepare $Call:ident $input:ident) => {
-        // SAFETY: as above.
-        Some(|call, run| unsafe {
-            let call: calls::$Call<T> = *call.cast();
-            with_copy(call.$input, |$input| run(std::ptr::from_ref(&calls::$Call { $input, ..call }).cast()))
-        })
+    (@copy $Call:ident) => { None };
+    (@copy $Call:ident $input:ident) => {
+        Some(Box::new(InputCopy(|call: &mut calls::$Call<T>| &mut call.$input)))
     };
 }
 
@@ -96,7 +92,7 @@ pub(crate) fn bind(lapack: &mut Functions<'_, Fortran>) {
         scalar Trtrs { uplo, op, diag, a, b } "?trtrs" (uplo, op, diag, a.rows(), b.cols(), a, a.ld(), b, b.ld(), NoInfo);
         scalar Trtri { uplo, diag, a } "?trtri" (uplo, diag, a.rows(), a, a.ld(), NoInfo);
     }
-    bind_working! { lapack, w;
+    bind_with_workspace! { lapack, w;
         scalar Getri { a, pivots } "?getri" scalars(a.rows())
             => (a.rows(), a, a.ld(), Integers(pivots), w.scalars.all(), w.scalars.len, NoInfo);
         scalar Sytrf { uplo, a, pivots, info } "?sytrf" scalars(1)
@@ -131,7 +127,7 @@ pub(crate) fn bind(lapack: &mut Functions<'_, Fortran>) {
 
 fn spectra(lapack: &mut Functions<'_, Fortran>) {
     // The integers of `evr` hold its count, from 2 on its supports, and from `4·n` on its workspace.
-    bind_working! { lapack, work;
+    bind_with_workspace! { lapack, work;
         real Heevd { uplo, vectors, a, w, info } "?syevd" hermitian_needs::<T>(a.rows(), vectors)
             => (job(vectors), uplo, a.rows(), a, a.ld(), w, work.scalars.all(), work.scalars.len,
                 work.integers.all(), work.integers.len, Integers(info));
@@ -177,18 +173,17 @@ pub(crate) fn bind_batches(mkl: &mut Functions<'_, Fortran>) {
 /// It takes an `info` for each problem, which can only report a wrong argument.
 fn getrs_batch<T: Scalar>(mkl: &mut Functions<'_, Fortran>) {
     #[rustfmt::skip]
-    let caller = Caller::<Fortran, *mut Int>::of(|&Batched(Getrs::<T> { op, a, pivots, b }), &infos| (
+    let caller = Caller::<Fortran, *mut Int>::new(|&Batched(Getrs::<T> { op, a, pivots, b }), &infos| (
         op, a.rows(), b.cols(), a, a.ld(), Stride(*a), Integers(pivots), Stride(*pivots),
         b, b.ld(), Stride(*b), b.count(), Plain(infos),
     ));
-    let (key, widen, width) =
-        (Batched::<Getrs<T>>::KEY, widening::<Batched<Getrs<T>>>(), mkl.width);
-    let Some(function) = mkl.address("?getrs", key, caller.signature) else { return };
-    // SAFETY: the call is valid and has this key, these are the function's arguments, and there is
-    // room for each `info`.
-    mkl.try_add(key, function, widen, move |session, call, largest| unsafe {
-        let mut room = memory::with_capacity((*call.cast::<Batched<Getrs<T>>>()).count())?;
+    let Some(function) = mkl.address("?getrs", Getrs::<T>::KEY, caller.signature) else { return };
+    let width = mkl.width;
+    mkl.add(function, move |session, call: &Batched<Getrs<T>>, size| {
+        let mut room = memory::with_capacity(call.count())?;
         let infos = room.as_mut_ptr();
-        session.run(largest, || caller.call(call, &infos, function, null_mut(), &width))
+        // SAFETY: the call is valid, these are the function's arguments, and there is room for each
+        // `info`.
+        session.run(size, || unsafe { caller.call(&callee(function, &width), call, &infos) })
     });
 }

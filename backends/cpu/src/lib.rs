@@ -3,7 +3,8 @@
 //! All share one table of Fortran and CBLAS functions. A [`Profile`] says where to look, and
 //! what a file turns out to be decides its guards.
 
-mod bind;
+mod binder;
+mod convention;
 mod direct;
 mod extensions;
 mod groups;
@@ -21,6 +22,7 @@ mod session;
 mod stack;
 mod vendor;
 mod workspace;
+mod wrapper;
 
 use mathmux_api::Backend;
 use mathmux_api::device::{Rejection, rejection};

@@ -41,7 +41,6 @@ pub fn open() -> Result<Backend, String> {
         shortcuts: None,
         threads: vec![session],
         accelerator: None,
-        generators: None,
     })
 }
 

@@ -5,7 +5,6 @@ use crate::vendor::vsl::Vsl;
 use crate::vendor::{Started, Vendor};
 use crate::{Interface, Naming, Profile, Session, routines};
 use mathmux_api::device::{self, Device, DeviceKind};
-use mathmux_api::random::vendor::Generators;
 use mathmux_api::{Backend, Table};
 use mathmux_loader::{Binding, Library, Search, Symbols, Width, locate};
 use std::path::Path;
@@ -20,7 +19,6 @@ pub(crate) struct Loaded {
     device: Device,
     table: Table<Session>,
     pub session: Arc<Session>,
-    generators: Option<Arc<dyn Generators>>,
 }
 
 static LOADED: Mutex<Vec<&'static Loaded>> = Mutex::new(Vec::new());
@@ -42,7 +40,7 @@ pub(crate) fn load(profile: &Profile, search: &Search, path: &Path) -> Result<Ba
     let loaded = match all.iter().find(|loaded| loaded.blas.path() == blas.path()) {
         Some(&loaded) => loaded,
         None => {
-            let loaded = &*Box::leak(Box::new(prepare(vendor, naming, search, &blas)?));
+            let loaded = &*Box::leak(Box::new(start(vendor, naming, search, &blas)?));
             all.push(loaded);
             loaded
         }
@@ -55,11 +53,10 @@ pub(crate) fn load(profile: &Profile, search: &Search, path: &Path) -> Result<Ba
         shortcuts: None,
         threads: vec![loaded.session.clone()],
         accelerator: None,
-        generators: loaded.generators.clone(),
     })
 }
 
-fn prepare(
+fn start(
     vendor: Vendor,
     naming: Naming,
     search: &Search,
@@ -92,9 +89,12 @@ fn prepare(
         naming,
         width,
     };
-    let table = routines::guarded_table(interface, &overreads);
-    let generators = (vendor == Vendor::Mkl).then(|| Vsl::load(blas).ok()).flatten();
-    let generators = generators.map(|vsl| Arc::new(vsl) as _);
+    let mut table = routines::guarded_table(interface, &overreads);
+    if vendor == Vendor::Mkl
+        && let Ok(vsl) = Vsl::load(blas)
+    {
+        vsl.register(&mut table);
+    }
     Ok(Loaded {
         blas: blas.clone(),
         vendor,
@@ -103,7 +103,6 @@ fn prepare(
         device,
         table,
         session: Arc::new(session),
-        generators,
     })
 }
 

@@ -4,8 +4,8 @@
 //! operand is passed as it is if the read stays within its last page, and is otherwise copied to
 //! memory with room behind it. Each vendor lists its own overreads.
 
-use crate::bind::Wrapper;
-use mathmux_api::{Access, Call, Element, Key, Operand, Result, View, memory};
+use crate::wrapper::{Inner, Wrapper};
+use mathmux_api::{Access, Call, Element, Key, Operand, Operands, Result, View, downcast, memory};
 use std::mem::MaybeUninit;
 use std::sync::Arc;
 
@@ -30,7 +30,7 @@ pub(crate) enum Reach {
 #[derive(Clone)]
 pub(crate) struct Overread {
     pub key: Key,
-    pub guard: Wrapper,
+    pub guard: Arc<dyn Wrapper>,
 }
 
 impl Overread {
@@ -39,23 +39,30 @@ impl Overread {
         reach: Reach,
         operand: fn(&mut C) -> Option<&mut Operand<T>>,
     ) -> Overread {
-        let guard: Wrapper = Arc::new(move |given, run| {
-            // SAFETY: a wrapper gets valid calls with its key.
-            let mut call = unsafe { *given.cast::<C>() };
-            let Some(&mut exposed) = operand(&mut call).filter(|view| reach.leaves_page(view))
-            else {
-                return run(given);
-            };
-            let mut run_on = |copy| {
-                if let Some(operand) = operand(&mut call) {
-                    **operand = copy;
-                }
-                run((&raw const call).cast())
-            };
-            // SAFETY: the operands of a valid call are host memory, in BLAS's forms.
-            unsafe { with_room_behind(*exposed, reach, &mut run_on) }
-        });
-        Overread { key: C::KEY, guard }
+        Overread { key: C::KEY, guard: Arc::new(Guard { reach, operand }) }
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Guard<C, T> {
+    reach: Reach,
+    operand: fn(&mut C) -> Option<&mut Operand<T>>,
+}
+
+impl<C: Call, T: Element> Wrapper for Guard<C, T> {
+    unsafe fn run(&self, given: &dyn Operands, inner: Inner<'_>) -> Result<()> {
+        let (Guard { reach, operand }, mut call) = (*self, *downcast::<C>(given));
+        let Some(&mut exposed) = operand(&mut call).filter(|view| reach.leaves_page(view)) else {
+            return inner(given);
+        };
+        let mut run_on = |copy| {
+            if let Some(operand) = operand(&mut call) {
+                **operand = copy;
+            }
+            inner(&call)
+        };
+        // SAFETY: the operands of a valid call are host memory, in BLAS's forms.
+        unsafe { with_room_behind(*exposed, reach, &mut run_on) }
     }
 }
 
@@ -104,7 +111,6 @@ impl Reach {
 ///
 /// # Safety
 /// `original` is a vector or a column-major matrix in host memory, and valid for its access.
-#[inline(never)]
 unsafe fn with_room_behind(
     original: View,
     reach: Reach,

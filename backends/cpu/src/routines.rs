@@ -1,6 +1,7 @@
 //! The table of BLAS functions.
 
-use crate::bind::{ByValue, Fortran, Functions};
+use crate::binder::Functions;
+use crate::convention::{ByValue, Fortran};
 use crate::overreads::Overread;
 use crate::{Interface, Session, extensions};
 use mathmux_api::{Call, Table, calls};
@@ -10,7 +11,7 @@ use mathmux_loader::{Caller, Plain, Signature, Symbols, Value, bind};
 /// Like [`bind!`], for functions that return the call's `result`.
 macro_rules! bind_returning {
     ($binder:expr; $($types:tt $Call:ident { $($field:ident),* } $name:literal ($($argument:expr),*);)*) => {$(
-        mathmux_api::for_types!(T in $types => $binder.serve(
+        mathmux_api::for_types!(T in $types => $binder.add_line(
             $name,
             calls::$Call::<T>::KEY,
             None,

@@ -1,6 +1,6 @@
 //! What has to surround a call into a CPU library.
 
-use mathmux_api::{Result, Threads};
+use mathmux_api::{Result, Size, Threads};
 use std::num::NonZeroUsize;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError, RwLock};
@@ -77,19 +77,18 @@ impl Threads for Session {
 }
 
 impl Session {
-    /// Runs a call whose largest dimension is `size`.
-    #[inline(always)]
-    pub(crate) fn run(&self, size: usize, call: impl Fn()) -> Result<()> {
+    /// Runs a call of this size, under the guards that the library needs.
+    #[inline]
+    pub(crate) fn run(&self, size: Size, call: impl Fn()) -> Result<()> {
         /// No library starts threads or deep recursion below this size.
         const SMALL: usize = 16;
-        if size >= SMALL || self.lock.is_some() {
+        if size.largest() >= SMALL || self.lock.is_some() {
             return self.run_guarded(&call);
         }
         call();
         Ok(())
     }
 
-    #[inline(never)]
     fn run_guarded(&self, call: &dyn Fn()) -> Result<()> {
         self.enter(|| {
             if self.needs_stack {

@@ -3,11 +3,14 @@
 //! A library's answer to a query is a float, which may have been rounded down or have overflowed
 //! on the way. It only ever enlarges the documented minimum, which is computed here in 128 bits.
 
-use crate::bind::{Fortran, Functions, Prepare};
-use mathmux_api::{Element, Erased, Key, Operand, Result, Scalar, View, ensure, memory};
+use crate::binder::Functions;
+use crate::convention::{Fortran, callee};
+use crate::wrapper::{Inner, Wrapper};
+use mathmux_api::{Call, Element, Key, Operand, Operands, Result, Scalar, View};
+use mathmux_api::{downcast, ensure, memory};
 use mathmux_loader::{Caller, Int, Plain};
 use num_traits::Float;
-use std::ptr::null_mut;
+use std::sync::Arc;
 
 /// The least number of scalars, of real numbers and of integers that a call needs.
 pub(crate) type Needs = [u128; 3];
@@ -45,51 +48,60 @@ pub(crate) struct Workspace<T: Scalar> {
     pub integers: Array<Int>,
 }
 
-/// Runs `body` on a dense copy of an input that the library writes to and restores.
-///
-/// # Safety
-/// `input` is a readable, column-major host matrix.
-pub(crate) unsafe fn with_copy<T: Element>(
-    input: Operand<T>,
-    body: impl FnOnce(Operand<T>) -> Result<()>,
-) -> Result<()> {
-    let memory = Array::<T>::new(input.len(), input.rows())?;
-    let copy = Operand::<T>::new(View::dense(memory.first.cast(), T::TYPE, input.shape, false));
-    // SAFETY: the caller vouches for the input, and the copy has room.
-    (0..input.cols()).for_each(|j| unsafe {
-        copy.at(0, j).copy_from_nonoverlapping(input.at(0, j), input.rows())
-    });
-    body(copy)
+/// Gives the library a dense copy of an input that it writes to and restores. The function picks that
+/// input out of a call, and it is a column-major matrix.
+pub(crate) struct InputCopy<C, T>(pub fn(&mut C) -> &mut Operand<T>);
+
+impl<C: Call, T: Element> Wrapper for InputCopy<C, T> {
+    unsafe fn run(&self, call: &dyn Operands, inner: Inner<'_>) -> Result<()> {
+        let mut call = *downcast::<C>(call);
+        let input = self.0(&mut call);
+        let memory = Array::<T>::new(input.len(), input.rows())?;
+        let copy = Operand::<T>::new(View::dense(memory.first.cast(), T::TYPE, input.shape, false));
+        for j in 0..input.cols() {
+            // SAFETY: a valid call's input is readable, and the copy is new and has its shape.
+            unsafe { copy.at(0, j).copy_from_nonoverlapping(input.at(0, j), input.rows()) };
+        }
+        *input = copy;
+        inner(&call)
+    }
 }
 
-/// A table line with a workspace. Its functions trust the call to be valid, and to have the line's key.
-pub(crate) struct Working<T: Scalar> {
-    pub prepare: Option<Prepare>,
-    pub widen: Option<Prepare>,
-    pub needs: unsafe fn(Erased) -> Needs,
-    pub caller: &'static Caller<Fortran, Workspace<T>>,
+/// The table line of a function that takes a workspace.
+pub(crate) struct WorkspaceLine<T: Scalar> {
+    pub key: Key,
+    pub input_copy: Option<Box<dyn Wrapper>>,
+    pub widening: Option<Arc<dyn Wrapper>>,
+    pub needs: fn(&dyn Operands) -> Needs,
+    pub caller: Caller<Fortran, Workspace<T>>,
 }
 
 impl Functions<'_, Fortran> {
-    /// Binds a function that takes a workspace, and says what is best when its length is −1.
-    #[inline(never)]
-    pub fn bind_working<T: Scalar>(&mut self, name: &str, key: Key, line: Working<T>) {
-        let (Working { prepare, widen, needs, caller }, width) = (line, self.width);
+    /// Adds an entry for a function that says which workspace is best when its length is −1.
+    pub fn add_with_workspace<T: Scalar>(&mut self, name: &str, line: WorkspaceLine<T>) {
+        let (WorkspaceLine { key, input_copy, widening, needs, caller }, width) =
+            (line, self.width);
         let Some(function) = self.address(name, key, caller.signature) else { return };
-        // SAFETY: the call is valid and has the line's key, the line gives the function's arguments,
-        // and the workspace is as long as the library is told.
-        self.try_add(key, function, widen, move |session, call, largest| unsafe {
-            let routine = |call| {
-                let run = |work: &Workspace<T>| {
-                    session.run(largest, || caller.call(call, work, function, null_mut(), &width))
+        self.add_dyn(key, function, widening, move |session, call, size| {
+            let query_and_run = |call: &dyn Operands| {
+                // SAFETY: the call is valid, the line gives the function's arguments, and the
+                // workspace is as long as the library is told.
+                let run = |work: &Workspace<T>| unsafe {
+                    session.run(size, || caller.call(&callee(function, &width), call, work))
                 };
                 let (mut work, least) = for_query(needs(call), width.limit())?;
                 run(&work)?;
-                let answer = *work.scalars.first;
-                work.scalars = Array::new(enlarged(least, answer.real(), width.limit()), largest)?;
+                // SAFETY: `for_query` has initialized this element.
+                let answer = unsafe { *work.scalars.first };
+                let len = enlarged(least, answer.real(), width.limit());
+                work.scalars = Array::new(len, size.largest())?;
                 run(&work)
             };
-            prepare.unwrap_or(|call, routine| routine(call))(call, &routine)
+            match &input_copy {
+                // SAFETY: an entry is only run with a valid call.
+                Some(copy) => unsafe { copy.run(call, &query_and_run) },
+                None => query_and_run(call),
+            }
         });
     }
 }

@@ -46,8 +46,8 @@ fn a_long_group_goes_in_short_calls() {
     // SAFETY: the calls are valid, their outputs are apart, and nothing else uses the list.
     unsafe {
         let group = Grouped::new(&mut calls);
-        let way = table.find(&session, Grouped::<Axpy<f64>>::KEY, group.size()).unwrap();
-        way.run((&raw const group).cast(), group.size()).unwrap();
+        let bound = table.find(&session, Grouped::<Axpy<f64>>::KEY, group.size()).unwrap();
+        bound.run(&group, group.size()).unwrap();
     }
     assert!(sums.iter().enumerate().all(|(k, &[sum, ..])| sum == 1.0 + 2.0 * k as f64));
     assert!(LONGEST_CALL.load(Relaxed) <= 4096, "one call had {LONGEST_CALL:?} problems");

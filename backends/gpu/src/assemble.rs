@@ -63,14 +63,12 @@ impl Assembly<'_> {
                 Ok((compiler, version))
             });
         let without = "there is no `VendorEngine`";
-        let generators = self.optional(generation.rand, beside, &mut device, without, |library| {
-            Ok((generators::load(vendor, library)?, (vendor.rand.version)(library)))
+        self.optional(generation.rand, beside, &mut device, without, |library| {
+            Ok((generators::bind(vendor, &mut table, library)?, (vendor.rand.version)(library)))
         });
         mathmux_kernels::register(&mut table);
         factorizations::register(&mut table);
-        let mut gpu = Gpu::new(vendor, runtime, hardware, device, blas, compiler, table);
-        gpu.generators = generators;
-        Ok(gpu)
+        Ok(Gpu::new(vendor, runtime, hardware, device, blas, compiler, table))
     }
 
     /// Opens a library, unless it was built for another generation's libraries.

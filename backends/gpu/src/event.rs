@@ -28,7 +28,8 @@ impl Event {
     }
 }
 
-impl Fence for Event {
+// SAFETY: the runtime completes an event only after the work that its stream had before it.
+unsafe impl Fence for Event {
     fn wait(&self) -> Result<()> {
         // SAFETY: the event is live.
         self.gpu.call(|api| unsafe { (api.event_sync)(self.handle()) })

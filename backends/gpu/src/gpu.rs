@@ -6,7 +6,7 @@ use crate::memory::Pools;
 use crate::pinned::Buffers;
 use crate::runtime::{Context, Hardware, Runtime};
 use crate::status::Status;
-use crate::{Stream, Vendor, generators};
+use crate::{Stream, Vendor};
 use mathmux_api::device::Device;
 use mathmux_api::{Result, Table};
 use mathmux_kernels::Modules;
@@ -18,7 +18,6 @@ pub(crate) struct Gpu {
     pub hardware: Hardware,
     pub device: Device,
     pub blas: HandleFunctions,
-    pub generators: Option<generators::Functions>,
     pub compiler: Option<Compiler>,
     pub modules: Modules,
     pub pools: Pools,
@@ -49,7 +48,6 @@ impl Gpu {
             hardware,
             device,
             blas,
-            generators: None,
             compiler,
             modules: Modules::default(),
             pools: Pools::default(),

@@ -1,7 +1,7 @@
 //! Listing a vendor's devices, and opening one as a backend.
 
 use crate::discover::Discovery;
-use crate::{Stream, Vendor, generators};
+use crate::{Stream, Vendor};
 use mathmux_api::device::{Device, Rejection};
 use mathmux_api::{Backend, Table};
 use std::sync::{Arc, LazyLock};
@@ -42,9 +42,6 @@ pub fn open(
                     providers: vec![gpu.table.provider(stream.clone())],
                     shortcuts: Some(SHORTCUTS.provider(stream.clone())),
                     threads: Vec::new(),
-                    generators: gpu.generators.map(|api| {
-                        Arc::new(generators::Library { api, stream: stream.clone() }) as _
-                    }),
                     accelerator: Some(stream),
                 });
             }

@@ -5,8 +5,8 @@ use crate::event::Event;
 use crate::gpu::Gpu;
 use crate::memory::Pool;
 use crate::runtime::STREAM_NON_BLOCKING;
-use mathmux_api::{Accelerator, Batched, Call, Direction, Element, Erased, Error, Fence, Key};
-use mathmux_api::{Operand, Result, Size, Transfer, error};
+use mathmux_api::{Accelerator, Batched, Call, Direction, Element, Error, Fence, Key};
+use mathmux_api::{BoundEntry, Operand, Result, Size, Transfer, error};
 use std::any::Any;
 use std::ffi::c_void;
 use std::mem::ManuallyDrop;
@@ -110,16 +110,14 @@ impl Stream {
     /// The call is valid, and its operands are device memory in their declared forms. Their strides
     /// fit 32 bits if their sizes do.
     pub(crate) unsafe fn run<C: Call>(&self, call: C) -> Result<()> {
-        // SAFETY: the key and the size are those of the call, which the caller vouches for.
-        unsafe { self.run_erased(C::KEY, call.size(), (&raw const call).cast()) }
+        let bound = self.find(C::KEY, call.size())?;
+        // SAFETY: the entry was found for this call, which is valid and needs no staging.
+        unsafe { bound.run(&call, call.size()) }
     }
 
-    #[inline(never)]
-    unsafe fn run_erased(&self, key: Key, size: Size, call: Erased) -> Result<()> {
+    fn find(&self, key: Key, size: Size) -> Result<BoundEntry<'_>> {
         let missing = || error!(Unsupported, "the device has no {} of {}", key.routine, key.types);
-        let way = self.gpu.table.find(self, key, size).ok_or_else(missing)?;
-        // SAFETY: the way was found for this call, which `run` was promised to be valid.
-        unsafe { way.run(call, size) }
+        self.gpu.table.find(self, key, size).ok_or_else(missing)
     }
 
     /// The first element, once the work so far is done.
@@ -149,7 +147,10 @@ impl Drop for Stream {
     }
 }
 
-impl Accelerator for Stream {
+// SAFETY: all work goes to one of the runtime's streams, which keeps its order, and a stream that fails
+// to synchronize has stopped. The pool hands a block out again only behind its last use, and all
+// streams of a `Gpu` share one context.
+unsafe impl Accelerator for Stream {
     fn allocate(&self, bytes: usize) -> Result<*mut u8> {
         self.pool.allocate(bytes)
     }

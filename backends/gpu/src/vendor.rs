@@ -172,7 +172,7 @@ impl Vendor {
         (self.solver.bind)(&mut Table::default(), libraries.solver)?;
         (self.blas.version)(libraries.blas);
         (self.solver.version)(libraries.solver);
-        generators::load(self, libraries.rand)?;
+        generators::bind(self, &mut Table::default(), libraries.rand)?;
         (self.rand.version)(libraries.rand);
         Compiler::load(self, libraries.compiler).map(drop)
     }

@@ -45,13 +45,14 @@ impl Idle {
 }
 
 fn layout(bytes: usize) -> Layout {
-    Layout::from_size_align(bytes, 16).unwrap()
+    Layout::from_size_align(bytes.max(1), 16).unwrap()
 }
 
-impl Accelerator for Idle {
+// SAFETY: blocks come from the global allocator, and all work is done before it returns.
+unsafe impl Accelerator for Idle {
     fn allocate(&self, bytes: usize) -> Result<*mut u8> {
         self.allocated_bytes.fetch_add(bytes, Relaxed);
-        // SAFETY: an accelerator is never asked for zero bytes.
+        // SAFETY: the layout is not empty.
         Ok(unsafe { alloc_zeroed(layout(bytes)) })
     }
 

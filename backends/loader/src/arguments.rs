@@ -210,10 +210,10 @@ pub trait Arguments<C: Convention>: Copy {
         Signature::new(C::TAKES_HANDLE, Self::TYPES, type_name::<R>)
     }
 
-    /// See [`invoke`].
+    /// Calls the function at an address. `handle` is passed if the convention has one.
     ///
     /// # Safety
-    /// As there.
+    /// The function has the [signature](Self::signature) for `R`, and the arguments are valid for it.
     unsafe fn call<R>(self, function: usize, handle: *mut c_void, dialect: &C::Dialect) -> R;
 
     /// Writes each argument to its array, at `index`.
@@ -221,21 +221,6 @@ pub trait Arguments<C: Convention>: Copy {
     /// # Safety
     /// There is an array for each, aligned, and with room for that many values of 16 bytes.
     unsafe fn scatter(self, arrays: &[*mut c_void], index: usize, dialect: &C::Dialect);
-}
-
-/// Calls the function at an address. `handle` is passed if the convention has one.
-///
-/// # Safety
-/// The function has the signature that the arguments, `C` and `R` make, and they are valid for it.
-#[inline(always)]
-pub unsafe fn invoke<C: Convention, R>(
-    function: usize,
-    handle: *mut c_void,
-    dialect: &C::Dialect,
-    arguments: impl Arguments<C>,
-) -> R {
-    // SAFETY: passed on from the caller.
-    unsafe { arguments.call(function, handle, dialect) }
 }
 
 /// Writes to the first of the arrays, and takes that off the list.

@@ -10,10 +10,8 @@ mod search;
 mod symbols;
 mod system;
 
-pub use arguments::{
-    Argument, Arguments, Convention, Flags, Int, Plain, Stride, Value, Width, invoke,
-};
-pub use caller::Caller;
+pub use arguments::{Argument, Arguments, Convention, Flags, Int, Plain, Stride, Value, Width};
+pub use caller::{Callee, Caller};
 pub use library::{Binding, Library, locate};
 pub use search::{Places, Search};
 pub use symbols::{

@@ -144,11 +144,11 @@ pub trait Binder {
     /// How its functions take their arguments.
     type Convention: Convention;
 
-    /// Serves `C` by the function with this [name](typed_name), if the library has it.
+    /// Adds an entry that runs `C` by the function with this [name](typed_name), if the library has it.
     fn bind<C: Call, A: Arguments<Self::Convention>>(
         &mut self,
         name: &str,
-        arguments: impl Fn(&C, &()) -> A + Copy + Send + Sync + 'static,
+        arguments: impl Fn(&C, &()) -> A + Send + Sync + 'static,
     );
 }
 

@@ -25,7 +25,7 @@ mod survey;
 mod triangles;
 
 use mathmux_api::device::{self, DeviceKind};
-use mathmux_api::{Backend, Call, Erased, Key, Route, Table};
+use mathmux_api::{Backend, Call, Result, Route, Table};
 use pool::Pool;
 use std::sync::{Arc, LazyLock};
 
@@ -73,38 +73,28 @@ pub fn open() -> Backend {
         shortcuts,
         threads: vec![pool],
         accelerator: None,
-        generators: None,
     }
 }
 
+/// The table, while the modules add their kernels to it.
+///
+/// Each kernel is `unsafe` for the one reason that it trusts its call to be as
+/// [`BoundEntry::run`](mathmux_api::BoundEntry::run) demands.
 struct Kernels(Table<Pool>);
 
 impl Kernels {
-    /// Adds a kernel. Each is `unsafe` for the one reason that it trusts its call to be as
-    /// [`BoundEntry::run`](mathmux_api::BoundEntry::run) demands.
-    #[inline(always)]
+    /// Adds a kernel that cannot fail.
     fn add<C: Call>(&mut self, kernel: unsafe fn(&Pool, &C)) {
-        // SAFETY: a reference is passed as any other pointer is.
-        self.serve(C::KEY, unsafe {
-            std::mem::transmute::<unsafe fn(&Pool, &C), ErasedKernel>(kernel)
-        });
-    }
-
-    /// [`add`](Self::add) for a kernel that takes the key's struct by address.
-    #[inline(never)]
-    fn serve(&mut self, key: Key, kernel: ErasedKernel) {
-        self.0.add_erased(key, Route::Kernel, move |pool, call, _| {
-            // SAFETY: the table's caller gives that guarantee.
+        self.0.add(Route::Kernel, move |pool, call| {
+            // SAFETY: an entry is only run with a valid call.
             unsafe { kernel(pool, call) };
             Ok(())
         });
     }
 
-    /// Adds a kernel that needs a workspace, which may not be there to be had.
-    fn try_add<C: Call>(&mut self, kernel: unsafe fn(&Pool, &C) -> mathmux_api::Result<()>) {
-        // SAFETY: as in `add`.
+    /// Adds a kernel that needs a workspace, and so may run out of memory.
+    fn try_add<C: Call>(&mut self, kernel: unsafe fn(&Pool, &C) -> Result<()>) {
+        // SAFETY: an entry is only run with a valid call.
         self.0.add(Route::Kernel, move |pool, call| unsafe { kernel(pool, call) });
     }
 }
-
-type ErasedKernel = unsafe fn(&Pool, Erased);

@@ -11,17 +11,14 @@ mod rotmg;
 mod widened;
 
 use crate::{Queue, Result, Route};
-use mathmux_api::{BoundEntry, Call, Erased, Key, Size, Table, for_types};
+use mathmux_api::{BoundEntry, Call, Key, Size, Table, for_types};
 use std::collections::HashMap;
-use std::mem::transmute;
 use std::sync::LazyLock;
 
 pub(crate) use widened::multiply_widened;
 
 /// The calls that a routine makes, on a GPU or on a CPU.
 type Parts = fn(on_gpu: bool) -> Vec<Key>;
-
-type Routine = unsafe fn(&Queue, Erased) -> Result<()>;
 
 #[derive(Default)]
 struct Compositions {
@@ -43,19 +40,10 @@ static COMPOSITIONS: LazyLock<Compositions> = LazyLock::new(|| {
 });
 
 impl Compositions {
-    #[inline(always)]
     fn add<C: Call>(&mut self, parts: Parts, routine: unsafe fn(&Queue, &C) -> Result<()>) {
-        // SAFETY: a reference is passed as any other pointer is.
-        self.serve(C::KEY, parts, unsafe {
-            transmute::<unsafe fn(&Queue, &C) -> Result<()>, Routine>(routine)
-        });
-    }
-
-    #[inline(never)]
-    fn serve(&mut self, key: Key, parts: Parts, routine: Routine) {
-        // SAFETY: the table's caller guarantees a valid call.
-        self.table.add_erased(key, Route::Composed, move |q, call, _| unsafe { routine(q, call) });
-        self.parts.insert(key, [false, true].map(parts));
+        // SAFETY: an entry is only run with a valid call.
+        self.table.add(Route::Composed, move |q, call| unsafe { routine(q, call) });
+        self.parts.insert(C::KEY, [false, true].map(parts));
     }
 }
 

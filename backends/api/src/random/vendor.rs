@@ -1,6 +1,6 @@
 //! The vendors' own generators.
 
-use crate::{Result, View};
+use crate::{Descriptor, ElementType, Error, error};
 
 /// An algorithm of a vendor's generators.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -38,21 +38,23 @@ pub enum VendorDistribution {
     },
 }
 
-/// A vendor's library of generators, on one queue.
-pub trait Generators: Send + Sync {
-    /// A generator at the start of a seed's stream.
-    fn create(&self, algorithm: Algorithm, seed: u64) -> Result<Box<dyn VendorGenerator>>;
+impl VendorDistribution {
+    /// The error for a draw into a type that the distribution has no values of.
+    pub fn wrong_type(self, ty: ElementType) -> Error {
+        error!(Unsupported, "{self:?} has no values of {ty}")
+    }
 }
 
-/// One of a vendor's generators.
-pub trait VendorGenerator: Send + Sync {
-    /// Draws the next values.
-    ///
-    /// # Safety
-    /// `out` is a dense, writable vector in the backend's memory, of `u32`, `f32` or `f64` as suits
-    /// the distribution, and not empty.
-    unsafe fn fill(&mut self, spec: VendorDistribution, out: View) -> Result<()>;
-
-    /// Moves on as if this many words of [`VendorDistribution::Bits`] had been drawn.
-    fn skip(&mut self, words: u64) -> Result<()>;
+/// Describes one of a vendor's generators, at the start of a seed's stream.
+///
+/// The prepared object runs [`VendorDraw`](crate::calls::VendorDraw) and
+/// [`VendorSkip`](crate::calls::VendorSkip).
+#[derive(Clone, Copy, Debug)]
+pub struct VendorGenerator {
+    /// Its algorithm. Preparing one that the library lacks fails as `Unsupported`.
+    pub algorithm: Algorithm,
+    /// Its seed.
+    pub seed: u64,
 }
+
+impl Descriptor for VendorGenerator {}

@@ -3,8 +3,10 @@
 use super::convention::WithHandle;
 use super::handle::Scalars;
 use crate::Stream;
-use mathmux_api::{Call, Condition, Entry, Erased, Key, Operands, Result, Route, Table};
-use mathmux_loader::{Arguments, Binder, Caller, Symbols, Width, origin, typed_name};
+use crate::status::Status;
+use mathmux_api::{Call, Condition, Entry, Key, Operands, Result, Route, Table, downcast};
+use mathmux_loader::{Arguments, Binder, Callee, Caller, Signature, Symbols, Width};
+use mathmux_loader::{origin, typed_name};
 
 /// Binds table lines to functions that take the BLAS handle.
 pub(crate) struct Functions<'a> {
@@ -14,26 +16,28 @@ pub(crate) struct Functions<'a> {
     width: Width,
 }
 
-/// One of those functions, with the caller for its arguments.
+/// One of those functions.
 #[derive(Clone, Copy)]
 struct Function {
     address: usize,
     scalars: Scalars,
-    caller: &'static Caller<WithHandle>,
 }
 
 impl Function {
-    /// # Safety
-    /// As for [`Caller::call`].
-    #[inline(never)]
-    unsafe fn launch(&self, stream: &Stream, call: Erased) -> Result<()> {
+    /// Has `invoke` call it, with the device current and the stream's handle locked.
+    fn call(
+        self,
+        stream: &Stream,
+        invoke: &dyn Fn(&Callee<'_, WithHandle>) -> Status,
+    ) -> Result<()> {
         let blas = &stream.gpu.vendor.blas;
         stream.with_handles(|handles| {
             let handle = handles.blas.get(self.scalars)?;
-            // SAFETY: the caller was made for this function and this kind of call, and the lock guards
-            // the handle.
-            blas.codes
-                .check(unsafe { self.caller.call(call, &(), self.address, handle, &blas.flags) })
+            blas.codes.check(invoke(&Callee {
+                address: self.address,
+                handle,
+                dialect: &blas.flags,
+            }))
         })
     }
 }
@@ -54,68 +58,50 @@ impl<'a> Functions<'a> {
         Functions { scalars: Scalars::OnDevice, ..self }
     }
 
-    #[inline(never)]
-    fn find(&self, name: &str, key: Key, caller: &'static Caller<WithHandle>) -> Option<Function> {
-        let (name, signature) =
-            (typed_name(name, key.types.input), caller.signature.at(self.width));
-        Some(Function {
-            address: self.symbols.address(&name, signature)?,
-            scalars: self.scalars,
-            caller,
-        })
+    fn find(&self, name: &str, key: Key, signature: Signature) -> Option<Function> {
+        let name = typed_name(name, key.types.input);
+        let address = self.symbols.address(&name, signature.at(self.width))?;
+        Some(Function { address, scalars: self.scalars })
     }
 
-    #[inline(never)]
-    fn serve(&mut self, name: &str, key: Key, caller: &'static Caller<WithHandle>, cut: Cut) {
-        let Some(function) = self.find(name, key, caller) else { return };
-        // SAFETY: the line gives the function's arguments, and the call is valid.
-        let run = move |stream: &Stream, call, _| unsafe {
-            cut(stream, call, &|part| function.launch(stream, part))
-        };
-        let entry = self.table.add_erased(key, Route::Vendor, run);
+    /// Adds an entry that passes a key's calls to the named function, if the library has it.
+    fn add_line(&mut self, name: &str, key: Key, caller: Caller<WithHandle>, split: Split) {
+        let Some(function) = self.find(name, key, caller.signature) else { return };
+        let entry = self.table.add_dyn(key, Route::Vendor, move |stream, call, _| {
+            split(stream, call, &|part| {
+                // SAFETY: the line gives the function's arguments, and each part is a valid call.
+                function.call(stream, &|callee| unsafe { caller.call(callee, part, &()) })
+            })
+        });
         (entry.limit, entry.origin) = (self.width.limit(), origin(function.address));
     }
 
-    /// Binds a function whose arguments take work on the stream to make. `prepare` hands them to
-    /// its last parameter, and serves only where `usable` says that it can.
-    #[inline(always)]
-    pub fn bind_prepared<C: Call, A: Arguments<WithHandle>>(
+    /// Binds a function that needs other work on the stream around it, where that work is `usable`.
+    /// `run` gets a valid call, and passes the function's arguments to its last parameter.
+    pub fn bind_with<C: Call, A: Arguments<WithHandle>>(
         &mut self,
         name: &str,
         usable: fn(&Stream) -> bool,
-        prepare: impl Fn(&Stream, &C, &dyn Fn(A) -> Result<()>) -> Result<()> + Send + Sync + 'static,
+        run: impl Fn(&Stream, &C, &dyn Fn(A) -> Result<()>) -> Result<()> + Send + Sync + 'static,
     ) {
-        let Some(function) = self.find(name, C::KEY, Caller::of(|&arguments: &A, _| arguments))
-        else {
-            return;
-        };
-        self.table.add(Route::Vendor, move |stream: &Stream, call: &C| {
-            // SAFETY: each part is a valid `C`, and the line gives the function's arguments.
-            unsafe {
-                let launch = |arguments: A| function.launch(stream, (&raw const arguments).cast());
-                in_short_batches::<C>(stream, std::ptr::from_ref(call).cast(), &|part| {
-                    prepare(stream, &*part.cast(), &launch)
-                })
-            }
+        let Some(function) = self.find(name, C::KEY, A::signature::<Status>()) else { return };
+        self.table.add_dyn(C::KEY, Route::Vendor, move |stream, call, _| {
+            // SAFETY: as with a line, `run` makes the function's arguments from a valid call.
+            let launch = |arguments: A| function.call(stream, &|f| unsafe { f.invoke(arguments) });
+            in_short_batches::<C>(stream, call, &|part| run(stream, downcast(part), &launch))
         });
         describe(self.table, C::KEY, usable, function.address, self.width);
     }
 }
 
-/// [`in_short_batches`] for one kind of call.
-type Cut = unsafe fn(&Stream, Erased, &dyn Fn(Erased) -> Result<()>) -> Result<()>;
+type RunPart<'a> = &'a dyn Fn(&dyn Operands) -> Result<()>;
 
-/// Gives `run` a call, in several parts if it has more problems than the library takes at once.
-///
-/// # Safety
-/// `call` points to a `C`.
-unsafe fn in_short_batches<C: Call>(
-    stream: &Stream,
-    call: Erased,
-    run: &dyn Fn(Erased) -> Result<()>,
-) -> Result<()> {
-    // SAFETY: the caller vouches for the type.
-    let (whole, most) = (unsafe { &*call.cast::<C>() }, stream.gpu.vendor.blas.largest_batch);
+/// [`in_short_batches`] for one type of call.
+type Split = fn(&Stream, &dyn Operands, RunPart<'_>) -> Result<()>;
+
+/// Gives `run` a `C`, in several parts if it has more problems than the library takes at once.
+fn in_short_batches<C: Call>(stream: &Stream, call: &dyn Operands, run: RunPart<'_>) -> Result<()> {
+    let (whole, most) = (downcast::<C>(call), stream.gpu.vendor.blas.largest_batch);
     let count = whole.count();
     if count <= most {
         return run(call);
@@ -123,18 +109,16 @@ unsafe fn in_short_batches<C: Call>(
     for first in (0..count).step_by(most) {
         let mut part = *whole;
         keep_problems(&mut part, first, most.min(count - first));
-        run((&raw const part).cast())?;
+        run(&part)?;
     }
     Ok(())
 }
 
-#[inline(never)]
 fn keep_problems(call: &mut dyn Operands, first: usize, count: usize) {
     call.for_each(&mut |view, _| *view = view.narrowed(2, first, count));
 }
 
-/// Says when the entry that was just added for a key serves, and by which function.
-#[inline(never)]
+/// Says when the entry that was just added for a key is usable, and which function it calls.
 pub(crate) fn describe(
     table: &mut Table<Stream>,
     key: Key,
@@ -150,12 +134,11 @@ pub(crate) fn describe(
 impl Binder for Functions<'_> {
     type Convention = WithHandle;
 
-    #[inline(always)]
     fn bind<C: Call, A: Arguments<WithHandle>>(
         &mut self,
         name: &str,
-        arguments: impl Fn(&C, &()) -> A + Copy + Send + Sync + 'static,
+        arguments: impl Fn(&C, &()) -> A + Send + Sync + 'static,
     ) {
-        self.serve(name, C::KEY, Caller::of(arguments), in_short_batches::<C>);
+        self.add_line(name, C::KEY, Caller::new(arguments), in_short_batches::<C>);
     }
 }

@@ -50,7 +50,7 @@ pub(super) fn bind(table: &mut Table<Stream>, symbols: &dyn Symbols) {
 
 /// This one takes arrays of pointers, which a kernel writes so that nothing has to wait.
 fn trsm_batch<T: Scalar>(cublas: &mut Functions<'_>) {
-    cublas.bind_prepared(
+    cublas.bind_with(
         "cublas!trsmBatched",
         |stream| map::is_usable(stream, ElementType::U64),
         |stream, &Batched(Trsm::<T> { side, uplo, op, diag, alpha, a, b }), launch| {
@@ -95,7 +95,7 @@ fn can_multiply(stream: &Stream, input: ElementType, output: ElementType) -> boo
 fn gemm_mixed<T: Element, U: Element, C: Call + Borrow<GemmMixed<T, U>>>(
     cublas: &mut Functions<'_>,
 ) {
-    cublas.bind_prepared(
+    cublas.bind_with(
         "cublasGemmStridedBatchedEx",
         |stream| can_multiply(stream, T::TYPE, U::TYPE),
         |stream, call: &C, launch| {

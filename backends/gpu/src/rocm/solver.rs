@@ -111,7 +111,7 @@ fn bind(table: &mut Table<Stream>, symbols: &dyn Symbols) -> Result<(), String> 
 }
 
 fn lu<T: Scalar>(solver: &mut Functions<'_>) {
-    solver.bind_prepared(
+    solver.bind_with(
         "?getrf",
         |_| true,
         |stream, &Getrf::<T> { a, pivots, info }, launch| {
@@ -121,7 +121,7 @@ fn lu<T: Scalar>(solver: &mut Functions<'_>) {
             }
         },
     );
-    solver.bind_prepared(
+    solver.bind_with(
         "?getrf_strided_batched",
         |_| true,
         |stream, &Batched(call), launch| {
@@ -135,7 +135,7 @@ fn lu<T: Scalar>(solver: &mut Functions<'_>) {
 }
 
 fn eigen<T: Scalar>(solver: &mut Functions<'_>) {
-    solver.bind_prepared(
+    solver.bind_with(
         "?{sy|he}evd",
         |_| true,
         |stream, &call, launch| {
@@ -146,7 +146,7 @@ fn eigen<T: Scalar>(solver: &mut Functions<'_>) {
             launch((eigen_job(vectors), uplo, a.rows(), a, a.ld(), w, e, info))
         },
     );
-    solver.bind_prepared(
+    solver.bind_with(
         "?{sy|he}evd_strided_batched",
         |_| true,
         |stream, &Batched(call), launch| {
@@ -164,7 +164,7 @@ fn reductions<T: Scalar>(solver: &mut Functions<'_>) {
     type Single<C> = C;
     macro_rules! lines {
         ($($name:literal $Form:ident [$Call:ident $fields:tt] $arguments:expr;)*) => {$(
-            solver.bind_prepared($name, |stream| can_balance::<T>(stream), |stream, form: &$Form<$Call<T>>, launch| {
+            solver.bind_with($name, |stream| can_balance::<T>(stream), |stream, form: &$Form<$Call<T>>, launch| {
                 let call @ $Call $fields = *Borrow::<$Call<T>>::borrow(form);
                 // SAFETY: the call is valid.
                 unsafe { without_overflow(stream, &call, &|| launch($arguments)) }
@@ -186,7 +186,7 @@ fn with_spare_memory<T: Scalar>(solver: &mut Functions<'_>) {
     /// A line gives the name, the call, the memory to make, and the arguments.
     macro_rules! lines {
         ($stream:ident; $($name:literal $call:pat, $($memory:ident = $make:expr),+ => $arguments:expr;)*) => {$(
-            solver.bind_prepared($name, |_| true, |$stream, &$call, launch| {
+            solver.bind_with($name, |_| true, |$stream, &$call, launch| {
                 // SAFETY: the call is valid.
                 $(#[allow(unused_unsafe)] let (_kept, $memory) = unsafe { $make? };)+
                 launch($arguments)

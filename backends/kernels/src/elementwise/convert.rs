@@ -5,7 +5,7 @@ use crate::map::Slot;
 use crate::proof::on_device;
 use crate::{Family, Launcher, Module, only_variant};
 use mathmux_api::calls::Convert;
-use mathmux_api::{ElementType, Key, Result, Route, Routine, Table, View, f16};
+use mathmux_api::{Element, ElementType, Result, Route, Table, View, f16, for_types};
 
 const STRIP: usize = 8;
 /// The type under which the one module is kept.
@@ -29,25 +29,35 @@ pub(crate) static CONVERT: Family = Family {
     prove,
 };
 
-pub(super) fn register(table: &mut Table<impl Launcher>) {
-    for key in Key::all_of(Routine::Convert) {
-        // SAFETY: the struct is laid out alike for all types, and the call is valid.
-        unsafe {
-            table.add_as(
-                key,
-                Route::Kernel,
-                |stream, &Convert::<u8, u8> { shift, rounds, x, y }| {
-                    convert(stream, CONVERT.module(stream, WIDE, 0)?, shift, rounds, [*x, *y])
-                },
-            );
-        }
-        table.restrict(key, CONVERT.works(WIDE, only_variant));
-    }
+pub(super) fn register<L: Launcher>(table: &mut Table<L>) {
+    for_types!(T in element => register_from::<L, T>(table));
+}
+
+fn register_from<L: Launcher, T: Element>(table: &mut Table<L>) {
+    for_types!(U in element => {
+        let works = CONVERT.works(WIDE, only_variant);
+        table.add_if(Route::Kernel, works, |stream: &L, call: &Convert<T, U>| {
+            // SAFETY: an entry is only run with a valid call.
+            unsafe { convert(stream, call.shift, call.rounds, [&call.x, &call.y]) }
+        })
+    });
 }
 
 /// # Safety
 /// They are the operands of a valid call.
 unsafe fn convert(
+    stream: &dyn Launcher,
+    shift: f64,
+    rounds: bool,
+    [&x, &y]: [&View; 2],
+) -> Result<()> {
+    // SAFETY: the operands are a valid call's, and the module is this device's.
+    unsafe { launch(stream, CONVERT.module(stream, WIDE, 0)?, shift, rounds, [x, y]) }
+}
+
+/// # Safety
+/// They are the operands of a valid call, and the module is of this family and device.
+unsafe fn launch(
     stream: &dyn Launcher,
     module: &Module,
     shift: f64,
@@ -69,7 +79,7 @@ fn prove(stream: &dyn Launcher, module: &Module) -> Result<bool> {
     on_device(stream, [0.75, -100.0, 300.0].map(f16::from_f32).to_vec(), |x| {
         // SAFETY: these are the device's copies.
         converted = on_device(stream, vec![0_i8; 3], |y| unsafe {
-            convert(stream, module, 2.0, true, [x, y])
+            launch(stream, module, 2.0, true, [x, y])
         })?;
         Ok(())
     })?;

@@ -6,7 +6,7 @@ mod proof;
 use crate::{Family, Launch, Launcher, Module, only_variant};
 use mathmux_api::calls::{Quasirandom, Random};
 use mathmux_api::random::{DistributionSpec, SobolPosition};
-use mathmux_api::{Call, Element, ElementType, Key, Result, Route, Routine, Table, View};
+use mathmux_api::{Element, ElementType, Result, Route, Routine, Table, View, with_element};
 use mathmux_streams::{EXAMPLES, Generator, Mrg, Philox, Sampler, WithSampler, Word, with_sampler};
 
 pub(super) static FAMILY: Family = Family {
@@ -25,35 +25,25 @@ pub(super) static FAMILY: Family = Family {
 /// The most threads of a fill from MRG32k3a, each of which first jumps to its place.
 const MRG_THREADS: usize = 1 << 18;
 
-pub(super) fn register(table: &mut Table<impl Launcher>) {
-    // SAFETY: each struct is laid out alike for all types.
-    unsafe {
-        add(table, Routine::Random, |c: &Random<u8>| {
-            (Source::Words(c.generator.into()), c.spec, *c.out)
-        });
-        add(table, Routine::Quasirandom, |c: &Quasirandom<u8>| {
-            (Source::Sobol(c.position, *c.table), c.spec, *c.out)
-        });
+pub(super) fn register<L: Launcher>(table: &mut Table<L>) {
+    for types in Routine::Random.types() {
+        with_element!(types.input, T => register_type::<L, T>(table));
     }
 }
 
-/// # Safety
-/// The routine's struct can be read as a `C`, whatever its type.
-unsafe fn add<L: Launcher, C: Call>(
-    table: &mut Table<L>,
-    routine: Routine,
-    parts: fn(&C) -> (Source, DistributionSpec, View),
-) {
-    for key in Key::all_of(routine) {
-        let run = move |stream: &L, call: &C| {
-            let (source, spec, out) = parts(call);
-            Fill { stream, module: None, source, spec, out }.run()
-        };
-        // SAFETY: `register` names only routines whose structs are laid out as `C` is.
-        unsafe { table.add_as(key, Route::Kernel, run) };
-        // The simplest module speaks for the others, which are built when they are needed.
-        table.restrict(key, FAMILY.works(u32::TYPE, only_variant));
-    }
+fn register_type<L: Launcher, T: Element>(table: &mut Table<L>) {
+    // The simplest module speaks for the others, which are built when they are needed.
+    let works = || FAMILY.works(u32::TYPE, only_variant);
+    table.add_if(Route::Kernel, works(), |stream: &L, call: &Random<T>| {
+        let source = Source::Words(call.generator.into());
+        // SAFETY: an entry is only run with a valid call.
+        unsafe { Fill { stream, module: None, source, spec: call.spec, out: *call.out }.run() }
+    });
+    table.add_if(Route::Kernel, works(), |stream: &L, call: &Quasirandom<T>| {
+        let source = Source::Sobol(call.position, *call.table);
+        // SAFETY: an entry is only run with a valid call.
+        unsafe { Fill { stream, module: None, source, spec: call.spec, out: *call.out }.run() }
+    });
 }
 
 #[derive(Clone, Copy)]
@@ -119,7 +109,7 @@ struct Arguments {
     sampler: [u64; 7],
 }
 
-/// Only made for dense, writable device memory that suits the distribution, and a table on the device.
+/// One launch of the kernel.
 struct Fill<'a> {
     stream: &'a dyn Launcher,
     /// The module, while it is being proven.
@@ -152,7 +142,10 @@ impl WithSampler for Pack {
 }
 
 impl Fill<'_> {
-    fn run(self) -> Result<()> {
+    /// # Safety
+    /// `out` is dense, writable device memory that suits the distribution, and Sobol's table is on
+    /// the device.
+    unsafe fn run(self) -> Result<()> {
         const BLOCK: usize = 256;
         const THREADS: usize = 1 << 23;
         let Fill { stream, module, source, spec, out } = self;
@@ -190,7 +183,7 @@ impl Fill<'_> {
             block: [BLOCK as u32, 1, 1],
             shared_bytes: 0,
         };
-        // SAFETY: `Arguments` mirrors the kernel's struct, and the memory is valid.
+        // SAFETY: `Arguments` mirrors the kernel's struct, and the kernel touches only `out` and the table.
         unsafe { module.launch(stream, c"random_fill", launch, arguments) }
     }
 }

@@ -4,7 +4,7 @@ use super::{Fill, Recipe, Source, SourceKind};
 use crate::proof::on_device;
 use crate::{Launcher, Module};
 use mathmux_api::random::{DistributionSpec, SobolPosition};
-use mathmux_api::{Element, Erased, Result, View};
+use mathmux_api::{Element, Result, View};
 use mathmux_streams::{EXAMPLES, Generator, Mrg, Philox, Sampler, WithSampler, Word};
 use mathmux_streams::{sobol_coordinate, with_sampler};
 
@@ -51,7 +51,8 @@ fn prove_distribution(
         };
         made = on_device(stream, vec![0_u8; expected.len()], |bytes| {
             let out = View::dense(bytes.origin, module.ty, [VALUES, 1, 1], true);
-            Fill { stream, module: Some(module), source, spec, out }.run()
+            // SAFETY: both are the device's copies, and the bytes are those of as many values.
+            unsafe { Fill { stream, module: Some(module), source, spec, out }.run() }
         })?;
         Ok(())
     })?;
@@ -65,10 +66,7 @@ impl WithSampler for Define<'_> {
     type Output = Vec<u8>;
 
     fn with<S: Sampler>(self, sampler: S) -> Vec<u8> {
-        // SAFETY: `define` passes the address back.
-        define(self, S::IS_RAW, (&raw const sampler).cast(), |sampler, word, index| unsafe {
-            (*sampler.cast::<S>()).value(word, index)
-        })
+        define(self, S::IS_RAW, &|word, index| sampler.value(word, index))
     }
 }
 
@@ -76,12 +74,11 @@ impl WithSampler for Define<'_> {
 fn define<W: Word, V: Element>(
     Define(mut generator, coordinate): Define<'_>,
     is_raw: bool,
-    sampler: Erased,
-    value: fn(Erased, W, usize) -> V,
+    value: &dyn Fn(W, usize) -> V,
 ) -> Vec<u8> {
     let mut input =
         |index| coordinate.map_or_else(|| generator.draw(is_raw), |at| W::leading(at(index)));
-    let values: Vec<V> = (0..VALUES).map(|index| value(sampler, input(index), index)).collect();
+    let values: Vec<V> = (0..VALUES).map(|index| value(input(index), index)).collect();
     // SAFETY: no element type has padding.
     unsafe { std::slice::from_raw_parts(values.as_ptr().cast(), size_of_val(&values[..])) }.to_vec()
 }

@@ -4,16 +4,17 @@ use super::chunks::{CHUNK, each_chunk};
 use crate::arch::vectorized;
 use crate::{Kernels, Pool};
 use mathmux_api::calls::Convert;
-use mathmux_api::{Complex, Element, Key, Real, Routine, View, bf16, f16, with_element};
+use mathmux_api::{Complex, Element, Real, View, bf16, f16, for_types, with_element};
 
 pub(super) fn register(kernels: &mut Kernels) {
-    for key in Key::all_of(Routine::Convert) {
-        // SAFETY: the struct is laid out alike for all types, and the call is valid.
-        kernels.serve(key, |pool, call| unsafe {
-            let Convert::<u8, u8> { shift, rounds, x, y } = *call.cast();
-            convert(pool, shift, rounds, *x, *y)
-        });
-    }
+    for_types!(T in element => register_from::<T>(kernels));
+}
+
+fn register_from<T: Element>(kernels: &mut Kernels) {
+    for_types!(U in element => kernels.add(|pool, call: &Convert<T, U>| {
+        // SAFETY: a kernel is only run with a valid call.
+        unsafe { convert(pool, call.shift, call.rounds, *call.x, *call.y) }
+    }));
 }
 
 trait Number: Element {
@@ -78,6 +79,7 @@ unsafe fn narrow<T: Number>(to: *mut u8, re: &[f64], im: &[f64]) {
 
 /// # Safety
 /// They are the operands of a valid call.
+#[inline(never)]
 unsafe fn convert(pool: &Pool, shift: f64, rounds: bool, x: View, y: View) {
     // SAFETY: each run has that many elements of its view's type.
     unsafe {

@@ -7,7 +7,7 @@ mod sobol;
 use crate::{Arch, Kernels, Pool};
 use mathmux_api::calls::{Quasirandom, Random};
 use mathmux_api::random::{DistributionSpec, SobolPosition};
-use mathmux_api::{Element, ElementType, Key, Operand, Routine, View};
+use mathmux_api::{Element, ElementType, Operand, Routine, View, with_element};
 use mathmux_streams::{Generator, Mrg, Sampler, WithSampler, Word, with_sampler};
 use std::mem::MaybeUninit;
 
@@ -15,22 +15,20 @@ use std::mem::MaybeUninit;
 const BUFFER: usize = 3072;
 
 pub(crate) fn register(kernels: &mut Kernels) {
-    // SAFETY: each struct is laid out alike for all types, and a valid call's table is dense.
-    unsafe {
-        for key in Key::all_of(Routine::Random) {
-            kernels.serve(key, |pool, call| {
-                let Random::<u8> { generator, spec, out } = *call.cast();
-                fill_view(pool, Arch::widest(), Source::Words(generator.into()), spec, 0, *out)
-            });
-        }
-        for key in Key::all_of(Routine::Quasirandom) {
-            kernels.serve(key, |pool, call| {
-                let Quasirandom::<u8> { position, spec, table, out } = *call.cast();
-                let table = std::slice::from_raw_parts(table.ptr(), table.len());
-                fill_view(pool, Arch::widest(), Source::Sobol(position, table), spec, 0, *out)
-            });
-        }
+    for types in Routine::Random.types() {
+        with_element!(types.input, T => register_type::<T>(kernels));
     }
+}
+
+fn register_type<T: Element>(kernels: &mut Kernels) {
+    kernels.add(|pool, &Random::<T> { generator, spec, out }| {
+        fill_view(pool, Arch::widest(), Source::Words(generator.into()), spec, 0, *out)
+    });
+    kernels.add(|pool, &Quasirandom::<T> { position, spec, table, out }| {
+        // SAFETY: a valid call's table is dense host memory, which nothing writes meanwhile.
+        let table = unsafe { std::slice::from_raw_parts(table.ptr(), table.len()) };
+        fill_view(pool, Arch::widest(), Source::Sobol(position, table), spec, 0, *out)
+    });
 }
 
 /// Where a fill's random bits come from.

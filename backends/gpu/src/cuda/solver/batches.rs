@@ -50,7 +50,7 @@ pub(super) fn bind<T: Scalar>(l: &mut Library<'_>) {
 }
 
 pub(in crate::cuda) fn bind_cublas<T: Scalar>(cublas: &mut Functions<'_>) {
-    cublas.bind_prepared(
+    cublas.bind_with(
         "cublas!getrfBatched",
         |stream| has_lists::<T>(stream) && (!T::TYPE.is_complex() || can_balance::<T>(stream)),
         |stream, &Batched(call @ Getrf::<T> { a, pivots, info }), launch| {
@@ -67,7 +67,7 @@ pub(in crate::cuda) fn bind_cublas<T: Scalar>(cublas: &mut Functions<'_>) {
         },
     );
     // In the next two, `info` is on the host, and only reports wrong arguments.
-    cublas.bind_prepared(
+    cublas.bind_with(
         "cublas!getrsBatched",
         has_lists::<T>,
         |stream, calls: &Batched<Getrs<T>>, launch| {
@@ -90,7 +90,7 @@ pub(in crate::cuda) fn bind_cublas<T: Scalar>(cublas: &mut Functions<'_>) {
             })
         },
     );
-    cublas.bind_prepared(
+    cublas.bind_with(
         "cublas!geqrfBatched",
         |stream| has_lists::<T>(stream) && can_balance::<T>(stream),
         |stream, calls: &Batched<Geqrf<T>>, launch| {
@@ -112,7 +112,7 @@ pub(in crate::cuda) fn bind_cublas<T: Scalar>(cublas: &mut Functions<'_>) {
             })
         },
     );
-    cublas.bind_prepared(
+    cublas.bind_with(
         "cublas!getriBatched",
         has_lists::<T>,
         |stream, calls: &Batched<Getri<T>>, launch| {

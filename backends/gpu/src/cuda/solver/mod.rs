@@ -11,15 +11,17 @@ use crate::blas::binder::describe;
 use crate::blas::convention::WithHandle;
 use crate::status::{Codes, Status};
 use crate::vendor::{Handle, Solver};
-use mathmux_api::{Accelerator, Call, ElementType, Erased, Key, Operand, Result, Route, Scalar};
-use mathmux_api::{Table, Uplo, ensure, for_types};
+use mathmux_api::{Accelerator, Call, ElementType, Key, Operand, Result, Route, Scalar};
+use mathmux_api::{Table, Uplo, ensure, for_types, memory};
 use mathmux_kernels::{Scratch, map};
 use mathmux_loader::{
-    Arguments, Caller, Plain, Renamed, Symbols, Width, functions, origin, typed_name,
+    Arguments, Callee, Caller, Plain, Renamed, Symbols, Width, functions, origin, typed_name,
 };
+use std::any::Any;
 use std::ffi::{c_int, c_void};
 use std::marker::PhantomData;
 use std::ptr::null_mut;
+use std::sync::Arc;
 
 pub(super) use batches::bind_cublas;
 
@@ -112,10 +114,9 @@ fn ty<T: mathmux_api::Element>() -> Plain<c_int> {
 }
 
 /// A function's address, and the caller for its arguments.
-type Bound = (usize, &'static Caller<WithHandle, Space>);
+type Bound = (usize, Caller<WithHandle, Space>);
 
 /// One function with its workspace.
-#[derive(Clone, Copy)]
 struct Function {
     api: Dense,
     width: Width,
@@ -126,18 +127,17 @@ struct Function {
 }
 
 /// A [`Function`] for valid operands of the kind `C`.
-struct SolverFn<C>(Function, PhantomData<fn(&C)>);
+struct SolverFn<C>(Arc<Function>, PhantomData<fn(&C)>);
 
-impl<C> SolverFn<C> {
+impl<C: Any> SolverFn<C> {
     /// The same function, for a second entry.
     fn copy(&self) -> Self {
-        SolverFn(self.0, PhantomData)
+        SolverFn(self.0.clone(), PhantomData)
     }
 
-    #[inline(always)]
     fn run(&self, stream: &Stream, operands: &C) -> Result<()> {
         // SAFETY: the callers were made for `C`.
-        unsafe { self.0.run(stream, std::ptr::from_ref(operands).cast()) }
+        unsafe { self.0.run(stream, operands) }
     }
 }
 
@@ -151,44 +151,41 @@ struct Library<'a> {
 
 impl Library<'_> {
     /// The function `name`, whose workspace `name_bufferSize` gives in `unit` bytes.
-    #[inline(always)]
-    fn with_workspace<C, Q: Arguments<WithHandle>, A: Arguments<WithHandle>>(
+    fn with_workspace<C: Any, Q: Arguments<WithHandle>, A: Arguments<WithHandle>>(
         &self,
         name: &str,
         ty: ElementType,
         width: Width,
         unit: usize,
-        query: impl Fn(&C, &Space) -> Q + Copy,
-        arguments: impl Fn(&C, &Space) -> A + Copy,
+        query: impl Fn(&C, &Space) -> Q + Send + Sync + 'static,
+        arguments: impl Fn(&C, &Space) -> A + Send + Sync + 'static,
     ) -> Option<SolverFn<C>> {
         let function =
-            self.find(name, ty, width, unit, Some(Caller::of(query)), Caller::of(arguments))?;
+            self.find(name, ty, width, unit, Some(Caller::new(query)), Caller::new(arguments))?;
         Some(SolverFn(function, PhantomData))
     }
 
     /// A function that takes no workspace.
-    #[inline(always)]
-    fn without_workspace<C, A: Arguments<WithHandle>>(
+    fn without_workspace<C: Any, A: Arguments<WithHandle>>(
         &self,
         name: &str,
         ty: ElementType,
         width: Width,
-        arguments: impl Fn(&C, &Space) -> A + Copy,
+        arguments: impl Fn(&C, &Space) -> A + Send + Sync + 'static,
     ) -> Option<SolverFn<C>> {
-        Some(SolverFn(self.find(name, ty, width, 0, None, Caller::of(arguments))?, PhantomData))
+        Some(SolverFn(self.find(name, ty, width, 0, None, Caller::new(arguments))?, PhantomData))
     }
 
-    #[inline(never)]
     fn find(
         &self,
         name: &str,
         ty: ElementType,
         width: Width,
         unit: usize,
-        query: Option<&'static Caller<WithHandle, Space>>,
-        routine: &'static Caller<WithHandle, Space>,
-    ) -> Option<Function> {
-        let bound = |suffix: &str, caller: &'static Caller<_, _>| {
+        query: Option<Caller<WithHandle, Space>>,
+        routine: Caller<WithHandle, Space>,
+    ) -> Option<Arc<Function>> {
+        let bound = |suffix: &str, caller: Caller<_, _>| {
             Some((
                 self.symbols
                     .address(&(typed_name(name, ty) + suffix), caller.signature.at(width))?,
@@ -200,28 +197,27 @@ impl Library<'_> {
             Some(query) => Some(bound("_bufferSize", query)?),
             None => None,
         };
-        Some(Function { api: self.api, width, unit, query, routine })
+        Some(Arc::new(Function { api: self.api, width, unit, query, routine }))
     }
 
     /// Serves a call by one function.
-    #[inline(always)]
     fn add<C: Call>(&mut self, function: Option<SolverFn<C>>) {
         if let Some(SolverFn(function, _)) = function {
-            self.serve(C::KEY, function);
+            self.add_dyn(C::KEY, function);
         }
     }
 
-    #[inline(never)]
-    fn serve(&mut self, key: Key, function: Function) {
-        // SAFETY: `add` gives the key of the call that the function takes.
-        let run = move |stream: &Stream, call, _| unsafe { function.run(stream, call) };
-        let entry = self.table.add_erased(key, Route::Vendor, run);
-        (entry.limit, entry.origin) = (function.width.limit(), origin(function.routine.0));
+    fn add_dyn(&mut self, key: Key, function: Arc<Function>) {
+        let (width, address) = (function.width, function.routine.0);
+        let entry = self.table.add_dyn(key, Route::Vendor, move |stream, call, _| {
+            // SAFETY: an entry is only run with a valid call.
+            unsafe { function.run(stream, call) }
+        });
+        (entry.limit, entry.origin) = (width.limit(), origin(address));
         limits::restrict(entry, key.routine, self.is_of_cuda_12);
     }
 
     /// Serves a call by `routine`, where the kernels that it needs beside are `usable`.
-    #[inline(always)]
     fn add_with<C: Call, S: 'static>(
         &mut self,
         function: Option<SolverFn<S>>,
@@ -229,7 +225,7 @@ impl Library<'_> {
         routine: impl Fn(&SolverFn<S>, &Stream, &C) -> Result<()> + Send + Sync + 'static,
     ) {
         let Some(function) = function else { return };
-        let Function { routine: (address, _), width, .. } = function.0;
+        let Function { routine: (address, _), width, .. } = *function.0;
         self.table.add(Route::Vendor, move |stream, call| routine(&function, stream, call));
         let entry = describe(self.table, C::KEY, usable, address, width);
         limits::restrict(entry, C::KEY.routine, self.is_of_cuda_12);
@@ -263,7 +259,6 @@ fn has_kernels<T: Scalar>(stream: &Stream) -> bool {
 ///
 /// # Safety
 /// `a` is writable device memory.
-#[inline(never)]
 unsafe fn on_triangle<T: Scalar>(
     stream: &Stream,
     uplo: Uplo,
@@ -284,12 +279,11 @@ impl Function {
     ///
     /// # Safety
     /// The operands are valid, and what the callers were made for.
-    #[inline(never)]
-    unsafe fn run(&self, stream: &Stream, operands: Erased) -> Result<()> {
-        let Function { api, unit, query, routine, .. } = *self;
+    unsafe fn run(&self, stream: &Stream, operands: &dyn Any) -> Result<()> {
+        let Function { api, unit, ref query, ref routine, .. } = *self;
         // SAFETY: the lines give the functions' arguments, and the workspace is as the query asks.
-        let call = |(address, caller): Bound, handle, space: &Space| unsafe {
-            caller.call(operands, space, address, handle, &BLAS.flags)
+        let call = |&(address, ref caller): &Bound, handle, space: &Space| unsafe {
+            caller.call(&Callee { address, handle, dialect: &BLAS.flags }, operands, space)
         };
         stream.with_handles(|handles| {
             let session = match &mut handles.solver {
@@ -301,7 +295,7 @@ impl Function {
             let (mut device_len, mut host_len, mut elements, none) = (0, 0, 0, (null_mut(), 0));
             let answers = (&raw mut device_len, &raw mut host_len, &raw mut elements);
             let space = Space { params, answers, device: none, host: none, info: null_mut() };
-            CODES.check(query.map_or(0, |query| call(query, handle, &space)))?;
+            CODES.check(query.as_ref().map_or(0, |query| call(query, handle, &space)))?;
             ensure!(
                 elements >= 0,
                 TooLarge,
@@ -312,9 +306,7 @@ impl Function {
                 Scratch::new(stream, device_len.saturating_mul(unit))?,
                 Scratch::new(stream, size_of::<c_int>())?,
             );
-            let words = host_len.div_ceil(size_of::<u128>());
-            let mut host = mathmux_api::memory::with_capacity(words)?;
-            host.resize(words, 0_u128);
+            let mut host = memory::filled(host_len.div_ceil(size_of::<u128>()), 0_u128)?;
             let (device, info) = ((device.ptr().cast(), device_len), info.ptr().cast());
             let status = call(
                 routine,
