@@ -3,6 +3,8 @@
 mod builder;
 mod event;
 mod open;
+mod preference;
+mod registry;
 mod selector;
 mod tasks;
 

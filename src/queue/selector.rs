@@ -1,11 +1,22 @@
 //! The text that names a device.
 
-use crate::Result;
+use super::registry;
+use crate::{DeviceKind, Result};
 use mathmux_api::{ensure, error};
 
-const PLAIN: &[&str] =
-    &["auto", "cpu", "native", "mkl", "openblas", "blis", "netlib", "system", "linked"];
-const INDEXED: &[&str] = &["gpu", "cuda", "rocm"];
+/// The words that take no index.
+fn plain_words() -> Vec<&'static str> {
+    ["auto", "cpu"].into_iter().chain(names(DeviceKind::Cpu)).collect()
+}
+
+/// The words that may have an index after a colon.
+fn indexed_words() -> Vec<&'static str> {
+    ["gpu"].into_iter().chain(names(DeviceKind::Gpu)).collect()
+}
+
+fn names(kind: DeviceKind) -> impl Iterator<Item = &'static str> {
+    registry::of_kind(kind).map(|row| row.name)
+}
 
 /// One item of a selector.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,13 +42,19 @@ pub(super) fn parse(text: &str) -> Result<Vec<Choice>> {
 fn parse_item(item: &str) -> Result<Choice> {
     let (name, index) =
         item.split_once(':').map_or((item, None), |(name, index)| (name, Some(index)));
-    let Some(&word) = PLAIN.iter().chain(INDEXED).find(|&&word| word == name) else {
+    let Some(word) = plain_words().into_iter().chain(indexed_words()).find(|&word| word == name)
+    else {
         return Err(error!(InvalidSelector, "`{item}` is not a device; {}", known()));
     };
     let Some(index) = index else {
         return Ok(Choice { word, index: None });
     };
-    ensure!(INDEXED.contains(&word), InvalidSelector, "`{word}` takes no index; {}", known());
+    ensure!(
+        indexed_words().contains(&word),
+        InvalidSelector,
+        "`{word}` takes no index; {}",
+        known()
+    );
     match index.parse() {
         Ok(index) => Ok(Choice { word, index: Some(index) }),
         Err(_) => {
@@ -47,7 +64,11 @@ fn parse_item(item: &str) -> Result<Choice> {
 }
 
 fn known() -> String {
-    format!("the known ones are {}, {}[:i]", PLAIN.join(", "), INDEXED.join("[:i], "))
+    format!(
+        "the known ones are {}, {}[:i]",
+        plain_words().join(", "),
+        indexed_words().join("[:i], ")
+    )
 }
 
 #[cfg(test)]
@@ -57,15 +78,24 @@ mod tests {
     use rand::{RngExt, SeedableRng, rngs::SmallRng, seq::IndexedRandom};
 
     #[test]
+    fn the_known_words_are_listed_in_order() {
+        assert_eq!(
+            known(),
+            "the known ones are auto, cpu, native, mkl, openblas, blis, netlib, system, linked, \
+             gpu[:i], cuda[:i], rocm[:i]"
+        );
+    }
+
+    #[test]
     fn any_spelling_of_a_list_gives_that_list() {
         let mut rng = SmallRng::seed_from_u64(1);
-        let words = [PLAIN, INDEXED].concat();
+        let words = [plain_words(), indexed_words()].concat();
         for _ in 0..2000 {
             let (mut expected, mut items) = (Vec::new(), Vec::new());
             for _ in 0..rng.random_range(1..5) {
                 let word = *words.choose(&mut rng).unwrap();
-                let index =
-                    (INDEXED.contains(&word) && rng.random()).then(|| rng.random_range(0..20));
+                let index = (indexed_words().contains(&word) && rng.random())
+                    .then(|| rng.random_range(0..20));
                 items.push(index.map_or(word.to_owned(), |index| format!("{word}:{index}")));
                 if !expected.contains(&Choice { word, index }) {
                     expected.push(Choice { word, index });

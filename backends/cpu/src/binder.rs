@@ -39,7 +39,10 @@ impl<'a, V: Convention<Status = (), Dialect = Width>> Functions<'a, V> {
 
     /// Adds an entry that passes a key's calls to the named function, if the library has it.
     /// `widening` is the key's [`widening`].
-    pub fn add_line(
+    ///
+    /// # Safety
+    /// For a valid call, the caller passes valid arguments of the types that the function takes.
+    pub unsafe fn add_line(
         &mut self,
         name: &str,
         key: Key,
@@ -109,11 +112,12 @@ fn wrapped(run: EntryFn, wrappers: Vec<Arc<dyn Wrapper>>) -> EntryFn {
 impl<V: Convention<Status = (), Dialect = Width>> Binder for Functions<'_, V> {
     type Convention = V;
 
-    fn bind<C: Call, A: Arguments<V>>(
+    unsafe fn bind<C: Call, A: Arguments<V>>(
         &mut self,
         name: &str,
         arguments: impl Fn(&C, &()) -> A + Send + Sync + 'static,
     ) {
-        self.add_line(name, C::KEY, widening::<C>(), Caller::new(arguments));
+        // SAFETY: `arguments` gives this function's arguments, and is for the key's struct.
+        unsafe { self.add_line(name, C::KEY, widening::<C>(), Caller::new(arguments)) }
     }
 }

@@ -80,24 +80,13 @@ fn potrs_by_vectors<T: Scalar>(fortran: &mut Functions<'_, Fortran>) {
 }
 
 fn half_gemm<T: Element>(fortran: &mut impl Binder, name: &str) {
-    fortran.bind(name, |&GemmMixed::<T, f32> { op_a, op_b, alpha, beta, a, b, c }, _| {
-        let (m, n, k) = (c.rows(), c.cols(), a.shape_after(op_a).1);
-        (
-            op_a,
-            op_b,
-            m,
-            n,
-            k,
-            Value(alpha as f32),
-            a,
-            a.ld(),
-            b,
-            b.ld(),
-            Value(beta as f32),
-            c,
-            c.ld(),
-        )
-    });
+    #[rustfmt::skip]
+    let arguments = |&GemmMixed { op_a, op_b, alpha, beta, a, b, c }: &GemmMixed<T, f32>, _: &()| (
+        op_a, op_b, c.rows(), c.cols(), a.shape_after(op_a).1,
+        Value(alpha as f32), a, a.ld(), b, b.ld(), Value(beta as f32), c, c.ld(),
+    );
+    // SAFETY: these are the arguments of `sgemm`, with inputs of the type that the name gives.
+    unsafe { fortran.bind(name, arguments) }
 }
 
 /// MKL's batches, whose strides have the width of its other integers.

@@ -23,7 +23,7 @@ pub(crate) struct Groups<'a>(pub Functions<'a, Fortran>);
 impl Binder for Groups<'_> {
     type Convention = Fortran;
 
-    fn bind<C: Call, A: Arguments<Fortran>>(
+    unsafe fn bind<C: Call, A: Arguments<Fortran>>(
         &mut self,
         name: &str,
         arguments: impl Fn(&C, &()) -> A + Send + Sync + 'static,

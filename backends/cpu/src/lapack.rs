@@ -18,16 +18,20 @@ macro_rules! bind_with_workspace {
     ) => {$(
         #[allow(unused_variables, reason = "`needs` uses only some of the fields")]
         {
-            for_types!(T in $types => $binder.add_with_workspace::<T>($name, WorkspaceLine {
-                key: calls::$Call::<T>::KEY,
-                input_copy: bind_with_workspace!(@copy $Call $($input)?),
-                widening: widening::<calls::$Call<T>>(),
-                needs: |call| {
-                    let calls::$Call::<T> { $($field,)* .. } = *downcast(call);
-                    $needs
-                },
-                caller: Caller::new(|&calls::$Call::<T> { $($field,)* .. }, $w: &Workspace<T>| ($($argument,)*)),
-            }));
+            for_types!(T in $types => {
+                let line = WorkspaceLine::<T> {
+                    key: calls::$Call::<T>::KEY,
+                    input_copy: bind_with_workspace!(@copy $Call $($input)?),
+                    widening: widening::<calls::$Call<T>>(),
+                    needs: |call| {
+                        let calls::$Call::<T> { $($field,)* .. } = *downcast(call);
+                        $needs
+                    },
+                    caller: Caller::new(|&calls::$Call::<T> { $($field,)* .. }, $w: &Workspace<T>| ($($argument,)*)),
+                };
+                // SAFETY: the line declares the function, and tests hold it against the vendors' headers.
+                unsafe { $binder.add_with_workspace($name, line) }
+            });
         }
     )*};
     (@copy $Call:ident) => { None };

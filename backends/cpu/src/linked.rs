@@ -1,6 +1,6 @@
 //! The CBLAS and LAPACKE that were linked into the program.
 //!
-//! Each function is wrapped to take its arguments as Fortran does, so that the one table serves here
+//! Each function is wrapped to take its arguments as Fortran does, so that the one table works here
 //! too. The wrappers' types follow from the declarations in cblas-sys and lapacke-sys.
 
 use crate::interface::probe_lapack;
@@ -63,17 +63,18 @@ impl<T> Parameter for *mut T {
     }
 }
 
+/// The types that are read from their address, and each flag with the variant for each letter.
 macro_rules! parameters {
     ($($Value:ty),*; $($Flag:ident { $($letter:pat => $variant:ident),* })*) => {
         $(impl Parameter for $Value {
             unsafe fn at(address: *mut c_void) -> Self {
-                // SAFETY: the caller vouches for it.
+                // SAFETY: the address is that of such a value.
                 unsafe { *address.cast() }
             }
         })*
         $(impl Parameter for $Flag {
             unsafe fn at(address: *mut c_void) -> Self {
-                // SAFETY: the caller vouches for it.
+                // SAFETY: the address is that of the flag's letter.
                 match unsafe { *address.cast() } {
                     $($letter => $Flag::$variant,)*
                 }

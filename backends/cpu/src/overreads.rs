@@ -34,7 +34,7 @@ pub(crate) struct Overread {
 }
 
 impl Overread {
-    /// `operand` picks the operand out of a call, unless the library is sound on such calls.
+    /// `operand` picks the operand out of a call, unless the library stays within it on such calls.
     pub fn new<C: Call, T: Element>(
         reach: Reach,
         operand: fn(&mut C) -> Option<&mut Operand<T>>,
@@ -135,11 +135,11 @@ unsafe fn with_room_behind(
     copy.origin =
         origin.wrapping_add(original.origin.addr().wrapping_sub(origin.addr()) % ALIGNMENT);
 
-    // SAFETY: the caller vouches for the original, and the copy lies within the new room.
+    // SAFETY: the original is readable, and the copy has its shape and lies within the new room.
     unsafe { copy_elements(original, copy) };
     body(copy)?;
     if original.access != Access::Read {
-        // SAFETY: as above, and the original is writable.
+        // SAFETY: they are the same two views, and an output is writable.
         unsafe { copy_elements(copy, original) };
     }
     Ok(())

@@ -11,19 +11,18 @@ use mathmux_loader::{Caller, Plain, Signature, Symbols, Value, bind};
 /// Like [`bind!`], for functions that return the call's `result`.
 macro_rules! bind_returning {
     ($binder:expr; $($types:tt $Call:ident { $($field:ident),* } $name:literal ($($argument:expr),*);)*) => {$(
-        mathmux_api::for_types!(T in $types => $binder.add_line(
-            $name,
-            calls::$Call::<T>::KEY,
-            None,
-            Caller::returning(|&calls::$Call::<T> { $($field,)* result, .. }| (($($argument,)*), result)),
-        ));
+        mathmux_api::for_types!(T in $types => {
+            let caller = Caller::returning(|&calls::$Call::<T> { $($field,)* result, .. }| (($($argument,)*), result));
+            // SAFETY: the line declares the function, and tests hold it against the vendors' headers.
+            unsafe { $binder.add_line($name, calls::$Call::<T>::KEY, None, caller) }
+        });
     )*};
 }
 
-/// A library without its defective functions, so that the next route serves in their place.
-struct Sound<'a>(&'a dyn Symbols, &'static [&'static str]);
+/// A library without its defective functions, so that their calls take the next route.
+struct WithoutDefects<'a>(&'a dyn Symbols, &'static [&'static str]);
 
-impl Symbols for Sound<'_> {
+impl Symbols for WithoutDefects<'_> {
     fn address(&self, name: &str, signature: Signature) -> Option<usize> {
         let is_defective = self.1.iter().any(|defect| name.contains(defect));
         if is_defective { None } else { self.0.address(name, signature) }
@@ -38,7 +37,7 @@ pub fn table(interface: Interface<'_>) -> Table<Session> {
 /// [`table`] for libraries that read past these operands.
 pub(crate) fn guarded_table(interface: Interface<'_>, overreads: &[Overread]) -> Table<Session> {
     let (Interface { lapack, naming, width, .. }, mut table) = (interface, Table::default());
-    let blas = &Sound(interface.blas, interface.vendor.defects());
+    let blas = &WithoutDefects(interface.blas, interface.vendor.defects());
     standard(&mut Functions::new(&mut table, &naming.fortran_symbols(blas), width, overreads));
     reductions(&mut Functions::new(&mut table, &naming.c_symbols(blas), width, overreads));
     extensions::bind(&mut table, Interface { blas, ..interface }, overreads);

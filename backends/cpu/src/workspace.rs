@@ -78,7 +78,11 @@ pub(crate) struct WorkspaceLine<T: Scalar> {
 
 impl Functions<'_, Fortran> {
     /// Adds an entry for a function that says which workspace is best when its length is −1.
-    pub fn add_with_workspace<T: Scalar>(&mut self, name: &str, line: WorkspaceLine<T>) {
+    ///
+    /// # Safety
+    /// For a valid call and a workspace of at least its `needs`, the line passes valid arguments of
+    /// the types that the function takes.
+    pub unsafe fn add_with_workspace<T: Scalar>(&mut self, name: &str, line: WorkspaceLine<T>) {
         let (WorkspaceLine { key, input_copy, widening, needs, caller }, width) =
             (line, self.width);
         let Some(function) = self.address(name, key, caller.signature) else { return };

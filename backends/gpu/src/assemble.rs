@@ -1,11 +1,9 @@
 //! Putting a device together from the libraries of one generation.
 
-use crate::compiler::Compiler;
+use crate::generation::{File, Generation, Loaded, Optional};
 use crate::gpu::Gpu;
 use crate::runtime::{Hardware, Runtime};
-use crate::vendor::{File, Generation};
-use crate::{Vendor, blas, factorizations, generators};
-use mathmux_api::Table;
+use crate::{Vendor, blas, factorizations};
 use mathmux_api::device::{self, Device, DeviceKind};
 use mathmux_loader::{Binding, Library, Search};
 use std::path::{Path, PathBuf};
@@ -41,31 +39,18 @@ impl Assembly<'_> {
             Some(version),
         ));
 
-        let mut table = Table::default();
+        let mut loaded = Loaded::new(vendor);
         let library = self.open_member(blas_path)?;
         device.notes.extend((vendor.blas.check)(library.path(), &hardware.architecture)?);
-        let blas = blas::load(vendor, &mut table, &library)?;
+        let blas = blas::load(vendor, &mut loaded.table, &library)?;
         let version = (vendor.blas.version)(&library);
         check_release(generation, version.as_deref())?;
         device.libraries.push(device::library(generation.blas.name, library.path(), version));
 
-        let beside = blas_path.parent();
-        let without = "LAPACK takes the host route";
-        self.optional(generation.solver, beside, &mut device, without, |library| {
-            (vendor.solver.bind)(&mut table, library)?;
-            Ok(((), (vendor.solver.version)(library)))
-        });
-        let without = "mathmux's own kernels give way to the host route";
-        let compiler =
-            self.optional(generation.compiler, beside, &mut device, without, |library| {
-                let compiler = Compiler::load(vendor, library)?;
-                let version = compiler.version();
-                Ok((compiler, version))
-            });
-        let without = "there is no `VendorEngine`";
-        self.optional(generation.rand, beside, &mut device, without, |library| {
-            Ok((generators::bind(vendor, &mut table, library)?, (vendor.rand.version)(library)))
-        });
+        for library in generation.optional {
+            self.load_optional(library, blas_path.parent(), &mut loaded, &mut device);
+        }
+        let Loaded { mut table, compiler, .. } = loaded;
         mathmux_kernels::register(&mut table);
         factorizations::register(&mut table);
         Ok(Gpu::new(vendor, runtime, hardware, device, blas, compiler, table))
@@ -86,14 +71,13 @@ impl Assembly<'_> {
     }
 
     /// Loads a library that the device can do without, from the BLAS's folder if possible.
-    fn optional<T>(
+    fn load_optional(
         &self,
-        wanted: File,
+        &Optional { file: wanted, without, load }: &Optional,
         beside: Option<&Path>,
+        loaded: &mut Loaded,
         device: &mut Device,
-        consequence: &str,
-        mut load: impl FnMut(&Library) -> Result<(T, Option<String>), String>,
-    ) -> Option<T> {
+    ) {
         let (name, files) = (wanted.name, wanted.find(self.search));
         let is_beside = |file: &&PathBuf| file.parent() == beside;
         for path in
@@ -106,20 +90,17 @@ impl Assembly<'_> {
                 }
             }
             let library = self.open_member(path);
-            match library.and_then(|library| Ok((load(&library)?, library))) {
-                Ok(((loaded, version), library)) => {
+            match library.and_then(|library| Ok((load(loaded, &library)?, library))) {
+                Ok((version, library)) => {
                     device.libraries.push(device::library(name, library.path(), version));
-                    return Some(loaded);
+                    return;
                 }
                 Err(reason) => {
                     device.notes.push(format!("{} is not used: {reason}", path.display()))
                 }
             }
         }
-        device
-            .notes
-            .push(format!("there is no {name} of {}, so {consequence}", self.generation.name));
-        None
+        device.notes.push(format!("there is no {name} of {}, so {without}", self.generation.name));
     }
 }
 

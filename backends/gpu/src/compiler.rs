@@ -23,7 +23,7 @@ type Get<T> = unsafe extern "C" fn(Handle, *mut T) -> Status;
 /// Gives the target to compile for instead, if the compiler has no machine code for an architecture.
 type Substitute = Box<dyn Fn(&str) -> Option<String> + Send + Sync>;
 
-/// How a compiler serves a GPU that is newer than itself.
+/// How a compiler makes code for a GPU that is newer than itself.
 #[cfg_attr(not(feature = "cuda"), allow(dead_code))]
 pub(crate) struct Portable {
     pub target: Substitute,

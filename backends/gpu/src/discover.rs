@@ -2,16 +2,16 @@
 
 use crate::Vendor;
 use crate::assemble::{Assembly, Started, open_file};
+use crate::generation::{File, Generation};
 use crate::gpu::Gpu;
 use crate::runtime::Runtime;
-use crate::vendor::{File, Generation};
 use mathmux_api::device::{Rejection, rejection};
 use mathmux_loader::Search;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 /// Everything that has been loaded. Nothing is ever unloaded.
-struct Loaded {
+struct Cache {
     runtimes: Vec<(PathBuf, &'static Runtime)>,
     gpus: Vec<&'static Gpu>,
 }
@@ -21,19 +21,18 @@ pub(crate) struct Discovery<'a> {
     vendor: &'static Vendor,
     search: Search,
     driver_search: Option<Search>,
-    loaded: MutexGuard<'static, Loaded>,
+    cache: MutexGuard<'static, Cache>,
     rejected: &'a mut Vec<Rejection>,
 }
 
 impl<'a> Discovery<'a> {
     pub fn new(vendor: &'static Vendor, rejected: &'a mut Vec<Rejection>) -> Self {
-        static LOADED: Mutex<Loaded> =
-            Mutex::new(Loaded { runtimes: Vec::new(), gpus: Vec::new() });
+        static CACHE: Mutex<Cache> = Mutex::new(Cache { runtimes: Vec::new(), gpus: Vec::new() });
         Discovery {
             vendor,
             search: Search::new(vendor.name, &vendor.places),
             driver_search: vendor.driver_places.as_ref().map(Search::unpinned),
-            loaded: LOADED.lock().unwrap_or_else(PoisonError::into_inner),
+            cache: CACHE.lock().unwrap_or_else(PoisonError::into_inner),
             rejected,
         }
     }
@@ -85,11 +84,11 @@ impl<'a> Discovery<'a> {
     fn start_file(&mut self, path: &Path) -> Result<Started, String> {
         let library = open_file(&self.search, path)?;
         let path = library.path().to_owned();
-        let runtime = match self.loaded.runtimes.iter().find(|(known, _)| *known == path) {
+        let runtime = match self.cache.runtimes.iter().find(|(known, _)| *known == path) {
             Some(&(_, runtime)) => runtime,
             None => {
                 let runtime = &*Box::leak(Box::new(Runtime::load(self.vendor, &library)?));
-                self.loaded.runtimes.push((path.clone(), runtime));
+                self.cache.runtimes.push((path.clone(), runtime));
                 runtime
             }
         };
@@ -116,8 +115,7 @@ impl<'a> Discovery<'a> {
                 self.reject(Some(&started.path), reason, "choose a lower index");
                 return None;
             }
-            if let Some(&gpu) = self.loaded.gpus.iter().find(|gpu| gpu.device.selector == selector)
-            {
+            if let Some(&gpu) = self.cache.gpus.iter().find(|gpu| gpu.device.selector == selector) {
                 return Some(gpu);
             }
             let files = generation.blas.find(&self.search);
@@ -127,7 +125,7 @@ impl<'a> Discovery<'a> {
                 match assembly.gpu(&started, index, &path) {
                     Ok(gpu) => {
                         let gpu = &*Box::leak(Box::new(gpu));
-                        self.loaded.gpus.push(gpu);
+                        self.cache.gpus.push(gpu);
                         return Some(gpu);
                     }
                     Err(reason) => self.reject(Some(&path), reason, &self.advice()),

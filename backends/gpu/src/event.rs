@@ -1,5 +1,6 @@
 //! A point in a stream.
 
+use crate::Stream;
 use crate::gpu::Gpu;
 use crate::runtime::{EVENT_DISABLE_TIMING, NOT_READY};
 use crate::vendor::Handle;
@@ -12,8 +13,9 @@ pub(crate) struct Event {
 }
 
 impl Event {
-    /// Marks the work that a live stream of this device has been given so far.
-    pub fn record(gpu: &'static Gpu, stream: Handle) -> Result<Event> {
+    /// Marks the work that a stream has been given so far.
+    pub fn record(stream: &Stream) -> Result<Event> {
+        let (gpu, stream) = (stream.gpu, stream.pool.stream());
         let mut handle = null_mut();
         // SAFETY: the call only writes the handle.
         gpu.call(|api| unsafe { (api.event_create)(&mut handle, EVENT_DISABLE_TIMING) })?;

@@ -1,12 +1,12 @@
 //! Blocked factorizations from our [panel kernels](mathmux_kernels::panel) and the vendor's BLAS.
-//! They serve where the vendor's solver lacks a routine, or gets it wrong.
+//! They run where the vendor's solver lacks a routine, or gets it wrong.
 //!
 //! Each function is `unsafe` because it trusts its call to be valid.
 
 use crate::Stream;
 use mathmux_api::calls::{Combine, Gemm, Getrf, Herk, Hetrf, Potrf, Sytrf, Trsm};
 use mathmux_api::{Batched, Call, Condition, Diag, Op, Operand, Part, Real, Result, Route, Scalar};
-use mathmux_api::{Element, Side, Table, Uplo, for_types};
+use mathmux_api::{Side, Table, Uplo, for_types};
 use mathmux_kernels::panel::{self, Indefinite, Panels};
 use mathmux_kernels::{Scratch, map, small};
 use mathmux_loader::Width;
@@ -21,31 +21,25 @@ const LARGEST_BATCH: usize = 1 << 12;
 
 /// Adds them behind the entries that the table has.
 pub(crate) fn register(table: &mut Table<Stream>) {
-    // SAFETY: the table's caller vouches for each call.
-    unsafe {
-        for_types!(T in scalar => {
-            small::add_cholesky::<T>(table);
-            small::add_lu::<T>(table);
-            add::<T, _>(table, |stream, call| potrf::<T>(stream, call));
-            add::<T, _>(table, |stream, call| getrf::<T>(stream, call));
-            add::<T, _>(table, |stream, calls: &Batched<Potrf<T>>| {
-                calls.chunks(LARGEST_BATCH).try_for_each(|part| potrf(stream, &part.0))
-            });
-            add::<T, _>(table, |stream, calls: &Batched<Getrf<T>>| {
-                calls.chunks(LARGEST_BATCH).try_for_each(|part| getrf(stream, &part.0))
-            });
-            add::<T, _>(table, |stream, &Sytrf::<T> { uplo, a, pivots, info }| {
-                indefinite(stream, Op::Transpose, uplo, a, pivots, info)
-            });
-            add::<T, _>(table, |stream, &Hetrf::<T> { uplo, a, pivots, info }| {
-                indefinite(stream, Op::adjoint(T::TYPE), uplo, a, pivots, info)
-            });
-        });
-    }
+    for_types!(T in scalar => {
+        small::add_cholesky::<T>(table);
+        small::add_lu::<T>(table);
+        add::<T, _>(table, potrf::<T>);
+        add::<T, _>(table, getrf::<T>);
+        add::<T, _>(table, potrf_batch::<T>);
+        add::<T, _>(table, getrf_batch::<T>);
+        add::<T, _>(table, sytrf::<T>);
+        add::<T, _>(table, hetrf::<T>);
+    });
 }
 
-fn add<T: Scalar, C: Call>(table: &mut Table<Stream>, routine: fn(&Stream, &C) -> Result<()>) {
-    table.add_if(Route::Composed, has_parts::<T>(), routine).limit = Width::Narrow.limit();
+fn add<T: Scalar, C: Call>(
+    table: &mut Table<Stream>,
+    routine: unsafe fn(&Stream, &C) -> Result<()>,
+) {
+    // SAFETY: an entry is only run with a valid call.
+    let run = move |stream: &Stream, call: &C| unsafe { routine(stream, call) };
+    table.add_if(Route::Composed, has_parts::<T>(), run).limit = Width::Narrow.limit();
 }
 
 fn has_parts<T: Scalar>() -> Condition<Stream> {
@@ -72,6 +66,11 @@ unsafe fn potrf<T: Scalar>(stream: &Stream, call: &Potrf<T>) -> Result<()> {
     let panels = Panels::new(stream, *lower, None, call.info)?;
     // SAFETY: the call is valid, and no column comes before these.
     unsafe { cholesky_of_columns(stream, &panels, call, 0..lower.cols()) }
+}
+
+unsafe fn potrf_batch<T: Scalar>(stream: &Stream, calls: &Batched<Potrf<T>>) -> Result<()> {
+    // SAFETY: each part of a valid batch is valid.
+    calls.chunks(LARGEST_BATCH).try_for_each(|part| unsafe { potrf(stream, &part.0) })
 }
 
 /// Factors a diagonal block by halves, so that most of the work is in large products.
@@ -126,7 +125,7 @@ unsafe fn subtract_square<T: Scalar>(
     let (_memory, square) = Scratch::matrices::<T>(stream, c.shape)?;
     let (op_b, one, part) = (op.inverse(T::TYPE), T::one(), Part::Triangle(uplo));
     let product = Gemm { op_a: op, op_b, alpha: one, beta: T::zero(), a, b: a, c: square };
-    // SAFETY: as above, and the square is new.
+    // SAFETY: `a` and `c` are disjoint blocks of a valid call's, and the square is new.
     unsafe {
         stream.run(Batched(product))?;
         stream.run(Combine { part, alpha: -one, beta: one, x: square, y: c, z: c })
@@ -144,6 +143,11 @@ unsafe fn getrf<T: Scalar>(stream: &Stream, &Getrf { a, pivots, info }: &Getrf<T
             Ok(())
         }
     }
+}
+
+unsafe fn getrf_batch<T: Scalar>(stream: &Stream, calls: &Batched<Getrf<T>>) -> Result<()> {
+    // SAFETY: each part of a valid batch is valid.
+    calls.chunks(LARGEST_BATCH).try_for_each(|part| unsafe { getrf(stream, &part.0) })
 }
 
 /// Factors some columns by halves, so that most of the work is in large products.
@@ -191,6 +195,16 @@ unsafe fn eliminate<T: Scalar>(
         let (a, c) = (block(a, below, left), block(a, below, right));
         stream.run_on_each(Gemm { op_a: op, op_b: op, alpha: -one, beta: one, a, b, c })
     }
+}
+
+unsafe fn sytrf<T: Scalar>(stream: &Stream, call: &Sytrf<T>) -> Result<()> {
+    // SAFETY: these are a valid call's operands.
+    unsafe { indefinite(stream, Op::Transpose, call.uplo, call.a, call.pivots, call.info) }
+}
+
+unsafe fn hetrf<T: Scalar>(stream: &Stream, call: &Hetrf<T>) -> Result<()> {
+    // SAFETY: these are a valid call's operands.
+    unsafe { indefinite(stream, Op::adjoint(T::TYPE), call.uplo, call.a, call.pivots, call.info) }
 }
 
 /// `a = l·d·mirror(l)`. It works on a copy, whose other triangle `gemm` may overwrite. Where a

@@ -1,8 +1,9 @@
 //! cuRAND and rocRAND, which differ only in their names and codes.
 
+use crate::Stream;
+use crate::generation::Loaded;
 use crate::status::Status;
 use crate::vendor::{Handle, Rand};
-use crate::{Stream, Vendor};
 use mathmux_api::calls::{VendorDraw, VendorSkip};
 use mathmux_api::random::vendor::{Algorithm, VendorDistribution, VendorGenerator};
 use mathmux_api::{Accelerator, Direction, ElementType, Result, Route, Table, Transfer, View};
@@ -34,18 +35,15 @@ functions! {
     }
 }
 
-/// Adds the entry that prepares a generator of this library.
-pub(crate) fn bind(
-    vendor: &Vendor,
-    table: &mut Table<Stream>,
-    symbols: &dyn Symbols,
-) -> Result<(), String> {
-    let api = Functions::load(&Renamed(symbols, vendor.rand.symbol))?;
-    table.add_prepared(Route::Vendor, move |stream, &descriptor| {
+/// Adds the entry that prepares a generator of this library, and gives the library's version.
+pub(crate) fn load(loaded: &mut Loaded, symbols: &dyn Symbols) -> Result<Option<String>, String> {
+    let rand = &loaded.vendor.rand;
+    let api = Functions::load(&Renamed(symbols, rand.symbol))?;
+    loaded.table.add_prepared(Route::Vendor, move |stream, &descriptor| {
         let library = Library { api, stream: stream.clone() };
         Ok(CALLS.provider(Arc::new(Generator::new(library, descriptor)?)))
     });
-    Ok(())
+    Ok((rand.version)(symbols))
 }
 
 /// The calls that a generator runs.

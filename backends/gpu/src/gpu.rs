@@ -70,7 +70,8 @@ impl Gpu {
                 *self.context.get_or_init(|| context)
             }
         };
-        let previous = runtime.driver.switch(context).map_err(failure)?;
+        // SAFETY: the driver gave this context, and it is never released.
+        let previous = unsafe { runtime.driver.switch(context) }.map_err(failure)?;
         Ok(Current { runtime, previous })
     }
 
@@ -86,7 +87,8 @@ impl Drop for Current {
     #[inline]
     fn drop(&mut self) {
         if let Some(previous) = self.previous {
-            let _ = self.runtime.driver.switch(previous);
+            // SAFETY: it was current on this thread before mathmux's call.
+            let _ = unsafe { self.runtime.driver.switch(previous) };
         }
     }
 }

@@ -11,6 +11,7 @@ pub mod cuda;
 mod discover;
 mod event;
 mod factorizations;
+mod generation;
 mod generators;
 mod gpu;
 mod launcher;
@@ -25,14 +26,5 @@ mod stream;
 mod vendor;
 
 pub use compiler::Compiler;
-pub use open::{describe, open};
 pub use stream::Stream;
 pub use vendor::{Libraries, Vendor};
-
-/// The vendors that are compiled in, in order of preference.
-pub static VENDORS: &[&Vendor] = &[
-    #[cfg(feature = "cuda")]
-    &cuda::CUDA,
-    #[cfg(feature = "rocm")]
-    &rocm::ROCM,
-];

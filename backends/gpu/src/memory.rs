@@ -1,6 +1,6 @@
 //! Device memory, kept for reuse in stream order.
 //!
-//! A block that a stream frees can serve that stream's next allocation at once, because its work
+//! A block that a stream frees can go to that stream's next allocation at once, because its work
 //! runs in order. Only giving memory back to the driver has to wait.
 
 use crate::gpu::Gpu;
@@ -38,7 +38,10 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 impl Pool {
     /// Takes over a stream, and destroys it when dropped.
-    pub fn new(gpu: &'static Gpu, stream: Handle) -> Arc<Pool> {
+    ///
+    /// # Safety
+    /// It is a live stream of this device, which nothing else destroys.
+    pub unsafe fn new(gpu: &'static Gpu, stream: Handle) -> Arc<Pool> {
         let pool = Arc::new(Pool { gpu, stream: stream as usize, spare: Mutex::default() });
         let mut all = lock(&gpu.pools.0);
         all.retain(|pool| pool.strong_count() > 0);

@@ -13,43 +13,45 @@ static SHORTCUTS: LazyLock<Table<Stream>> = LazyLock::new(|| {
     table
 });
 
-/// The vendor's usable devices. No context is made, so this takes no device memory.
-pub fn describe(vendor: &'static Vendor, rejected: &mut Vec<Rejection>) -> Vec<Device> {
-    let mut discovery = Discovery::new(vendor, rejected);
-    let gpus = (0..discovery.count()).filter_map(|index| discovery.gpu(index));
-    gpus.map(|gpu| gpu.device.clone()).collect()
-}
+impl Vendor {
+    /// The vendor's usable devices. No context is made, so this takes no device memory.
+    pub fn describe(&'static self, rejected: &mut Vec<Rejection>) -> Vec<Device> {
+        let mut discovery = Discovery::new(self, rejected);
+        let gpus = (0..discovery.count()).filter_map(|index| discovery.gpu(index));
+        gpus.map(|gpu| gpu.device.clone()).collect()
+    }
 
-/// A new stream on the device with this index, or else on the first usable one. With `tf32`, its
-/// `f32` products may use that format.
-pub fn open(
-    vendor: &'static Vendor,
-    index: Option<usize>,
-    tf32: bool,
-    rejected: &mut Vec<Rejection>,
-) -> Option<Backend> {
-    let mut discovery = Discovery::new(vendor, rejected);
-    let indices = match index {
-        Some(index) => index..=index,
-        None => 0..=discovery.count().checked_sub(1)?,
-    };
-    for index in indices {
-        let Some(gpu) = discovery.gpu(index) else { continue };
-        match Stream::new(gpu, tf32).map(Arc::new) {
-            Ok(stream) => {
-                return Some(Backend {
-                    device: gpu.device.clone(),
-                    providers: vec![gpu.table.provider(stream.clone())],
-                    shortcuts: Some(SHORTCUTS.provider(stream.clone())),
-                    threads: Vec::new(),
-                    accelerator: Some(stream),
-                });
-            }
-            Err(error) => {
-                let reason = format!("device {index} does not start: {error}");
-                discovery.reject(None, reason, "check that it is free and has memory left");
+    /// A new stream on the device with this index, or else on the first usable one. With `tf32`, its
+    /// `f32` products may use that format.
+    pub fn open(
+        &'static self,
+        index: Option<usize>,
+        tf32: bool,
+        rejected: &mut Vec<Rejection>,
+    ) -> Option<Backend> {
+        let mut discovery = Discovery::new(self, rejected);
+        let indices = match index {
+            Some(index) => index..=index,
+            None => 0..=discovery.count().checked_sub(1)?,
+        };
+        for index in indices {
+            let Some(gpu) = discovery.gpu(index) else { continue };
+            match Stream::new(gpu, tf32).map(Arc::new) {
+                Ok(stream) => {
+                    return Some(Backend {
+                        device: gpu.device.clone(),
+                        providers: vec![gpu.table.provider(stream.clone())],
+                        shortcuts: Some(SHORTCUTS.provider(stream.clone())),
+                        threads: Vec::new(),
+                        accelerator: Some(stream),
+                    });
+                }
+                Err(error) => {
+                    let reason = format!("device {index} does not start: {error}");
+                    discovery.reject(None, reason, "check that it is free and has memory left");
+                }
             }
         }
+        None
     }
-    None
 }

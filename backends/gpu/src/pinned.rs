@@ -96,7 +96,7 @@ impl Stream {
         let work = |pair| {
             let take = || Some(next.fetch_add(1, std::sync::atomic::Ordering::Relaxed));
             let indices = std::iter::from_fn(take).take_while(|&index| index < pieces.count());
-            // SAFETY: the caller vouches for the transfer, and the buffers are this thread's.
+            // SAFETY: the pieces are parts of a valid transfer, and the buffers are this thread's.
             unsafe { self.relay(&pieces, indices, pair as *mut u8) }
         };
         let outcome = std::thread::scope(|scope| {
@@ -138,25 +138,25 @@ impl Stream {
         let is_upload = pieces.whole.direction == Direction::Upload;
         let mut in_flight: [Option<(Event, Transfer)>; 2] = [None, None];
         let finish = |slot: Option<(Event, Transfer)>| {
-            let Some((event, way_out)) = slot else { return Ok(()) };
+            let Some((event, from_buffer)) = slot else { return Ok(()) };
             event.wait()?;
             if !is_upload {
                 // SAFETY: the piece has arrived in its buffer.
-                unsafe { copy_on_host(way_out) }
+                unsafe { copy_on_host(from_buffer) }
             }
             Ok(())
         };
         for (index, slot) in indices.zip([0, 1].into_iter().cycle()) {
             finish(in_flight[slot].take())?;
-            let [way_in, way_out] = pieces.through(index, pair.wrapping_add(slot * PIECE));
-            // SAFETY: the caller vouches for the piece, and the buffer's last one is finished.
+            let [to_buffer, from_buffer] = pieces.through(index, pair.wrapping_add(slot * PIECE));
+            // SAFETY: the piece is valid and fits the buffer, and the buffer's last one is finished.
             unsafe {
                 if is_upload {
-                    copy_on_host(way_in);
+                    copy_on_host(to_buffer);
                 }
-                self.submit(if is_upload { way_out } else { way_in })?;
+                self.submit(if is_upload { from_buffer } else { to_buffer })?;
             }
-            in_flight[slot] = Some((Event::record(self.gpu, self.pool.stream())?, way_out));
+            in_flight[slot] = Some((Event::record(self)?, from_buffer));
         }
         in_flight.into_iter().try_for_each(finish)
     }

@@ -74,7 +74,10 @@ pub(crate) trait Driver: Send + Sync {
     fn context(&self, device: c_int) -> Result<Context, Status>;
 
     /// Makes a context current, and returns the one to restore, if there is one.
-    fn switch(&self, context: Context) -> Result<Option<Context>, Status>;
+    ///
+    /// # Safety
+    /// The context came from [`context`](Self::context) or from this function.
+    unsafe fn switch(&self, context: Context) -> Result<Option<Context>, Status>;
 
     /// Submits a copy of several runs.
     ///

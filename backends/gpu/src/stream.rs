@@ -34,8 +34,11 @@ impl Stream {
         let mut stream = null_mut();
         // SAFETY: the call only writes the handle.
         gpu.call(|api| unsafe { (api.stream_create)(&mut stream, STREAM_NON_BLOCKING) })?;
-        let pool = Pool::new(gpu, stream);
-        let blas = BlasHandle::new(gpu, stream, tf32).map_err(|e| diagnosed(gpu, &pool, e))?;
+        // SAFETY: the stream is new, and the pool its only owner.
+        let pool = unsafe { Pool::new(gpu, stream) };
+        // SAFETY: a `Stream` drops its handles before its pool.
+        let blas = unsafe { BlasHandle::new(gpu, stream, tf32) };
+        let blas = blas.map_err(|failure| diagnosed(gpu, &pool, failure))?;
         let handles = Handles { solver: None, blas };
         Ok(Stream { gpu, pool, handles: ManuallyDrop::new(Mutex::new(handles)) })
     }
@@ -47,7 +50,7 @@ impl Stream {
     pub(crate) unsafe fn submit(&self, transfer: Transfer) -> Result<()> {
         let Transfer { source, target, width, .. } = transfer;
         let stream = self.pool.stream();
-        // SAFETY: the caller vouches for both sides.
+        // SAFETY: both sides are valid until the next wait, and lie where the direction says.
         self.gpu.call(|api| unsafe {
             let copy = match transfer.direction {
                 _ if transfer.height > 1 => {
@@ -102,7 +105,7 @@ impl Stream {
     /// As for [`run`](Self::run).
     pub(crate) unsafe fn run_on_each<C: Call>(&self, call: C) -> Result<()> {
         let batch = Batched(call);
-        // SAFETY: the caller vouches for every matrix of the operands.
+        // SAFETY: the call is valid for every matrix of its operands, so either form of it is.
         unsafe { if batch.count() == 1 { self.run(call) } else { self.run(batch) } }
     }
 
@@ -132,7 +135,7 @@ impl Stream {
             (&raw mut value).cast(),
             size_of::<T>(),
         );
-        // SAFETY: the caller vouches for the source, and `value` outlives the wait.
+        // SAFETY: the source has an element on the device, and `value` outlives the wait.
         unsafe { self.transfer(download) }.and(self.sync()).map(|()| value)
     }
 }
@@ -161,7 +164,7 @@ unsafe impl Accelerator for Stream {
     }
 
     unsafe fn zero(&self, memory: *mut u8, bytes: usize) -> Result<()> {
-        // SAFETY: the caller vouches for the range.
+        // SAFETY: the range is writable memory of this device, and the stream is live.
         self.gpu.call(|api| unsafe { (api.set_bytes)(memory.cast(), 0, bytes, self.pool.stream()) })
     }
 
@@ -175,7 +178,7 @@ unsafe impl Accelerator for Stream {
     }
 
     fn fence(&self) -> Result<Arc<dyn Fence>> {
-        Ok(Arc::new(Event::record(self.gpu, self.pool.stream())?))
+        Ok(Arc::new(Event::record(self)?))
     }
 
     fn wait_for(&self, fence: &dyn Fence) -> Result<()> {

@@ -1,12 +1,13 @@
 //! All that sets one GPU vendor apart from the other.
 
-use crate::compiler::{Compiler, Toolchain};
+use crate::compiler::Toolchain;
+use crate::generation::{File, Generation, Loaded};
 use crate::runtime::{Driver, Runtime};
 use crate::status::Codes;
-use crate::{Stream, blas, generators};
+use crate::{Stream, blas};
 use mathmux_api::Table;
 use mathmux_api::random::vendor::Algorithm;
-use mathmux_loader::{Flags, Places, Search, Symbols, System};
+use mathmux_loader::{Flags, Places, Search, Signature, Symbols, System};
 use std::ffi::{c_int, c_void};
 use std::path::{Path, PathBuf};
 
@@ -31,74 +32,8 @@ pub struct Vendor {
     pub(crate) runtime_symbol: fn(&str) -> String,
     pub(crate) driver: fn(&dyn Symbols) -> Result<Box<dyn Driver>, String>,
     pub(crate) blas: Blas,
-    pub(crate) solver: Solver,
     pub(crate) rand: Rand,
     pub(crate) toolchain: Toolchain,
-}
-
-/// One major release of a vendor's libraries.
-pub(crate) struct Generation {
-    pub name: &'static str,
-    pub runtime: File,
-    pub blas: File,
-    pub solver: File,
-    pub rand: File,
-    pub compiler: File,
-    /// The oldest runtime that its libraries work with, as the runtime counts.
-    pub oldest_runtime: c_int,
-    /// Whether its libraries have code for an architecture.
-    pub supports: fn(architecture: &str) -> bool,
-}
-
-/// The files that may hold one of a generation's libraries.
-#[derive(Clone, Copy)]
-pub(crate) struct File {
-    /// The library's usual name.
-    pub name: &'static str,
-    /// On Linux: the stems of the files, and their major versions.
-    pub stems: &'static [&'static str],
-    pub versions: &'static [u32],
-    /// On Windows, where names follow no one rule: a pattern for the file.
-    pub dll: &'static str,
-    /// Patterns for files to open first, because it asks for them by name and the system would
-    /// not find them.
-    pub companions: &'static [&'static str],
-}
-
-impl File {
-    pub const fn new(
-        name: &'static str,
-        stems: &'static [&'static str],
-        versions: &'static [u32],
-        dll: &'static str,
-    ) -> File {
-        File { name, stems, versions, dll, companions: &[] }
-    }
-
-    pub const fn with(self, companions: &'static [&'static str]) -> File {
-        File { companions, ..self }
-    }
-
-    /// The candidates, in order of preference.
-    pub fn find(&self, search: &Search) -> Vec<PathBuf> {
-        match search.system() {
-            System::Windows => search.find_named(&[self.dll]),
-            _ => search.find(self.stems, self.versions),
-        }
-    }
-
-    /// The companions of the candidate at `path`: those beside it, or else the first elsewhere.
-    pub fn find_companions(&self, search: &Search, path: &Path) -> Vec<PathBuf> {
-        let nearest = |pattern: &&str| {
-            let (beside, mut elsewhere): (Vec<_>, Vec<_>) = search
-                .find_named(&[pattern])
-                .into_iter()
-                .partition(|file| file.parent() == path.parent());
-            elsewhere.truncate(1);
-            if beside.is_empty() { elsewhere } else { beside }
-        };
-        self.companions.iter().flat_map(nearest).collect()
-    }
 }
 
 /// Asks a library for its version.
@@ -125,12 +60,6 @@ pub(crate) struct Blas {
     pub tf32_mode: c_int,
     /// Whether the library at this path can run on an architecture, perhaps with a note.
     pub check: fn(&Path, architecture: &str) -> Result<Option<String>, String>,
-}
-
-/// A vendor's LAPACK.
-pub(crate) struct Solver {
-    pub version: Version,
-    pub bind: fn(&mut Table<Stream>, &dyn Symbols) -> Result<(), String>,
 }
 
 /// A vendor's random number generators.
@@ -164,17 +93,22 @@ pub struct Libraries<'a> {
     pub compiler: &'a dyn Symbols,
 }
 
+impl Symbols for Libraries<'_> {
+    fn address(&self, name: &str, signature: Signature) -> Option<usize> {
+        let all = [self.runtime, self.blas, self.solver, self.rand, self.compiler];
+        all.into_iter().find_map(|library| library.address(name, signature))
+    }
+}
+
 impl Vendor {
     /// Looks up every function that this vendor's tables hold. Only version queries are called.
-    pub fn look_up_all(&'static self, libraries: Libraries<'_>) -> Result<(), String> {
-        Runtime::load(self, libraries.runtime)?;
-        blas::load(self, &mut Table::default(), libraries.blas)?;
-        (self.solver.bind)(&mut Table::default(), libraries.solver)?;
-        (self.blas.version)(libraries.blas);
-        (self.solver.version)(libraries.solver);
-        generators::bind(self, &mut Table::default(), libraries.rand)?;
-        (self.rand.version)(libraries.rand);
-        Compiler::load(self, libraries.compiler).map(drop)
+    pub fn look_up_all(&'static self, symbols: impl Symbols) -> Result<(), String> {
+        let mut loaded = Loaded::new(self);
+        Runtime::load(self, &symbols)?;
+        blas::load(self, &mut loaded.table, &symbols)?;
+        (self.blas.version)(&symbols);
+        let mut optional = self.generations.iter().flat_map(|generation| generation.optional);
+        optional.try_for_each(|library| (library.load)(&mut loaded, &symbols).map(drop))
     }
 
     /// The files that a system would open for one generation, such as `CUDA 13`, in the installation
@@ -182,7 +116,10 @@ impl Vendor {
     pub fn files_within(&self, generation: &str, system: System, root: &Path) -> Vec<PathBuf> {
         let search = Search::within(system, root, &self.places);
         let named = self.generations.iter().filter(|known| known.name == generation);
-        let libraries = named.flat_map(|g| [g.runtime, g.blas, g.solver, g.rand, g.compiler]);
+        let libraries = named.flat_map(|generation| {
+            let optional = generation.optional.iter().map(|library| library.file);
+            [generation.runtime, generation.blas].into_iter().chain(optional)
+        });
         let with_companions = |file: File| {
             let path = file.find(&search).into_iter().next()?;
             Some([file.find_companions(&search, &path), vec![path]].concat())

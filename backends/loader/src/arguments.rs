@@ -4,7 +4,7 @@ use crate::{Signature, TypeName};
 use mathmux_api::{Diag, Element, Op, Operand, Side, Uplo, View};
 use std::any::type_name;
 use std::ffi::c_void;
-use std::mem::{ManuallyDrop, needs_drop, transmute};
+use std::mem::transmute;
 
 /// A size or an increment, for a library of either width, so that a table is compiled once for both.
 ///
@@ -75,20 +75,22 @@ pub trait Convention: 'static {
 /// Something that a table line may give as an argument.
 pub trait Argument<C: Convention>: Copy {
     /// What has to live during the call.
-    type Stored;
+    type Stored: Copy;
     /// What the function receives.
     type Raw: Copy;
 
     /// Whether Fortran takes it as a string.
     const IS_STRING: bool = false;
 
-    /// Prepares the argument.
+    /// Converts the argument to what has to live during the call.
     fn store(self, dialect: &C::Dialect) -> Self::Stored;
 
     /// Passes it.
     fn raw(stored: &mut Self::Stored) -> Self::Raw;
 }
 
+/// Sizes and flags. A line gives the type, what it is stored as, whether Fortran takes that as a
+/// string, and the conversion.
 macro_rules! passed {
     ($($A:ty => $Stored:ty, $is_string:literal, $convert:expr;)*) => {$(
         impl<C: Convention> Argument<C> for $A {
@@ -96,13 +98,13 @@ macro_rules! passed {
             type Raw = C::Passed<$Stored>;
             const IS_STRING: bool = $is_string;
 
-            #[inline(always)]
+            #[inline]
             fn store(self, dialect: &C::Dialect) -> Self::Stored {
                 let convert: fn($A, &Flags) -> Self::Stored = $convert;
                 convert(self, C::flags(dialect))
             }
 
-            #[inline(always)]
+            #[inline]
             fn raw(stored: &mut Self::Stored) -> Self::Raw {
                 C::pass(stored)
             }
@@ -124,12 +126,12 @@ impl<C: Convention, T: Element> Argument<C> for Operand<T> {
     type Stored = *mut T;
     type Raw = *mut T;
 
-    #[inline(always)]
+    #[inline]
     fn store(self, _: &C::Dialect) -> *mut T {
         self.base()
     }
 
-    #[inline(always)]
+    #[inline]
     fn raw(stored: &mut *mut T) -> *mut T {
         *stored
     }
@@ -147,12 +149,12 @@ impl<C: Convention, T: Copy> Argument<C> for Value<T> {
     type Stored = T;
     type Raw = *const T;
 
-    #[inline(always)]
+    #[inline]
     fn store(self, _: &C::Dialect) -> T {
         self.0
     }
 
-    #[inline(always)]
+    #[inline]
     fn raw(stored: &mut T) -> *const T {
         stored
     }
@@ -166,12 +168,12 @@ impl<C: Convention> Argument<C> for Stride {
     type Stored = i64;
     type Raw = C::Passed<i64>;
 
-    #[inline(always)]
+    #[inline]
     fn store(self, _: &C::Dialect) -> i64 {
         self.0.batch_stride() as i64
     }
 
-    #[inline(always)]
+    #[inline]
     fn raw(stored: &mut i64) -> Self::Raw {
         C::pass(stored)
     }
@@ -185,12 +187,12 @@ impl<C: Convention, T: Copy> Argument<C> for Plain<T> {
     type Stored = T;
     type Raw = T;
 
-    #[inline(always)]
+    #[inline]
     fn store(self, _: &C::Dialect) -> T {
         self.0
     }
 
-    #[inline(always)]
+    #[inline]
     fn raw(stored: &mut T) -> T {
         *stored
     }
@@ -205,7 +207,7 @@ pub trait Arguments<C: Convention>: Copy {
     const GROUP_TYPES: &[TypeName];
 
     /// The signature of a function that takes these and returns `R`.
-    #[inline(always)]
+    #[inline]
     fn signature<R>() -> Signature {
         Signature::new(C::TAKES_HANDLE, Self::TYPES, type_name::<R>)
     }
@@ -224,13 +226,17 @@ pub trait Arguments<C: Convention>: Copy {
 }
 
 /// Writes to the first of the arrays, and takes that off the list.
+///
+/// # Safety
+/// That array is aligned for a `V`, and has room for one at `index`.
 unsafe fn put<V>(arrays: &mut &[*mut c_void], index: usize, value: V) {
     const { assert!(size_of::<V>() <= 16) };
     let array = arrays.split_off_first().expect("there is an array for each argument");
-    // SAFETY: the caller of `scatter` vouches for it.
+    // SAFETY: the array has room there, and is aligned.
     unsafe { array.cast::<V>().add(index).write(value) }
 }
 
+/// Implements [`Arguments`] for tuples of up to as many arguments as are listed.
 macro_rules! tuples {
     () => {};
     ($First:ident $($Rest:ident)*) => {
@@ -244,22 +250,21 @@ macro_rules! tuples {
             const GROUP_TYPES: &[TypeName] =
                 &[$(type_name::<*const $A::Stored>,)* type_name::<*const Int>, type_name::<*const Int>];
 
-            #[inline(always)]
+            #[inline]
             unsafe fn scatter(self, mut arrays: &[*mut c_void], index: usize, dialect: &C::Dialect) {
                 let ($($A,)*) = self;
-                // SAFETY: the caller vouches for the arrays.
+                // SAFETY: each array has room for values of 16 bytes, which `put` does not exceed.
                 unsafe { $(put(&mut arrays, index, $A.store(dialect));)* }
             }
 
-            #[inline(always)]
+            #[inline]
             unsafe fn call<R>(self, function: usize, handle: *mut c_void, dialect: &C::Dialect) -> R {
                 let ($($A,)*) = self;
-                // Destructors would add unwinding paths to each instance, though few arguments have any.
-                $(let mut $A = Aligned(ManuallyDrop::new($A.store(dialect)));)*
-                // SAFETY: the caller vouches for the signature and the arguments. No routine has
+                $(let mut $A = Aligned($A.store(dialect));)*
+                // SAFETY: the function has the signature that these arguments make. No routine has
                 // more than four strings, and C callers may pass more than a function takes.
                 unsafe {
-                    let result = if C::TAKES_HANDLE {
+                    if C::TAKES_HANDLE {
                         let f: unsafe extern "C" fn(*mut c_void, $($A::Raw),*) -> R = transmute(function);
                         f(handle, $($A::raw(&mut $A.0)),*)
                     } else if const { C::TAKES_LENGTHS && ($($A::IS_STRING)||*) } {
@@ -269,11 +274,7 @@ macro_rules! tuples {
                     } else {
                         let f: unsafe extern "C" fn($($A::Raw),*) -> R = transmute(function);
                         f($($A::raw(&mut $A.0)),*)
-                    };
-                    if const { $(needs_drop::<$A::Stored>())||* } {
-                        $(ManuallyDrop::drop(&mut $A.0);)*
                     }
-                    result
                 }
             }
         }

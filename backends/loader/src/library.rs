@@ -95,7 +95,7 @@ fn load(path: &Path, binding: Binding) -> Result<libloading::Library, libloading
 fn load(path: &Path, _: Binding) -> Result<libloading::Library, libloading::Error> {
     use libloading::os::windows::*;
     let flags = LOAD_LIBRARY_SEARCH_DLL_LOAD_DIR | LOAD_LIBRARY_SEARCH_DEFAULT_DIRS;
-    // SAFETY: as on Unix.
+    // SAFETY: opening runs the library's initializers, which are trusted as the program itself is.
     unsafe { Library::load_with_flags(path, flags) }.map(Into::into)
 }
 

@@ -80,7 +80,7 @@ pub fn origin(address: usize) -> Option<Origin> {
 /// # Safety
 /// The pointer is null or a C string.
 pub unsafe fn text(pointer: *const c_char) -> Option<String> {
-    // SAFETY: the caller vouches for it.
+    // SAFETY: it is not null, and so a C string.
     (!pointer.is_null()).then(|| unsafe { CStr::from_ptr(pointer) }.to_string_lossy().trim().into())
 }
 
@@ -145,7 +145,10 @@ pub trait Binder {
     type Convention: Convention;
 
     /// Adds an entry that runs `C` by the function with this [name](typed_name), if the library has it.
-    fn bind<C: Call, A: Arguments<Self::Convention>>(
+    ///
+    /// # Safety
+    /// For a valid call, `arguments` gives valid arguments of the types that the function takes.
+    unsafe fn bind<C: Call, A: Arguments<Self::Convention>>(
         &mut self,
         name: &str,
         arguments: impl Fn(&C, &()) -> A + Send + Sync + 'static,
@@ -158,6 +161,8 @@ pub trait Binder {
 /// it uses, the [name](typed_name), and the function's arguments in order. The pointer type of the
 /// function follows from those arguments and the binder's [`Convention`]. `T` is the element type.
 /// With `Batched` after the binder, the lines are for that form of their calls.
+///
+/// A line is trusted as a declaration in an `unsafe extern` block is: a wrong one breaks memory safety.
 #[macro_export]
 macro_rules! bind {
     ($binder:expr; $($lines:tt)*) => {{
@@ -168,14 +173,15 @@ macro_rules! bind {
         $binder:expr, $Form:ident;
         $($types:tt $Call:ident { $($field:ident),* } $name:literal ($($argument:expr),*);)*
     ) => {{$(
-        $crate::api::for_types!(T in $types => $crate::Binder::bind(
-            $binder,
-            $name,
-            #[inline(always)] |call: &$Form<$crate::api::calls::$Call<T>>, _| {
+        $crate::api::for_types!(T in $types => {
+            let arguments = |call: &$Form<$crate::api::calls::$Call<T>>, _: &()| {
                 let $crate::api::calls::$Call::<T> { $($field,)* .. } = *::std::borrow::Borrow::borrow(call);
                 ($($argument,)*)
-            },
-        ));
+            };
+            let (binder, name) = (&mut *$binder, $name);
+            // SAFETY: the line declares the function, and tests hold it against the vendors' headers.
+            unsafe { $crate::Binder::bind(binder, name, arguments) }
+        });
     )*}};
 }
 

@@ -29,13 +29,10 @@ use mathmux_api::{Backend, Call, Result, Route, Table};
 use pool::Pool;
 use std::sync::{Arc, LazyLock};
 
-pub use arch::Arch;
+pub use arch::{Arch, is_intel_cpu};
 pub use memory::copy;
 pub use pool::keep_work_on_this_thread;
 pub use random::{Source, fill_with};
-
-/// Whether every routine is here.
-pub const IS_COMPLETE: bool = cfg!(feature = "faer");
 
 /// Opens the backend. No thread is started until a call is large enough to need one.
 pub fn open() -> Backend {

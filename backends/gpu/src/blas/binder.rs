@@ -7,6 +7,7 @@ use crate::status::Status;
 use mathmux_api::{Call, Condition, Entry, Key, Operands, Result, Route, Table, downcast};
 use mathmux_loader::{Arguments, Binder, Callee, Caller, Signature, Symbols, Width};
 use mathmux_loader::{origin, typed_name};
+use std::marker::PhantomData;
 
 /// Binds table lines to functions that take the BLAS handle.
 pub(crate) struct Functions<'a> {
@@ -42,6 +43,24 @@ impl Function {
     }
 }
 
+/// A function that takes the arguments `A`, on one stream.
+pub(crate) struct BlasFn<'a, A> {
+    function: Function,
+    stream: &'a Stream,
+    arguments: PhantomData<fn(A)>,
+}
+
+impl<A: Arguments<WithHandle>> BlasFn<'_, A> {
+    /// Submits it.
+    ///
+    /// # Safety
+    /// The function takes these arguments, and they are valid for it.
+    pub unsafe fn run(&self, arguments: A) -> Result<()> {
+        // SAFETY: the arguments are valid, and `call` supplies the library's handle.
+        self.function.call(self.stream, &|callee| unsafe { callee.invoke(arguments) })
+    }
+}
+
 impl<'a> Functions<'a> {
     /// Those with 32-bit integers and their scalars on the host.
     pub fn new(table: &'a mut Table<Stream>, symbols: &'a dyn Symbols) -> Self {
@@ -65,7 +84,10 @@ impl<'a> Functions<'a> {
     }
 
     /// Adds an entry that passes a key's calls to the named function, if the library has it.
-    fn add_line(&mut self, name: &str, key: Key, caller: Caller<WithHandle>, split: Split) {
+    ///
+    /// # Safety
+    /// For a valid call, the caller passes valid arguments of the types that the function takes.
+    unsafe fn add_line(&mut self, name: &str, key: Key, caller: Caller<WithHandle>, split: Split) {
         let Some(function) = self.find(name, key, caller.signature) else { return };
         let entry = self.table.add_dyn(key, Route::Vendor, move |stream, call, _| {
             split(stream, call, &|part| {
@@ -77,18 +99,17 @@ impl<'a> Functions<'a> {
     }
 
     /// Binds a function that needs other work on the stream around it, where that work is `usable`.
-    /// `run` gets a valid call, and passes the function's arguments to its last parameter.
+    /// `run` gets a valid call, and the function to call.
     pub fn bind_with<C: Call, A: Arguments<WithHandle>>(
         &mut self,
         name: &str,
         usable: fn(&Stream) -> bool,
-        run: impl Fn(&Stream, &C, &dyn Fn(A) -> Result<()>) -> Result<()> + Send + Sync + 'static,
+        run: impl Fn(&Stream, &C, &BlasFn<'_, A>) -> Result<()> + Send + Sync + 'static,
     ) {
         let Some(function) = self.find(name, C::KEY, A::signature::<Status>()) else { return };
         self.table.add_dyn(C::KEY, Route::Vendor, move |stream, call, _| {
-            // SAFETY: as with a line, `run` makes the function's arguments from a valid call.
-            let launch = |arguments: A| function.call(stream, &|f| unsafe { f.invoke(arguments) });
-            in_short_batches::<C>(stream, call, &|part| run(stream, downcast(part), &launch))
+            let function = BlasFn { function, stream, arguments: PhantomData };
+            in_short_batches::<C>(stream, call, &|part| run(stream, downcast(part), &function))
         });
         describe(self.table, C::KEY, usable, function.address, self.width);
     }
@@ -134,11 +155,12 @@ pub(crate) fn describe(
 impl Binder for Functions<'_> {
     type Convention = WithHandle;
 
-    fn bind<C: Call, A: Arguments<WithHandle>>(
+    unsafe fn bind<C: Call, A: Arguments<WithHandle>>(
         &mut self,
         name: &str,
         arguments: impl Fn(&C, &()) -> A + Send + Sync + 'static,
     ) {
-        self.add_line(name, C::KEY, Caller::new(arguments), in_short_batches::<C>);
+        // SAFETY: `arguments` gives this function's arguments, and is for the key's struct.
+        unsafe { self.add_line(name, C::KEY, Caller::new(arguments), in_short_batches::<C>) }
     }
 }

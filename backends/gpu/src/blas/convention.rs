@@ -15,17 +15,17 @@ impl Convention for WithHandle {
     type Passed<V: Copy> = V;
     const TAKES_HANDLE: bool = true;
 
-    #[inline(always)]
+    #[inline]
     fn flags(flags: &Flags) -> &Flags {
         flags
     }
 
-    #[inline(always)]
+    #[inline]
     fn flag(code: i32) -> c_int {
         code
     }
 
-    #[inline(always)]
+    #[inline]
     fn pass<V: Copy>(value: &V) -> V {
         *value
     }

@@ -33,7 +33,9 @@ pub(crate) struct BlasHandle {
 }
 
 impl BlasHandle {
-    pub fn new(gpu: &'static Gpu, stream: Handle, tf32: bool) -> Result<BlasHandle> {
+    /// # Safety
+    /// The stream is this device's, and outlives the handle.
+    pub unsafe fn new(gpu: &'static Gpu, stream: Handle, tf32: bool) -> Result<BlasHandle> {
         let (api, blas) = (&gpu.blas, &gpu.vendor.blas);
         let mut handle = null_mut();
         // SAFETY: the handle is used only once it has been made, and the stream outlives it.

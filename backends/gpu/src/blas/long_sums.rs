@@ -13,35 +13,45 @@ const SLAB: usize = 1 << 15;
 
 pub(crate) fn bind_updates(functions: &mut Functions<'_>) {
     for_types!(T in [f32, c32] => {
-        functions.bind_with("?syrk", |_| true, |_, &Syrk::<T> { uplo, op, alpha, beta, a, c }, launch| {
+        functions.bind_with("?syrk", |_| true, |_, &Syrk::<T> { uplo, op, alpha, beta, a, c }, function| {
             by_slabs([(a, inner_axis(op)); 2], beta, &|k, [a, _], beta| {
-                launch((uplo, op, c.rows(), k, Value(alpha), a, a.ld(), Value(beta), c, c.ld()))
+                let arguments = (uplo, op, c.rows(), k, Value(alpha), a, a.ld(), Value(beta), c, c.ld());
+                // SAFETY: they are the function's, for a slab of a valid call.
+                unsafe { function.run(arguments) }
             })
         });
-        functions.bind_with("?{sy|he}rk", |_| true, |_, &Herk::<T> { uplo, op, alpha, beta, a, c }, launch| {
+        functions.bind_with("?{sy|he}rk", |_| true, |_, &Herk::<T> { uplo, op, alpha, beta, a, c }, function| {
             by_slabs([(a, inner_axis(op)); 2], beta, &|k, [a, _], beta| {
-                launch((uplo, op, c.rows(), k, Value(alpha), a, a.ld(), Value(beta), c, c.ld()))
+                let arguments = (uplo, op, c.rows(), k, Value(alpha), a, a.ld(), Value(beta), c, c.ld());
+                // SAFETY: they are the function's, for a slab of a valid call.
+                unsafe { function.run(arguments) }
             })
         });
-        functions.bind_with("?syr2k", |_| true, |_, &Syr2k::<T> { uplo, op, alpha, beta, a, b, c }, launch| {
+        functions.bind_with("?syr2k", |_| true, |_, &Syr2k::<T> { uplo, op, alpha, beta, a, b, c }, function| {
             by_slabs([a, b].map(|x| (x, inner_axis(op))), beta, &|k, [a, b], beta| {
-                launch((uplo, op, c.rows(), k, Value(alpha), a, a.ld(), b, b.ld(), Value(beta), c, c.ld()))
+                let arguments = (uplo, op, c.rows(), k, Value(alpha), a, a.ld(), b, b.ld(), Value(beta), c, c.ld());
+                // SAFETY: they are the function's, for a slab of a valid call.
+                unsafe { function.run(arguments) }
             })
         });
-        functions.bind_with("?{sy|he}r2k", |_| true, |_, &Her2k::<T> { uplo, op, alpha, beta, a, b, c }, launch| {
+        functions.bind_with("?{sy|he}r2k", |_| true, |_, &Her2k::<T> { uplo, op, alpha, beta, a, b, c }, function| {
             by_slabs([a, b].map(|x| (x, inner_axis(op))), beta, &|k, [a, b], beta| {
-                launch((uplo, op, c.rows(), k, Value(alpha), a, a.ld(), b, b.ld(), Value(beta), c, c.ld()))
+                let arguments = (uplo, op, c.rows(), k, Value(alpha), a, a.ld(), b, b.ld(), Value(beta), c, c.ld());
+                // SAFETY: they are the function's, for a slab of a valid call.
+                unsafe { function.run(arguments) }
             })
         });
     });
 }
 
 pub(crate) fn bind_batched_product(batches: &mut Functions<'_>) {
-    for_types!(T in [f32, c32] => batches.bind_with("?gemm", |_| true, |_, &Batched(call), launch| {
+    for_types!(T in [f32, c32] => batches.bind_with("?gemm", |_| true, |_, &Batched(call), function| {
         let Gemm::<T> { op_a, op_b, alpha, beta, a, b, c } = call;
         by_slabs([(a, inner_axis(op_a)), (b, 1 - inner_axis(op_b))], beta, &|k, [a, b], beta| {
-            launch((op_a, op_b, c.rows(), c.cols(), k, Value(alpha), a, a.ld(), Stride(*a),
-                    b, b.ld(), Stride(*b), Value(beta), c, c.ld(), Stride(*c), c.count()))
+            let arguments = (op_a, op_b, c.rows(), c.cols(), k, Value(alpha), a, a.ld(), Stride(*a),
+                             b, b.ld(), Stride(*b), Value(beta), c, c.ld(), Stride(*c), c.count());
+            // SAFETY: they are the function's, for a slab of a valid call.
+            unsafe { function.run(arguments) }
         })
     }));
 }

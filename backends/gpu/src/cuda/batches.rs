@@ -53,24 +53,16 @@ fn trsm_batch<T: Scalar>(cublas: &mut Functions<'_>) {
     cublas.bind_with(
         "cublas!trsmBatched",
         |stream| map::is_usable(stream, ElementType::U64),
-        |stream, &Batched(Trsm::<T> { side, uplo, op, diag, alpha, a, b }), launch| {
+        |stream, &Batched(Trsm::<T> { side, uplo, op, diag, alpha, a, b }), function| {
             let (a_list, b_list) = (map::addresses(stream, *a)?, map::addresses(stream, *b)?);
             let list = |list: &Scratch<'_>| Plain(list.ptr().cast::<*mut T>());
-            let (m, n) = (b.rows(), b.cols());
-            launch((
-                side,
-                uplo,
-                op,
-                diag,
-                m,
-                n,
-                Value(alpha),
-                list(&a_list),
-                a.ld(),
-                list(&b_list),
-                b.ld(),
-                b.count(),
-            ))
+            #[rustfmt::skip]
+            let arguments = (
+                side, uplo, op, diag, b.rows(), b.cols(), Value(alpha),
+                list(&a_list), a.ld(), list(&b_list), b.ld(), b.count(),
+            );
+            // SAFETY: they are the function's, and the lists address a valid call's matrices.
+            unsafe { function.run(arguments) }
         },
     );
 }
@@ -98,7 +90,7 @@ fn gemm_mixed<T: Element, U: Element, C: Call + Borrow<GemmMixed<T, U>>>(
     cublas.bind_with(
         "cublasGemmStridedBatchedEx",
         |stream| can_multiply(stream, T::TYPE, U::TYPE),
-        |stream, call: &C, launch| {
+        |stream, call: &C, function| {
             let run = |GemmMixed { op_a, op_b, alpha, beta, a, b, c }: GemmMixed<T, U>| {
                 let (input, output) = (|| Plain(data_type(T::TYPE)), Plain(data_type(U::TYPE)));
                 let compute = Plain(if U::TYPE == ElementType::I32 { COMPUTE_32I } else { COMPUTE_32F });
@@ -108,10 +100,15 @@ fn gemm_mixed<T: Element, U: Element, C: Call + Borrow<GemmMixed<T, U>>>(
                     a, input(), a.ld(), Stride(*a), b, input(), b.ld(), Stride(*b), Factor::new::<U>(beta),
                     c, output, c.ld(), Stride(*c), c.count(), compute, Plain(DEFAULT_ALGORITHM),
                 );
-                launch(arguments)
+                // SAFETY: they are the function's, for a valid call or for padded copies of its operands.
+                unsafe { function.run(arguments) }
             };
             let call = *call.borrow();
-            if const { matches!(T::TYPE, ElementType::I8) } && !is_regular(&call) { regularized(stream, call, &run) } else { run(call) }
+            if T::TYPE == ElementType::I8 && !is_regular(&call) {
+                // SAFETY: an entry is only run with a valid call.
+                return unsafe { regularized(stream, call, &run) };
+            }
+            run(call)
         },
     );
 }
@@ -133,8 +130,10 @@ fn is_regular<T: Element, U: Element>(call: &GemmMixed<T, U>) -> bool {
 }
 
 /// Runs the product on copies in that form, and adds the result to `c`.
-#[inline(never)]
-fn regularized<T: Element, U: Element>(
+///
+/// # Safety
+/// The call is valid.
+unsafe fn regularized<T: Element, U: Element>(
     stream: &Stream,
     GemmMixed { op_a, op_b, alpha, beta, a, b, c }: GemmMixed<T, U>,
     run: &dyn Fn(GemmMixed<T, U>) -> Result<()>,

@@ -8,7 +8,7 @@ mod runtime;
 mod solver;
 
 use crate::Vendor;
-use crate::vendor::{File, Generation};
+use crate::generation::{File, Generation, Optional};
 use mathmux_loader::Places;
 
 const DRIVER: File = File::new("CUDA driver", &["cuda"], &[1], "nvcuda.dll");
@@ -31,11 +31,18 @@ pub static CUDA: Vendor = Vendor {
             name: "CUDA 13",
             runtime: DRIVER,
             blas: File::new("cuBLAS", &["cublas"], &[13], "cublas64_13.dll"),
-            solver: File::new("cuSOLVER", &["cusolver"], &[12], "cusolver64_12.dll"),
-            rand: File::new("cuRAND", &["curand"], &[11, 10], "curand64_1[01].dll"),
-            // The wheels of NVRTC 13.0 have no run path that leads to their built-ins.
-            compiler: File::new("NVRTC", &["nvrtc"], &[13], "nvrtc64_130_0.dll")
-                .with(&["libnvrtc-builtins.so.13.*", "nvrtc-builtins64_13?.dll"]),
+            optional: &[
+                Optional::solver(
+                    File::new("cuSOLVER", &["cusolver"], &[12], "cusolver64_12.dll"),
+                    solver::load,
+                ),
+                // The wheels of NVRTC 13.0 have no run path that leads to their built-ins.
+                Optional::compiler(
+                    File::new("NVRTC", &["nvrtc"], &[13], "nvrtc64_130_0.dll")
+                        .with(&["libnvrtc-builtins.so.13.*", "nvrtc-builtins64_13?.dll"]),
+                ),
+                Optional::rand(File::new("cuRAND", &["curand"], &[11, 10], "curand64_1[01].dll")),
+            ],
             oldest_runtime: 13_000,
             supports: |architecture| runtime::capability(architecture) >= 75,
         },
@@ -43,12 +50,19 @@ pub static CUDA: Vendor = Vendor {
             name: "CUDA 12",
             runtime: DRIVER,
             blas: File::new("cuBLAS", &["cublas"], &[12], "cublas64_12.dll"),
-            // Each lies in a wheel of its own.
-            solver: File::new("cuSOLVER", &["cusolver"], &[11], "cusolver64_11.dll")
-                .with(&["nvJitLink_120_0.dll", "cusparse64_12.dll"]),
-            rand: File::new("cuRAND", &["curand"], &[10], "curand64_10.dll"),
-            compiler: File::new("NVRTC", &["nvrtc"], &[12], "nvrtc64_120_0.dll")
-                .with(&["libnvrtc-builtins.so.12.*", "nvrtc-builtins64_12?.dll"]),
+            optional: &[
+                // Each companion lies in a wheel of its own.
+                Optional::solver(
+                    File::new("cuSOLVER", &["cusolver"], &[11], "cusolver64_11.dll")
+                        .with(&["nvJitLink_120_0.dll", "cusparse64_12.dll"]),
+                    solver::load,
+                ),
+                Optional::compiler(
+                    File::new("NVRTC", &["nvrtc"], &[12], "nvrtc64_120_0.dll")
+                        .with(&["libnvrtc-builtins.so.12.*", "nvrtc-builtins64_12?.dll"]),
+                ),
+                Optional::rand(File::new("cuRAND", &["curand"], &[10], "curand64_10.dll")),
+            ],
             oldest_runtime: 12_000,
             supports: |architecture| runtime::capability(architecture) >= 50,
         },
@@ -59,7 +73,6 @@ pub static CUDA: Vendor = Vendor {
     runtime_symbol: runtime::symbol,
     driver: runtime::driver,
     blas: blas::BLAS,
-    solver: solver::SOLVER,
     rand: rand::RAND,
     toolchain: compiler::TOOLCHAIN,
 };

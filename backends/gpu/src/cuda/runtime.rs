@@ -157,7 +157,7 @@ impl Driver for Cuda {
         Ok(context as Context)
     }
 
-    fn switch(&self, context: Context) -> Result<Option<Context>, Status> {
+    unsafe fn switch(&self, context: Context) -> Result<Option<Context>, Status> {
         let mut current = null_mut();
         // SAFETY: the first call only writes the handle, and the context is one of the driver's.
         unsafe {
@@ -186,7 +186,7 @@ impl Driver for Cuda {
             width: transfer.width,
             height: transfer.height,
         };
-        // SAFETY: the caller vouches for the memory.
+        // SAFETY: both sides are valid for these pitches until the stream's next wait.
         unsafe { (self.cuMemcpy2DAsync_v2)((&raw const copy).cast(), stream) }
     }
 }

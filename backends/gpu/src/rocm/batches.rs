@@ -40,7 +40,7 @@ fn both_forms<T: Element, U: Element>(rocblas: &mut Functions<'_>) {
 fn gemm_mixed<T: Element, U: Element, C: Call + Borrow<GemmMixed<T, U>>>(
     rocblas: &mut Functions<'_>,
 ) {
-    rocblas.bind("rocblas_gemm_strided_batched_ex", |call: &C, _| {
+    let line = |call: &C, _: &()| {
         let GemmMixed { op_a, op_b, alpha, beta, a, b, c } = *call.borrow();
         let (input, output) = (|| data_type(T::TYPE), || data_type(U::TYPE));
         let compute =
@@ -54,7 +54,9 @@ fn gemm_mixed<T: Element, U: Element, C: Call + Borrow<GemmMixed<T, U>>>(
             c.count(), compute, Plain(STANDARD_ALGORITHM), solution, flags,
         );
         arguments
-    });
+    };
+    // SAFETY: the line declares the function, and tests hold it against the vendor's headers.
+    unsafe { rocblas.bind("rocblas_gemm_strided_batched_ex", line) }
 }
 
 pub(super) fn constants() -> Vec<(&'static str, i64)> {

@@ -8,30 +8,31 @@ mod runtime;
 mod solver;
 
 use crate::Vendor;
-use crate::vendor::{File, Generation};
+use crate::generation::{File, Generation, Optional};
 use mathmux_loader::Places;
 
-/// `dlls` are the runtime, the compiler and its built-ins on Windows. The math libraries' names
-/// have no version there.
-const fn generation(
-    name: &'static str,
-    hip: &'static [u32],
-    blas: &'static [u32],
-    dlls: &'static [&'static str; 3],
-) -> Generation {
-    let [runtime, compiler, builtins] = dlls;
-    Generation {
-        name,
-        runtime: File::new("HIP runtime", &["amdhip64"], hip, runtime),
-        blas: File::new("rocBLAS", &["rocblas"], blas, "rocblas.dll"),
-        solver: File::new("rocSOLVER", &["rocsolver"], &[1, 0], "rocsolver.dll"),
-        rand: File::new("rocRAND", &["rocrand"], &[1], "rocrand.dll"),
-        // Early releases of HIP 5 have the compiler inside the runtime.
-        compiler: File::new("hipRTC", &["hiprtc", "amdhip64"], hip, compiler)
-            .with(std::slice::from_ref(builtins)),
-        oldest_runtime: 0,
-        supports: |_| true,
-    }
+// On Windows, the math libraries' names have no version.
+const ROCSOLVER: Optional = Optional::solver(
+    File::new("rocSOLVER", &["rocsolver"], &[1, 0], "rocsolver.dll"),
+    solver::load,
+);
+const ROCRAND: Optional = Optional::rand(File::new("rocRAND", &["rocrand"], &[1], "rocrand.dll"));
+
+const fn hip(versions: &'static [u32], dll: &'static str) -> File {
+    File::new("HIP runtime", &["amdhip64"], versions, dll)
+}
+
+const fn rocblas(versions: &'static [u32]) -> File {
+    File::new("rocBLAS", &["rocblas"], versions, "rocblas.dll")
+}
+
+const fn hiprtc(
+    versions: &'static [u32],
+    dll: &'static str,
+    builtins: &'static [&'static str],
+) -> Optional {
+    // Early releases of HIP 5 have the compiler inside the runtime.
+    Optional::compiler(File::new("hipRTC", &["hiprtc", "amdhip64"], versions, dll).with(builtins))
 }
 
 /// The ROCm backend.
@@ -45,25 +46,43 @@ pub static ROCM: Vendor = Vendor {
     },
     driver_places: None,
     generations: &[
-        generation(
-            "ROCm 7",
-            &[7],
-            &[5],
-            &["amdhip64_7.dll", "hiprtc07*.dll", "hiprtc-builtins07*.dll"],
-        ),
-        generation(
-            "ROCm 6",
-            &[6],
-            &[4],
-            &["amdhip64_6.dll", "hiprtc06*.dll", "hiprtc-builtins06*.dll"],
-        ),
-        // The file of rocBLAS 2 has the version 0.
-        generation(
-            "ROCm 5",
-            &[5],
-            &[3, 2, 0],
-            &["amdhip64.dll", "hiprtc05*.dll", "hiprtc-builtins05*.dll"],
-        ),
+        Generation {
+            name: "ROCm 7",
+            runtime: hip(&[7], "amdhip64_7.dll"),
+            blas: rocblas(&[5]),
+            optional: &[
+                ROCSOLVER,
+                hiprtc(&[7], "hiprtc07*.dll", &["hiprtc-builtins07*.dll"]),
+                ROCRAND,
+            ],
+            oldest_runtime: 0,
+            supports: |_| true,
+        },
+        Generation {
+            name: "ROCm 6",
+            runtime: hip(&[6], "amdhip64_6.dll"),
+            blas: rocblas(&[4]),
+            optional: &[
+                ROCSOLVER,
+                hiprtc(&[6], "hiprtc06*.dll", &["hiprtc-builtins06*.dll"]),
+                ROCRAND,
+            ],
+            oldest_runtime: 0,
+            supports: |_| true,
+        },
+        Generation {
+            name: "ROCm 5",
+            runtime: hip(&[5], "amdhip64.dll"),
+            // The file of rocBLAS 2 has the version 0.
+            blas: rocblas(&[3, 2, 0]),
+            optional: &[
+                ROCSOLVER,
+                hiprtc(&[5], "hiprtc05*.dll", &["hiprtc-builtins05*.dll"]),
+                ROCRAND,
+            ],
+            oldest_runtime: 0,
+            supports: |_| true,
+        },
     ],
     install_driver: "install ROCm 5 to 7, on a machine with an AMD GPU; \
         mathmux's ROCm backend has not run on AMD hardware",
@@ -72,7 +91,6 @@ pub static ROCM: Vendor = Vendor {
     runtime_symbol: runtime::symbol,
     driver: runtime::driver,
     blas: blas::BLAS,
-    solver: solver::SOLVER,
     rand: rand::RAND,
     toolchain: compiler::TOOLCHAIN,
 };

@@ -127,7 +127,7 @@ impl Driver for Hip {
         Ok(device as Context)
     }
 
-    fn switch(&self, context: Context) -> Result<Option<Context>, Status> {
+    unsafe fn switch(&self, context: Context) -> Result<Option<Context>, Status> {
         let mut current = 0;
         // SAFETY: the first call only writes the integer, and the second checks its argument.
         unsafe {
@@ -142,7 +142,7 @@ impl Driver for Hip {
 
     unsafe fn transfer_runs(&self, t: &Transfer, stream: Handle) -> Status {
         let (target, source, kind) = (t.target.cast(), t.source.cast(), kind(t.direction));
-        // SAFETY: the caller vouches for the memory.
+        // SAFETY: both sides are valid for these pitches until the stream's next wait.
         unsafe {
             (self.hipMemcpy2DAsync)(
                 target,

@@ -1,18 +1,17 @@
 //! rocSOLVER, which uses the rocBLAS handle and keeps its workspace there.
 //!
-//! These are never bound, and compositions serve in their place:
+//! These are never bound, and compositions run in their place:
 //!
 //! - `potri` multiplies by workspace that it has not cleared.
 //! - `getri` takes too little workspace at orders 255, 383 and so on.
 //! - `syevdx` writes `n` columns of vectors, however few were asked for.
 
 use super::blas::version;
-use crate::Stream;
 use crate::blas::binder::Functions;
-use crate::vendor::Solver;
+use crate::generation::Loaded;
 use mathmux_api::calls::*;
 use mathmux_api::factors::Vectors;
-use mathmux_api::{Batched, Scalar, Side, Table, for_types};
+use mathmux_api::{Batched, Scalar, Side, for_types};
 use mathmux_kernels::Scratch;
 use mathmux_kernels::guards::{flush_negligible, keeping_nan};
 use mathmux_kernels::survey::{can_balance, without_overflow};
@@ -20,8 +19,6 @@ use mathmux_loader::{Plain, Renamed, Signature, Stride, Symbols, bind};
 use std::borrow::Borrow;
 use std::ffi::c_int;
 use std::ops::Range;
-
-pub(super) const SOLVER: Solver = Solver { version: |symbols| version(symbols, "rocsolver"), bind };
 
 const COLUMN_WISE: c_int = 181;
 const ROW_WISE: c_int = 182;
@@ -78,11 +75,12 @@ pub(super) fn constants() -> Vec<(&'static str, i64)> {
     named.map(|(name, value)| (name, value.into())).to_vec()
 }
 
-fn bind(table: &mut Table<Stream>, symbols: &dyn Symbols) -> Result<(), String> {
-    let version = (SOLVER.version)(symbols).as_deref().and_then(major_and_minor);
-    let sound = WithoutRaces { symbols, version };
-    let symbols = &Renamed(&sound, |name: &str| format!("rocsolver_{name}"));
-    let solver = &mut Functions::new(table, symbols);
+/// Adds rocSOLVER's routines to the table, and gives its version.
+pub(super) fn load(loaded: &mut Loaded, symbols: &dyn Symbols) -> Result<Option<String>, String> {
+    let version = version(symbols, "rocsolver");
+    let trusted = WithoutRaces { symbols, version: version.as_deref().and_then(major_and_minor) };
+    let symbols = &Renamed(&trusted, |name: &str| format!("rocsolver_{name}"));
+    let solver = &mut Functions::new(&mut loaded.table, symbols);
     bind! { solver;
         scalar Potrf { uplo, a, info } "?potrf" (uplo, a.rows(), a, a.ld(), info);
         scalar Potrs { uplo, a, b } "?potrs" (uplo, a.rows(), b.cols(), a, a.ld(), b, b.ld());
@@ -107,29 +105,28 @@ fn bind(table: &mut Table<Stream>, symbols: &dyn Symbols) -> Result<(), String> 
         reductions::<T>(solver);
         with_spare_memory::<T>(solver);
     });
-    Ok(())
+    Ok(version)
 }
 
 fn lu<T: Scalar>(solver: &mut Functions<'_>) {
     solver.bind_with(
         "?getrf",
         |_| true,
-        |stream, &Getrf::<T> { a, pivots, info }, launch| {
-            // SAFETY: a valid call's matrix is writable device memory.
-            unsafe {
-                keeping_nan(stream, a, &|| launch((a.rows(), a.cols(), a, a.ld(), pivots, info)))
-            }
+        |stream, &Getrf::<T> { a, pivots, info }, function| {
+            let arguments = (a.rows(), a.cols(), a, a.ld(), pivots, info);
+            // SAFETY: they are the function's, and a valid call's matrix is writable device memory.
+            unsafe { keeping_nan(stream, a, &|| function.run(arguments)) }
         },
     );
     solver.bind_with(
         "?getrf_strided_batched",
         |_| true,
-        |stream, &Batched(call), launch| {
+        |stream, &Batched(call), function| {
             let Getrf::<T> { a, pivots, info } = call;
             let (m, n, step) = (a.rows(), a.cols(), Stride(*pivots));
             let arguments = (m, n, a, a.ld(), Stride(*a), pivots, step, info, a.count());
-            // SAFETY: as above.
-            unsafe { keeping_nan(stream, a, &|| launch(arguments)) }
+            // SAFETY: they are the function's, and a valid call's matrices are writable device memory.
+            unsafe { keeping_nan(stream, a, &|| function.run(arguments)) }
         },
     );
 }
@@ -138,36 +135,38 @@ fn eigen<T: Scalar>(solver: &mut Functions<'_>) {
     solver.bind_with(
         "?{sy|he}evd",
         |_| true,
-        |stream, &call, launch| {
+        |stream, &call, function| {
             let Heevd::<T> { uplo, vectors, a, w, info } = call;
             let (_memory, e) = Scratch::matrices::<T::Real>(stream, w.shape)?;
-            // SAFETY: a valid call's matrix is writable device memory.
-            unsafe { flush_negligible(stream, uplo, a)? };
-            launch((eigen_job(vectors), uplo, a.rows(), a, a.ld(), w, e, info))
+            let arguments = (eigen_job(vectors), uplo, a.rows(), a, a.ld(), w, e, info);
+            // SAFETY: they are the function's, the call is valid, and `e` is as long as `w`.
+            unsafe { flush_negligible(stream, uplo, a).and_then(|()| function.run(arguments)) }
         },
     );
     solver.bind_with(
         "?{sy|he}evd_strided_batched",
         |_| true,
-        |stream, &Batched(call), launch| {
+        |stream, &Batched(call), function| {
             let Heevd::<T> { uplo, vectors, a, w, info } = call;
             let (_memory, e) = Scratch::matrices::<T::Real>(stream, w.shape)?;
-            // SAFETY: as above.
-            unsafe { flush_negligible(stream, uplo, a)? };
             let (job, n, count) = (eigen_job(vectors), a.rows(), a.count());
-            launch((job, uplo, n, a, a.ld(), Stride(*a), w, Stride(*w), e, Stride(*e), info, count))
+            let arguments =
+                (job, uplo, n, a, a.ld(), Stride(*a), w, Stride(*w), e, Stride(*e), info, count);
+            // SAFETY: they are the function's, the call is valid, and `e` has the shape of `w`.
+            unsafe { flush_negligible(stream, uplo, a).and_then(|()| function.run(arguments)) }
         },
     );
 }
 
 fn reductions<T: Scalar>(solver: &mut Functions<'_>) {
     type Single<C> = C;
+    /// A line gives the name, the form of the call, the call, and the arguments.
     macro_rules! lines {
         ($($name:literal $Form:ident [$Call:ident $fields:tt] $arguments:expr;)*) => {$(
-            solver.bind_with($name, |stream| can_balance::<T>(stream), |stream, form: &$Form<$Call<T>>, launch| {
+            solver.bind_with($name, |stream| can_balance::<T>(stream), |stream, form: &$Form<$Call<T>>, function| {
                 let call @ $Call $fields = *Borrow::<$Call<T>>::borrow(form);
-                // SAFETY: the call is valid.
-                unsafe { without_overflow(stream, &call, &|| launch($arguments)) }
+                // SAFETY: the call is valid, and the line gives the function's arguments.
+                unsafe { without_overflow(stream, &call, &|| function.run($arguments)) }
             });
         )*};
     }
@@ -186,10 +185,12 @@ fn with_spare_memory<T: Scalar>(solver: &mut Functions<'_>) {
     /// A line gives the name, the call, the memory to make, and the arguments.
     macro_rules! lines {
         ($stream:ident; $($name:literal $call:pat, $($memory:ident = $make:expr),+ => $arguments:expr;)*) => {$(
-            solver.bind_with($name, |_| true, |$stream, &$call, launch| {
-                // SAFETY: the call is valid.
-                $(#[allow(unused_unsafe)] let (_kept, $memory) = unsafe { $make? };)+
-                launch($arguments)
+            solver.bind_with($name, |_| true, |$stream, &$call, function| {
+                // SAFETY: the call is valid, and the line gives the function's arguments.
+                unsafe {
+                    $(let (_kept, $memory) = $make?;)+
+                    function.run($arguments)
+                }
             });
         )*};
     }

@@ -20,7 +20,6 @@ fn list<T>(addresses: &Scratch<'_>) -> Plain<*mut *mut T> {
     Plain(addresses.ptr().cast())
 }
 
-#[inline(never)]
 fn has_lists<T: Scalar>(stream: &Stream) -> bool {
     map::is_usable(stream, u64::TYPE) && map::is_usable(stream, T::TYPE)
 }
@@ -29,23 +28,17 @@ fn has_lists<T: Scalar>(stream: &Stream) -> bool {
 struct Listed<T: Scalar>(Potrf<T>, *mut *mut T);
 
 pub(super) fn bind<T: Scalar>(l: &mut Library<'_>) {
-    let factor = no_workspace!(
-        l,
-        Narrow,
-        "!potrfBatched",
-        |Listed::<T>(Potrf { uplo, a, info }, list), _s| {
-            (uplo, a.rows(), Plain(list), a.ld(), info, a.count())
-        }
-    );
-    l.add_with(factor, has_lists::<T>, |function, stream, &Batched(call): &Batched<Potrf<T>>| {
-        let mut run = |a| {
+    let factor = no_workspace! { l, Narrow, "!potrfBatched", |Listed::<T>(Potrf { uplo, a, info }, list), _s|
+        (uplo, a.rows(), Plain(list), a.ld(), info, a.count())
+    };
+    // SAFETY: the call is valid, the copy has the shape of its matrices, and each list addresses a part's.
+    l.add_with(factor, has_lists::<T>, |function, stream, &Batched::<Potrf<T>>(call)| unsafe {
+        on_triangle(stream, call.uplo, call.a, &mut |a| {
             Batched(Potrf { a, ..call }).chunks(MOST).try_for_each(|Batched(chunk)| {
                 let addresses = map::addresses(stream, *chunk.a)?;
                 function.run(stream, &Listed(chunk, list(&addresses).0))
             })
-        };
-        // SAFETY: the call is valid.
-        unsafe { on_triangle(stream, call.uplo, call.a, &mut run) }
+        })
     });
 }
 
@@ -53,11 +46,12 @@ pub(in crate::cuda) fn bind_cublas<T: Scalar>(cublas: &mut Functions<'_>) {
     cublas.bind_with(
         "cublas!getrfBatched",
         |stream| has_lists::<T>(stream) && (!T::TYPE.is_complex() || can_balance::<T>(stream)),
-        |stream, &Batched(call @ Getrf::<T> { a, pivots, info }), launch| {
+        |stream, &Batched(call @ Getrf::<T> { a, pivots, info }), function| {
             let addresses = map::addresses(stream, *a)?;
-            let run = || launch((a.rows(), list::<T>(&addresses), a.ld(), pivots, info, a.count()));
-            // SAFETY: the call is valid.
+            let arguments = (a.rows(), list::<T>(&addresses), a.ld(), pivots, info, a.count());
+            // SAFETY: they are the function's, and the list addresses a valid call's matrices.
             unsafe {
+                let run = || function.run(arguments);
                 match T::TYPE.is_complex() {
                     // This too leaves NaN on the diagonal of a matrix that held any.
                     true => without_overflow(stream, &call, &run),
@@ -70,30 +64,33 @@ pub(in crate::cuda) fn bind_cublas<T: Scalar>(cublas: &mut Functions<'_>) {
     cublas.bind_with(
         "cublas!getrsBatched",
         has_lists::<T>,
-        |stream, calls: &Batched<Getrs<T>>, launch| {
+        |stream, calls: &Batched<Getrs<T>>, function| {
             calls.chunks(MOST).try_for_each(|Batched(Getrs { op, a, pivots, b })| {
                 let (a_list, b_list, mut info) =
                     (map::addresses(stream, *a)?, map::addresses(stream, *b)?, 0);
                 let info = Plain::<*mut c_int>(&raw mut info);
-                launch((
+                let (a_list, b_list) = (list::<T>(&a_list), list::<T>(&b_list));
+                let arguments = (
                     op,
                     a.rows(),
                     b.cols(),
-                    list::<T>(&a_list),
+                    a_list,
                     a.ld(),
                     pivots,
-                    list::<T>(&b_list),
+                    b_list,
                     b.ld(),
                     info,
                     b.count(),
-                ))
+                );
+                // SAFETY: they are the function's, and the lists address a valid call's matrices.
+                unsafe { function.run(arguments) }
             })
         },
     );
     cublas.bind_with(
         "cublas!geqrfBatched",
         |stream| has_lists::<T>(stream) && can_balance::<T>(stream),
-        |stream, calls: &Batched<Geqrf<T>>, launch| {
+        |stream, calls: &Batched<Geqrf<T>>, function| {
             calls.chunks(MOST).try_for_each(|Batched(call @ Geqrf { a, tau })| {
                 let (a_list, tau_list, mut info) =
                     (map::addresses(stream, *a)?, map::addresses(stream, *tau)?, 0);
@@ -107,15 +104,15 @@ pub(in crate::cuda) fn bind_cublas<T: Scalar>(cublas: &mut Functions<'_>) {
                     info,
                     a.count(),
                 );
-                // SAFETY: the call is valid.
-                unsafe { without_overflow(stream, &call, &|| launch(arguments)) }
+                // SAFETY: they are the function's, and the lists address a valid call's operands.
+                unsafe { without_overflow(stream, &call, &|| function.run(arguments)) }
             })
         },
     );
     cublas.bind_with(
         "cublas!getriBatched",
         has_lists::<T>,
-        |stream, calls: &Batched<Getri<T>>, launch| {
+        |stream, calls: &Batched<Getri<T>>, function| {
             calls.chunks(MOST).try_for_each(|Batched(Getri { a, pivots })| {
                 let (_memory, factors) = Scratch::matrices::<T>(stream, a.shape)?;
                 let (_info_memory, info): (_, Operand<c_int>) =
@@ -123,16 +120,10 @@ pub(in crate::cuda) fn bind_cublas<T: Scalar>(cublas: &mut Functions<'_>) {
                 // SAFETY: the call is valid, and the copy is new.
                 unsafe { map::assign(stream, *a, *factors)? };
                 let (from, to) = (map::addresses(stream, *factors)?, map::addresses(stream, *a)?);
-                launch((
-                    a.rows(),
-                    list::<T>(&from),
-                    factors.ld(),
-                    pivots,
-                    list::<T>(&to),
-                    a.ld(),
-                    info,
-                    a.count(),
-                ))
+                let (from, to) = (list::<T>(&from), list::<T>(&to));
+                let arguments = (a.rows(), from, factors.ld(), pivots, to, a.ld(), info, a.count());
+                // SAFETY: they are the function's, and the lists address the copies and the call's matrices.
+                unsafe { function.run(arguments) }
             })
         },
     );

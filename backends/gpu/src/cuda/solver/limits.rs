@@ -18,12 +18,12 @@ pub(super) const MOST_INDEFINITE_SIDES: usize = 1024;
 /// Leaves the calls that are too large for a routine's function to the next route.
 pub(super) fn restrict(entry: &mut Entry, routine: Routine, is_of_cuda_12: bool) {
     match routine {
-        // Compositions serve. `unmqr` also wants 256 elements of workspace for each row, so a
+        // Compositions take over. `unmqr` also wants 256 elements of workspace for each row, so a
         // tall matrix runs out of memory long before it fails, at 1.7 to 8.3 million rows.
         Routine::Unmqr | Routine::Ungqr | Routine::Unmtr | Routine::Ungtr | Routine::Ungbr => {
             entry.largest_order = LARGEST_ORDER
         }
-        // For the rest the host serves, and a queue that forbids it names this limit.
+        // For the rest the host takes over, and a queue that forbids it names this limit.
         Routine::Heevd | Routine::Heevdx if is_of_cuda_12 => entry.limit = LARGEST_ORDER,
         Routine::Gebrd => entry.limit = 32_000_000,
         _ => {}

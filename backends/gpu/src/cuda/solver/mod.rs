@@ -2,30 +2,26 @@
 
 mod batches;
 mod factors;
+mod function;
 mod limits;
+mod reflectors;
 mod spectra;
 
-use super::blas::{BLAS, version};
+use super::blas::version;
 use crate::Stream;
 use crate::blas::binder::describe;
 use crate::blas::convention::WithHandle;
-use crate::status::{Codes, Status};
-use crate::vendor::{Handle, Solver};
-use mathmux_api::{Accelerator, Call, ElementType, Key, Operand, Result, Route, Scalar};
-use mathmux_api::{Table, Uplo, ensure, for_types, memory};
+use crate::generation::Loaded;
+use crate::status::Codes;
+use function::{Dense, Function, SolverFn, Workspace};
+use mathmux_api::{Call, ElementType, Key, Operand, Result, Route, Scalar, Table, Uplo, for_types};
 use mathmux_kernels::{Scratch, map};
-use mathmux_loader::{
-    Arguments, Callee, Caller, Plain, Renamed, Symbols, Width, functions, origin, typed_name,
-};
+use mathmux_loader::{Arguments, Caller, Plain, Renamed, Symbols, Width, origin, typed_name};
 use std::any::Any;
-use std::ffi::{c_int, c_void};
-use std::marker::PhantomData;
-use std::ptr::null_mut;
+use std::ffi::c_int;
 use std::sync::Arc;
 
 pub(super) use batches::bind_cublas;
-
-pub(super) const SOLVER: Solver = Solver { version: |symbols| version(symbols, "cusolver"), bind };
 
 const CODES: Codes = Codes {
     library: "cuSOLVER",
@@ -41,104 +37,9 @@ const CODES: Codes = Codes {
     ],
 };
 
-functions! {
-    struct Dense {
-        Create(*mut Handle) -> Status;
-        Destroy(Handle) -> Status;
-        SetStream(Handle, Handle) -> Status;
-        CreateParams(*mut Handle) -> Status;
-        DestroyParams(Handle) -> Status;
-    }
-}
-
-/// One stream's handle and parameters. Dropped with the device current.
-struct Session {
-    api: Dense,
-    handle: Handle,
-    params: Handle,
-}
-
-// SAFETY: cuSOLVER's handles may move between threads, and the stream's lock guards their use.
-unsafe impl Send for Session {}
-
-impl Session {
-    fn new(api: Dense, stream: Handle) -> Result<Session> {
-        let mut handle = null_mut();
-        // SAFETY: each handle is used only once it has been made, and the stream outlives them.
-        unsafe {
-            CODES.check((api.Create)(&mut handle))?;
-            let mut session = Session { api, handle, params: null_mut() };
-            CODES.check((api.SetStream)(handle, stream))?;
-            CODES.check((api.CreateParams)(&mut session.params))?;
-            Ok(session)
-        }
-    }
-}
-
-impl Drop for Session {
-    fn drop(&mut self) {
-        // SAFETY: this is their last use.
-        unsafe {
-            if !self.params.is_null() {
-                (self.api.DestroyParams)(self.params);
-            }
-            (self.api.Destroy)(self.handle);
-        }
-    }
-}
-
-/// What a line may use beside its call.
-struct Space {
-    params: Handle,
-    /// Where a query answers: with bytes on the device and on the host, or with elements.
-    answers: (*mut usize, *mut usize, *mut c_int),
-    device: (*mut c_void, usize),
-    host: (*mut c_void, usize),
-    /// For a function whose `info` only reports wrong arguments.
-    info: *mut c_int,
-}
-
-impl Space {
-    fn params(&self) -> Plain<Handle> {
-        Plain(self.params)
-    }
-
-    fn no_info(&self) -> Plain<*mut c_int> {
-        Plain(self.info)
-    }
-}
-
 /// The `cudaDataType` of an element type.
 fn ty<T: mathmux_api::Element>() -> Plain<c_int> {
     Plain(super::batches::data_type(T::TYPE))
-}
-
-/// A function's address, and the caller for its arguments.
-type Bound = (usize, Caller<WithHandle, Space>);
-
-/// One function with its workspace.
-struct Function {
-    api: Dense,
-    width: Width,
-    /// The bytes in which the query counts.
-    unit: usize,
-    query: Option<Bound>,
-    routine: Bound,
-}
-
-/// A [`Function`] for valid operands of the kind `C`.
-struct SolverFn<C>(Arc<Function>, PhantomData<fn(&C)>);
-
-impl<C: Any> SolverFn<C> {
-    /// The same function, for a second entry.
-    fn copy(&self) -> Self {
-        SolverFn(self.0.clone(), PhantomData)
-    }
-
-    fn run(&self, stream: &Stream, operands: &C) -> Result<()> {
-        // SAFETY: the callers were made for `C`.
-        unsafe { self.0.run(stream, operands) }
-    }
 }
 
 /// Binds the functions of one library.
@@ -157,12 +58,12 @@ impl Library<'_> {
         ty: ElementType,
         width: Width,
         unit: usize,
-        query: impl Fn(&C, &Space) -> Q + Send + Sync + 'static,
-        arguments: impl Fn(&C, &Space) -> A + Send + Sync + 'static,
+        query: impl Fn(&C, &Workspace) -> Q + Send + Sync + 'static,
+        arguments: impl Fn(&C, &Workspace) -> A + Send + Sync + 'static,
     ) -> Option<SolverFn<C>> {
         let function =
             self.find(name, ty, width, unit, Some(Caller::new(query)), Caller::new(arguments))?;
-        Some(SolverFn(function, PhantomData))
+        Some(SolverFn::new(function))
     }
 
     /// A function that takes no workspace.
@@ -171,9 +72,9 @@ impl Library<'_> {
         name: &str,
         ty: ElementType,
         width: Width,
-        arguments: impl Fn(&C, &Space) -> A + Send + Sync + 'static,
+        arguments: impl Fn(&C, &Workspace) -> A + Send + Sync + 'static,
     ) -> Option<SolverFn<C>> {
-        Some(SolverFn(self.find(name, ty, width, 0, None, Caller::new(arguments))?, PhantomData))
+        Some(SolverFn::new(self.find(name, ty, width, 0, None, Caller::new(arguments))?))
     }
 
     fn find(
@@ -182,8 +83,8 @@ impl Library<'_> {
         ty: ElementType,
         width: Width,
         unit: usize,
-        query: Option<Caller<WithHandle, Space>>,
-        routine: Caller<WithHandle, Space>,
+        query: Option<Caller<WithHandle, Workspace>>,
+        routine: Caller<WithHandle, Workspace>,
     ) -> Option<Arc<Function>> {
         let bound = |suffix: &str, caller: Caller<_, _>| {
             Some((
@@ -200,10 +101,10 @@ impl Library<'_> {
         Some(Arc::new(Function { api: self.api, width, unit, query, routine }))
     }
 
-    /// Serves a call by one function.
+    /// Adds an entry that runs one function, if the library has it.
     fn add<C: Call>(&mut self, function: Option<SolverFn<C>>) {
-        if let Some(SolverFn(function, _)) = function {
-            self.add_dyn(C::KEY, function);
+        if let Some(function) = function {
+            self.add_dyn(C::KEY, function.0);
         }
     }
 
@@ -217,7 +118,8 @@ impl Library<'_> {
         limits::restrict(entry, key.routine, self.is_of_cuda_12);
     }
 
-    /// Serves a call by `routine`, where the kernels that it needs beside are `usable`.
+    /// Adds an entry that runs `routine`, where the kernels that it needs beside are `usable`. It only
+    /// gets valid calls.
     fn add_with<C: Call, S: 'static>(
         &mut self,
         function: Option<SolverFn<S>>,
@@ -231,7 +133,7 @@ impl Library<'_> {
         limits::restrict(entry, C::KEY.routine, self.is_of_cuda_12);
     }
 
-    /// Serves a call by a function that may use the triangle that is not named as its workspace.
+    /// Adds an entry for a function that may use the triangle that is not named as its workspace.
     fn add_on_triangle<T: Scalar, C: Call>(
         &mut self,
         function: Option<SolverFn<C>>,
@@ -250,6 +152,11 @@ impl Library<'_> {
     }
 }
 
+/// The condition of a routine that needs none of our kernels.
+fn always(_: &Stream) -> bool {
+    true
+}
+
 /// Whether our element-wise kernels work for `T`.
 fn has_kernels<T: Scalar>(stream: &Stream) -> bool {
     map::is_usable(stream, T::TYPE)
@@ -266,7 +173,7 @@ unsafe fn on_triangle<T: Scalar>(
     routine: &mut dyn FnMut(Operand<T>) -> Result<()>,
 ) -> Result<()> {
     let (_memory, copy) = Scratch::matrices::<T>(stream, a.shape)?;
-    // SAFETY: the caller vouches for `a`, and the copy is new.
+    // SAFETY: `a` is writable device memory, and the copy is new and has its shape.
     unsafe {
         map::assign(stream, *a, *copy)?;
         routine(copy)?;
@@ -274,53 +181,8 @@ unsafe fn on_triangle<T: Scalar>(
     }
 }
 
-impl Function {
-    /// Calls the query, and then the function with the workspace that it asked for.
-    ///
-    /// # Safety
-    /// The operands are valid, and what the callers were made for.
-    unsafe fn run(&self, stream: &Stream, operands: &dyn Any) -> Result<()> {
-        let Function { api, unit, ref query, ref routine, .. } = *self;
-        // SAFETY: the lines give the functions' arguments, and the workspace is as the query asks.
-        let call = |&(address, ref caller): &Bound, handle, space: &Space| unsafe {
-            caller.call(&Callee { address, handle, dialect: &BLAS.flags }, operands, space)
-        };
-        stream.with_handles(|handles| {
-            let session = match &mut handles.solver {
-                Some(session) => session,
-                empty => empty.insert(Box::new(Session::new(api, stream.raw_stream())?)),
-            };
-            let &Session { handle, params, .. } =
-                session.downcast_ref().expect("a CUDA stream has a cuSOLVER session");
-            let (mut device_len, mut host_len, mut elements, none) = (0, 0, 0, (null_mut(), 0));
-            let answers = (&raw mut device_len, &raw mut host_len, &raw mut elements);
-            let space = Space { params, answers, device: none, host: none, info: null_mut() };
-            CODES.check(query.as_ref().map_or(0, |query| call(query, handle, &space)))?;
-            ensure!(
-                elements >= 0,
-                TooLarge,
-                "the workspace is more than cuSOLVER's 32-bit integers reach"
-            );
-            let device_len = device_len.max(elements as usize);
-            let (device, info) = (
-                Scratch::new(stream, device_len.saturating_mul(unit))?,
-                Scratch::new(stream, size_of::<c_int>())?,
-            );
-            let mut host = memory::filled(host_len.div_ceil(size_of::<u128>()), 0_u128)?;
-            let (device, info) = ((device.ptr().cast(), device_len), info.ptr().cast());
-            let status = call(
-                routine,
-                handle,
-                &Space { device, host: (host.as_mut_ptr().cast(), host_len), info, ..space },
-            );
-            let done = if host.is_empty() { Ok(()) } else { stream.sync() };
-            CODES.check(status).and(done)
-        })
-    }
-}
-
 /// A [`SolverFn`] of the 64-bit interface. A line gives the name, the operands, the arguments before
-/// the workspace, and those after it. `$s` is the [`Space`].
+/// the workspace, and those after it. `$s` is the [`Workspace`].
 macro_rules! api64 {
     ($library:expr, $name:literal, |$operands:pat_param, $s:ident| ($($shared:expr),*) ($($info:expr),*) $(+ $last:expr)?) => {{
         #[allow(unused_variables)]
@@ -369,16 +231,19 @@ macro_rules! no_workspace {
 
 use {api64, legacy_api, no_workspace};
 
-fn bind(table: &mut Table<Stream>, symbols: &dyn Symbols) -> Result<(), String> {
-    let is_of_cuda_12 = (SOLVER.version)(symbols).is_some_and(|version| version.starts_with("11."));
+/// Adds cuSOLVER's routines to the table, and gives its version.
+pub(super) fn load(loaded: &mut Loaded, symbols: &dyn Symbols) -> Result<Option<String>, String> {
+    let (version, table) = (version(symbols, "cusolver"), &mut loaded.table);
+    let is_of_cuda_12 = version.as_ref().is_some_and(|version| version.starts_with("11."));
     let symbols = &Renamed(symbols, |name: &str| format!("cusolverDn{name}"));
     let library = &mut Library { api: Dense::load(symbols)?, symbols, table, is_of_cuda_12 };
     for_types!(T in scalar => {
         factors::bind::<T>(library);
+        reflectors::bind::<T>(library);
         spectra::bind::<T>(library);
         batches::bind::<T>(library);
     });
-    Ok(())
+    Ok(version)
 }
 
 pub(super) fn constants() -> Vec<(&'static str, i64)> {

@@ -1,6 +1,6 @@
 //! cuSOLVER's eigenvalues and singular values.
 
-use super::{Library, SolverFn, api64, has_kernels, ty};
+use super::{Library, SolverFn, always, api64, has_kernels, ty};
 use crate::Stream;
 use mathmux_api::calls::{Dgmm, Geev, Gemm, Gesvd, Heevd, Heevdx, Nrm2};
 use mathmux_api::factors::Vectors;
@@ -41,29 +41,28 @@ pub(super) fn bind<T: Scalar>(l: &mut Library<'_>) {
         (s.params(), job(vectors), uplo, a.rows(), ty::<T>(), a, a.ld(), ty::<T::Real>(), w,
          ty::<T>()) (info)
     };
-    l.add_with(
-        all,
-        |_| true,
-        |function, stream, call: &Heevd<T>| {
-            // SAFETY: a valid call's matrix is writable device memory.
-            unsafe { flush_negligible(stream, call.uplo, call.a)? };
+    l.add_with(all, always, |function, stream, call: &Heevd<T>| {
+        // SAFETY: the call is valid, so its matrix is writable device memory.
+        unsafe {
+            flush_negligible(stream, call.uplo, call.a)?;
             function.run(stream, call)
-        },
-    );
+        }
+    });
 
     let batch = api64! { l, "XsyevBatched", |Batched(Heevd::<T> { uplo, vectors, a, w, info }), s|
         (s.params(), job(vectors), uplo, a.rows(), ty::<T>(), a, a.ld(), ty::<T::Real>(), w,
          ty::<T>()) (info) + a.count()
     };
     l.add_with(batch, has_kernels::<T>, |function, stream, calls: &Batched<Heevd<T>>| {
-        // SAFETY: a valid call's matrices are writable device memory.
-        unsafe { flush_negligible(stream, calls.0.uplo, calls.0.a)? };
         // Its workspace grows with the count, and its indices have 32 bits.
         let most = ((1 << 26) / calls.0.a.rows().pow(2)).clamp(1, 1 << 14);
-        calls.chunks(most).try_for_each(|chunk| function.run(stream, &chunk))?;
-        // It can leave values out of order.
-        // SAFETY: the call is valid.
-        unsafe { survey::sort_pairs(stream, &calls.0) }
+        // SAFETY: the call is valid, and so is each part of it.
+        unsafe {
+            flush_negligible(stream, calls.0.uplo, calls.0.a)?;
+            calls.chunks(most).try_for_each(|chunk| function.run(stream, &chunk))?;
+            // It can leave values out of order.
+            survey::sort_pairs(stream, &calls.0)
+        }
     });
 
     let some = api64! { l, "Xsyevdx", |Reporting(Heevdx::<T> { uplo, first, a, w, z, info }, found), s|
@@ -71,18 +70,15 @@ pub(super) fn bind<T: Scalar>(l: &mut Library<'_>) {
          Value(0.0_f64), Value(0.0_f64), first + 1, first + z.cols(), Plain::<*mut i64>(found),
          ty::<T::Real>(), w, ty::<T>()) (info)
     };
-    l.add_with(
-        some,
-        |_| true,
-        |function, stream, &call: &Heevdx<T>| {
-            // SAFETY: a valid call's matrix is writable device memory.
-            unsafe { flush_negligible(stream, call.uplo, call.a)? };
-            let mut found = 0;
+    l.add_with(some, always, |function, stream, &call: &Heevdx<T>| {
+        let mut found = 0;
+        // SAFETY: the call is valid, `found` outlives the wait, and `a` has more columns than `z`.
+        unsafe {
+            flush_negligible(stream, call.uplo, call.a)?;
             function.run(stream, &Reporting(call, &raw mut found)).and(stream.sync())?;
-            // SAFETY: the call is valid, and `a` has more columns than `z`.
-            unsafe { copy_matrix(stream, call.a.block(0, 0, call.z.rows(), call.z.cols()), call.z) }
-        },
-    );
+            copy_matrix(stream, call.a.block(0, 0, call.z.rows(), call.z.cols()), call.z)
+        }
+    });
 
     l.add(api64! { l, "Xgeev", |Geev::<T> { vectors, a, w, v, info }, s|
         (s.params(), job(false), job(vectors), a.rows(), ty::<T>(), a, a.ld(), ty::<T>(), w,
@@ -101,24 +97,20 @@ pub(super) fn bind<T: Scalar>(l: &mut Library<'_>) {
          a.rows(), a.cols(), ty::<T>(), a, a.ld(), ty::<T::Real>(), values, ty::<T>(), u, u.ld(),
          ty::<T>(), vh, vh.ld(), ty::<T>()) (info, Plain::<*mut f64>(error))
     };
-    l.add_with(
-        by_qr,
-        |_| true,
-        move |by_qr, stream, call: &Gesvd<T>| {
-            /// Below this many columns, the QR iteration is the quicker.
-            const LARGE: usize = 48;
-            let polar = polar
-                .as_ref()
-                .filter(|_| call.a.cols() >= LARGE && map::is_usable(stream, T::TYPE));
-            // SAFETY: the call is valid.
-            match polar.map_or(Ok(false), |polar| unsafe { by_polar(polar, stream, call) }) {
-                Ok(true) => Ok(()),
-                Err(error) if error.is_device_lost() => Err(error),
-                // The QR iteration takes less memory, and does not break down.
-                _ => by_qr.run(stream, call),
-            }
-        },
-    );
+    l.add_with(by_qr, always, move |by_qr, stream, call: &Gesvd<T>| {
+        /// Below this many columns, the QR iteration is the quicker.
+        const LARGE: usize = 48;
+        let polar =
+            polar.as_ref().filter(|_| call.a.cols() >= LARGE && map::is_usable(stream, T::TYPE));
+        // SAFETY: the call is valid.
+        match polar.map_or(Ok(false), |polar| unsafe { by_polar(polar, stream, call) }) {
+            Ok(true) => Ok(()),
+            Err(error) if error.is_device_lost() => Err(error),
+            // The QR iteration takes less memory, and does not break down.
+            // SAFETY: the call is valid, and `by_polar` has left its matrix as it was.
+            _ => unsafe { by_qr.run(stream, call) },
+        }
+    });
 }
 
 /// Decomposes a copy through its polar form, and says whether the result is good.
@@ -140,7 +132,7 @@ unsafe fn by_polar<T: Scalar>(
     let (vectors, u) = if has_vectors { (call.vectors, call.u) } else { (Vectors::Thin, spare) };
     let epsilon = if size_of::<T::Real>() == 4 { f32::EPSILON.into() } else { f64::EPSILON };
     let (tolerance, mut perturbation) = ((16.0 + 4.0 * (m as f64).sqrt()) * epsilon, 0.0);
-    // SAFETY: the caller vouches for the call, and the rest is new.
+    // SAFETY: the call is valid, the rest is new, and `perturbation` outlives the wait.
     unsafe {
         let (_a_memory, a) = Scratch::copy_of(stream, call.a)?;
         let attempt = Gesvd { vectors, a, u, vh: v, ..*call };
@@ -172,7 +164,7 @@ unsafe fn backward_error<T: Scalar>(
     let (_x_memory, x) = Scratch::matrices::<T>(stream, s.shape)?;
     let elements = Operand::<T>::new(View::dense(a.origin, T::TYPE, [a.len(), 1, 1], true));
     let (op_b, one) = (Op::adjoint(T::TYPE), T::one());
-    // SAFETY: the caller vouches for its operands, and the rest is new. `dgmm` may work in place.
+    // SAFETY: the shapes agree, and `x` and `result` are new. `dgmm` may work in place.
     unsafe {
         let norm = || -> Result<f64> {
             stream.run(Nrm2 { x: elements, result })?;
