@@ -41,7 +41,7 @@ impl<'a, V: Convention<Status = (), Dialect = Width>> Functions<'a, V> {
     /// `widening` is the key's [`widening`].
     ///
     /// # Safety
-    /// For a valid call, the caller passes valid arguments of the types that the function takes.
+    /// For a valid call, `caller` passes valid arguments of the types that the function takes.
     pub unsafe fn add_line(
         &mut self,
         name: &str,

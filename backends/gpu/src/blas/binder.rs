@@ -86,7 +86,7 @@ impl<'a> Functions<'a> {
     /// Adds an entry that passes a key's calls to the named function, if the library has it.
     ///
     /// # Safety
-    /// For a valid call, the caller passes valid arguments of the types that the function takes.
+    /// For a valid call, `caller` passes valid arguments of the types that the function takes.
     unsafe fn add_line(&mut self, name: &str, key: Key, caller: Caller<WithHandle>, split: Split) {
         let Some(function) = self.find(name, key, caller.signature) else { return };
         let entry = self.table.add_dyn(key, Route::Vendor, move |stream, call, _| {
