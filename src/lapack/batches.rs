@@ -1,16 +1,14 @@
 //! The routines on batches of matrices of one shape.
 
 use super::lu::{check_rows, swaps_of};
-use super::{
-    BatchStatus, EigenOptions, Pivots, RangeScan, check_system, cholesky, eigen, min_dim, qr,
-};
+use super::{BatchStatus, Pivots, check_system, cholesky, min_dim, qr};
 use crate::memory::list;
 use crate::route::composed::many::batch as one_by_one;
 use crate::route::{Temporary, placed};
 use crate::view::Shape;
 use crate::{Batch, BatchMut, BatchRef, Queue, Result, Scalar, Uplo, Vector};
-use mathmux_api::calls::{Getrf, Getri, Getrs, Heevd, Potrf, VetCholesky, VetPivots};
-use mathmux_api::{Access, Batched, Call, Op, Operand, Part, View, ensure, error};
+use mathmux_api::calls::{Getrf, Getri, Getrs, Potrf, VetCholesky, VetPivots};
+use mathmux_api::{Access, Batched, Call, Op, Operand, View, ensure, error};
 use std::sync::Arc;
 
 /// The row exchanges of a batch of LU factorizations. They stay on the device that made them.
@@ -124,19 +122,19 @@ impl BatchPivots {
 }
 
 /// Whether a batch is of so few and large matrices that each fills the device by itself.
-fn prefers_loop<C: Call>(calls: &Batched<C>) -> bool {
+pub(super) fn prefers_loop<C: Call>(calls: &Batched<C>) -> bool {
     calls.count().saturating_mul(128) <= calls.0.order()
 }
 
 /// # Safety
 /// As for [`Queue::run`].
-unsafe fn run<C: Call>(q: &Queue, calls: Batched<C>) -> Result<()> {
+pub(super) unsafe fn run<C: Call>(q: &Queue, calls: Batched<C>) -> Result<()> {
     // SAFETY: passed on from the caller.
     unsafe { if prefers_loop(&calls) { one_by_one(q, &calls) } else { q.run(calls) } }
 }
 
 /// An `info` for each matrix of `a`, which is zero if they are empty, and its operand.
-fn new_info(q: &Queue, a: &View) -> Result<(Arc<Vector<i32>>, Operand<i32>)> {
+pub(super) fn new_info(q: &Queue, a: &View) -> Result<(Arc<Vector<i32>>, Operand<i32>)> {
     let info = Vector::build(q, [a.count(), 1, 1], |memory, _| {
         if a.is_empty() { memory.clear_new() } else { Ok(()) }
     })?;
@@ -336,55 +334,5 @@ pub fn ungqr_batch<'a, T: Scalar>(
     // SAFETY: the call is checked.
     q.entry_point("ungqr_batch", || unsafe {
         qr::generate(q, qr::generating(q, a, tau)?, |call| run(q, Batched(call)))
-    })
-}
-
-/// [`heevd`](super::heevd) on each matrix of a [batch](super#many-problems-at-once).
-///
-/// # Errors
-/// [`Shape`](crate::ErrorKind::Shape) as there, and unless `values` has a column for each matrix.
-#[doc(alias = "syevd_batch")]
-pub fn heevd_batch<'a, T: Scalar>(
-    q: &Queue,
-    uplo: Uplo,
-    a: impl Into<BatchMut<'a, T>>,
-    values: impl Into<BatchMut<'a, T::Real>>,
-    options: &EigenOptions,
-) -> Result<BatchStatus> {
-    let (a, values) = (a.into().raw, values.into().raw);
-    q.entry_point("heevd_batch", || {
-        let (a, values, range) = eigen::accept(q, a, values, options)?;
-        let (vectors, part) = (!options.values_only, Part::Hermitian(uplo));
-        let a = if vectors { a } else { a.with_access(Access::Read) };
-        // SAFETY: the operands are accepted, their shapes fit, and the temporaries are new.
-        unsafe {
-            placed!(q, [a as Any, values as Any], {
-                let (outcomes, info) = new_info(q, &a)?;
-                let status = |scan| {
-                    Ok(BatchStatus::pending("heevd_batch", outcomes, error::not_converged, scan))
-                };
-                if a.is_empty() {
-                    return status(None);
-                }
-                let (scan, w) =
-                    (RangeScan::of(q, part, a)?, Temporary::new(q, [a.rows(), 1, a.count()])?);
-                let copy =
-                    (!vectors || !a.is_dense()).then(|| Temporary::copy_of(q, a)).transpose()?;
-                let (given, a) = (a, copy.as_deref().copied().unwrap_or(a));
-                scan.balance(q, part, a)?;
-                run(q, Batched(Heevd { uplo, vectors, a, w: *w, info }))?;
-                scan.restore(q, Part::All, *w)?;
-                q.transfer(*w.block(range.start, 0, range.len(), 1), *values)?;
-                match copy {
-                    Some(_) if vectors => q.transfer(
-                        *a.block(0, range.start, a.rows(), range.len()),
-                        *given.block(0, 0, a.rows(), range.len()),
-                    )?,
-                    None => eigen::move_to_front(q, a, range)?,
-                    Some(_) => {}
-                }
-                status(Some(scan))
-            })
-        }
     })
 }

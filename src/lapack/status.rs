@@ -27,8 +27,16 @@ enum Outcomes {
     Pending {
         info: Arc<ReadInfo>,
         failure: fn(usize) -> Error,
-        scan: Option<Arc<RangeScan>>,
+        screening: Option<Arc<Screening>>,
     },
+}
+
+/// How a batch's elements that are not finite have been looked for.
+pub(super) enum Screening {
+    /// By a pass before the routine.
+    Scan(RangeScan),
+    /// By the routine's kernel, on matrices of so many rows. A negative `info` gives the place.
+    Kernel { rows: usize },
 }
 
 impl BatchStatus {
@@ -36,11 +44,11 @@ impl BatchStatus {
         routine: &'static str,
         info: Arc<Vector<i32>>,
         failure: fn(usize) -> Error,
-        scan: Option<RangeScan>,
+        screening: Option<Screening>,
     ) -> BatchStatus {
-        let (queue, scan) = (info.queue().clone(), scan.map(Arc::new));
+        let (queue, screening) = (info.queue().clone(), screening.map(Arc::new));
         let info = Arc::new(move || info.to_vec());
-        BatchStatus { routine, queue, outcomes: Outcomes::Pending { info, failure, scan } }
+        BatchStatus { routine, queue, outcomes: Outcomes::Pending { info, failure, screening } }
     }
 
     /// [`pending`](Self::pending) for an `info` that is only worked out when it is asked for.
@@ -50,7 +58,7 @@ impl BatchStatus {
         info: impl Fn() -> Result<Vec<i32>> + Send + Sync + 'static,
         failure: fn(usize) -> Error,
     ) -> BatchStatus {
-        let outcomes = Outcomes::Pending { info: Arc::new(info), failure, scan: None };
+        let outcomes = Outcomes::Pending { info: Arc::new(info), failure, screening: None };
         BatchStatus { routine, queue: q.clone(), outcomes }
     }
 
@@ -89,12 +97,19 @@ impl BatchStatus {
         };
         q.entry_point(self.routine, || match &self.outcomes {
             Outcomes::Known(outcomes) => collect(&mut outcomes.iter().cloned()),
-            Outcomes::Pending { info, failure, scan } => {
-                let mut refused = scan.as_ref().map(|scan| scan.failures(q, "a")).transpose()?;
+            Outcomes::Pending { info, failure, screening } => {
+                let screening = screening.as_deref();
+                let mut refused = match screening {
+                    Some(Screening::Scan(scan)) => Some(scan.failures(q, "a")?),
+                    _ => None,
+                };
                 collect(&mut info()?.into_iter().map(|info| {
-                    let reported = || {
-                        reported_index(info, usize::MAX)
-                            .map_or_else(Some, |index| index.map(failure))
+                    let reported = || match (screening, usize::try_from(-1 - info)) {
+                        (Some(Screening::Kernel { rows }), Ok(at)) => {
+                            Some(error::not_finite("a", at % rows, at / rows))
+                        }
+                        _ => reported_index(info, usize::MAX)
+                            .map_or_else(Some, |index| index.map(failure)),
                     };
                     refused.as_mut().and_then(|refused| refused.next().flatten()).or_else(reported)
                 }))

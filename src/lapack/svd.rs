@@ -6,7 +6,7 @@ use crate::view::Raw;
 use crate::{MatMut, Queue, Result, Scalar, VecMut};
 use mathmux_api::calls::Gesvd;
 use mathmux_api::factors::Vectors;
-use mathmux_api::{Access, Operand, Part};
+use mathmux_api::{Access, Operand, Part, View};
 
 /// Decomposes an `m × n` matrix as `U·diag(s)·Vᴴ`, with `s` descending. `a` is overwritten.
 ///
@@ -28,14 +28,7 @@ pub fn gesvd<'a, T: Scalar>(
     let (a, s, u, vh) = (a.into().raw, s.into().raw, u.into().raw, vh.into().raw);
     q.entry_point("gesvd", || {
         let ((a, s), u, vh) = (accept(q, a, s)?, q.accept("u", u)?, q.accept("vh", vh)?);
-        let ([m, n, _], k) = (a.shape, min_dim(&a));
-        let (vectors, left, right) = if u.cols() > k || vh.rows() > k {
-            (Vectors::Full, m, n)
-        } else {
-            (Vectors::Thin, k, k)
-        };
-        check_shape("u", &u, [m, left, 1], "a", &a)?;
-        check_shape("vh", &vh, [right, n, 1], "a", &a)?;
+        let vectors = wanted_vectors(&a, &u, &vh)?;
         // SAFETY: the operands are accepted, and their shapes fit.
         unsafe {
             match a.is_empty() {
@@ -72,13 +65,28 @@ pub fn gesvd_values<'a, T: Scalar>(
     })
 }
 
-fn accept<T: Scalar>(
+pub(super) fn accept<T: Scalar>(
     q: &Queue,
     a: Raw<T>,
     s: Raw<T::Real>,
 ) -> Result<(Operand<T>, Operand<T::Real>)> {
     let (a, s) = (q.accept("a", a)?, q.accept("s", s)?.with_access(Access::Write));
     check_len("s", &s, min_dim(&a), &a).map(|()| (a, s))
+}
+
+/// The vectors that the shapes of `u` and `vh` ask for.
+pub(super) fn wanted_vectors(a: &View, u: &View, vh: &View) -> Result<Vectors> {
+    let ([m, n, count], k) = (a.shape, min_dim(a));
+    let (vectors, left, right) =
+        if u.cols() > k || vh.rows() > k { (Vectors::Full, m, n) } else { (Vectors::Thin, k, k) };
+    check_shape("u", u, [m, left, count], "a", a)?;
+    check_shape("vh", vh, [right, n, count], "a", a)?;
+    Ok(vectors)
+}
+
+/// Whether to decompose the transpose, which has the transposed factors, exchanged.
+pub(super) fn takes_transpose(a: &View) -> bool {
+    a.rows() < a.cols() || a.rows() == a.cols() && a.prefers_transpose()
 }
 
 /// # Safety
@@ -91,8 +99,7 @@ unsafe fn decompose<T: Scalar>(
     u: Operand<T>,
     vh: Operand<T>,
 ) -> Result<()> {
-    // The transpose has the transposed factors, exchanged.
-    let turns = a.rows() < a.cols() || a.rows() == a.cols() && a.prefers_transpose();
+    let turns = takes_transpose(&a);
     let (a, u, vh) = if turns { (a.t(), vh.t(), u.t()) } else { (a, u, vh) };
     let [u, vh] = [u, vh].map(|factor| factor.with_access(Access::Write));
     // SAFETY: the caller vouches for its operands, and the spare one is new.

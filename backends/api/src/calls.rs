@@ -272,14 +272,18 @@ calls! {
 
     // These and `Ungtr` and `Ungbr` above are dense because cuSOLVER writes between padded columns.
     /// `w` = the eigenvalues of a balanced `a`, which is overwritten, with `vectors` by those.
+    ///
+    /// One of mathmux's kernels for a batch takes any values, and writes `a` only with `vectors`. If
+    /// `(i, j)` is the first element, going down the columns, that is not finite, `info` is
+    /// `−1 − (i + j·rows)`.
     Heevd<T: Scalar> Lapack ["heevd"] SCALARS + HeevdBatch "heevd_batch"
         { uplo: Uplo, vectors: bool } { a: Dense<T>, w: Dense<T::Real>, info: Dense<i32> }
     /// [`Heevd`] for the pairs from `first` on that `z` has columns for. `w` has room for all.
     Heevdx<T: Scalar> Lapack [] SCALARS
         { uplo: Uplo, first: usize } { a: Dense<T>, w: Dense<T::Real>, z: Dense<T>, info: Dense<i32> }
     /// `a = u·s·vh` for a balanced `a` that is not wide, and is overwritten. Vectors that are not
-    /// wanted are spare elements.
-    Gesvd<T: Scalar> Lapack ["gesvd", "gesvd_values"] SCALARS
+    /// wanted are spare elements. One of mathmux's kernels for a batch takes any values, as for [`Heevd`].
+    Gesvd<T: Scalar> Lapack ["gesvd", "gesvd_values"] SCALARS + GesvdBatch "gesvd_batch"
         { vectors: Vectors } { a: Dense<T>, s: Dense<T::Real>, u: Dense<T>, vh: Dense<T>, info: Dense<i32> }
     /// `a·v = v·w` as in LAPACK, for a balanced `a` that is overwritten. For a real type, `w` has a
     /// second column for the imaginary parts. Without `vectors`, `v` is a spare element. The vectors

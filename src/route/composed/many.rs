@@ -12,7 +12,7 @@ pub(super) fn register(all: &mut Compositions) {
         ($routine:ident: $($Call:ident)*) => { $(all.add(|_| vec![$Call::<T>::KEY], $routine::<$Call<T>>);)* };
     }
     for_types!(T in scalar => {
-        one_by_one!(batch: Gemv Gemm Trsm Potrf Getrf Getrs Geqrf Heevd);
+        one_by_one!(batch: Gemv Gemm Trsm Potrf Getrf Getrs Geqrf Heevd Gesvd);
         one_by_one!(group: Axpy CopyVector Gemv Dgmm Gemm Syrk Trsm Omatcopy Imatcopy);
         let parts = |on_gpu| match on_gpu {
             true => vec![Batched::<Gemm<T>>::KEY, Combine::<T>::KEY],

@@ -2,17 +2,16 @@
 
 use super::matrices::*;
 use super::reflectors::{Format, check_qr};
-use super::spectra::check_pairs;
 use super::systems::{check_lu, cholesky_product};
 use crate::cases::prelude::*;
-use mathmux::lapack::{self, BatchPivots, BatchStatus, EigenOptions};
+use mathmux::lapack::{self, BatchPivots, BatchStatus};
 use mathmux::{Batch, Matrix, Queue};
 
 /// Orders and counts: none, a few, more than a vector or a warp holds, and a few large ones.
-fn sizes(t: &Trial<'_>) -> Vec<[usize; 2]> {
+pub(super) fn sizes(t: &Trial<'_>) -> Vec<[usize; 2]> {
     let orders =
         if t.effort == Effort::Full { (2..=33).collect() } else { vec![2, 3, 8, 13, 32, 33] };
-    let many = orders.into_iter().map(|n| [n, if n < 9 { 67 } else { 11 }]);
+    let many = orders.into_iter().map(|n| [n, if n < 9 { 67 } else { 15 }]);
     [[0, 2], [3, 0], [1, 3], [4, 3], [130, 1]].into_iter().chain(many).collect()
 }
 
@@ -36,7 +35,7 @@ fn spoiled(mut all: Vec<Grid>, value: c64) -> Vec<Grid> {
 }
 
 /// Checks that only the second matrix failed, if there is one and it is not empty.
-fn fails_second(
+pub(super) fn fails_second(
     status: &BatchStatus,
     [n, count]: [usize; 2],
     is_right: impl Fn(ErrorKind) -> bool,
@@ -74,7 +73,7 @@ fn map(all: &[Grid], change: impl Fn(&Grid) -> Grid) -> Vec<Grid> {
     all.iter().map(change).collect()
 }
 
-fn upload_all<T: Field>(
+pub(super) fn upload_all<T: Field>(
     q: &Queue,
     [rows, cols]: [usize; 2],
     all: &[Grid],
@@ -228,42 +227,68 @@ pub fn getrs_batch<T: Field>(t: &mut Trial<'_>) -> Outcome {
 }
 
 pub fn getri_batch<T: Field>(t: &mut Trial<'_>) -> Outcome {
+    use Kind::*;
     for size @ [n, count] in sizes(t) {
-        let a = spoiled(batch_of::<T>(t, Family::Square, [n, n], count), ZERO);
-        let (lu, pivots) = factored::<T>(t.q, &a)?;
+        let kinds = [Random, Random, Random, Huge, Exchange, IllConditioned, Clustered, Tiny];
+        let all = mixture::<T>(t, Family::Square, [n, n, count], &kinds);
+        let given = spoiled(all.iter().map(Problem::given).collect(), ZERO);
+        let (lu, pivots) = factored::<T>(t.q, &given)?;
         t.sweep_batches(
             format!("{count} of order {n}"),
             work(size),
-            [outputs::<T>(n, n, &lu)],
+            [outputs::<T>(n, n, &with_nan_in(2, lu))],
             |q, [lu]| lapack::getri_batch::<T>(q, lu.batch_mut(), &pivots),
             |status, [x]| {
                 fails_second(&status, size, is_singular_at(n))?;
-                sound(count).try_for_each(|k| inverts::<T>(&a[k], &x[k]))
+                shows_nan_in(2, x)?;
+                check_each(&all, &[1, 2], |k, p| inverts::<T>(&p.a, &x[k].scaled(p.scale.into())))
             },
         )?;
     }
     Ok(())
 }
 
-const RECTANGLES: [[usize; 3]; 7] =
-    [[3, 0, 2], [3, 2, 0], [1, 1, 3], [5, 3, 2], [9, 4, 40], [33, 33, 3], [3, 6, 6]];
+/// Makes the first element of matrix `k` NaN.
+fn with_nan_in(k: usize, mut all: Vec<Grid>) -> Vec<Grid> {
+    if let Some(first) = all.get_mut(k).and_then(|a| a.values.first_mut()) {
+        *first = POISON;
+    }
+    all
+}
+
+fn shows_nan_in(k: usize, all: &[Grid]) -> Outcome {
+    let is_lost = all.get(k).is_some_and(|a| !a.values.is_empty() && a.norm().is_finite());
+    require!(!is_lost, "the NaN of matrix {k} is lost");
+    Ok(())
+}
+
+/// Rows, columns and counts: empty, square, tall and wide, on both sides of the kernels' limits.
+pub(super) fn rectangles(t: &Trial<'_>) -> Vec<[usize; 3]> {
+    let mut all = vec![[3, 0, 2], [0, 3, 2], [3, 2, 0], [1, 1, 19], [5, 3, 2], [3, 6, 17]];
+    all.extend([[2, 2, 67], [3, 3, 67], [9, 4, 37], [16, 16, 17], [32, 7, 15], [33, 33, 3]]);
+    if t.effort == Effort::Full {
+        all.extend(
+            (2..=34).flat_map(|n| [[n, n, 47], [n, 1 + n * 5 % (n - 1), 31], [n / 2, n, 19]]),
+        );
+        all.push([130, 129, 1]);
+    }
+    all
+}
 
 pub fn geqrf_batch<T: Field>(t: &mut Trial<'_>) -> Outcome {
-    for [m, n, count] in RECTANGLES {
-        let kinds = [Kind::Random, Kind::Huge, Kind::Tiny, Kind::Zero];
-        let all: Vec<_> = (0..count)
-            .map(|k| problem::<T>(t, Family::Rectangular, [m, n], kinds[k % 4]))
-            .collect();
+    for shape @ [m, n, count] in rectangles(t) {
+        let all = mixture::<T>(t, Family::Rectangular, shape, &EVERY_KIND);
         t.sweep_batches(
             format!("{count} of {m}×{n}"),
             m * n * count * 10,
             [
-                outputs::<T>(m, n, &all.iter().map(Problem::given).collect::<Vec<_>>()),
+                outputs::<T>(m, n, &with_nan_in(1, all.iter().map(Problem::given).collect())),
                 outputs::<T>(m.min(n), 1, &vec![blank(m.min(n), 1); count]),
             ],
             |q, [a, tau]| lapack::geqrf_batch::<T>(q, a.batch_mut(), tau.batch_mut()),
             |(), [factors, tau]| {
-                (0..count).try_for_each(|k| check_qr::<T>(&all[k], &factors[k], &tau[k]))
+                shows_nan_in(1, factors)?;
+                check_each(&all, &[1], |k, p| check_qr::<T>(p, &factors[k], &tau[k]))
             },
         )?;
     }
@@ -272,57 +297,27 @@ pub fn geqrf_batch<T: Field>(t: &mut Trial<'_>) -> Outcome {
 
 pub fn ungqr_batch<T: Field>(t: &mut Trial<'_>) -> Outcome {
     for ([m, n, count], fewer) in
-        cross(RECTANGLES, [0, 1]).into_iter().filter(|([m, n, _], fewer)| m >= n && n >= fewer)
+        cross(rectangles(t), [0, 2]).into_iter().filter(|([m, n, _], fewer)| m >= n && n >= fewer)
     {
         let a = batch_of::<T>(t, Family::Rectangular, [m, n], count);
-        let tau = map(&a, |a| Format::Columns(0).taus::<T>(a, n - fewer));
+        // Some reflectors are the identity, whatever their vectors hold.
+        let taus = |(k, a)| {
+            let tau = Format::Columns(0).taus::<T>(a, n - fewer);
+            tau.map(|j, _, tau| if (j + k) % 5 == 4 { ZERO } else { tau })
+        };
+        let tau = with_nan_in(1, a.iter().enumerate().map(taus).collect());
         t.sweep_batches(
             format!("{count} of {m}×{n} from {}", n - fewer),
             m * n * count * 10,
             [outputs::<T>(m, n, &a), inputs::<T>(n - fewer, 1, &tau)],
             |q, [a, tau]| lapack::ungqr_batch::<T>(q, a.batch_mut(), tau.batch()),
             |(), [q, _]| {
-                (0..count).try_for_each(|k| {
-                    matches::<T>(
-                        "Q",
-                        &q[k],
-                        &Format::Columns(0).product(&a[k], &tau[k]).corner(m, n),
-                    )
+                sound(count).try_for_each(|k| {
+                    let want = Format::Columns(0).product(&a[k], &tau[k]).corner(m, n);
+                    matches::<T>("Q", &q[k], &want)
                 })
             },
         )?;
-    }
-    Ok(())
-}
-
-pub fn heevd_batch<T: Field>(t: &mut Trial<'_>) -> Outcome {
-    for (at, size @ [n, count]) in sizes(t).into_iter().enumerate() {
-        let (uplo, range) = (UPLOS[at % 2], if at % 3 == 0 { n / 2..n } else { 0..n });
-        let kinds = [Kind::Random, Kind::Random, Kind::Huge, Kind::Tiny, Kind::Clustered];
-        let all: Vec<_> =
-            (0..count).map(|k| problem::<T>(t, Family::Hermitian, [n, n], kinds[k % 5])).collect();
-        let given = spoiled(
-            all.iter().map(|p| p.given().stored_triangle(uplo, Diag::NonUnit)).collect(),
-            f64::INFINITY.into(),
-        );
-        let (options, proven) =
-            (EigenOptions::new().range(range.clone()), std::cell::OnceCell::new());
-        for (has_vectors, options) in [(true, options.clone()), (false, options.values_only())] {
-            t.sweep_batches(
-                format!("{count} of order {n}, {uplo:?}, {options:?}"),
-                work(size),
-                [outputs::<T>(n, n, &given), outputs::<T::Real>(range.len(), 1, &vec![blank(range.len(), 1); count])],
-                |q, [a, values]| lapack::heevd_batch::<T>(q, uplo, a.batch_mut(), values.batch_mut(), &options),
-                |status, [vectors, values]| {
-                    fails_second(&status, size, |kind| matches!(kind, ErrorKind::NotFinite { row, col, .. } if [row + 1, col + 1] == [n, n]))?;
-                    let proven = proven.get_or_init(|| values.to_vec());
-                    sound(count).map(|k| (k, &all[k])).try_for_each(|(k, p)| match has_vectors {
-                        true => check_pairs::<T>(&p.a, &p.unscaled(&values[k]), &vectors[k].corner(n, range.len())),
-                        false => close::<T>("the values", &p.unscaled(&values[k]), &p.unscaled(&proven[k]), n, p.a.norm()),
-                    })
-                },
-            )?;
-        }
     }
     Ok(())
 }

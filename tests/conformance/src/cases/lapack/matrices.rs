@@ -16,7 +16,43 @@ pub enum Kind {
     Huge,
     Tiny,
     Zero,
+    /// As near to overflow as leaves room for the norm of a small matrix.
+    Vast,
+    /// Rows and columns that shrink until their squares underflow.
+    Graded,
+    /// The same, from the last row and column to the first.
+    GradedUpward,
+    /// Two thirds of the elements are zero, and so are some rows and columns of a small matrix.
+    Sparse,
+    /// The identity with its columns reversed: a zero diagonal, and exactly repeated values.
+    Exchange,
+    /// Rank one, with no rounding in the data.
+    Ones,
+    /// Wilkinson's tridiagonal matrix, whose large eigenvalues come in close pairs.
+    Wilkinson,
 }
+
+/// What one batch mixes, so that the matrices that share a vector or a tile take different paths.
+pub const EVERY_KIND: [Kind; 15] = {
+    use Kind::*;
+    [
+        Random,
+        Random,
+        Huge,
+        Tiny,
+        Clustered,
+        Zero,
+        Graded,
+        RankDeficient,
+        Sparse,
+        Ones,
+        IllConditioned,
+        Exchange,
+        Vast,
+        GradedUpward,
+        Wilkinson,
+    ]
+};
 
 /// A problem. The routine is given `a` times `scale`, which is a power of two.
 pub struct Problem {
@@ -82,16 +118,36 @@ pub fn problem<T: Field>(
 ) -> Problem {
     let k = m.min(n);
     let value = |i: usize| match kind {
-        Kind::IllConditioned => (100.0 * T::EPSILON).powf(i as f64 / (k - 1) as f64),
+        Kind::IllConditioned => (100.0 * T::EPSILON).powf(i as f64 / (k.max(2) - 1) as f64),
         Kind::RankDeficient => f64::from(i <= k / 3) * (1.0 + i as f64 / k as f64),
         Kind::Clustered => [1.0, 1.5, 0.25][i % 3] * (1.0 + (i % 4) as f64 * T::EPSILON),
         _ => 0.0,
     };
+    let grade = |step: usize| {
+        2_f64.powi(
+            -((by_precision::<T, _>(70, 550) * step / (m + n).saturating_sub(2).max(1)) as i32),
+        )
+    };
+    let exact =
+        |element: &dyn Fn(usize, usize) -> f64| Grid::from_fn(m, n, |i, j| element(i, j).into());
     let a = match (kind, family) {
         (Kind::Random | Kind::Huge | Kind::Tiny, Family::Definite) => {
             t.random::<T>(n, n).dominant::<T>()
         }
-        (Kind::Random | Kind::Huge | Kind::Tiny, _) => t.random::<T>(m, n),
+        (Kind::Random | Kind::Huge | Kind::Tiny | Kind::Vast, _) => t.random::<T>(m, n),
+        (Kind::Graded, _) => t.random::<T>(m, n).map(|i, j, value| value * grade(i + j)),
+        (Kind::GradedUpward, _) => {
+            t.random::<T>(m, n).map(|i, j, value| value * grade(m + n - 2 - i - j))
+        }
+        (Kind::Sparse, _) => {
+            t.random::<T>(m, n).map(|_, _, value| if value.re.abs() > 0.67 { value } else { ZERO })
+        }
+        (Kind::Exchange, _) => exact(&|i, j| f64::from(i + j + 1 == n)),
+        (Kind::Ones, _) => exact(&|_, _| 1.0),
+        (Kind::Wilkinson, _) => exact(&|i, j| match i.abs_diff(j) {
+            0 => (i as f64 - (k - 1) as f64 / 2.0).abs(),
+            apart => f64::from(apart == 1),
+        }),
         _ => {
             let sign =
                 |i: usize| if family == Family::Hermitian && i % 2 == 1 { -1.0 } else { 1.0 };
@@ -108,13 +164,41 @@ pub fn problem<T: Field>(
     };
     let a = if matches!(family, Family::Hermitian | Family::Definite) { a.hermitian() } else { a }
         .rounded::<T>();
-    let reach = by_precision::<T, _>(104, 980);
-    let scale = 2_f64.powi(reach * (i32::from(kind == Kind::Huge) - i32::from(kind == Kind::Tiny)));
+    let scale = 2_f64.powi(match kind {
+        Kind::Huge => by_precision::<T, _>(104, 980),
+        Kind::Tiny => by_precision::<T, _>(-104, -980),
+        Kind::Vast => by_precision::<T, _>(121, 1017),
+        _ => 0,
+    });
     // Small random matrices try every layout. For the others, one is enough.
     let work = if kind == Kind::Random && m * n <= 4000 { 12 * m * n } else { crate::trial::ONCE };
     // What is tiny may lose digits.
     let a = a.scaled(scale.into()).rounded::<T>().scaled(scale.recip().into());
     Problem { a, scale, kind, label: format!("{m}×{n}, {kind:?}"), work }
+}
+
+/// A batch that takes these kinds in turn.
+pub fn mixture<T: Field>(
+    t: &mut Trial<'_>,
+    family: Family,
+    [m, n, count]: [usize; 3],
+    kinds: &[Kind],
+) -> Vec<Problem> {
+    kinds.iter().cycle().take(count).map(|&kind| problem::<T>(t, family, [m, n], kind)).collect()
+}
+
+/// Checks each problem of a batch but the `spoiled` ones, and names the one that fails.
+pub fn check_each(
+    all: &[Problem],
+    spoiled: &[usize],
+    check: impl Fn(usize, &Problem) -> Outcome,
+) -> Outcome {
+    all.iter().enumerate().filter(|(k, _)| !spoiled.contains(k)).try_for_each(|(k, p)| {
+        check(k, p).map_err(|stop| match stop {
+            Stop::Failed(why) => Stop::Failed(format!("matrix {k} ({:?}): {why}", p.kind)),
+            skipped => skipped,
+        })
+    })
 }
 
 /// A reflector's vector and its `tau`.

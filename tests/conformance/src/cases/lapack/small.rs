@@ -229,3 +229,31 @@ pub fn small_products<T: Field>(t: &mut Trial<'_>) -> Outcome {
     }
     Ok(())
 }
+
+/// Each triangle, from matrices that are taken as they are or transposed, with a NaN in one of them.
+pub fn small_syrk_batch<T: Field>(t: &mut Trial<'_>) -> Outcome {
+    for (index, (n, is_deep)) in cross(orders(t), [false, true]).into_iter().enumerate() {
+        let (depth, uplo) = (if is_deep { 32 } else { 1 + n * 2 % 5 }, UPLOS[index / 2 % 2]);
+        let (mut a, c) = (randoms::<T>(t, n, depth), randoms::<T>(t, n, n));
+        a[1].values[0] = POISON;
+        let (alpha, beta) = (t.scalar::<T>(), if index % 3 == 1 { t.scalar::<T>() } else { ZERO });
+        let given: Vec<_> =
+            c.iter().map(|c| c.poisoned_if(beta == ZERO).with_unnamed(uplo)).collect();
+        let want = |k: usize| product(alpha, &a[k], &a[k].t(), beta, &c[k]).on_triangle(uplo);
+        let wanted: Vec<_> = (0..COUNT).filter(|&k| k != 1).map(|k| (k, want(k))).collect();
+        t.sweep_batches(
+            format!("{n}×{depth}, {uplo:?}"),
+            crate::trial::SMALL + 1,
+            [inputs::<T>(n, depth, &a), outputs::<T>(n, n, &given)],
+            |q, [a, c]| {
+                let [alpha, beta] = [alpha, beta].map(T::narrow);
+                blas::syrk_batch(q, uplo, alpha, a.batch(), beta, c.batch_mut())
+            },
+            |(), [_, got]| {
+                require!(got[1][(0, 0)].is_nan(), "the NaN is lost");
+                wanted.iter().try_for_each(|(k, want)| want.check::<T>(&got[*k]))
+            },
+        )?;
+    }
+    Ok(())
+}
