@@ -52,20 +52,26 @@
 //! - A `fork` while another thread is inside OpenBLAS may hang the parent or the child.
 //! - Two [host tasks](Queue::host_task) that wait for each other never end.
 
+#![deny(unsafe_code)]
+
 pub mod blas;
-#[cfg(feature = "cudarc")]
-pub mod cudarc;
+#[allow(unsafe_code)]
+mod dispatch;
 pub mod elementwise;
-#[cfg(any(feature = "faer_0_24", feature = "nalgebra_0_35", feature = "ndarray_0_17"))]
+#[allow(unsafe_code)]
 mod interop;
 pub mod lapack;
 pub mod linalg;
+#[allow(unsafe_code)]
 mod memory;
 mod queue;
 pub mod rng;
-mod route;
+#[allow(unsafe_code)]
 mod view;
 
+pub use dispatch::{Plan, Query};
+#[cfg(feature = "cudarc")]
+pub use interop::cudarc;
 pub use mathmux_api::device::{Device, DeviceKind, Library, Rejection};
 pub use mathmux_api::{Diag, Side, Uplo};
 pub use mathmux_api::{Domain, Route, Routine};
@@ -73,7 +79,6 @@ pub use mathmux_api::{Element, ElementType, Real, Scalar, Types, bf16, c32, c64,
 pub use mathmux_api::{Error, ErrorKind, Result};
 pub use memory::{Batch, Matrix, Vector, copy};
 pub use queue::{Devices, Event, Queue, QueueBuilder, devices};
-pub use route::{Plan, Query};
 pub use view::{AsBatch, AsBatchMut, AsMat, AsMatMut, AsVec, AsVecMut};
 pub use view::{BandRef, PackedMut, PackedRef};
 pub use view::{BatchMut, BatchRef, MatMut, MatRef, VecMut, VecRef};

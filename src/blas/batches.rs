@@ -1,11 +1,11 @@
 //! The routines on batches.
 
 use super::Transform;
-use super::copies::{dgmm_step, imatcopy_step, omatadd_step, omatcopy_step};
-use super::level1::{axpy_step, copy_step};
-use super::level2::gemv_step;
-use super::level3::{gemm_step, trsm_step};
-use super::rank_k::syrk_step;
+use super::copies::{fold_dgmm, fold_imatcopy, fold_omatadd, fold_omatcopy, transformed};
+use super::level1::{fold_axpy, fold_copy};
+use super::level2::fold_gemv;
+use super::level3::{fold_gemm, fold_trsm};
+use super::rank_k::fold_syrk;
 use crate::{BatchMut, BatchRef, Diag, Queue, Result, Scalar, Side, Uplo};
 
 /// [`axpy`](super::axpy) on each problem of a [batch](super#many-problems-at-once).
@@ -19,8 +19,8 @@ pub fn axpy_batch<'a, T: Scalar>(
     x: impl Into<BatchRef<'a, T>>,
     y: impl Into<BatchMut<'a, T>>,
 ) -> Result<()> {
-    let (x, y) = (x.into().raw, y.into().raw);
-    q.entry_point("axpy_batch", || axpy_step(q, alpha, x, y)?.run_batch(q))
+    let (x, y) = (x.into().input(), y.into().output());
+    q.entry_point("axpy_batch", || fold_axpy(q, alpha, x, y)?.run_batch(q))
 }
 
 /// [`copy`](super::copy) on each problem of a [batch](super#many-problems-at-once).
@@ -33,8 +33,8 @@ pub fn copy_batch<'a, T: Scalar>(
     x: impl Into<BatchRef<'a, T>>,
     y: impl Into<BatchMut<'a, T>>,
 ) -> Result<()> {
-    let (x, y) = (x.into().raw, y.into().raw);
-    q.entry_point("copy_batch", || copy_step(q, x, y)?.run_batch(q))
+    let (x, y) = (x.into().input(), y.into().output());
+    q.entry_point("copy_batch", || fold_copy(q, x, y)?.run_batch(q))
 }
 
 /// [`gemv`](super::gemv) on each problem of a [batch](super#many-problems-at-once).
@@ -50,8 +50,8 @@ pub fn gemv_batch<'a, T: Scalar>(
     beta: T,
     y: impl Into<BatchMut<'a, T>>,
 ) -> Result<()> {
-    let (a, x, y) = (a.into().raw, x.into().raw, y.into().raw);
-    q.entry_point("gemv_batch", || gemv_step(q, alpha, a, x, beta, y)?.run_batch(q))
+    let (a, x, y) = (a.into().input(), x.into().input(), y.into().output());
+    q.entry_point("gemv_batch", || fold_gemv(q, alpha, a, x, beta, y)?.run_batch(q))
 }
 
 /// [`dgmm`](super::dgmm) on each problem of a [batch](super#many-problems-at-once).
@@ -66,8 +66,8 @@ pub fn dgmm_batch<'a, T: Scalar>(
     x: impl Into<BatchRef<'a, T>>,
     c: impl Into<BatchMut<'a, T>>,
 ) -> Result<()> {
-    let (a, x, c) = (a.into().raw, x.into().raw, c.into().raw);
-    q.entry_point("dgmm_batch", || dgmm_step(q, side, a, x, c)?.run_batch(q))
+    let (a, x, c) = (a.into().input(), x.into().input(), c.into().output());
+    q.entry_point("dgmm_batch", || fold_dgmm(q, side, a, x, c)?.run_batch(q))
 }
 
 /// [`gemm`](super::gemm) on each problem of a [batch](super#many-problems-at-once).
@@ -95,8 +95,8 @@ pub fn gemm_batch<'a, T: Scalar>(
     beta: T,
     c: impl Into<BatchMut<'a, T>>,
 ) -> Result<()> {
-    let (a, b, c) = (a.into().raw, b.into().raw, c.into().raw);
-    q.entry_point("gemm_batch", || gemm_step(q, alpha, a, b, beta, c)?.run_batch(q))
+    let (a, b, c) = (a.into().input(), b.into().input(), c.into().output());
+    q.entry_point("gemm_batch", || fold_gemm(q, alpha, a, b, beta, c)?.run_batch(q))
 }
 
 /// [`syrk`](super::syrk) on each problem of a [batch](super#many-problems-at-once).
@@ -112,8 +112,8 @@ pub fn syrk_batch<'a, T: Scalar>(
     beta: T,
     c: impl Into<BatchMut<'a, T>>,
 ) -> Result<()> {
-    let (a, c) = (a.into().raw, c.into().raw);
-    q.entry_point("syrk_batch", || syrk_step(q, uplo, alpha, a, beta, c)?.run_batch(q))
+    let (a, c) = (a.into().input(), c.into().output());
+    q.entry_point("syrk_batch", || fold_syrk(q, uplo, alpha, a, beta, c)?.run_batch(q))
 }
 
 /// [`trsm`](super::trsm) on each problem of a [batch](super#many-problems-at-once).
@@ -130,8 +130,8 @@ pub fn trsm_batch<'a, T: Scalar>(
     a: impl Into<BatchRef<'a, T>>,
     b: impl Into<BatchMut<'a, T>>,
 ) -> Result<()> {
-    let (a, b) = (a.into().raw, b.into().raw);
-    q.entry_point("trsm_batch", || trsm_step(q, side, uplo, diag, alpha, a, b)?.run_batch(q))
+    let (a, b) = (a.into().input(), b.into().output());
+    q.entry_point("trsm_batch", || fold_trsm(q, side, uplo, diag, alpha, a, b)?.run_batch(q))
 }
 
 /// [`omatcopy`](super::omatcopy) on each problem of a [batch](super#many-problems-at-once).
@@ -145,8 +145,8 @@ pub fn omatcopy_batch<'a, T: Scalar>(
     a: impl Into<BatchRef<'a, T>>,
     b: impl Into<BatchMut<'a, T>>,
 ) -> Result<()> {
-    let (a, b) = (a.into().raw, b.into().raw);
-    q.entry_point("omatcopy_batch", || omatcopy_step(q, alpha, a, b)?.run_batch(q))
+    let (a, b) = (a.into().input(), b.into().output());
+    q.entry_point("omatcopy_batch", || fold_omatcopy(q, alpha, a, b)?.run_batch(q))
 }
 
 /// [`omatadd`](super::omatadd) on each problem of a [batch](super#many-problems-at-once).
@@ -162,8 +162,8 @@ pub fn omatadd_batch<'a, T: Scalar>(
     b: impl Into<BatchRef<'a, T>>,
     c: impl Into<BatchMut<'a, T>>,
 ) -> Result<()> {
-    let (a, b, c) = (a.into().raw, b.into().raw, c.into().raw);
-    q.entry_point("omatadd_batch", || omatadd_step(q, alpha, a, beta, b, c)?.run_batch(q))
+    let (a, b, c) = (a.into().input(), b.into().input(), c.into().output());
+    q.entry_point("omatadd_batch", || fold_omatadd(q, alpha, a, beta, b, c)?.run_batch(q))
 }
 
 /// [`imatcopy`](super::imatcopy) on each matrix of a [batch](super#many-problems-at-once).
@@ -177,9 +177,9 @@ pub fn imatcopy_batch<'a, T: Scalar>(
     alpha: T,
     a: impl Into<BatchMut<'a, T>>,
 ) -> Result<BatchMut<'a, T>> {
-    let a = a.into().raw;
+    let mut a = a.into().output();
     q.entry_point("imatcopy_batch", || {
-        let (step, result) = imatcopy_step(q, transform, alpha, a)?;
-        step.run_batch(q).map(|()| BatchMut::new(result))
-    })
+        fold_imatcopy(q, transform, alpha, a.reborrow())?.run_batch(q)
+    })?;
+    Ok(BatchMut::new(transformed(transform, a)))
 }

@@ -1,14 +1,15 @@
 //! The routines on lists of problems.
 
 use super::Transform;
-use super::copies::{dgmm_step, imatcopy_step, omatcopy_step};
-use super::level1::{axpy_step, copy_step};
-use super::level2::gemv_step;
-use super::level3::{gemm_step, trsm_step};
-use super::rank_k::syrk_step;
-use super::step::Step;
+use super::copies::{fold_dgmm, fold_imatcopy, fold_omatcopy, transformed};
+use super::folded::run_group;
+use super::level1::{fold_axpy, fold_copy};
+use super::level2::fold_gemv;
+use super::level3::{fold_gemm, fold_trsm};
+use super::rank_k::fold_syrk;
 use crate::memory::list;
 use crate::{Diag, MatMut, MatRef, Queue, Result, Scalar, Side, Uplo, VecMut, VecRef};
+use mathmux_api::memory;
 
 /// [`axpy`](super::axpy) on each `(alpha, x, y)` of a [list](super#many-problems-at-once).
 ///
@@ -27,8 +28,8 @@ pub fn axpy_group<'a, T: Scalar>(
     problems: impl IntoIterator<Item = (T, impl Into<VecRef<'a, T>>, impl Into<VecMut<'a, T>>)>,
 ) -> Result<()> {
     q.entry_point("axpy_group", || {
-        Step::run_group(q, problems, |(alpha, x, y)| {
-            axpy_step(q, alpha, x.into().raw, y.into().raw)
+        run_group(q, problems, |(alpha, x, y)| {
+            fold_axpy(q, alpha, x.into().input(), y.into().output())
         })
     })
 }
@@ -42,7 +43,7 @@ pub fn copy_group<'a, T: Scalar>(
     problems: impl IntoIterator<Item = (impl Into<VecRef<'a, T>>, impl Into<VecMut<'a, T>>)>,
 ) -> Result<()> {
     q.entry_point("copy_group", || {
-        Step::run_group(q, problems, |(x, y)| copy_step(q, x.into().raw, y.into().raw))
+        run_group(q, problems, |(x, y)| fold_copy(q, x.into().input(), y.into().output()))
     })
 }
 
@@ -57,8 +58,8 @@ pub fn gemv_group<'a, T: Scalar>(
     >,
 ) -> Result<()> {
     q.entry_point("gemv_group", || {
-        Step::run_group(q, problems, |(alpha, a, x, beta, y)| {
-            gemv_step(q, alpha, a.into().raw, x.into().raw, beta, y.into().raw)
+        run_group(q, problems, |(alpha, a, x, beta, y)| {
+            fold_gemv(q, alpha, a.into().input(), x.into().input(), beta, y.into().output())
         })
     })
 }
@@ -74,8 +75,8 @@ pub fn dgmm_group<'a, T: Scalar>(
     >,
 ) -> Result<()> {
     q.entry_point("dgmm_group", || {
-        Step::run_group(q, problems, |(side, a, x, c)| {
-            dgmm_step(q, side, a.into().raw, x.into().raw, c.into().raw)
+        run_group(q, problems, |(side, a, x, c)| {
+            fold_dgmm(q, side, a.into().input(), x.into().input(), c.into().output())
         })
     })
 }
@@ -91,8 +92,8 @@ pub fn gemm_group<'a, T: Scalar>(
     >,
 ) -> Result<()> {
     q.entry_point("gemm_group", || {
-        Step::run_group(q, problems, |(alpha, a, b, beta, c)| {
-            gemm_step(q, alpha, a.into().raw, b.into().raw, beta, c.into().raw)
+        run_group(q, problems, |(alpha, a, b, beta, c)| {
+            fold_gemm(q, alpha, a.into().input(), b.into().input(), beta, c.into().output())
         })
     })
 }
@@ -106,8 +107,8 @@ pub fn syrk_group<'a, T: Scalar>(
     problems: impl IntoIterator<Item = (Uplo, T, impl Into<MatRef<'a, T>>, T, impl Into<MatMut<'a, T>>)>,
 ) -> Result<()> {
     q.entry_point("syrk_group", || {
-        Step::run_group(q, problems, |(uplo, alpha, a, beta, c)| {
-            syrk_step(q, uplo, alpha, a.into().raw, beta, c.into().raw)
+        run_group(q, problems, |(uplo, alpha, a, beta, c)| {
+            fold_syrk(q, uplo, alpha, a.into().input(), beta, c.into().output())
         })
     })
 }
@@ -123,8 +124,8 @@ pub fn trsm_group<'a, T: Scalar>(
     >,
 ) -> Result<()> {
     q.entry_point("trsm_group", || {
-        Step::run_group(q, problems, |(side, uplo, diag, alpha, a, b)| {
-            trsm_step(q, side, uplo, diag, alpha, a.into().raw, b.into().raw)
+        run_group(q, problems, |(side, uplo, diag, alpha, a, b)| {
+            fold_trsm(q, side, uplo, diag, alpha, a.into().input(), b.into().output())
         })
     })
 }
@@ -138,8 +139,8 @@ pub fn omatcopy_group<'a, T: Scalar>(
     problems: impl IntoIterator<Item = (T, impl Into<MatRef<'a, T>>, impl Into<MatMut<'a, T>>)>,
 ) -> Result<()> {
     q.entry_point("omatcopy_group", || {
-        Step::run_group(q, problems, |(alpha, a, b)| {
-            omatcopy_step(q, alpha, a.into().raw, b.into().raw)
+        run_group(q, problems, |(alpha, a, b)| {
+            fold_omatcopy(q, alpha, a.into().input(), b.into().output())
         })
     })
 }
@@ -153,13 +154,18 @@ pub fn imatcopy_group<'a, T: Scalar>(
     q: &Queue,
     problems: impl IntoIterator<Item = (Transform, T, impl Into<MatMut<'a, T>>)>,
 ) -> Result<Vec<MatMut<'a, T>>> {
-    let mut results = Vec::new();
     q.entry_point("imatcopy_group", || {
-        Step::run_group(q, problems, |(transform, alpha, a)| {
-            let (step, result) = imatcopy_step(q, transform, alpha, a.into().raw)?;
-            list::push(&mut results, MatMut::new(result))?;
-            Ok(step)
-        })
-    })?;
-    Ok(results)
+        let problems = problems
+            .into_iter()
+            .map(|(transform, alpha, a)| Ok((transform, alpha, a.into().output())));
+        let mut problems = list::collect(problems)?;
+        let mut results = memory::with_capacity(problems.len())?;
+        run_group(q, &mut problems, |(transform, alpha, a)| {
+            fold_imatcopy(q, *transform, *alpha, a.reborrow())
+        })?;
+        results.extend(
+            problems.into_iter().map(|(transform, _, a)| MatMut::new(transformed(transform, a))),
+        );
+        Ok(results)
+    })
 }

@@ -1,70 +1,41 @@
 //! Level 1: changing vectors.
 
-use super::step::{Elementwise, Step, fits, input};
-use crate::route::quick_routine;
-use crate::view::Raw;
+use super::checks::{accept_input, accept_pair};
+use super::folded::{Elementwise, Folded};
+use super::layouts::forward;
 use crate::{Queue, Result, Scalar, VecMut, VecRef};
-use mathmux_api::calls::{Axpby, Axpy, CopyVector, Scal, ScalReal, Scale, Swap};
-use mathmux_api::{Access, Call, Element, Operand, Part};
+use mathmux_api::calls::{Axpby, Axpy, Combine, CopyVector, Scal, ScalReal, Scale, Swap};
+use mathmux_api::{Input, Output};
+use num_traits::Float;
 
-/// Accepts two vectors, or batches of them, of one length.
-#[inline(always)]
-pub(super) fn pair<T: Element>(
-    q: &Queue,
-    x: Raw<T>,
-    y: Raw<T>,
-) -> Result<(Operand<T>, Operand<T>)> {
-    let y = q.accept("y", y)?;
-    let x = input(q, "x", x, y.count())?;
-    fits!(x.rows() == y.rows() && x.cols() == 1 && y.cols() == 1; x, y);
-    Ok((x, y))
-}
-
-/// A vector with a positive increment and no conjugation, for routines that heed neither.
-#[inline(always)]
-pub(super) fn forward<T: Element>(mut x: Operand<T>) -> Operand<T> {
-    x.conj = false;
-    if x.inc() < 0 { x.map(|view| view.reversed(0)) } else { x }
-}
-
-#[inline(always)]
-pub(super) fn axpy_step<T: Scalar>(
+#[inline]
+pub(super) fn fold_axpy<'a, T: Scalar>(
     q: &Queue,
     alpha: T,
-    x: Raw<T>,
-    y: Raw<T>,
-) -> Result<Step<Axpy<T>, T>> {
-    let (x, y) = pair(q, x, y)?;
-    Ok(if y.is_empty() || alpha.is_zero() {
-        Step::NOTHING
-    } else {
-        Step::Run(Axpy { alpha, x, y })
+    x: Input<'a, T>,
+    y: Output<'a, T>,
+) -> Result<Folded<'a, Axpy<'a, T>, T>> {
+    let (x, y) = accept_pair(q, accept_input(q, "x", x, y.count())?, y)?;
+    Ok(match alpha.is_zero() {
+        true => Folded::Instead(Elementwise::Nothing),
+        false => Folded::Call(Axpy { alpha, x, y }),
     })
 }
 
-#[inline(always)]
-pub(super) fn copy_step<T: Scalar>(
+#[inline]
+pub(super) fn fold_copy<'a, T: Scalar>(
     q: &Queue,
-    x: Raw<T>,
-    y: Raw<T>,
-) -> Result<Step<CopyVector<T>, T>> {
-    let (x, y) = pair(q, x, y)?;
-    Ok(if y.is_empty() {
-        Step::NOTHING
-    } else {
-        Step::Run(CopyVector { x, y: y.with_access(Access::Write) })
-    })
+    x: Input<'a, T>,
+    y: Output<'a, T>,
+) -> Result<Folded<'a, CopyVector<'a, T>, T>> {
+    let (x, y) = accept_pair(q, accept_input(q, "x", x, y.count())?, y)?;
+    Ok(Folded::Call(CopyVector { x, y: y.write_only() }))
 }
 
-#[inline(always)]
-fn scal_step<T: Scalar, C: Call>(alpha: T, x: Operand<T>, call: C) -> Step<C, T> {
-    // Libraries take a short cut for zero, and some of them for NaN too.
-    #[allow(clippy::eq_op, reason = "a test for NaN")]
-    match alpha.is_zero() || alpha != alpha {
-        _ if x.is_empty() => Step::NOTHING,
-        true => Step::Instead(Elementwise::Scale(Scale { alpha, y: x })),
-        false => Step::Run(call),
-    }
+/// Whether libraries may take a short cut for this factor, and not multiply.
+#[inline]
+fn is_zero_or_nan<T: Scalar>(alpha: T) -> bool {
+    alpha.is_zero() || alpha.real().is_nan() || alpha.imag().is_nan()
 }
 
 /// `y += alpha·x`
@@ -78,15 +49,15 @@ fn scal_step<T: Scalar, C: Call>(alpha: T, x: Operand<T>, call: C) -> Step<C, T>
 ///
 /// # Errors
 /// [`Shape`](crate::ErrorKind::Shape) if the lengths differ.
-#[inline(always)]
+#[inline]
 pub fn axpy<'a, T: Scalar>(
     q: &Queue,
     alpha: T,
     x: impl Into<VecRef<'a, T>>,
     y: impl Into<VecMut<'a, T>>,
 ) -> Result<()> {
-    let (x, y) = (x.into().raw, y.into().raw);
-    quick_routine!(q, "axpy", [x, y] * alpha, axpy_step(q, alpha, x, y)?.run(q))
+    let (x, y) = (x.into().input(), y.into().output());
+    q.entry_point("axpy", || fold_axpy(q, alpha, x, y)?.run(q))
 }
 
 /// `y = alpha·x + beta·y`
@@ -101,15 +72,15 @@ pub fn axpby<'a, T: Scalar>(
     beta: T,
     y: impl Into<VecMut<'a, T>>,
 ) -> Result<()> {
-    let (x, y) = (x.into().raw, y.into().raw);
+    let (x, y) = (x.into().input(), y.into().output());
     q.entry_point("axpby", || {
-        let (x, y) = pair(q, x, y)?;
-        let step = match () {
-            _ if y.is_empty() || alpha.is_zero() => Step::beta(beta, y),
-            _ if beta.is_zero() => Step::combine(Part::All, alpha, x, beta, x, y),
-            _ => Step::Run(Axpby { alpha, beta, x, y }),
+        let (x, y) = accept_pair(q, x, y)?;
+        let folded = match () {
+            _ if alpha.is_zero() => Folded::beta(beta, y),
+            _ if beta.is_zero() => Folded::combine(Combine::scaled(alpha, x.into(), y)),
+            _ => Folded::Call(Axpby { alpha, beta, x, y }),
         };
-        step.run(q)
+        folded.run(q)
     })
 }
 
@@ -123,17 +94,24 @@ pub fn copy<'a, T: Scalar>(
     x: impl Into<VecRef<'a, T>>,
     y: impl Into<VecMut<'a, T>>,
 ) -> Result<()> {
-    let (x, y) = (x.into().raw, y.into().raw);
-    q.entry_point("copy", || copy_step(q, x, y)?.run(q))
+    let (x, y) = (x.into().input(), y.into().output());
+    q.entry_point("copy", || fold_copy(q, x, y)?.run(q))
 }
 
 /// `x = alpha·x`. This is plain multiplication: scaling NaN or infinity by zero gives NaN.
+///
+/// ```
+/// let mut x = [1.0, 2.0];
+/// mathmux::blas::scal(&mathmux::Queue::new()?, 3.0, &mut x)?;
+/// assert_eq!(x, [3.0, 6.0]);
+/// # Ok::<(), mathmux::Error>(())
+/// ```
 #[inline]
 pub fn scal<'a, T: Scalar>(q: &Queue, alpha: T, x: impl Into<VecMut<'a, T>>) -> Result<()> {
-    let x = x.into().raw;
+    let x = x.into().output();
     q.entry_point("scal", || {
         let x = forward(q.accept("x", x)?);
-        scal_step(alpha, x, Scal { alpha, x }).run(q)
+        if is_zero_or_nan(alpha) { q.run(Scale { alpha, y: x }) } else { q.run(Scal { alpha, x }) }
     })
 }
 
@@ -145,10 +123,13 @@ pub fn scal_real<'a, T: Scalar>(
     alpha: T::Real,
     x: impl Into<VecMut<'a, T>>,
 ) -> Result<()> {
-    let x = x.into().raw;
+    let x = x.into().output();
     q.entry_point("scal_real", || {
         let x = forward(q.accept("x", x)?);
-        scal_step(T::from_real(alpha), x, ScalReal { alpha, x }).run(q)
+        match is_zero_or_nan(alpha) {
+            true => q.run(Scale { alpha: T::from_real(alpha), y: x }),
+            false => q.run(ScalReal { alpha, x }),
+        }
     })
 }
 
@@ -162,9 +143,9 @@ pub fn swap<'a, T: Scalar>(
     x: impl Into<VecMut<'a, T>>,
     y: impl Into<VecMut<'a, T>>,
 ) -> Result<()> {
-    let (x, y) = (x.into().raw, y.into().raw);
+    let (x, y) = (x.into().output(), y.into().output());
     q.entry_point("swap", || {
-        let (x, y) = pair(q, x, y)?;
-        if x.is_empty() { Ok(()) } else { Step::<_, T>::Run(Swap { x, y }).run(q) }
+        let (x, y) = accept_pair(q, x, y)?;
+        q.run(Swap { x, y })
     })
 }

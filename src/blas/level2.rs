@@ -1,76 +1,66 @@
 //! Level 2: a matrix times a vector.
 
-use super::fold::{
-    band_triangle, fold_mirrored, fold_stored, is_square, scaled_by, to_col_major_op,
-};
-use super::step::{Step, fits, input};
-use crate::route::quick_routine;
-use crate::view::Raw;
+use super::checks::{accept_input, check_shapes, is_square};
+use super::folded::Folded;
+use super::layouts::{band_triangle, fold_mirrored, fold_stored, scaled_by, to_col_major_op};
 use crate::{BandRef, MatRef, PackedRef, Queue, Result, Scalar, Uplo, VecMut, VecRef};
 use mathmux_api::calls::{Gbmv, Gemv, Hbmv, Hemv, Hpmv};
-use mathmux_api::{Call, Op, Operand, View};
+use mathmux_api::{Call, Input, Op, Output};
 
 /// `y = alpha·a·x + beta·y`, whatever the storage of `a`.
-struct Product<T> {
+struct Product<'a, T> {
     alpha: T,
     beta: T,
-    a: Operand<T>,
-    x: Operand<T>,
-    y: Operand<T>,
+    a: Input<'a, T>,
+    x: Input<'a, T>,
+    y: Output<'a, T>,
 }
 
-/// The step for `a`, which stores a matrix of `rows × cols`.
-#[inline(always)]
-fn product<T: Scalar, C: Call>(
-    q: &Queue,
-    [alpha, beta]: [T; 2],
-    (stored, rows, cols): (Operand<T>, usize, usize),
-    [x, y]: [Raw<T>; 2],
-    call: impl FnOnce(Product<T>) -> C,
-) -> Result<Step<C, T>> {
-    let y = q.accept("y", y)?;
-    let (a, x) = (View { shape: [rows, cols, y.count()], ..*stored }, input(q, "x", x, y.count())?);
-    fits!(x.rows() == cols && y.rows() == rows && x.cols() == 1 && y.cols() == 1; a, x, y);
-    if a.is_empty() || alpha.is_zero() {
-        return Ok(Step::beta(beta, y));
+impl<'a, T: Scalar> Product<'a, T> {
+    /// Checks the vectors against the matrix of `rows × cols` that `a` stores, and makes the call.
+    #[inline]
+    fn fold<C: Call>(
+        self,
+        q: &Queue,
+        [rows, cols]: [usize; 2],
+        call: impl FnOnce(Self) -> C,
+    ) -> Result<Folded<'a, C, T>> {
+        let Product { alpha, beta, a, x, y } = self;
+        let y = q.accept("y", y)?;
+        let x = accept_input(q, "x", x, y.count())?;
+        let fit = x.rows() == cols && y.rows() == rows && x.cols() == 1 && y.cols() == 1;
+        check_shapes(fit, [("a", [rows, cols, y.count()]), ("x", x.shape), ("y", y.shape)])?;
+        if cols == 0 || alpha.is_zero() {
+            return Ok(Folded::beta(beta, y));
+        }
+        let y = scaled_by(beta, y);
+        Ok(Folded::Call(call(match a.conj {
+            false => Product { alpha, beta, a, x, y },
+            // BLAS cannot conjugate without transposing, and the vectors are cheaper to copy.
+            true => Product {
+                alpha: alpha.conjugate(),
+                beta: beta.conjugate(),
+                a: a.conjugate(),
+                x: x.conjugate(),
+                y: y.conjugate(),
+            },
+        })))
     }
-    let (a, y) = (stored, scaled_by(beta, y));
-    Ok(Step::Run(call(match a.conj {
-        false => Product { alpha, beta, a, x, y },
-        // BLAS cannot conjugate without transposing, and the vectors are cheaper to copy.
-        true => Product {
-            alpha: alpha.conjugate(),
-            beta: beta.conjugate(),
-            a: a.conjugate(),
-            x: x.conjugate(),
-            y: y.conjugate(),
-        },
-    })))
 }
 
-#[inline(always)]
-pub(super) fn gemv_step<T: Scalar>(
+#[inline]
+pub(super) fn fold_gemv<'a, T: Scalar>(
     q: &Queue,
     alpha: T,
-    a: Raw<T>,
-    x: Raw<T>,
+    a: Input<'a, T>,
+    x: Input<'a, T>,
     beta: T,
-    y: Raw<T>,
-) -> Result<Step<Gemv<T>, T>> {
-    let a = input(q, "a", a, y.operand.count())?;
+    y: Output<'a, T>,
+) -> Result<Folded<'a, Gemv<'a, T>, T>> {
+    let a = accept_input(q, "a", a, y.count())?;
     let (op, stored) = to_col_major_op(a);
-    product(
-        q,
-        [alpha, beta],
-        (stored, a.rows(), a.cols()),
-        [x, y],
-        |Product { alpha, beta, a, x, y }| Gemv { op, alpha, beta, a, x, y },
-    )
-}
-
-/// The transpose of a Hermitian matrix is its conjugate.
-fn untransposed<T: Scalar>(is_transposed: bool, stored: Operand<T>) -> Operand<T> {
-    if is_transposed { stored.conjugate() } else { stored }
+    let call = |Product { alpha, beta, a, x, y }| Gemv { op, alpha, beta, a, x, y };
+    Product { alpha, beta, a: stored, x, y }.fold(q, [a.rows(), a.cols()], call)
 }
 
 /// `y = alpha·A·x + beta·y`, for `A` of `m × n`, `x` of `n` and `y` of `m`.
@@ -88,7 +78,7 @@ fn untransposed<T: Scalar>(is_transposed: bool, stored: Operand<T>) -> Operand<T
 ///
 /// # Errors
 /// [`Shape`](crate::ErrorKind::Shape) if the shapes do not fit.
-#[inline(always)]
+#[inline]
 pub fn gemv<'a, T: Scalar>(
     q: &Queue,
     alpha: T,
@@ -97,8 +87,8 @@ pub fn gemv<'a, T: Scalar>(
     beta: T,
     y: impl Into<VecMut<'a, T>>,
 ) -> Result<()> {
-    let (a, x, y) = (a.into().raw, x.into().raw, y.into().raw);
-    quick_routine!(q, "gemv", [a, x, y] * alpha, gemv_step(q, alpha, a, x, beta, y)?.run(q))
+    let (a, x, y) = (a.into().input(), x.into().input(), y.into().output());
+    q.entry_point("gemv", || fold_gemv(q, alpha, a, x, beta, y)?.run(q))
 }
 
 /// [`gemv`] for a band matrix.
@@ -114,9 +104,9 @@ pub fn gbmv<'a, T: Scalar>(
     beta: T,
     y: impl Into<VecMut<'a, T>>,
 ) -> Result<()> {
-    let (x, y, a) = (x.into().raw, y.into().raw, a.into());
+    let (x, y, a) = (x.into().input(), y.into().output(), a.into());
     q.entry_point("gbmv", || {
-        let (rows, storage) = (a.stored_rows, q.accept("a", a.storage.raw)?);
+        let (rows, storage) = (a.stored_rows, q.accept("a", a.storage.input())?);
         // Some libraries mishandle diagonals that lie wholly outside the matrix.
         let lower = a.stored_lower.min(rows.saturating_sub(1));
         let upper = a.stored_upper.min(storage.cols().saturating_sub(1));
@@ -133,13 +123,23 @@ pub fn gbmv<'a, T: Scalar>(
             x,
             y,
         };
-        product(q, [alpha, beta], (stored, a.rows(), a.cols()), [x, y], call)?.run(q)
+        Product { alpha, beta, a: stored, x, y }.fold(q, [a.rows(), a.cols()], call)?.run(q)
     })
 }
 
 /// `y = alpha·A·x + beta·y` for a Hermitian `A` of `n × n`. For real types this is `symv`.
 ///
 /// Only the `uplo` triangle of `A` is read, and its diagonal is taken as real.
+///
+/// ```
+/// use mathmux::{MatRef, Queue, Uplo, blas};
+///
+/// let lower = MatRef::row_major(&[1.0, f64::NAN, 2.0, 3.0], 2, 2)?;
+/// let mut y = [0.0; 2];
+/// blas::hemv(&Queue::new()?, Uplo::Lower, 1.0, lower, &[1.0, 10.0], 0.0, &mut y)?;
+/// assert_eq!(y, [21.0, 32.0]);
+/// # Ok::<(), mathmux::Error>(())
+/// ```
 ///
 /// # Errors
 /// [`Shape`](crate::ErrorKind::Shape) if the shapes do not fit.
@@ -154,13 +154,13 @@ pub fn hemv<'a, T: Scalar>(
     beta: T,
     y: impl Into<VecMut<'a, T>>,
 ) -> Result<()> {
-    let (a, x, y) = (a.into().raw, x.into().raw, y.into().raw);
+    let (a, x, y) = (a.into().input(), x.into().input(), y.into().output());
     q.entry_point("hemv", || {
         let a = q.accept("a", a)?;
-        fits!(is_square(&a, a.rows()); a);
+        check_shapes(is_square(&a, a.rows()), [("a", a.shape)])?;
         let (uplo, stored) = fold_mirrored(Op::Adjoint, uplo, a);
         let call = |Product { alpha, beta, a, x, y }| Hemv { uplo, alpha, beta, a, x, y };
-        product(q, [alpha, beta], (stored, a.rows(), a.cols()), [x, y], call)?.run(q)
+        Product { alpha, beta, a: stored, x, y }.fold(q, [a.rows(), a.cols()], call)?.run(q)
     })
 }
 
@@ -179,18 +179,13 @@ pub fn hbmv<'a, T: Scalar>(
     beta: T,
     y: impl Into<VecMut<'a, T>>,
 ) -> Result<()> {
-    let (x, y, a) = (x.into().raw, y.into().raw, a.into());
+    let (x, y, a) = (x.into().input(), y.into().output(), a.into());
     q.entry_point("hbmv", || {
         let (uplo, stored) = band_triangle(q, uplo, a)?;
         let call = |Product { alpha, beta, a, x, y }| Hbmv { uplo, alpha, beta, a, x, y };
-        product(
-            q,
-            [alpha, beta],
-            (untransposed(a.is_transposed, stored), a.rows(), a.cols()),
-            [x, y],
-            call,
-        )?
-        .run(q)
+        // The transpose of a Hermitian matrix is its conjugate.
+        let stored = stored.conjugate_if(a.is_transposed);
+        Product { alpha, beta, a: stored, x, y }.fold(q, [a.rows(), a.cols()], call)?.run(q)
     })
 }
 
@@ -208,10 +203,11 @@ pub fn hpmv<'a, T: Scalar>(
     beta: T,
     y: impl Into<VecMut<'a, T>>,
 ) -> Result<()> {
-    let (x, y, a) = (x.into().raw, y.into().raw, a.into());
+    let (x, y, a) = (x.into().input(), y.into().output(), a.into());
     q.entry_point("hpmv", || {
-        let (uplo, stored) = (a.stored, untransposed(a.is_transposed, q.accept("a", a.data.raw)?));
+        let (uplo, stored) =
+            (a.stored, q.accept("a", a.data.input())?.conjugate_if(a.is_transposed));
         let call = |Product { alpha, beta, a, x, y }| Hpmv { uplo, alpha, beta, a, x, y };
-        product(q, [alpha, beta], (stored, a.order(), a.order()), [x, y], call)?.run(q)
+        Product { alpha, beta, a: stored, x, y }.fold(q, [a.order(); 2], call)?.run(q)
     })
 }

@@ -1,132 +1,100 @@
 //! Level 3: products of matrices.
 
-use super::fold::{fold_mirrored, fold_triangle, is_square, scaled_by, to_col_major_op};
-use super::step::{Step, fits, input};
-use crate::route::quick_routine;
-use crate::view::Raw;
+use super::checks::{accept_input, check_shapes, is_square};
+use super::folded::{Folded, apply_beta};
+use super::layouts::{fold_mirrored, fold_triangle, scaled_by, to_col_major_op};
 use crate::{Diag, Element, MatMut, MatRef, Queue, Result, Scalar, Side, Uplo};
 use mathmux_api::calls::{Gemm, Gemmt, Hemm, Symm, Trmm, Trsm};
-use mathmux_api::{Call, Op, Operand, Part};
+use mathmux_api::{Input, Op, Output, Part, RawView};
 
 /// The operands of `c = a·b`, as operations on column-major matrices.
-pub(super) struct Product<T, U> {
+pub(super) struct Product<'a, T, U> {
     pub op_a: Op,
     pub op_b: Op,
-    pub a: Operand<T>,
-    pub b: Operand<T>,
-    pub c: Operand<U>,
+    pub a: Input<'a, T>,
+    pub b: Input<'a, T>,
+    pub c: Output<'a, U>,
     /// Whether this is `cᵀ = bᵀ·aᵀ`.
     is_transposed: bool,
 }
 
-#[inline(always)]
-pub(super) fn product<T: Element, U: Element>(
-    q: &Queue,
-    a: Raw<T>,
-    b: Raw<T>,
-    c: Raw<U>,
-) -> Result<Product<T, U>> {
-    let c = q.accept("c", c)?;
-    let (a, b) = (input(q, "a", a, c.count())?, input(q, "b", b, c.count())?);
-    fits!(a.cols() == b.rows() && a.rows() == c.rows() && b.cols() == c.cols(); a, b, c);
-    let is_transposed = c.prefers_transpose();
-    let (a, b, c) = if is_transposed { (b.t(), a.t(), c.t()) } else { (a, b, c) };
-    let ((op_a, a), (op_b, b)) = (to_col_major_op(a), to_col_major_op(b));
-    Ok(Product { op_a, op_b, a, b, c, is_transposed })
-}
-
-#[inline(always)]
-pub(super) fn gemm_step<T: Scalar>(
-    q: &Queue,
-    alpha: T,
-    a: Raw<T>,
-    b: Raw<T>,
-    beta: T,
-    c: Raw<T>,
-) -> Result<Step<Gemm<T>, T>> {
-    let Product { op_a, op_b, a, b, c, .. } = product(q, a, b, c)?;
-    Ok(match a.is_empty() || b.is_empty() || alpha.is_zero() {
-        true => Step::beta(beta, c),
-        false => Step::Run(Gemm { op_a, op_b, alpha, beta, a, b, c: scaled_by(beta, c) }),
-    })
-}
-
-/// Accepts a square `a` on one side of `b`, and transposes the product if `output` prefers that.
-#[inline(always)]
-fn beside<T: Scalar>(
-    q: &Queue,
-    (side, uplo): (Side, Uplo),
-    [a, b]: [Raw<T>; 2],
-    output: Raw<T>,
-) -> Result<(Side, Uplo, Operand<T>, Operand<T>)> {
-    let (a, b) = (input(q, "a", a, output.operand.count())?, q.accept("b", b)?);
-    fits!(is_square(&a, if side == Side::Left { b.rows() } else { b.cols() }); a, b);
-    Ok(match output.operand.prefers_transpose() {
-        true => (side.opposite(), uplo.opposite(), a.t(), b.t()),
-        false => (side, uplo, a, b),
-    })
-}
-
-/// `symm` or `hemm`, by how the stored triangle is mirrored.
-#[inline(always)]
-fn mirrored<T: Scalar, C: Call>(
-    q: &Queue,
-    (mirror, side, uplo): (Op, Side, Uplo),
-    [alpha, beta]: [T; 2],
-    [a, b, output]: [Raw<T>; 3],
-    call: impl FnOnce(Side, Uplo, [Operand<T>; 3]) -> C,
-) -> Result<()> {
-    let c = q.accept("c", output)?;
-    {
-        let b = b.operand;
-        fits!(b.shape == c.shape; b, c);
+impl<'a, T: Element, U: Element> Product<'a, T, U> {
+    #[inline]
+    pub fn new(q: &Queue, a: Input<'a, T>, b: Input<'a, T>, c: Output<'a, U>) -> Result<Self> {
+        let c = q.accept("c", c)?;
+        let (a, b) = (accept_input(q, "a", a, c.count())?, accept_input(q, "b", b, c.count())?);
+        let fit = a.cols() == b.rows() && a.rows() == c.rows() && b.cols() == c.cols();
+        check_shapes(fit, [("a", a.shape), ("b", b.shape), ("c", c.shape)])?;
+        let is_transposed = c.prefers_transpose();
+        let (a, b, c) = if is_transposed { (b.t(), a.t(), c.t()) } else { (a, b, c) };
+        let ((op_a, a), (op_b, b)) = (to_col_major_op(a), to_col_major_op(b));
+        Ok(Product { op_a, op_b, a, b, c, is_transposed })
     }
-    let (side, uplo, a, b) = beside(q, (side, uplo), [a, b], output)?;
-    let ((uplo, a), c) =
-        (fold_mirrored(mirror, uplo, a), if c.prefers_transpose() { c.t() } else { c });
-    let step = match c.is_empty() || alpha.is_zero() {
-        true => Step::beta(beta, c),
-        false => Step::Run(call(side, uplo, [a, b, scaled_by(beta, c)])),
-    };
-    step.run(q)
 }
 
-/// `trmm` or `trsm`.
-#[inline(always)]
-fn triangular<T: Scalar, C: Call>(
+#[inline]
+pub(super) fn fold_gemm<'a, T: Scalar>(
     q: &Queue,
-    flags: (Side, Uplo),
     alpha: T,
-    [a, b]: [Raw<T>; 2],
-    call: impl FnOnce(Side, Uplo, Op, [Operand<T>; 2]) -> C,
-) -> Result<Step<C, T>> {
-    let (side, uplo, a, b) = beside(q, flags, [a, b], b)?;
-    let (uplo, op, a) = fold_triangle(uplo, a);
-    Ok(if b.is_empty() || alpha.is_zero() {
-        Step::beta(alpha, b)
-    } else {
-        Step::Run(call(side, uplo, op, [a, b]))
+    a: Input<'a, T>,
+    b: Input<'a, T>,
+    beta: T,
+    c: Output<'a, T>,
+) -> Result<Folded<'a, Gemm<'a, T>, T>> {
+    let Product { op_a, op_b, a, b, c, .. } = Product::new(q, a, b, c)?;
+    Ok(match a.is_empty() || alpha.is_zero() {
+        true => Folded::beta(beta, c),
+        false => Folded::Call(Gemm { op_a, op_b, alpha, beta, a, b, c: scaled_by(beta, c) }),
     })
 }
 
-#[inline(always)]
-pub(super) fn trsm_step<T: Scalar>(
+/// Checks that `a` is square, and can multiply `b` from this side.
+#[inline]
+fn check_side(side: Side, a: &RawView, b: &RawView) -> Result<()> {
+    let order = if side == Side::Left { b.rows() } else { b.cols() };
+    check_shapes(is_square(a, order), [("a", a.shape), ("b", b.shape)])
+}
+
+/// `symm` if the stored triangle is mirrored by the transpose, and `hemm` if by the adjoint.
+#[inline]
+fn mirrored<T: Scalar>(q: &Queue, mirror: Op, call: Symm<T>) -> Result<()> {
+    let Symm { side, uplo, alpha, beta, a, b, c } = call;
+    let (a, b, c) = (q.accept("a", a)?, q.accept("b", b)?, q.accept("c", c)?);
+    check_shapes(b.shape == c.shape, [("b", b.shape), ("c", c.shape)])?;
+    check_side(side, &a, &b)?;
+    let (side, uplo, a, b, c) = match c.prefers_transpose() {
+        true => (side.opposite(), uplo.opposite(), a.t(), b.t(), c.t()),
+        false => (side, uplo, a, b, c),
+    };
+    let (uplo, a) = fold_mirrored(mirror, uplo, a);
+    match mirror {
+        _ if alpha.is_zero() => apply_beta(q, beta, c),
+        Op::Adjoint => q.run(Hemm { side, uplo, alpha, beta, a, b, c: scaled_by(beta, c) }),
+        _ => q.run(Symm { side, uplo, alpha, beta, a, b, c: scaled_by(beta, c) }),
+    }
+}
+
+/// It serves `trmm` too, whose arguments fold in the same way.
+#[inline]
+pub(super) fn fold_trsm<'a, T: Scalar>(
     q: &Queue,
     side: Side,
     uplo: Uplo,
     diag: Diag,
     alpha: T,
-    a: Raw<T>,
-    b: Raw<T>,
-) -> Result<Step<Trsm<T>, T>> {
-    triangular(q, (side, uplo), alpha, [a, b], |side, uplo, op, [a, b]| Trsm {
-        side,
-        uplo,
-        op,
-        diag,
-        alpha,
-        a,
-        b,
+    a: Input<'a, T>,
+    b: Output<'a, T>,
+) -> Result<Folded<'a, Trsm<'a, T>, T>> {
+    let (a, b) = (accept_input(q, "a", a, b.count())?, q.accept("b", b)?);
+    check_side(side, &a, &b)?;
+    let (side, uplo, a, b) = match b.prefers_transpose() {
+        true => (side.opposite(), uplo.opposite(), a.t(), b.t()),
+        false => (side, uplo, a, b),
+    };
+    let (uplo, op, a) = fold_triangle(uplo, a);
+    Ok(match alpha.is_zero() {
+        true => Folded::beta(alpha, b),
+        false => Folded::Call(Trsm { side, uplo, op, diag, alpha, a, b }),
     })
 }
 
@@ -145,7 +113,7 @@ pub(super) fn trsm_step<T: Scalar>(
 ///
 /// # Errors
 /// [`Shape`](crate::ErrorKind::Shape) if the shapes do not fit.
-#[inline(always)]
+#[inline]
 pub fn gemm<'a, T: Scalar>(
     q: &Queue,
     alpha: T,
@@ -154,8 +122,8 @@ pub fn gemm<'a, T: Scalar>(
     beta: T,
     c: impl Into<MatMut<'a, T>>,
 ) -> Result<()> {
-    let (a, b, c) = (a.into().raw, b.into().raw, c.into().raw);
-    quick_routine!(q, "gemm", [a, b, c] * alpha, gemm_step(q, alpha, a, b, beta, c)?.run(q))
+    let (a, b, c) = (a.into().input(), b.into().input(), c.into().output());
+    q.entry_point("gemm", || fold_gemm(q, alpha, a, b, beta, c)?.run(q))
 }
 
 /// [`gemm`] on the `uplo` triangle of a square `C`, for about half the work.
@@ -173,22 +141,32 @@ pub fn gemmt<'a, T: Scalar>(
     beta: T,
     c: impl Into<MatMut<'a, T>>,
 ) -> Result<()> {
-    let (a, b, c) = (a.into().raw, b.into().raw, c.into().raw);
+    let (a, b, c) = (a.into().input(), b.into().input(), c.into().output());
     q.entry_point("gemmt", || {
-        let Product { op_a, op_b, a, b, c, is_transposed } = product(q, a, b, c)?;
-        fits!(is_square(&c, c.rows()); c);
+        let Product { op_a, op_b, a, b, c, is_transposed } = Product::new(q, a, b, c)?;
+        check_shapes(is_square(&c, c.rows()), [("c", c.shape)])?;
         let uplo = if is_transposed { uplo.opposite() } else { uplo };
-        let step = match a.is_empty() || alpha.is_zero() {
-            true => Step::beta_on(Part::Triangle(uplo), beta, c),
-            false => Step::Run(Gemmt { uplo, op_a, op_b, alpha, beta, a, b, c }),
+        let folded = match a.is_empty() || alpha.is_zero() {
+            true => Folded::beta_on(Part::Triangle(uplo), beta, c),
+            false => Folded::Call(Gemmt { uplo, op_a, op_b, alpha, beta, a, b, c }),
         };
-        step.run(q)
+        folded.run(q)
     })
 }
 
 /// `C = alpha·A·B + beta·C` or `alpha·B·A + beta·C` for a symmetric `A`. `B` has the shape of `C`.
 ///
 /// Only the `uplo` triangle of `A` is read.
+///
+/// ```
+/// use mathmux::{MatRef, Queue, Side, Uplo, blas};
+///
+/// let upper = MatRef::row_major(&[1.0, 2.0, f64::NAN, 3.0], 2, 2)?;
+/// let mut c = [0.0; 2];
+/// blas::symm(&Queue::new()?, Side::Left, Uplo::Upper, 1.0, upper, &[1.0, 10.0], 0.0, &mut c)?;
+/// assert_eq!(c, [21.0, 32.0]);
+/// # Ok::<(), mathmux::Error>(())
+/// ```
 ///
 /// # Errors
 /// [`Shape`](crate::ErrorKind::Shape) if the shapes do not fit.
@@ -203,16 +181,8 @@ pub fn symm<'a, T: Scalar>(
     beta: T,
     c: impl Into<MatMut<'a, T>>,
 ) -> Result<()> {
-    let (a, b, c) = (a.into().raw, b.into().raw, c.into().raw);
-    q.entry_point("symm", || {
-        mirrored(
-            q,
-            (Op::Transpose, side, uplo),
-            [alpha, beta],
-            [a, b, c],
-            |side, uplo, [a, b, c]| Symm { side, uplo, alpha, beta, a, b, c },
-        )
-    })
+    let (a, b, c) = (a.into().input(), b.into().input(), c.into().output());
+    q.entry_point("symm", || mirrored(q, Op::Transpose, Symm { side, uplo, alpha, beta, a, b, c }))
 }
 
 /// [`symm`] for a Hermitian `A`, whose diagonal is taken as real.
@@ -230,12 +200,8 @@ pub fn hemm<'a, T: Scalar>(
     beta: T,
     c: impl Into<MatMut<'a, T>>,
 ) -> Result<()> {
-    let (a, b, c) = (a.into().raw, b.into().raw, c.into().raw);
-    q.entry_point("hemm", || {
-        mirrored(q, (Op::Adjoint, side, uplo), [alpha, beta], [a, b, c], |side, uplo, [a, b, c]| {
-            Hemm { side, uplo, alpha, beta, a, b, c }
-        })
-    })
+    let (a, b, c) = (a.into().input(), b.into().input(), c.into().output());
+    q.entry_point("hemm", || mirrored(q, Op::Adjoint, Symm { side, uplo, alpha, beta, a, b, c }))
 }
 
 /// `B = alpha·A·B` or `alpha·B·A` for a triangular `A`.
@@ -254,10 +220,12 @@ pub fn trmm<'a, T: Scalar>(
     a: impl Into<MatRef<'a, T>>,
     b: impl Into<MatMut<'a, T>>,
 ) -> Result<()> {
-    let (a, b) = (a.into().raw, b.into().raw);
-    q.entry_point("trmm", || {
-        let call = |side, uplo, op, [a, b]: [_; 2]| Trmm { side, uplo, op, diag, alpha, a, b };
-        triangular(q, (side, uplo), alpha, [a, b], call)?.run(q)
+    let (a, b) = (a.into().input(), b.into().output());
+    q.entry_point("trmm", || match fold_trsm(q, side, uplo, diag, alpha, a, b)? {
+        Folded::Call(Trsm { side, uplo, op, diag, alpha, a, b }) => {
+            q.run(Trmm { side, uplo, op, diag, alpha, a, b })
+        }
+        instead => instead.run(q),
     })
 }
 
@@ -278,7 +246,7 @@ pub fn trmm<'a, T: Scalar>(
 ///
 /// # Errors
 /// [`Shape`](crate::ErrorKind::Shape) unless `A` is square and fits that side of `B`.
-#[inline(always)]
+#[inline]
 pub fn trsm<'a, T: Scalar>(
     q: &Queue,
     side: Side,
@@ -288,6 +256,6 @@ pub fn trsm<'a, T: Scalar>(
     a: impl Into<MatRef<'a, T>>,
     b: impl Into<MatMut<'a, T>>,
 ) -> Result<()> {
-    let (a, b) = (a.into().raw, b.into().raw);
-    quick_routine!(q, "trsm", [a, b] * alpha, trsm_step(q, side, uplo, diag, alpha, a, b)?.run(q))
+    let (a, b) = (a.into().input(), b.into().output());
+    q.entry_point("trsm", || fold_trsm(q, side, uplo, diag, alpha, a, b)?.run(q))
 }

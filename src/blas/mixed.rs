@@ -1,12 +1,11 @@
 //! Products of narrow types.
 
-use super::level3::{Product, product};
-use super::step::fits;
-use crate::route::composed::multiply_widened;
-use crate::view::Raw;
-use crate::{BatchMut, BatchRef, Element, ElementType, MatMut, MatRef, Queue, Result, bf16, f16};
+use super::checks::check_shapes;
+use super::composed::multiply_widened;
+use super::level3::Product;
+use crate::{BatchMut, BatchRef, Element, MatMut, MatRef, Queue, Result, bf16, f16};
 use mathmux_api::calls::{GemmBias, GemmMixed};
-use mathmux_api::{Access, Batched, Call, Operand, View};
+use mathmux_api::{Batched, Call, Input, Output, Shape};
 
 /// An input type of [`gemm_mixed`] for the output type `U`.
 ///
@@ -55,30 +54,19 @@ impl sealed::Byte for u8 {}
 impl Byte for i8 {}
 impl Byte for u8 {}
 
-fn mixed<T: MixedInput<U>, U: Element, C: Call>(
+/// `form` makes the single call or the batched one.
+fn mixed<'a, T: MixedInput<U>, U: Element, C: Call>(
     q: &Queue,
     [alpha, beta]: [T::Factor; 2],
-    (a, b, c): (Raw<T>, Raw<T>, Raw<U>),
-    form: impl FnOnce(GemmMixed<T, U>) -> C,
+    (a, b, c): (Input<'a, T>, Input<'a, T>, Output<'a, U>),
+    form: impl FnOnce(GemmMixed<'a, T, U>) -> C,
 ) -> Result<()> {
-    let Product { op_a, op_b, a, b, c, .. } = product(q, a, b, c)?;
-    let (alpha, beta) = (alpha.into(), beta.into());
-    let call = GemmMixed {
-        op_a,
-        op_b,
-        alpha,
-        beta,
-        a,
-        b,
-        c: if beta == 0.0 { c.with_access(Access::Write) } else { c },
-    };
-    // SAFETY: the operands are accepted, and their shapes fit.
-    unsafe {
-        match () {
-            _ if c.is_empty() => Ok(()),
-            _ if a.is_empty() || alpha == 0.0 => multiply_widened(q, &call),
-            _ => q.run(form(call)),
-        }
+    let Product { op_a, op_b, a, b, c, .. } = Product::new(q, a, b, c)?;
+    let call = GemmMixed { op_a, op_b, alpha: alpha.into(), beta: beta.into(), a, b, c };
+    match () {
+        _ if a.is_empty() || call.alpha == 0.0 => multiply_widened(q, call),
+        _ if call.beta == 0.0 => q.run(form(GemmMixed { c: call.c.write_only(), ..call })),
+        _ => q.run(form(call)),
     }
 }
 
@@ -108,7 +96,7 @@ pub fn gemm_mixed<'a, T: MixedInput<U>, U: Element>(
     beta: T::Factor,
     c: impl Into<MatMut<'a, U>>,
 ) -> Result<()> {
-    let operands = (a.into().raw, b.into().raw, c.into().raw);
+    let operands = (a.into().input(), b.into().input(), c.into().output());
     q.entry_point("gemm_mixed", || mixed(q, [alpha, beta], operands, |call| call))
 }
 
@@ -124,7 +112,7 @@ pub fn gemm_mixed_batch<'a, T: MixedInput<U>, U: Element>(
     beta: T::Factor,
     c: impl Into<BatchMut<'a, U>>,
 ) -> Result<()> {
-    let operands = (a.into().raw, b.into().raw, c.into().raw);
+    let operands = (a.into().input(), b.into().input(), c.into().output());
     q.entry_point("gemm_mixed_batch", || mixed(q, [alpha, beta], operands, Batched))
 }
 
@@ -133,6 +121,15 @@ pub fn gemm_mixed_batch<'a, T: MixedInput<U>, U: Element>(
 /// `offset` has one element, one for each row (`m × 1`), one for each column (`1 × n`), or the shape
 /// of `C`. The product is exact and the rest is done in `f64`. The result is rounded to the nearest
 /// integer, ties to even, and saturates. This takes `f64` copies of all operands.
+///
+/// ```
+/// use mathmux::{Queue, VecRef, blas};
+///
+/// let (a, b, mut c) = ([130_u8, 131], [1_i8, 10], [0]);
+/// blas::gemm_bias(&Queue::new()?, 1.0, VecRef::from(&a).t(), 128, &b, 0, 0.0, &mut c, &[100])?;
+/// assert_eq!(c, [132]);
+/// # Ok::<(), mathmux::Error>(())
+/// ```
 ///
 /// # Errors
 /// [`Shape`](crate::ErrorKind::Shape) if the shapes do not fit.
@@ -147,24 +144,27 @@ pub fn gemm_bias<'a, A: Byte, B: Byte>(
     c: impl Into<MatMut<'a, i32>>,
     offset: impl Into<MatRef<'a, i32>>,
 ) -> Result<()> {
-    let (a, b, c, offset) = (a.into().raw, b.into().raw, c.into().raw, offset.into().raw);
+    let (a, b, c, offset) =
+        (a.into().input(), b.into().input(), c.into().output(), offset.into().input());
     q.entry_point("gemm_bias", || {
         let (a, b, c, offset) =
             (q.accept("a", a)?, q.accept("b", b)?, q.accept("c", c)?, q.accept("offset", offset)?);
-        fits!(a.cols() == b.rows() && a.rows() == c.rows() && b.cols() == c.cols(); a, b, c);
-        fits!((0..2).all(|axis| [1, c.shape[axis]].contains(&offset.shape[axis])); offset, c);
-        let call = GemmBias {
+        let fit = a.cols() == b.rows() && a.rows() == c.rows() && b.cols() == c.cols();
+        check_shapes(fit, [("a", a.shape), ("b", b.shape), ("c", c.shape)])?;
+        check_shapes(
+            Shape(offset.shape).broadcasts_to(c.shape),
+            [("offset", offset.shape), ("c", c.shape)],
+        )?;
+        q.run(GemmBias {
             b_type: B::TYPE,
             alpha: alpha.into(),
             beta: beta.into(),
             a_zero: a_zero.into(),
             b_zero: b_zero.into(),
             a,
-            b: Operand::new(View { ty: ElementType::U8, ..*b }),
-            offset: offset.map(|view| view.broadcast(c.shape)),
+            b: b.reinterpreted(),
+            offset: offset.broadcast(c.shape)?,
             c,
-        };
-        // SAFETY: the operands are accepted, and their shapes fit.
-        if c.is_empty() { Ok(()) } else { unsafe { q.run(call) } }
+        })
     })
 }

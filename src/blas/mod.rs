@@ -30,9 +30,12 @@
 //! The [errors that every routine has](crate#errors) are not repeated here.
 
 mod batches;
+mod checks;
+mod composed;
 mod copies;
-mod fold;
+mod folded;
 mod groups;
+mod layouts;
 mod level1;
 mod level2;
 mod level3;
@@ -40,7 +43,6 @@ mod mixed;
 mod rank_k;
 mod reductions;
 mod rotations;
-mod step;
 mod triangular;
 mod updates;
 
@@ -56,3 +58,5 @@ pub use reductions::*;
 pub use rotations::*;
 pub use triangular::*;
 pub use updates::*;
+
+pub(crate) use composed::register;

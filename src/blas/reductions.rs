@@ -2,104 +2,100 @@
 
 mod guards;
 
-use super::level1::{forward, pair};
-use super::step::fits;
-use crate::memory::set_all;
-use crate::route::quick_routine;
-use crate::view::Raw;
+use super::checks::{accept_pair, check_shapes};
+use super::layouts::forward;
 use crate::{Element, Queue, Result, Scalar, VecMut, VecRef};
 use mathmux_api::calls::{Asum, Dot, Dotc, Dsdot, Iamax, Iamin, Nrm2, Sdsdot};
-use mathmux_api::{Access, Call, Operand, View};
+use mathmux_api::{Call, Input, Key, Output};
 
 /// The value that `reduction` writes.
-#[inline(always)]
-fn returning<R: Element>(reduction: impl FnOnce(Operand<R>) -> Result<()>) -> Result<R> {
+#[inline]
+fn returning<R: Element>(reduction: impl FnOnce(Output<R>) -> Result<()>) -> Result<R> {
     let mut value = [R::default()];
-    reduction(Operand::writing(&mut value))?;
+    reduction(Output::from_slice(&mut value).write_only())?;
     Ok(value[0])
 }
 
-#[inline(always)]
-fn one_element<R: Element>(q: &Queue, result: Raw<R>) -> Result<Operand<R>> {
-    let result = q.accept("result", result)?;
-    fits!(result.rows() == 1; result);
-    Ok(result.with_access(Access::Write))
+#[inline]
+fn accept_result<'a, R: Element>(q: &Queue, result: VecMut<'a, R>) -> Result<Output<'a, R>> {
+    let result = q.accept("result", result.output())?;
+    check_shapes(result.rows() == 1, [("result", result.shape)])?;
+    Ok(result.write_only())
 }
 
-/// Runs a call on accepted operands of fitting shapes, or gives `result` the value for no elements.
-#[inline(always)]
-fn reduce<R: Element>(
+/// A sum over one vector or two, by the call with this key, which `run` makes and runs.
+#[inline]
+fn sum<T: Scalar, R: Scalar>(
     q: &Queue,
-    is_empty: bool,
-    (result, of_none): (Operand<R>, R),
-    call: impl Call,
+    key: Key,
+    [x, y]: [Input<T>; 2],
+    result: Output<R>,
+    run: impl Fn(Input<T>, Input<T>, Output<R>) -> Result<()>,
 ) -> Result<()> {
-    // SAFETY: the operands are as said, and `result` is one accepted or local element.
-    unsafe { if is_empty { set_all(q, of_none, result) } else { q.run(call) } }
-}
-
-/// [`reduce`] for a sum over one vector or two, which a vendor may have to take in blocks.
-#[inline(always)]
-fn sum<T: Scalar, R: Scalar, C: Call>(
-    q: &Queue,
-    [x, y]: [Operand<T>; 2],
-    result: Operand<R>,
-    call: impl Fn(Operand<T>, Operand<T>, Operand<R>) -> C,
-) -> Result<()> {
-    if guards::is_long(x) {
-        // SAFETY: the vectors are accepted and of one length, and `result` is one element.
-        return unsafe { guards::long_sum(q, [x, y], result, call) };
+    if x.is_empty() {
+        q.fill(R::zero(), result)
+    } else if guards::is_long(x) && guards::goes_to_a_cpu_library(q, key, [*x, *y, *result]) {
+        guards::sum_by_blocks(q, key, [x, y], result, run)
+    } else {
+        run(x, y, result)
     }
-    reduce(q, x.is_empty(), (result, R::zero()), call(x, y, result))
 }
 
-#[inline(always)]
-fn sum_of_magnitudes<T: Scalar>(q: &Queue, x: Raw<T>, result: Operand<T::Real>) -> Result<()> {
+#[inline]
+fn sum_of_magnitudes<T: Scalar>(q: &Queue, x: Input<T>, result: Output<T::Real>) -> Result<()> {
     let x = forward(q.accept("x", x)?);
-    sum(q, [x, x], result, |x, _, result| Asum { x, result })
+    sum(q, Asum::<T>::KEY, [x, x], result, |x, _, result| q.run(Asum { x, result }))
 }
 
-#[inline(always)]
-fn norm<T: Scalar>(q: &Queue, x: Raw<T>, result: Operand<T::Real>) -> Result<()> {
+#[inline]
+fn norm<T: Scalar>(q: &Queue, x: Input<T>, mut result: Output<T::Real>) -> Result<()> {
     let x = forward(q.accept("x", x)?);
-    sum(q, [x, x], result, |x, _, result| Nrm2 { x, result })?;
-    // SAFETY: `x` is accepted, and `result` has just been given its norm.
-    unsafe { guards::check_norm(q, x, result) };
+    sum(q, Nrm2::<T>::KEY, [x, x], result.reborrow(), |x, _, result| q.run(Nrm2 { x, result }))?;
+    guards::check_norm(q, x, result);
     Ok(())
 }
 
-#[inline(always)]
-fn position<T: Scalar, C: Call>(
-    q: &Queue,
-    x: Raw<T>,
-    result: Operand<i64>,
-    call: impl FnOnce(Operand<T>) -> C,
-) -> Result<()> {
-    let x = q.accept("x", x)?.map(|view| View { conj: false, ..view });
-    reduce(q, x.is_empty(), (result, -1), call(x))
+#[inline]
+fn index_of_largest<T: Scalar>(q: &Queue, x: Input<T>, result: Output<i64>) -> Result<()> {
+    let x = q.accept("x", x)?.unconjugated();
+    if x.is_empty() { q.fill(-1, result) } else { q.run(Iamax { x, result }) }
 }
 
-#[inline(always)]
-fn inner_product<T: Scalar>(q: &Queue, x: Raw<T>, y: Raw<T>, result: Operand<T>) -> Result<()> {
-    let (x, y) = pair(q, x, y)?;
-    let (dot, dotc) = (|x, y, result| Dot { x, y, result }, |x, y, result| Dotc { x, y, result });
-    match (x.conj, y.conj) {
-        (false, false) => sum(q, [x, y], result, dot),
-        (true, false) => sum(q, [x.conjugate(), y], result, dotc),
-        (false, true) => sum(q, [y.conjugate(), x], result, dotc),
-        (true, true) => sum(q, [x.conjugate(), y.conjugate()], result.conjugate(), dot),
+#[inline]
+fn index_of_smallest<T: Scalar>(q: &Queue, x: Input<T>, result: Output<i64>) -> Result<()> {
+    let x = q.accept("x", x)?.unconjugated();
+    if x.is_empty() { q.fill(-1, result) } else { q.run(Iamin { x, result }) }
+}
+
+#[inline]
+fn inner_product<T: Scalar>(q: &Queue, x: Input<T>, y: Input<T>, result: Output<T>) -> Result<()> {
+    let (x, y) = accept_pair(q, x, y)?;
+    let stored = [x.unconjugated(), y.unconjugated()];
+    if x.conj == y.conj {
+        let result = result.conjugate_if(x.conj);
+        sum(q, Dot::<T>::KEY, stored, result, |x, y, result| q.run(Dot { x, y, result }))
+    } else {
+        let stored = if x.conj { stored } else { [stored[1], stored[0]] };
+        sum(q, Dotc::<T>::KEY, stored, result, |x, y, result| q.run(Dotc { x, y, result }))
     }
 }
 
-#[inline(always)]
-fn wide_product<R: Element, C: Call>(
+#[inline]
+fn wide_product(q: &Queue, x: Input<f32>, y: Input<f32>, result: Output<f64>) -> Result<()> {
+    let (x, y) = accept_pair(q, x, y)?;
+    if x.is_empty() { q.fill(0.0, result) } else { q.run(Dsdot { x, y, result }) }
+}
+
+#[inline]
+fn offset_product(
     q: &Queue,
-    (x, y): (Raw<f32>, Raw<f32>),
-    out: (Operand<R>, R),
-    call: impl FnOnce(Operand<f32>, Operand<f32>) -> C,
+    offset: f32,
+    x: Input<f32>,
+    y: Input<f32>,
+    result: Output<f32>,
 ) -> Result<()> {
-    let (x, y) = pair(q, x, y)?;
-    reduce(q, x.is_empty(), out, call(x, y))
+    let (x, y) = accept_pair(q, x, y)?;
+    if x.is_empty() { q.fill(offset, result) } else { q.run(Sdsdot { offset, x, y, result }) }
 }
 
 /// `Σ xᵢ·yᵢ`, without conjugation: BLAS's `dot` and `dotu`.
@@ -113,20 +109,28 @@ fn wide_product<R: Element, C: Call>(
 /// # Errors
 /// [`Shape`](crate::ErrorKind::Shape) if the lengths differ.
 #[doc(alias = "dotu")]
-#[inline(always)]
+#[inline]
 pub fn dot<'a, T: Scalar>(
     q: &Queue,
     x: impl Into<VecRef<'a, T>>,
     y: impl Into<VecRef<'a, T>>,
 ) -> Result<T> {
-    let (x, y) = (x.into().raw, y.into().raw);
-    quick_routine!(q, "dot", [x, y], {
-        let mut value = [T::zero()];
-        inner_product(q, x, y, Operand::writing(&mut value)).map(|()| value[0])
-    })
+    let (x, y) = (x.into().input(), y.into().input());
+    q.entry_point("dot", || returning(|result| inner_product(q, x, y, result)))
 }
 
 /// [`dot`], written to a view of one element without waiting.
+///
+/// ```
+/// use mathmux::{Queue, Vector, blas};
+///
+/// let q = Queue::new()?;
+/// let (x, mut results) = (Vector::full(&q, 4, 3.0)?, Vector::zeros(&q, 2)?);
+/// blas::dot_into(&q, &x, &x, results.slice_mut(..1)?)?;
+/// blas::nrm2_into(&q, &x, results.slice_mut(1..)?)?;
+/// assert_eq!(results.to_vec()?, [36.0, 6.0]);
+/// # Ok::<(), mathmux::Error>(())
+/// ```
 ///
 /// # Errors
 /// [`Shape`](crate::ErrorKind::Shape) if the lengths differ, or `result` is not one element.
@@ -137,9 +141,9 @@ pub fn dot_into<'a, T: Scalar>(
     y: impl Into<VecRef<'a, T>>,
     result: impl Into<VecMut<'a, T>>,
 ) -> Result<()> {
-    let (x, y) = (x.into().raw, y.into().raw);
+    let (x, y) = (x.into().input(), y.into().input());
     q.entry_point("dot_into", || {
-        let result = one_element(q, result.into().raw)?;
+        let result = accept_result(q, result.into())?;
         inner_product(q, x, y, result)
     })
 }
@@ -154,10 +158,8 @@ pub fn dotc<'a, T: Scalar>(
     x: impl Into<VecRef<'a, T>>,
     y: impl Into<VecRef<'a, T>>,
 ) -> Result<T> {
-    let (x, y) = (x.into().raw, y.into().raw);
-    q.entry_point("dotc", || {
-        returning(|result| inner_product(q, x.map(View::conjugated), y, result))
-    })
+    let (x, y) = (x.into().input(), y.into().input());
+    q.entry_point("dotc", || returning(|result| inner_product(q, x.conjugate(), y, result)))
 }
 
 /// [`dotc`], written to a view of one element without waiting.
@@ -171,10 +173,10 @@ pub fn dotc_into<'a, T: Scalar>(
     y: impl Into<VecRef<'a, T>>,
     result: impl Into<VecMut<'a, T>>,
 ) -> Result<()> {
-    let (x, y) = (x.into().raw, y.into().raw);
+    let (x, y) = (x.into().input(), y.into().input());
     q.entry_point("dotc_into", || {
-        let result = one_element(q, result.into().raw)?;
-        inner_product(q, x.map(View::conjugated), y, result)
+        let result = accept_result(q, result.into())?;
+        inner_product(q, x.conjugate(), y, result)
     })
 }
 
@@ -188,10 +190,8 @@ pub fn dsdot<'a>(
     x: impl Into<VecRef<'a, f32>>,
     y: impl Into<VecRef<'a, f32>>,
 ) -> Result<f64> {
-    let (x, y) = (x.into().raw, y.into().raw);
-    q.entry_point("dsdot", || {
-        returning(|result| wide_product(q, (x, y), (result, 0.0), |x, y| Dsdot { x, y, result }))
-    })
+    let (x, y) = (x.into().input(), y.into().input());
+    q.entry_point("dsdot", || returning(|result| wide_product(q, x, y, result)))
 }
 
 /// [`dsdot`], written to a view of one element without waiting.
@@ -205,10 +205,10 @@ pub fn dsdot_into<'a>(
     y: impl Into<VecRef<'a, f32>>,
     result: impl Into<VecMut<'a, f64>>,
 ) -> Result<()> {
-    let (x, y) = (x.into().raw, y.into().raw);
+    let (x, y) = (x.into().input(), y.into().input());
     q.entry_point("dsdot_into", || {
-        let result = one_element(q, result.into().raw)?;
-        wide_product(q, (x, y), (result, 0.0), |x, y| Dsdot { x, y, result })
+        let result = accept_result(q, result.into())?;
+        wide_product(q, x, y, result)
     })
 }
 
@@ -223,12 +223,8 @@ pub fn sdsdot<'a>(
     x: impl Into<VecRef<'a, f32>>,
     y: impl Into<VecRef<'a, f32>>,
 ) -> Result<f32> {
-    let (x, y) = (x.into().raw, y.into().raw);
-    q.entry_point("sdsdot", || {
-        returning(|result| {
-            wide_product(q, (x, y), (result, offset), |x, y| Sdsdot { offset, x, y, result })
-        })
-    })
+    let (x, y) = (x.into().input(), y.into().input());
+    q.entry_point("sdsdot", || returning(|result| offset_product(q, offset, x, y, result)))
 }
 
 /// [`sdsdot`], written to a view of one element without waiting.
@@ -243,10 +239,10 @@ pub fn sdsdot_into<'a>(
     y: impl Into<VecRef<'a, f32>>,
     result: impl Into<VecMut<'a, f32>>,
 ) -> Result<()> {
-    let (x, y) = (x.into().raw, y.into().raw);
+    let (x, y) = (x.into().input(), y.into().input());
     q.entry_point("sdsdot_into", || {
-        let result = one_element(q, result.into().raw)?;
-        wide_product(q, (x, y), (result, offset), |x, y| Sdsdot { offset, x, y, result })
+        let result = accept_result(q, result.into())?;
+        offset_product(q, offset, x, y, result)
     })
 }
 
@@ -259,7 +255,7 @@ pub fn sdsdot_into<'a>(
 /// ```
 #[inline]
 pub fn nrm2<'a, T: Scalar>(q: &Queue, x: impl Into<VecRef<'a, T>>) -> Result<T::Real> {
-    let x = x.into().raw;
+    let x = x.into().input();
     q.entry_point("nrm2", || returning(|result| norm(q, x, result)))
 }
 
@@ -273,9 +269,9 @@ pub fn nrm2_into<'a, T: Scalar>(
     x: impl Into<VecRef<'a, T>>,
     result: impl Into<VecMut<'a, T::Real>>,
 ) -> Result<()> {
-    let x = x.into().raw;
+    let x = x.into().input();
     q.entry_point("nrm2_into", || {
-        let result = one_element(q, result.into().raw)?;
+        let result = accept_result(q, result.into())?;
         norm(q, x, result)
     })
 }
@@ -283,7 +279,7 @@ pub fn nrm2_into<'a, T: Scalar>(
 /// `Σ |re xᵢ| + |im xᵢ|`
 #[inline]
 pub fn asum<'a, T: Scalar>(q: &Queue, x: impl Into<VecRef<'a, T>>) -> Result<T::Real> {
-    let x = x.into().raw;
+    let x = x.into().input();
     q.entry_point("asum", || returning(|result| sum_of_magnitudes(q, x, result)))
 }
 
@@ -297,9 +293,9 @@ pub fn asum_into<'a, T: Scalar>(
     x: impl Into<VecRef<'a, T>>,
     result: impl Into<VecMut<'a, T::Real>>,
 ) -> Result<()> {
-    let x = x.into().raw;
+    let x = x.into().input();
     q.entry_point("asum_into", || {
-        let result = one_element(q, result.into().raw)?;
+        let result = accept_result(q, result.into())?;
         sum_of_magnitudes(q, x, result)
     })
 }
@@ -314,10 +310,9 @@ pub fn asum_into<'a, T: Scalar>(
 /// ```
 #[inline]
 pub fn iamax<'a, T: Scalar>(q: &Queue, x: impl Into<VecRef<'a, T>>) -> Result<Option<usize>> {
-    let x = x.into().raw;
+    let x = x.into().input();
     q.entry_point("iamax", || {
-        returning(|result| position(q, x, result, |x| Iamax { x, result }))
-            .map(|index| usize::try_from(index).ok())
+        returning(|result| index_of_largest(q, x, result)).map(|index| usize::try_from(index).ok())
     })
 }
 
@@ -331,10 +326,10 @@ pub fn iamax_into<'a, T: Scalar>(
     x: impl Into<VecRef<'a, T>>,
     result: impl Into<VecMut<'a, i64>>,
 ) -> Result<()> {
-    let x = x.into().raw;
+    let x = x.into().input();
     q.entry_point("iamax_into", || {
-        let result = one_element(q, result.into().raw)?;
-        position(q, x, result, |x| Iamax { x, result })
+        let result = accept_result(q, result.into())?;
+        index_of_largest(q, x, result)
     })
 }
 
@@ -342,10 +337,9 @@ pub fn iamax_into<'a, T: Scalar>(
 /// An empty vector has none.
 #[inline]
 pub fn iamin<'a, T: Scalar>(q: &Queue, x: impl Into<VecRef<'a, T>>) -> Result<Option<usize>> {
-    let x = x.into().raw;
+    let x = x.into().input();
     q.entry_point("iamin", || {
-        returning(|result| position(q, x, result, |x| Iamin { x, result }))
-            .map(|index| usize::try_from(index).ok())
+        returning(|result| index_of_smallest(q, x, result)).map(|index| usize::try_from(index).ok())
     })
 }
 
@@ -359,9 +353,9 @@ pub fn iamin_into<'a, T: Scalar>(
     x: impl Into<VecRef<'a, T>>,
     result: impl Into<VecMut<'a, i64>>,
 ) -> Result<()> {
-    let x = x.into().raw;
+    let x = x.into().input();
     q.entry_point("iamin_into", || {
-        let result = one_element(q, result.into().raw)?;
-        position(q, x, result, |x| Iamin { x, result })
+        let result = accept_result(q, result.into())?;
+        index_of_smallest(q, x, result)
     })
 }

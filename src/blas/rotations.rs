@@ -1,11 +1,9 @@
 //! Level 1: plane rotations.
 
-use super::level1::pair;
-use super::step::Step;
-use crate::view::Raw;
+use super::checks::accept_pair;
 use crate::{Queue, Real, Result, Scalar, VecMut};
 use mathmux_api::calls::{Rot, RotReal, Rotg, Rotm, Rotmg};
-use mathmux_api::{Access, Call, Operand, ensure};
+use mathmux_api::{Output, ensure};
 use num_traits::{Float, One, Zero};
 
 /// A rotation from [`rotg`]: `c·a + s·b = r` and `c·b − conj(s)·a = 0`.
@@ -34,18 +32,15 @@ pub struct ModifiedGivens<R> {
     pub param: [R; 5],
 }
 
-#[inline(always)]
-fn turn<T: Scalar, C: Call>(
-    q: &Queue,
-    x: Raw<T>,
-    y: Raw<T>,
-    call: impl FnOnce(Operand<T>, Operand<T>) -> C,
-) -> Result<()> {
-    let (x, y) = pair(q, x, y)?;
-    if x.is_empty() { Ok(()) } else { Step::<_, T>::Run(call(x, y)).run(q) }
-}
-
 /// `(x, y) = (c·x + s·y, c·y − conj(s)·x)`
+///
+/// ```
+/// // A quarter turn.
+/// let (mut x, mut y) = ([1.0, 2.0], [3.0, 4.0]);
+/// mathmux::blas::rot(&mathmux::Queue::new()?, &mut x, &mut y, 0.0, 1.0)?;
+/// assert_eq!((x, y), ([3.0, 4.0], [-1.0, -2.0]));
+/// # Ok::<(), mathmux::Error>(())
+/// ```
 ///
 /// # Errors
 /// [`Shape`](crate::ErrorKind::Shape) if the lengths differ.
@@ -57,8 +52,11 @@ pub fn rot<'a, T: Scalar>(
     c: T::Real,
     s: T,
 ) -> Result<()> {
-    let (x, y) = (x.into().raw, y.into().raw);
-    q.entry_point("rot", || turn(q, x, y, |x, y| Rot { c, s, x, y }))
+    let (x, y) = (x.into().output(), y.into().output());
+    q.entry_point("rot", || {
+        let (x, y) = accept_pair(q, x, y)?;
+        q.run(Rot { c, s, x, y })
+    })
 }
 
 /// [`rot`] with a real sine: BLAS's `csrot` and `zdrot`.
@@ -74,8 +72,11 @@ pub fn rot_real<'a, T: Scalar>(
     c: T::Real,
     s: T::Real,
 ) -> Result<()> {
-    let (x, y) = (x.into().raw, y.into().raw);
-    q.entry_point("rot_real", || turn(q, x, y, |x, y| RotReal { c, s, x, y }))
+    let (x, y) = (x.into().output(), y.into().output());
+    q.entry_point("rot_real", || {
+        let (x, y) = accept_pair(q, x, y)?;
+        q.run(RotReal { c, s, x, y })
+    })
 }
 
 /// `(x, y) = (h11·x + h12·y, h21·x + h22·y)`, where `param` is `[flag, h11, h21, h12, h22]`.
@@ -93,7 +94,7 @@ pub fn rotm<'a, T: Real>(
     y: impl Into<VecMut<'a, T>>,
     param: [T; 5],
 ) -> Result<()> {
-    let (x, y) = (x.into().raw, y.into().raw);
+    let (x, y) = (x.into().output(), y.into().output());
     q.entry_point("rotm", || {
         let flag: f64 = param[0].into();
         ensure!(
@@ -101,18 +102,9 @@ pub fn rotm<'a, T: Real>(
             InvalidArgument,
             "the flag `param[0]` is {flag}, and must be −2, −1, 0 or 1"
         );
-        turn(q, x, y, |x, y| Rotm { param, x, y })
+        let (x, y) = accept_pair(q, x, y)?;
+        q.run(Rotm { param, x, y })
     })
-}
-
-/// Runs a routine whose arguments are all in `values`.
-fn in_place<T: Scalar, C: Call, const N: usize>(
-    q: &Queue,
-    mut values: [T; N],
-    call: fn(Operand<T>) -> C,
-) -> Result<[T; N]> {
-    Step::<_, T>::Run(call(Operand::writing(&mut values).with_access(Access::ReadWrite))).run(q)?;
-    Ok(values)
 }
 
 /// The rotation that turns `(a, b)` into `(r, 0)`, for [`rot`].
@@ -151,8 +143,9 @@ pub fn rotg<T: Scalar>(q: &Queue, a: T, b: T) -> Result<Givens<T>> {
             (size / floor).min(one)
         };
         let (c_scale, s_scale) = (lift(&mut near_a, a), lift(&mut near_b, b));
-        let [r, _, c, s] =
-            in_place(q, [near_a, near_b, T::zero(), T::zero()], |values| Rotg { values })?;
+        let mut values = [near_a, near_b, T::zero(), T::zero()];
+        q.run(Rotg { values: Output::from_slice(&mut values) })?;
+        let [r, _, c, s] = values;
         Ok(Givens { c: c.real() * c_scale, s: times(s, s_scale), r: times(r, largest) })
     })
 }
@@ -170,8 +163,9 @@ pub fn rotmg<R: Real>(q: &Queue, d1: R, d2: R, x1: R, y1: R) -> Result<ModifiedG
             "`d1·x1²` and `d2·y1²` must be finite, for d1 = {d1:?}, d2 = {d2:?}, x1 = {x1:?} and y1 = {y1:?}"
         );
         let zero = R::zero();
-        let values = [d1, d2, x1, y1, zero, zero, zero, zero, zero];
-        let [d1, d2, x1, _, param @ ..] = in_place(q, values, |values| Rotmg { values })?;
+        let mut values = [d1, d2, x1, y1, zero, zero, zero, zero, zero];
+        q.run(Rotmg { values: Output::from_slice(&mut values) })?;
+        let [d1, d2, x1, _, param @ ..] = values;
         Ok(ModifiedGivens { d1, d2, x1, param })
     })
 }

@@ -1,76 +1,81 @@
 //! Level 2: adding outer products to a matrix.
 
-use super::fold::is_square;
-use super::step::{Step, fits};
-use crate::view::Raw;
+use super::checks::{check_shapes, is_square};
 use crate::{MatMut, PackedMut, Queue, Result, Scalar, Uplo, VecRef};
 use mathmux_api::calls::{Ger, Gerc, Her, Her2, Hpr, Hpr2};
-use mathmux_api::{Call, Operand, View};
+use mathmux_api::{Call, Input, Output};
 
-#[inline(always)]
-fn add_outer<T: Scalar>(q: &Queue, alpha: T, x: Raw<T>, y: Raw<T>, a: Raw<T>) -> Result<()> {
+#[inline]
+fn add_outer<T: Scalar>(q: &Queue, alpha: T, x: Input<T>, y: Input<T>, a: Output<T>) -> Result<()> {
     let (x, y, a) = (q.accept("x", x)?, q.accept("y", y)?, q.accept("a", a)?);
-    fits!(a.rows() == x.rows() && a.cols() == y.rows(); x, y, a);
+    let fit = a.rows() == x.rows() && a.cols() == y.rows();
+    check_shapes(fit, [("x", x.shape), ("y", y.shape), ("a", a.shape)])?;
     let (x, y, a) = if a.prefers_transpose() { (y, x, a.t()) } else { (x, y, a) };
     match y.conj {
-        _ if a.is_empty() || alpha.is_zero() => Ok(()),
-        false => Step::<_, T>::Run(Ger { alpha, x, y, a }).run(q),
-        true => Step::<_, T>::Run(Gerc { alpha, x, y: y.conjugate(), a }).run(q),
+        _ if alpha.is_zero() => Ok(()),
+        false => q.run(Ger { alpha, x, y, a }),
+        true => q.run(Gerc { alpha, x, y: y.conjugate(), a }),
     }
 }
 
 /// One stored triangle of a Hermitian matrix of order `n`, or of its transpose.
-struct Target<T> {
+struct Target<'a, T> {
     n: usize,
     uplo: Uplo,
     is_transposed: bool,
-    a: Operand<T>,
+    a: Output<'a, T>,
 }
 
-impl<T: Scalar> Target<T> {
-    #[inline(always)]
-    fn full(q: &Queue, uplo: Uplo, a: Raw<T>) -> Result<Self> {
+impl<'a, T: Scalar> Target<'a, T> {
+    #[inline]
+    fn full(q: &Queue, uplo: Uplo, a: Output<'a, T>) -> Result<Self> {
         let a = q.accept("a", a)?;
-        fits!(is_square(&a, a.rows()); a);
+        check_shapes(is_square(&a, a.rows()), [("a", a.shape)])?;
         let is_transposed = a.prefers_transpose();
         let (uplo, a) = if is_transposed { (uplo.opposite(), a.t()) } else { (uplo, a) };
         Ok(Target { n: a.rows(), uplo, is_transposed, a })
     }
 
-    fn packed(q: &Queue, a: PackedMut<'_, T>) -> Result<Self> {
-        Ok(Target {
-            n: a.order(),
-            uplo: a.stored,
-            is_transposed: a.is_transposed,
-            a: q.accept("a", a.data.raw)?,
-        })
+    fn packed(q: &Queue, a: PackedMut<'a, T>) -> Result<Self> {
+        let (n, uplo, is_transposed) = (a.order(), a.stored, a.is_transposed);
+        Ok(Target { n, uplo, is_transposed, a: q.accept("a", a.data.output())? })
     }
 
     /// Runs the update that `call` makes from the stored triangle, `alpha` and the vectors.
-    #[inline(always)]
+    #[inline]
     fn update<C: Call, const N: usize>(
         self,
         q: &Queue,
         alpha: T,
-        vectors: [Raw<T>; N],
-        call: impl FnOnce(Uplo, T, [Operand<T>; N], Operand<T>) -> C,
+        vectors: [Input<'a, T>; N],
+        call: impl FnOnce(Uplo, T, [Input<'a, T>; N], Output<'a, T>) -> C,
     ) -> Result<()> {
-        let (x, y) = (q.accept("x", vectors[0])?, q.accept("y", vectors[N - 1])?);
-        let a = View { shape: [self.n, self.n, 1], ..*self.a };
-        fits!(x.rows() == self.n; x, a);
-        fits!(y.rows() == self.n; y, a);
-        if x.is_empty() || alpha.is_zero() {
+        let Target { n, uplo, is_transposed, a } = self;
+        for (name, vector) in ["x", "y"].into_iter().zip(vectors) {
+            check_shapes(
+                q.accept(name, vector)?.rows() == n,
+                [(name, vector.shape), ("a", [n, n, 1])],
+            )?;
+        }
+        if alpha.is_zero() {
             return Ok(());
         }
         // The transpose is the conjugate, which takes the conjugate update.
-        let alpha = if self.is_transposed { alpha.conjugate() } else { alpha };
-        let vectors = vectors
-            .map(|raw| if self.is_transposed { raw.operand.conjugate() } else { raw.operand });
-        Step::<_, T>::Run(call(self.uplo, alpha, vectors, self.a)).run(q)
+        let alpha = if is_transposed { alpha.conjugate() } else { alpha };
+        q.run(call(uplo, alpha, vectors.map(|vector| vector.conjugate_if(is_transposed)), a))
     }
 }
 
 /// `A += alpha·x·yᵀ`, for `A` of `m × n`, `x` of `m` and `y` of `n`: BLAS's `ger` and `geru`.
+///
+/// ```
+/// use mathmux::{MatMut, Queue, blas};
+///
+/// let mut a = [0.0; 4];
+/// blas::ger(&Queue::new()?, 1.0, &[1.0, 2.0], &[10.0, 20.0], MatMut::row_major(&mut a, 2, 2)?)?;
+/// assert_eq!(a, [10.0, 20.0, 20.0, 40.0]);
+/// # Ok::<(), mathmux::Error>(())
+/// ```
 ///
 /// # Errors
 /// [`Shape`](crate::ErrorKind::Shape) if the shapes do not fit.
@@ -83,7 +88,7 @@ pub fn ger<'a, T: Scalar>(
     y: impl Into<VecRef<'a, T>>,
     a: impl Into<MatMut<'a, T>>,
 ) -> Result<()> {
-    let (x, y, a) = (x.into().raw, y.into().raw, a.into().raw);
+    let (x, y, a) = (x.into().input(), y.into().input(), a.into().output());
     q.entry_point("ger", || add_outer(q, alpha, x, y, a))
 }
 
@@ -99,8 +104,8 @@ pub fn gerc<'a, T: Scalar>(
     y: impl Into<VecRef<'a, T>>,
     a: impl Into<MatMut<'a, T>>,
 ) -> Result<()> {
-    let (x, y, a) = (x.into().raw, y.into().raw, a.into().raw);
-    q.entry_point("gerc", || add_outer(q, alpha, x, y.map(View::conjugated), a))
+    let (x, y, a) = (x.into().input(), y.into().input(), a.into().output());
+    q.entry_point("gerc", || add_outer(q, alpha, x, y.conjugate(), a))
 }
 
 /// `A += alpha·x·xᴴ` for a Hermitian `A` of `n × n`. For real types this is `syr`.
@@ -118,18 +123,23 @@ pub fn her<'a, T: Scalar>(
     x: impl Into<VecRef<'a, T>>,
     a: impl Into<MatMut<'a, T>>,
 ) -> Result<()> {
-    let (x, a) = (x.into().raw, a.into().raw);
+    let (x, a) = (x.into().input(), a.into().output());
     q.entry_point("her", || {
-        Target::full(q, uplo, a)?.update(q, T::from_real(alpha), [x], |uplo, _, [x], a| Her {
-            uplo,
-            alpha,
-            x,
-            a,
-        })
+        let call = |uplo, _, [x]: [_; 1], a| Her { uplo, alpha, x, a };
+        Target::full(q, uplo, a)?.update(q, T::from_real(alpha), [x], call)
     })
 }
 
 /// [`her`] for a packed triangle. For real types this is `spr`.
+///
+/// ```
+/// use mathmux::{PackedMut, Queue, Uplo, blas};
+///
+/// let mut lower = [0.0; 3];
+/// blas::hpr(&Queue::new()?, 1.0, &[1.0, 2.0], PackedMut::row_major(&mut lower, 2, Uplo::Lower)?)?;
+/// assert_eq!(lower, [1.0, 2.0, 4.0]);
+/// # Ok::<(), mathmux::Error>(())
+/// ```
 ///
 /// # Errors
 /// [`Shape`](crate::ErrorKind::Shape) if the shapes do not fit.
@@ -141,14 +151,10 @@ pub fn hpr<'a, T: Scalar>(
     x: impl Into<VecRef<'a, T>>,
     a: impl Into<PackedMut<'a, T>>,
 ) -> Result<()> {
-    let (x, a) = (x.into().raw, a.into());
+    let (x, a) = (x.into().input(), a.into());
     q.entry_point("hpr", || {
-        Target::packed(q, a)?.update(q, T::from_real(alpha), [x], |uplo, _, [x], a| Hpr {
-            uplo,
-            alpha,
-            x,
-            a,
-        })
+        let call = |uplo, _, [x]: [_; 1], a| Hpr { uplo, alpha, x, a };
+        Target::packed(q, a)?.update(q, T::from_real(alpha), [x], call)
     })
 }
 
@@ -169,15 +175,10 @@ pub fn her2<'a, T: Scalar>(
     y: impl Into<VecRef<'a, T>>,
     a: impl Into<MatMut<'a, T>>,
 ) -> Result<()> {
-    let (x, y, a) = (x.into().raw, y.into().raw, a.into().raw);
+    let (x, y, a) = (x.into().input(), y.into().input(), a.into().output());
     q.entry_point("her2", || {
-        Target::full(q, uplo, a)?.update(q, alpha, [x, y], |uplo, alpha, [x, y], a| Her2 {
-            uplo,
-            alpha,
-            x,
-            y,
-            a,
-        })
+        let call = |uplo, alpha, [x, y]: [_; 2], a| Her2 { uplo, alpha, x, y, a };
+        Target::full(q, uplo, a)?.update(q, alpha, [x, y], call)
     })
 }
 
@@ -194,14 +195,9 @@ pub fn hpr2<'a, T: Scalar>(
     y: impl Into<VecRef<'a, T>>,
     a: impl Into<PackedMut<'a, T>>,
 ) -> Result<()> {
-    let (x, y, a) = (x.into().raw, y.into().raw, a.into());
+    let (x, y, a) = (x.into().input(), y.into().input(), a.into());
     q.entry_point("hpr2", || {
-        Target::packed(q, a)?.update(q, alpha, [x, y], |uplo, alpha, [x, y], a| Hpr2 {
-            uplo,
-            alpha,
-            x,
-            y,
-            a,
-        })
+        let call = |uplo, alpha, [x, y]: [_; 2], a| Hpr2 { uplo, alpha, x, y, a };
+        Target::packed(q, a)?.update(q, alpha, [x, y], call)
     })
 }

@@ -1,42 +1,30 @@
 //! From elements to elements.
 
 use super::Input;
-use super::input::{Source, hoist_constant};
-use crate::view::Raw;
+use super::input::{Source, broadcast_to, hoist_constant};
 use crate::{BatchMut, BatchRef, Element, Queue, Real, Result, Scalar};
 use mathmux_api::calls::{Arithmetic, Convert, Extremum, Modulus};
-use mathmux_api::elementwise::{Operation, absent};
-use mathmux_api::{Access, Call};
+use mathmux_api::elementwise::Operation;
+use mathmux_api::{Output, Term};
 
-/// Checks a function's operands, and runs the call that `form` makes of them.
-fn apply<T: Scalar, C: Call>(
+/// Checks a function's named inputs against its output, and makes its call.
+fn accept<'a, T: Scalar>(
     q: &Queue,
     operation: Operation,
-    inputs: &[(&str, Source<'_, T>)],
-    z: Raw<T>,
-    form: fn(Arithmetic<T>) -> C,
-) -> Result<()> {
-    let z = q.accept("z", z)?.with_access(Access::Write);
-    let (mut operands, mut constants) = ([absent(&z); 3], [T::zero(); 3]);
+    inputs: &'a [(&str, Source<'a, T>)],
+    z: Output<'a, T>,
+) -> Result<Arithmetic<'a, T>> {
+    let z = q.accept("z", z)?.write_only();
+    let (mut terms, mut constants) = ([Term::Absent; 3], [T::zero(); 3]);
     for (index, (name, source)) in inputs.iter().enumerate() {
-        let input = source.operand(q, name, &z)?;
-        if !z.is_empty() {
-            // SAFETY: the input is accepted, and has the output's shape.
-            (operands[index], constants[index]) = unsafe { hoist_constant(input, &z) };
-        }
+        (terms[index], constants[index]) = hoist_constant(source.term(q, name, &z)?);
     }
-    if z.is_empty() {
-        return Ok(());
-    }
-    let [x, y, w] = operands;
-    // SAFETY: the operands are accepted and of one shape. The borrows keep an input apart from the
-    // output, unless it is the output.
-    unsafe { q.run(form(Arithmetic { operation, constants, x, y, w, z })) }
+    let [x, y, w] = terms;
+    Ok(Arithmetic { operation, constants, x, y, w, z })
 }
 
-fn extremum<T: Real>(
-    Arithmetic { operation, constants, x, y, z, .. }: Arithmetic<T>,
-) -> Extremum<T> {
+fn extremum<T: Real>(call: Arithmetic<'_, T>) -> Extremum<'_, T> {
+    let Arithmetic { operation, constants, x, y, z, .. } = call;
     Extremum { operation, constants, x, y, z }
 }
 
@@ -48,14 +36,24 @@ macro_rules! functions {
             $($input: impl Input<'a, T>,)+
             z: impl Into<BatchMut<'a, T>>,
         ) -> Result<()> {
-            let (inputs, z) = ([$((stringify!($input), $input.source())),+], z.into().raw);
-            q.entry_point(stringify!($name), || apply(q, Operation::$Operation, &inputs, z, $form))
+            let (inputs, z) = ([$((stringify!($input), $input.source())),+], z.into().output());
+            q.entry_point(stringify!($name), || q.run($form(accept(q, Operation::$Operation, &inputs, z)?)))
         }
     )*};
 }
 
 functions! { Scalar, std::convert::identity;
     /// `z = x + y`
+    ///
+    /// ```
+    /// use mathmux::elementwise::{InPlace, add};
+    ///
+    /// let (q, mut z) = (mathmux::Queue::new()?, [0.0; 2]);
+    /// add(&q, &[1.0, 2.0], &[10.0, 20.0], &mut z)?;
+    /// add(&q, InPlace, 0.5, &mut z)?;
+    /// assert_eq!(z, [11.5, 22.5]);
+    /// # Ok::<(), mathmux::Error>(())
+    /// ```
     add(x, y) Add;
     /// `z = x − y`
     #[doc(alias = "subtract")]
@@ -91,6 +89,13 @@ functions! { Real, extremum;
     /// `z` = the smaller of `x` and `y`, or NaN if either is.
     min(x, y) Min;
     /// `z` = the larger of `x` and `y`, or NaN if either is.
+    ///
+    /// ```
+    /// let mut z = [0.0; 3];
+    /// mathmux::elementwise::max(&mathmux::Queue::new()?, &[-1.0, 0.5, 2.0], 0.0, &mut z)?;
+    /// assert_eq!(z, [0.0, 0.5, 2.0]);
+    /// # Ok::<(), mathmux::Error>(())
+    /// ```
     max(x, y) Max;
 }
 
@@ -100,12 +105,10 @@ pub fn abs<'a, T: Scalar<Real = R>, R: Real>(
     x: impl Input<'a, T, R>,
     z: impl Into<BatchMut<'a, R>>,
 ) -> Result<()> {
-    let (x, z) = (x.source(), z.into().raw);
+    let (x, z) = (x.source(), z.into().output());
     q.entry_point("abs", || {
-        let y = q.accept("z", z)?.with_access(Access::Write);
-        let x = x.operand(q, "x", &y)?;
-        // SAFETY: as in `apply`.
-        if y.is_empty() { Ok(()) } else { unsafe { q.run(Modulus { x, y }) } }
+        let y = q.accept("z", z)?.write_only();
+        q.run(Modulus { x: x.term(q, "x", &y)?, y })
     })
 }
 
@@ -126,17 +129,13 @@ pub fn cast<'a, T: Element, U: Element>(
     x: impl Into<BatchRef<'a, T>>,
     z: impl Into<BatchMut<'a, U>>,
 ) -> Result<()> {
-    let (x, z) = (Source::View(x.into()), z.into().raw);
+    let (x, z) = (x.into().input(), z.into().output());
     q.entry_point("cast", || {
-        let y = q.accept("z", z)?.with_access(Access::Write);
-        let x = x.operand(q, "x", &y)?;
-        // SAFETY: the operands are accepted and of one shape, and the borrows keep them apart.
-        unsafe {
-            match T::TYPE == U::TYPE {
-                _ if y.is_empty() => Ok(()),
-                true => q.transfer(*x, *y),
-                false => q.run(Convert { shift: 0.0, rounds: false, x, y }),
-            }
+        let y = q.accept("z", z)?.write_only();
+        let x = broadcast_to(q, "x", x, &y)?;
+        match T::TYPE == U::TYPE {
+            true => q.copy(x.reinterpreted(), y),
+            false => q.run(Convert { shift: 0.0, rounds: false, x, y }),
         }
     })
 }

@@ -1,9 +1,7 @@
 //! What passes as the input of an element-wise function.
 
-use crate::view::Shape;
-use crate::{BatchRef, Element, Queue, Result, c32, c64};
-use mathmux_api::elementwise::absent;
-use mathmux_api::{Access, Operand, View, ensure};
+use crate::{BatchRef, Element, Queue, Result, Scalar, c32, c64};
+use mathmux_api::{RawView, Shape, Term, ensure};
 
 /// The input that is the output itself, as it was before the call.
 #[derive(Clone, Copy, Debug)]
@@ -57,43 +55,45 @@ macro_rules! numbers {
 
 numbers!(f32, f64, c32, c64);
 
-/// Whether a view has the other's extent, or 1, on each axis.
-pub(super) fn spreads_to(narrow: &View, wide: &View) -> bool {
-    (0..3).all(|axis| [1, wide.shape[axis]].contains(&narrow.shape[axis]))
+impl<T: Element> Source<'_, T> {
+    /// The input in the shape of the output `z`. A constant stays borrowed from `self`.
+    #[inline]
+    pub(super) fn term(&self, q: &Queue, name: &str, z: &RawView) -> Result<Term<'_, T>> {
+        let given = match self {
+            Source::View(view) => view.input(),
+            Source::Constant(value) => mathmux_api::Input::from_slice(std::slice::from_ref(value)),
+            Source::Output => return Ok(Term::Output),
+        };
+        broadcast_to(q, name, given, z).map(Term::Input)
+    }
 }
 
-impl<T: Element> Source<'_, T> {
-    /// The input in the shape of an accepted output. A constant stays borrowed from `self`.
-    pub(super) fn operand(&self, q: &Queue, name: &str, z: &View) -> Result<Operand<T>> {
-        let given = match self {
-            Source::View(view) => q.accept(name, view.raw)?,
-            Source::Constant(value) => Operand::reading(std::slice::from_ref(value)),
-            Source::Output => Operand::new(*z).with_access(Access::Read),
-        };
-        ensure!(
-            spreads_to(&given, z),
-            Shape,
-            "`{name}` is {} and `z` is {}; each extent of an input is the output's or 1",
-            Shape(given.shape),
-            Shape(z.shape)
-        );
-        crate::view::checked_len::<T>(z.shape)?;
-        Ok(given.map(|view| view.broadcast(z.shape)))
-    }
+/// Accepts an input, and repeats it until it has the shape of the output `z`.
+#[inline]
+pub(super) fn broadcast_to<'a, T: Element>(
+    q: &Queue,
+    name: &str,
+    input: mathmux_api::Input<'a, T>,
+    z: &RawView,
+) -> Result<mathmux_api::Input<'a, T>> {
+    let input = q.accept(name, input)?;
+    ensure!(
+        Shape(input.shape).broadcasts_to(z.shape),
+        Shape,
+        "`{name}` is {} and `z` is {}; each extent of an input is the output's or 1",
+        Shape(input.shape),
+        Shape(z.shape)
+    );
+    input.broadcast(z.shape)
 }
 
 /// One repeated host element becomes a constant, so that a GPU need not wait for its upload.
-///
-/// # Safety
-/// `input` is readable, and not empty.
-pub(super) unsafe fn hoist_constant<T: crate::Scalar>(
-    input: Operand<T>,
-    z: &View,
-) -> (Operand<T>, T) {
-    if input.on_device || input.without_repeats().len() > 1 {
-        return (input, T::zero());
+#[inline]
+pub(super) fn hoist_constant<T: Scalar>(term: Term<'_, T>) -> (Term<'_, T>, T) {
+    match term {
+        Term::Input(input) if !input.on_device && input.without_repeats().len() == 1 => {
+            (Term::Absent, input.get(0, 0))
+        }
+        _ => (term, T::zero()),
     }
-    // SAFETY: the caller vouches for it, and it is in host memory.
-    let value = unsafe { *input.ptr() };
-    (absent(z), if input.conj { value.conjugate() } else { value })
 }

@@ -1,12 +1,10 @@
 //! The Cholesky factorization.
 
 use super::{check_diagonal, check_system, reported_index};
-use crate::memory::read;
-use crate::route::quick_routine;
-use crate::route::{Temporary, placed};
+use crate::memory::{Buffer, read};
 use crate::{MatMut, MatRef, Queue, Result, Scalar, Uplo};
 use mathmux_api::calls::{Potrf, Potri, Potrs};
-use mathmux_api::{Access, Element, Operand, View, error};
+use mathmux_api::{Form, Input, Output, error};
 use num_traits::Float;
 
 /// Factors a Hermitian positive definite matrix as `L·Lᴴ` (lower) or `Uᴴ·U` (upper).
@@ -30,14 +28,13 @@ use num_traits::Float;
 /// [`Shape`](crate::ErrorKind::Shape) unless `a` is square.
 /// [`NotPositiveDefinite`](crate::ErrorKind::NotPositiveDefinite) at the first pivot that is not
 /// positive and finite; the triangle is then partly overwritten.
-#[inline(always)]
+#[inline]
 pub fn potrf<'a, T: Scalar>(q: &Queue, uplo: Uplo, a: impl Into<MatMut<'a, T>>) -> Result<()> {
-    let a = a.into().raw;
-    quick_routine!(q, "potrf", [a], {
+    let a = a.into().output();
+    q.entry_point("potrf", || {
         let a = q.accept("a", a)?;
         check_system("a", &a, None)?;
-        // SAFETY: the operand is accepted and square.
-        unsafe { factor(q, uplo, a) }
+        factor(q, uplo, a)
     })
 }
 
@@ -45,21 +42,15 @@ pub fn potrf<'a, T: Scalar>(q: &Queue, uplo: Uplo, a: impl Into<MatMut<'a, T>>) 
 ///
 /// # Errors
 /// [`Shape`](crate::ErrorKind::Shape) unless `factor` is square and has as many rows as `b`.
-#[inline(always)]
+#[inline]
 pub fn potrs<'a, T: Scalar>(
     q: &Queue,
     uplo: Uplo,
     factor: impl Into<MatRef<'a, T>>,
     b: impl Into<MatMut<'a, T>>,
 ) -> Result<()> {
-    let (a, b) = (factor.into().raw, b.into().raw);
-    quick_routine!(q, "potrs", [a, b], {
-        match solving(uplo, q.accept("factor", a)?, q.accept("b", b)?)? {
-            // SAFETY: the operands are accepted, and their shapes fit.
-            Some(call) => unsafe { q.run(call) },
-            None => Ok(()),
-        }
-    })
+    let (a, b) = (factor.into().input(), b.into().output());
+    q.entry_point("potrs", || q.run(fold_potrs(uplo, q.accept("factor", a)?, q.accept("b", b)?)?))
 }
 
 /// Overwrites the factor that [`potrf`] left with the same triangle of `A⁻¹`.
@@ -68,16 +59,13 @@ pub fn potrs<'a, T: Scalar>(
 /// [`Shape`](crate::ErrorKind::Shape) unless `factor` is square.
 /// [`Singular`](crate::ErrorKind::Singular) if its diagonal has a zero.
 pub fn potri<'a, T: Scalar>(q: &Queue, uplo: Uplo, factor: impl Into<MatMut<'a, T>>) -> Result<()> {
-    let a = factor.into().raw;
+    let a = factor.into().output();
     q.entry_point("potri", || {
         let a = q.accept("factor", a)?;
         check_system("factor", &a, None)?;
         let (uplo, a) = by_columns(uplo, a);
-        // SAFETY: the operand is accepted and square.
-        unsafe {
-            check_diagonal(q, a)?;
-            if a.is_empty() { Ok(()) } else { q.run(Potri { uplo, a }) }
-        }
+        check_diagonal(q, a.as_input())?;
+        q.run(Potri { uplo, a })
     })
 }
 
@@ -92,87 +80,62 @@ pub fn posv<'a, T: Scalar>(
     a: impl Into<MatMut<'a, T>>,
     b: impl Into<MatMut<'a, T>>,
 ) -> Result<()> {
-    let (a, b) = (a.into().raw, b.into().raw);
+    let (a, b) = (a.into().output(), b.into().output());
     q.entry_point("posv", || {
         let (a, b) = (q.accept("a", a)?, q.accept("b", b)?);
         check_system("a", &a, Some(&b))?;
-        // SAFETY: the operands are accepted, and their shapes fit.
-        unsafe {
-            placed!(q, [a as Any, b as Any], {
-                factor(q, uplo, a)?;
-                solving(uplo, a.with_access(Access::Read), b)?.map_or(Ok(()), |call| q.run(call))
-            })
-        }
+        q.with_placed((a, b), [Form::Any; 2], |q, (mut a, b)| {
+            factor(q, uplo, a.reborrow())?;
+            q.run(fold_potrs(uplo, a.as_input(), b)?)
+        })
     })
 }
 
 /// The transpose of `L·Lᴴ` is `(Lᵀ)ᴴ·Lᵀ`, so a row-major matrix is factored in its other triangle.
 #[inline]
-pub(super) fn by_columns<T: Scalar>(uplo: Uplo, a: Operand<T>) -> (Uplo, Operand<T>) {
+pub(super) fn by_columns<T: Scalar>(uplo: Uplo, a: Output<'_, T>) -> (Uplo, Output<'_, T>) {
     if a.prefers_transpose() { (uplo.opposite(), a.t()) } else { (uplo, a) }
 }
 
-/// # Safety
-/// `a` is square and writable, and in host memory or the queue's.
-#[inline(always)]
-pub(super) unsafe fn factor<T: Scalar>(q: &Queue, uplo: Uplo, a: Operand<T>) -> Result<()> {
-    if a.is_empty() {
-        return Ok(());
-    }
-    let ((uplo, a), mut info) = (by_columns(uplo, a), [0]);
-    // Some libraries carry on past a NaN.
-    let is_spoiled = |pivot: T| !pivot.real().is_finite();
-    // SAFETY: passed on from the caller.
-    let failed = unsafe {
-        if a.on_device {
-            let (info, diagonal) = factor_on_device(q, uplo, a)?;
-            let reported = reported_index(info, a.rows())?;
-            diagonal
-                .into_iter()
-                .take(reported.unwrap_or(a.rows()))
-                .position(is_spoiled)
-                .or(reported)
-        } else {
-            q.run(Potrf { uplo, a, info: Operand::writing(&mut info) })?;
-            let reported = reported_index(info[0], a.rows())?;
-            (0..reported.unwrap_or(a.rows())).position(|i| is_spoiled(*a.at(i, i))).or(reported)
-        }
+/// Factors a square matrix.
+#[inline]
+pub(super) fn factor<T: Scalar>(q: &Queue, uplo: Uplo, a: Output<T>) -> Result<()> {
+    let (n, (uplo, mut a)) = (a.rows(), by_columns(uplo, a));
+    // Some libraries carry on past a NaN, so the pivots before the one that they report are looked at.
+    let first_failed = |info: i32, pivot: &dyn Fn(usize) -> T| {
+        let is_spoiled = |i| !pivot(i).real().is_finite();
+        reported_index(info, n).map(|index| (0..index.unwrap_or(n)).position(is_spoiled).or(index))
+    };
+    let failed = if a.on_device && n > 0 {
+        let (info, diagonal) = factor_on_device(q, uplo, a)?;
+        first_failed(info, &|i| diagonal[i])?
+    } else {
+        let mut info = [0];
+        q.run(Potrf { uplo, a: a.reborrow(), info: Output::from_slice(&mut info).write_only() })?;
+        first_failed(info[0], &|i| a.get(i, i))?
     };
     failed.map_or(Ok(()), |index| Err(error::not_positive_definite(index)))
 }
 
 /// Factors, and gives `info` and the diagonal. They come in one transfer, which saves a wait.
-///
-/// # Safety
-/// As for [`factor`], and `a` is not empty.
-#[inline(never)]
-unsafe fn factor_on_device<T: Scalar>(
-    q: &Queue,
-    uplo: Uplo,
-    a: Operand<T>,
-) -> Result<(i32, Vec<T>)> {
-    let (n, both) = (a.rows(), Temporary::<T>::new(q, [a.rows() + 1, 1, 1])?);
-    let info = Operand::new(View::dense(both.element(n).origin, i32::TYPE, [1; 3], true));
-    // SAFETY: the caller vouches for `a`, and the last element has room for an `i32`.
-    unsafe {
-        q.run(Potrf { uplo, a, info })?;
-        q.transfer(a.diagonal(), *both.block(0, 0, n, 1))?;
-        let both = read(q, *both)?;
-        Ok((both.as_ptr().add(n).cast::<i32>().read(), both))
-    }
+fn factor_on_device<T: Scalar>(q: &Queue, uplo: Uplo, mut a: Output<T>) -> Result<(i32, Vec<T>)> {
+    let (n, mut both) = (a.rows(), Buffer::<T>::new(q, [a.rows() + 1, 1, 1])?);
+    let (diagonal, last) = both.output().split(0, n);
+    q.run(Potrf { uplo, a: a.reborrow(), info: last.words().subrows(0, 1) })?;
+    q.copy(a.as_input().diagonal(), diagonal)?;
+    let both = read(q, both.input())?;
+    Ok((read(q, Input::from_slice(&both[n..]).words())?[0], both))
 }
 
-/// The call that solves with a factor, unless there is nothing to solve.
-#[inline(always)]
-pub(super) fn solving<T: Scalar>(
+/// Checks the shapes of a solve with a factor, and makes its call.
+#[inline]
+pub(super) fn fold_potrs<'a, T: Scalar>(
     uplo: Uplo,
-    a: Operand<T>,
-    b: Operand<T>,
-) -> Result<Option<Potrs<T>>> {
+    a: Input<'a, T>,
+    b: Output<'a, T>,
+) -> Result<Potrs<'a, T>> {
     check_system("factor", &a, Some(&b))?;
     // L·Lᴴ is Uᴴ·U for U = Lᴴ, and conj(A)·X = B is A·conj(X) = conj(B).
-    let (uplo, a) =
-        if a.prefers_transpose() { (uplo.opposite(), a.t().conjugate()) } else { (uplo, a) };
-    let (a, b) = if a.conj { (a.conjugate(), b.conjugate()) } else { (a, b) };
-    Ok((!b.is_empty()).then_some(Potrs { uplo, a, b }))
+    let (uplo, a) = if a.prefers_transpose() { (uplo.opposite(), a.h()) } else { (uplo, a) };
+    Ok(Potrs { uplo, a: a.unconjugated(), b: b.conjugate_if(a.conj) })
 }

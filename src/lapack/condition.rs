@@ -5,9 +5,9 @@
 use super::{check_finite, check_system};
 use crate::linalg::{self, Norm};
 use crate::rng::Philox4x32;
-use crate::{Diag, MatRef, Matrix, Queue, Real, Result, Scalar, Uplo, VecMut, Vector, blas, copy};
+use crate::{Diag, MatRef, Queue, Real, Result, Scalar, Uplo, VecMut, Vector, blas, copy};
 use mathmux_api::factors::{narrow, widen};
-use mathmux_api::{Part, ensure, error, memory};
+use mathmux_api::{Form, Part, ensure, error, memory};
 use rand_core::Rng;
 
 /// Estimates `1 / (‖A‖·‖A⁻¹‖)` from the factors that [`getrf`](super::getrf) left.
@@ -42,11 +42,11 @@ pub fn gecon<'a, T: Scalar>(
     let lu = lu.into();
     q.entry_point("gecon", || {
         let is_one_norm = is_one_norm(norm)?;
-        check_system("lu", &lu.raw.operand, None)?;
-        let mut on_device = None;
-        let lu = placed(q, lu, &mut on_device)?;
-        check_finite(q, "lu", Part::All, lu)?;
-        Triangles::of_lu(lu).checked_rcond(q, is_one_norm, a_norm.into())
+        check_system("lu", &lu.input(), None)?;
+        with_placed(q, "lu", lu, |q, lu| {
+            check_finite(q, "lu", Part::All, lu)?;
+            Triangles::of_lu(lu).checked_rcond(q, is_one_norm, a_norm.into())
+        })
     })
 }
 
@@ -63,12 +63,12 @@ pub fn pocon<'a, T: Scalar>(
 ) -> Result<T::Real> {
     let factor = factor.into();
     q.entry_point("pocon", || {
-        check_system("factor", &factor.raw.operand, None)?;
-        let mut on_device = None;
-        let factor = placed(q, factor, &mut on_device)?;
-        check_finite(q, "factor", Part::Triangle(uplo), factor)?;
-        let lower = if uplo == Uplo::Lower { factor } else { factor.h() };
-        Triangles::of_cholesky(lower).checked_rcond(q, true, a_norm.into())
+        check_system("factor", &factor.input(), None)?;
+        with_placed(q, "factor", factor, |q, factor| {
+            check_finite(q, "factor", Part::Triangle(uplo), factor)?;
+            let lower = if uplo == Uplo::Lower { factor } else { factor.h() };
+            Triangles::of_cholesky(lower).checked_rcond(q, true, a_norm.into())
+        })
     })
 }
 
@@ -86,7 +86,7 @@ pub fn trcon<'a, T: Scalar>(
     let a = a.into();
     q.entry_point("trcon", || {
         let is_one_norm = is_one_norm(norm)?;
-        check_system("a", &a.raw.operand, None)?;
+        check_system("a", &a.input(), None)?;
         let mut triangle = linalg::triangle_of(q, Part::Triangle(uplo), a)?;
         if diag == Diag::Unit {
             copy(q, &Vector::full(q, a.rows(), T::one())?, triangle.diagonal_mut())?;
@@ -106,18 +106,18 @@ fn is_one_norm(norm: Norm) -> Result<bool> {
     }
 }
 
-/// The matrix where the queue computes, so that no solve has to upload it again.
-fn placed<'a, T: Scalar>(
+/// Stages a matrix, by rows or by columns, so that no solve has to do that again.
+fn with_placed<T: Scalar, R>(
     q: &Queue,
-    a: MatRef<'a, T>,
-    room: &'a mut Option<Matrix<T>>,
-) -> Result<MatRef<'a, T>> {
-    let is_served_where_it_is = a.is_on_device() || q.accelerator().is_none() || q.0.prefers_host;
-    let is_strided = !(a.raw.operand.is_col_major() || a.raw.operand.prefers_transpose());
-    match is_served_where_it_is && !is_strided {
-        true => Ok(a),
-        false => Ok(room.insert(Matrix::from_view(q, a)?).into()),
-    }
+    name: &str,
+    a: MatRef<'_, T>,
+    body: impl FnOnce(&Queue, MatRef<'_, T>) -> Result<R>,
+) -> Result<R> {
+    let a = q.accept(name, a.input())?;
+    let (by_rows, is_conjugated) = (a.prefers_transpose(), a.conj);
+    q.with_placed(a.t_if(by_rows).unconjugated(), [Form::Matrix], |q, a| {
+        body(q, MatRef::new(a.t_if(by_rows).conjugate_if(is_conjugated)))
+    })
 }
 
 /// The triangle of a stored matrix.

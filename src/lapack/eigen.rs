@@ -1,11 +1,10 @@
 //! Hermitian eigenproblems.
 
 use super::{RangeScan, check_len, check_shape, check_system, cholesky, converging};
-use crate::route::{Temporary, as_input, as_output, assign, placed};
-use crate::view::Raw;
-use crate::{Diag, MatMut, Queue, Result, Scalar, Side, Uplo, VecMut, blas};
-use mathmux_api::calls::{Heevd, Heevdx};
-use mathmux_api::{Access, Op, Operand, Part, ensure};
+use crate::memory::Buffer;
+use crate::{Diag, MatMut, MatRef, Queue, Result, Scalar, Side, Uplo, VecMut, blas};
+use mathmux_api::calls::{Combine, Heevd, Heevdx};
+use mathmux_api::{Form, Output, Part, ensure};
 use std::ops::Range;
 
 /// What [`heevd`] and [`hegvd`] compute. The default is every value, with its vector.
@@ -86,26 +85,18 @@ pub fn heevd<'a, T: Scalar>(
     values: impl Into<VecMut<'a, T::Real>>,
     options: &EigenOptions,
 ) -> Result<()> {
-    let (a, values) = (a.into().raw, values.into().raw);
+    let (a, values) = (a.into().output(), values.into().output());
     q.entry_point("heevd", || {
         let (a, values, range) = accept(q, a, values, options)?;
-        // SAFETY: the operands are accepted, their shapes fit, and the copy is new.
-        unsafe {
-            match options.values_only {
-                _ if range.is_empty() => Ok(()),
-                false => placed!(
-                    q,
-                    [a as Dense, values as Dense],
-                    decompose(q, "a", uplo, a, values, range, true)
-                ),
-                true => {
-                    let a = a.with_access(Access::Read);
-                    placed!(
-                        q,
-                        [a as Any, values as Dense],
-                        decompose(q, "a", uplo, *Temporary::copy_of(q, a)?, values, range, false)
-                    )
-                }
+        match options.values_only {
+            _ if range.is_empty() => Ok(()),
+            false => q.with_placed((a, values), [Form::Dense; 2], |q, (a, values)| {
+                decompose(q, "a", uplo, a, values, range, true)
+            }),
+            true => {
+                q.with_placed((a.as_input(), values), [Form::Any, Form::Dense], |q, (a, values)| {
+                    decompose(q, "a", uplo, Buffer::copy_of(q, a)?.output(), values, range, false)
+                })
             }
         }
     })
@@ -114,6 +105,17 @@ pub fn heevd<'a, T: Scalar>(
 /// [`heevd`] for a generalized problem, whose `B` is Hermitian and positive definite.
 ///
 /// Only the `uplo` triangles are read, and that of `b` is overwritten by its Cholesky factor.
+///
+/// ```
+/// use mathmux::lapack::{self, EigenOptions, Pencil};
+/// use mathmux::{MatMut, Queue, Uplo};
+///
+/// let (mut a, mut b, mut values) = ([2.0, 0.0, 0.0, 12.0], [1.0, 0.0, 0.0, 4.0], [0.0; 2]);
+/// let (a, b) = (MatMut::row_major(&mut a, 2, 2)?, MatMut::row_major(&mut b, 2, 2)?);
+/// lapack::hegvd(&Queue::new()?, Pencil::Quotient, Uplo::Lower, a, b, &mut values, &EigenOptions::new())?;
+/// assert!(f64::abs(values[0] - 2.0) + f64::abs(values[1] - 3.0) < 1e-14);
+/// # Ok::<(), mathmux::Error>(())
+/// ```
 ///
 /// # Errors
 /// As for [`heevd`], for both matrices, and
@@ -128,127 +130,128 @@ pub fn hegvd<'a, T: Scalar>(
     values: impl Into<VecMut<'a, T::Real>>,
     options: &EigenOptions,
 ) -> Result<()> {
-    let (a, b, values) = (a.into().raw, b.into().raw, values.into().raw);
+    let (a, b, values) = (a.into().output(), b.into().output(), values.into().output());
     q.entry_point("hegvd", || {
         let ((a, values, range), b) = (accept(q, a, values, options)?, q.accept("b", b)?);
         check_shape("b", &b, a.shape, "a", &a)?;
         if a.is_empty() {
             return Ok(());
         }
-        let (one, wants_vectors) = (T::one(), !options.values_only);
-        // SAFETY: the operands are accepted, their shapes fit, and the copy is new.
-        unsafe {
-            placed!(q, [a as Any, b as Any, values as Dense], {
-                RangeScan::of_finite(q, "a", Part::Hermitian(uplo), a)?;
-                RangeScan::of_finite(q, "b", Part::Hermitian(uplo), b)?;
-                let reduced = Temporary::copy_of(q, a.after(Op::Adjoint))?;
-                cholesky::factor(q, uplo, b)?;
+        let (part, wants_vectors) = (Part::Hermitian(uplo), !options.values_only);
+        q.with_placed(
+            (a, b, values),
+            [Form::Any, Form::Any, Form::Dense],
+            |q, (a, mut b, values)| {
+                RangeScan::of_finite(q, "a", part, a.as_input())?;
+                RangeScan::of_finite(q, "b", part, b.as_input())?;
+                let mut reduced = Buffer::copy_of(q, a.as_input().h())?;
+                cholesky::factor(q, uplo, b.reborrow())?;
                 if range.is_empty() {
                     return Ok(());
                 }
-                assign(q, Part::Hermitian(uplo), one, a, *reduced)?;
-                let lower = as_input(if uplo == Uplo::Lower { b } else { b.after(Op::Adjoint) });
+                q.run(Combine::copy(part, a.as_input(), reduced.output()))?;
+                let lower =
+                    MatRef::new(if uplo == Uplo::Lower { b.as_input() } else { b.as_input().h() });
                 let (lower, upper) = ((Uplo::Lower, lower), (Uplo::Upper, lower.h()));
-                let apply = |inverts: bool, side, (uplo, factor), x| match inverts {
-                    true => {
-                        blas::trsm::<T>(q, side, uplo, Diag::NonUnit, one, factor, as_output(x))
-                    }
-                    false => {
-                        blas::trmm::<T>(q, side, uplo, Diag::NonUnit, one, factor, as_output(x))
-                    }
-                };
+
                 let inverts = pencil == Pencil::Quotient;
                 let (left, right) = if inverts { (lower, upper) } else { (upper, lower) };
-                apply(inverts, Side::Left, left, *reduced)?;
-                apply(inverts, Side::Right, right, *reduced)?;
-                let vectors = reduced.block(0, 0, a.rows(), range.len());
-                decompose(
-                    q,
-                    "a, reduced by b,",
-                    Uplo::Lower,
-                    *reduced,
-                    values,
-                    range,
-                    wants_vectors,
-                )?;
-                if wants_vectors {
-                    let inverts = pencil != Pencil::ReversedProduct;
-                    apply(inverts, Side::Left, if inverts { upper } else { lower }, vectors)?;
-                    q.transfer(*vectors, *a.block(0, 0, a.rows(), vectors.cols()))?;
+                apply_triangle(q, inverts, Side::Left, left, reduced.output())?;
+                apply_triangle(q, inverts, Side::Right, right, reduced.output())?;
+                let (name, count) = ("a, reduced by b,", range.len());
+                decompose(q, name, Uplo::Lower, reduced.output(), values, range, wants_vectors)?;
+                if !wants_vectors {
+                    return Ok(());
                 }
-                Ok(())
-            })
-        }
+                let (inverts, mut vectors) =
+                    (pencil != Pencil::ReversedProduct, reduced.output().subcols(0, count));
+                apply_triangle(
+                    q,
+                    inverts,
+                    Side::Left,
+                    if inverts { upper } else { lower },
+                    vectors.reborrow(),
+                )?;
+                q.copy(vectors.as_input(), a.subcols(0, count))
+            },
+        )
     })
 }
 
-/// The matrices, the room for their values, and the places that are wanted.
-type Accepted<T> = (Operand<T>, Operand<<T as Scalar>::Real>, Range<usize>);
-
-pub(super) fn accept<T: Scalar>(
+/// Multiplies `x` by a triangular factor, or by its inverse.
+fn apply_triangle<T: Scalar>(
     q: &Queue,
-    a: Raw<T>,
-    values: Raw<T::Real>,
+    inverts: bool,
+    side: Side,
+    (uplo, factor): (Uplo, MatRef<T>),
+    x: Output<T>,
+) -> Result<()> {
+    match inverts {
+        true => blas::trsm(q, side, uplo, Diag::NonUnit, T::one(), factor, MatMut::new(x)),
+        false => blas::trmm(q, side, uplo, Diag::NonUnit, T::one(), factor, MatMut::new(x)),
+    }
+}
+
+/// The matrices, the room for their values, and the places that are wanted.
+type Accepted<'a, T> = (Output<'a, T>, Output<'a, <T as Scalar>::Real>, Range<usize>);
+
+pub(super) fn accept<'a, T: Scalar>(
+    q: &Queue,
+    a: Output<'a, T>,
+    values: Output<'a, T::Real>,
     options: &EigenOptions,
-) -> Result<Accepted<T>> {
-    let (a, values) = (q.accept("a", a)?, q.accept("values", values)?.with_access(Access::Write));
+) -> Result<Accepted<'a, T>> {
+    let (a, values) = (q.accept("a", a)?, q.accept("values", values)?.write_only());
     check_system("a", &a, None)?;
     let range = options.wanted(a.rows())?;
     check_len("values", &values, range.len(), &a)?;
     Ok((a, values, range))
 }
 
-/// # Safety
-/// `a` is square and writable, `range` lies within it and is not empty, and `values` has room for
-/// that. Both are in the queue's memory.
-unsafe fn decompose<T: Scalar>(
+/// Finds a range of the eigenpairs that is not empty. `name` is what errors call the matrix.
+fn decompose<T: Scalar>(
     q: &Queue,
     name: &str,
     uplo: Uplo,
-    a: Operand<T>,
-    values: Operand<T::Real>,
+    mut a: Output<T>,
+    mut values: Output<T::Real>,
     range: Range<usize>,
     vectors: bool,
 ) -> Result<()> {
     /// Up to this fraction of the pairs, finding them one by one beats finding all.
     const FEW: usize = 8;
-    let (n, count) = (a.rows(), range.len());
-    // SAFETY: the caller vouches for its operands, and the temporaries are new.
-    unsafe {
-        let scan = RangeScan::of_finite(q, name, Part::Hermitian(uplo), a)?;
-        scan.balance(q, Part::Hermitian(uplo), a)?;
-        if count == n {
-            converging(|info| q.run(Heevd { uplo, vectors, a, w: values, info }))?;
-        } else if vectors && count <= n / FEW && q.vendor_has::<Heevdx<T>>(n) {
-            let (w, z) = (Temporary::new(q, [n, 1, 1])?, Temporary::new(q, [n, count, 1])?);
-            converging(|info| q.run(Heevdx { uplo, first: range.start, a, w: *w, z: *z, info }))?;
-            q.transfer(*w.block(0, 0, count, 1), *values)?;
-            q.transfer(**z, *a.block(0, 0, n, count))?;
-        } else {
-            let w = Temporary::new(q, [n, 1, 1])?;
-            converging(|info| q.run(Heevd { uplo, vectors, a, w: *w, info }))?;
-            q.transfer(*w.block(range.start, 0, count, 1), *values)?;
-            if vectors {
-                move_to_front(q, a, range)?;
-            }
+    let (n, count, first) = (a.rows(), range.len(), range.start);
+    let scan = RangeScan::of_finite(q, name, Part::Hermitian(uplo), a.as_input())?;
+    scan.balance(q, Part::Hermitian(uplo), a.reborrow())?;
+    if count == n {
+        converging(|info| q.run(Heevd { uplo, vectors, a, w: values.reborrow(), info }))?;
+    } else if vectors && count <= n / FEW && q.vendor_has::<Heevdx<T>>(n) {
+        let (mut w, mut z) = (Buffer::new(q, [n, 1, 1])?, Buffer::new(q, [n, count, 1])?);
+        converging(|info| {
+            q.run(Heevdx { uplo, first, a: a.reborrow(), w: w.output(), z: z.output(), info })
+        })?;
+        q.copy(w.input().subrows(0, count), values.reborrow())?;
+        q.copy(z.input(), a.subcols(0, count))?;
+    } else {
+        let mut w = Buffer::new(q, [n, 1, 1])?;
+        converging(|info| q.run(Heevd { uplo, vectors, a: a.reborrow(), w: w.output(), info }))?;
+        q.copy(w.input().subrows(first, count), values.reborrow())?;
+        if vectors {
+            move_to_front(q, a, range)?;
         }
-        scan.restore(q, Part::All, values)
     }
+    scan.restore(q, values)
 }
 
 /// Makes some columns of each matrix its first.
-///
-/// # Safety
-/// `a` is writable, has those columns, and is in the queue's memory.
-pub(super) unsafe fn move_to_front<T: Scalar>(
+pub(super) fn move_to_front<T: Scalar>(
     q: &Queue,
-    a: Operand<T>,
+    a: Output<T>,
     columns: Range<usize>,
 ) -> Result<()> {
-    let from = |first| a.block(0, first, a.rows(), columns.len());
-    match columns.start {
-        0 => Ok(()),
-        // SAFETY: passed on from the caller.
-        first => unsafe { q.transfer(**Temporary::copy_of(q, from(first))?, *from(0)) },
+    if columns.start == 0 {
+        return Ok(());
     }
+    let wanted = Buffer::copy_of(q, a.as_input().subcols(columns.start, columns.len()))?;
+    q.copy(wanted.input(), a.subcols(0, columns.len()))
 }

@@ -10,15 +10,13 @@ mod square;
 mod vectors;
 
 use super::{RangeScan, check_len, check_shape, check_system, converging};
-use crate::memory::read;
-use crate::route::{Temporary, placed};
-use crate::view::Raw;
+use crate::memory::{Buffer, read};
 use crate::{ErrorKind, MatMut, Queue, Result, Scalar, VecMut, c64};
 use balance::Balancing;
 use hessenberg::Hessenberg;
 use mathmux_api::calls::Geev;
 use mathmux_api::factors::{narrow, times_power_of_two, widen};
-use mathmux_api::{Access, Complex, Operand, Part, error};
+use mathmux_api::{Complex, Form, Input, Output, Part, error};
 use square::Square;
 use vectors::Eigenpairs;
 
@@ -49,7 +47,7 @@ pub fn geev<'a, T: Scalar>(
     values: impl Into<VecMut<'a, Complex<T::Real>>>,
     vectors: impl Into<MatMut<'a, Complex<T::Real>>>,
 ) -> Result<()> {
-    let (a, values, vectors) = (a.into().raw, values.into().raw, vectors.into().raw);
+    let (a, values, vectors) = (a.into().output(), values.into().output(), vectors.into().output());
     q.entry_point("geev", || decompose(q, a, values, Some(vectors)))
 }
 
@@ -62,41 +60,38 @@ pub fn geev_values<'a, T: Scalar>(
     a: impl Into<MatMut<'a, T>>,
     values: impl Into<VecMut<'a, Complex<T::Real>>>,
 ) -> Result<()> {
-    let (a, values) = (a.into().raw, values.into().raw);
+    let (a, values) = (a.into().output(), values.into().output());
     q.entry_point("geev_values", || decompose(q, a, values, None))
 }
 
 fn decompose<T: Scalar>(
     q: &Queue,
-    a: Raw<T>,
-    values: Raw<Complex<T::Real>>,
-    vectors: Option<Raw<Complex<T::Real>>>,
+    a: Output<T>,
+    values: Output<Complex<T::Real>>,
+    vectors: Option<Output<Complex<T::Real>>>,
 ) -> Result<()> {
-    let (a, values) = (q.accept("a", a)?, q.accept("values", values)?.with_access(Access::Write));
+    let (a, values) = (q.accept("a", a)?, q.accept("values", values)?.write_only());
     let vectors = vectors.map(|vectors| q.accept("vectors", vectors)).transpose()?;
     check_system("a", &a, None)?;
     check_len("values", &values, a.rows(), &a)?;
-    vectors.map_or(Ok(()), |vectors| check_shape("vectors", &vectors, a.shape, "a", &a))?;
+    vectors.as_ref().map_or(Ok(()), |vectors| check_shape("vectors", vectors, a.shape, "a", &a))?;
     if a.is_empty() {
         return Ok(());
     }
-    let out = vectors.unwrap_or(Operand::writing(&mut [])).with_access(Access::Write);
-    // SAFETY: the operands are accepted, and the results that are copied to them have their shapes.
-    unsafe {
-        placed!(q, [a as Any, values as Any, out as Any], {
-            RangeScan::of_finite(q, "a", Part::All, a)?;
-            let a = Square::new(a.rows(), read(q, a)?);
-            let found = if vectors.is_some() {
-                let pairs = eigenpairs(q, &a)?;
-                q.transfer(*pairs.complex_vectors()?.operand(), *out)?;
-                pairs.values
-            } else {
-                eigenvalues(q, &a)?
-            };
-            let found: Vec<Complex<T::Real>> = found.into_iter().map(narrow).collect();
-            q.transfer(*Operand::reading(&found), *values)
-        })
-    }
+    let vectors = vectors.unwrap_or(Output::from_slice(&mut [])).write_only();
+    q.with_placed((a.as_input(), values, vectors), [Form::Any; 3], |q, (a, values, vectors)| {
+        RangeScan::of_finite(q, "a", Part::All, a)?;
+        let a = Square::new(a.rows(), read(q, a)?);
+        let found = if vectors.is_empty() {
+            eigenvalues(q, &a)?
+        } else {
+            let pairs = eigenpairs(q, &a)?;
+            q.copy(pairs.complex_vectors()?.input(), vectors)?;
+            pairs.values
+        };
+        let found: Vec<Complex<T::Real>> = found.into_iter().map(narrow).collect();
+        q.copy(Input::from_slice(&found), values)
+    })
 }
 
 /// The eigenvalues are those of the diagonal blocks, each of which is scaled on its own.
@@ -182,14 +177,15 @@ fn in_conjugate_pairs(mut left: Vec<c64>) -> Vec<c64> {
 /// The backend's answer.
 fn run_geev<T: Scalar>(q: &Queue, a: &Square<T>, wants_vectors: bool) -> Result<Eigenpairs<T>> {
     let (n, order) = (a.order(), if wants_vectors { a.order() } else { 1 });
-    let w = Temporary::<T>::new(q, [n, 2 / T::TYPE.parts(), 1])?;
-    let v = Temporary::<T>::new(q, [order, order, 1])?;
-    // SAFETY: the call's operands are new temporaries of its shapes, read only once it has succeeded.
-    let (w, v) = unsafe {
-        let a = Temporary::copy_of(q, a.operand())?;
-        converging(|info| q.run(Geev { vectors: wants_vectors, a: *a, w: *w, v: *v, info }))?;
-        (read(q, *w)?, if wants_vectors { read(q, *v)? } else { Vec::new() })
-    };
+    let mut a = Buffer::copy_of(q, a.input())?;
+    let (mut w, mut v) =
+        (Buffer::new(q, [n, 2 / T::TYPE.parts(), 1])?, Buffer::new(q, [order, order, 1])?);
+    converging(|info| {
+        q.run(Geev { vectors: wants_vectors, a: a.output(), w: w.output(), v: v.output(), info })
+    })?;
+    drop(a);
+    let (w, v) =
+        (read(q, w.input())?, if wants_vectors { read(q, v.input())? } else { Vec::new() });
     let imaginary = |j: usize| w.get(n + j).map_or(c64::ZERO, |&part| widen(part) * c64::I);
     let values: Vec<c64> = (0..n).map(|j| widen(w[j]) + imaginary(j)).collect();
     match values.iter().position(|value| !value.is_finite()) {

@@ -44,6 +44,16 @@ fn noting<P, C>(
 
 /// [`potrf`](super::potrf) on each `(uplo, a)` of a [list](super#many-problems-at-once).
 ///
+/// ```
+/// use mathmux::{MatMut, Queue, Uplo, lapack};
+///
+/// let (mut small, mut large) = ([9.0], [1.0, 2.0, 2.0, 1.0]);
+/// let matrices = [MatMut::col_major(&mut small, 1, 1)?, MatMut::col_major(&mut large, 2, 2)?];
+/// let status = lapack::potrf_group(&Queue::new()?, matrices.map(|a| (Uplo::Lower, a)))?;
+/// assert_eq!((small, status.failures()?[0].0), ([3.0], 1));
+/// # Ok::<(), mathmux::Error>(())
+/// ```
+///
 /// # Errors
 /// [`Shape`](crate::ErrorKind::Shape) if any matrix is not square.
 pub fn potrf_group<'a, T: Scalar>(
@@ -51,12 +61,11 @@ pub fn potrf_group<'a, T: Scalar>(
     problems: impl IntoIterator<Item = (Uplo, impl Into<MatMut<'a, T>>)>,
 ) -> Result<BatchStatus> {
     let check = |(uplo, a): (Uplo, MatMut<'a, T>)| {
-        let a = q.accept("a", a.raw)?;
+        let a = q.accept("a", a.output())?;
         check_system("a", &a, None).map(|()| (uplo, a))
     };
     let problems = problems.into_iter().map(|(uplo, a)| (uplo, a.into()));
-    // SAFETY: the operand is accepted and square.
-    noting(q, "potrf_group", problems, check, |(uplo, a)| unsafe { cholesky::factor(q, uplo, a) })
+    noting(q, "potrf_group", problems, check, |(uplo, a)| cholesky::factor(q, uplo, a))
 }
 
 /// [`potrs`](super::potrs) on each `(uplo, factor, b)` of a [list](super#many-problems-at-once).
@@ -68,19 +77,11 @@ pub fn potrs_group<'a, T: Scalar>(
     problems: impl IntoIterator<Item = (Uplo, impl Into<MatRef<'a, T>>, impl Into<MatMut<'a, T>>)>,
 ) -> Result<()> {
     q.entry_point("potrs_group", || {
-        each(
-            problems,
-            |(uplo, a, b)| {
-                cholesky::solving(
-                    uplo,
-                    q.accept("factor", a.into().raw)?,
-                    q.accept("b", b.into().raw)?,
-                )
-            },
-            // SAFETY: the call is checked.
-            |call| call.map_or(Ok(()), |call| unsafe { q.run(call) }),
-        )
-        .map(drop)
+        let problems =
+            problems.into_iter().map(|(uplo, a, b)| (uplo, a.into().input(), b.into().output()));
+        let check =
+            |(uplo, a, b)| cholesky::fold_potrs(uplo, q.accept("factor", a)?, q.accept("b", b)?);
+        each(problems, check, |call| q.run(call)).map(drop)
     })
 }
 
@@ -93,8 +94,7 @@ pub fn getrf_group<'a, T: Scalar>(
     matrices: impl IntoIterator<Item = impl Into<MatMut<'a, T>>>,
 ) -> Result<Vec<Pivots>> {
     q.entry_point("getrf_group", || {
-        // SAFETY: the operand is accepted.
-        each(matrices, |a| q.accept("a", a.into().raw), |a| unsafe { lu::factor(q, a) })
+        each(matrices, |a| q.accept("a", a.into().output()), |a| lu::factor(q, a))
     })
 }
 
@@ -111,11 +111,10 @@ pub fn getrs_group<'a, T: Scalar>(
         "getrs_group",
         problems,
         |(a, pivots, b)| {
-            let (a, b) = (q.accept("lu", a.into().raw)?, q.accept("b", b.into().raw)?);
+            let (a, b) = (q.accept("lu", a.into().input())?, q.accept("b", b.into().output())?);
             pivots.check_fit(&a, Some(&b)).map(|()| (a, pivots, b))
         },
-        // SAFETY: the operands are accepted.
-        |(a, pivots, b)| unsafe { lu::solve(q, a, pivots, Op::None, b) },
+        |(a, pivots, b)| lu::solve(q, a, pivots, Op::None, b),
     )
 }
 
@@ -132,11 +131,10 @@ pub fn getri_group<'a, T: Scalar>(
         "getri_group",
         problems,
         |(a, pivots)| {
-            let a = q.accept("lu", a.into().raw)?;
+            let a = q.accept("lu", a.into().output())?;
             pivots.check_fit(&a, None).map(|()| (a, pivots))
         },
-        // SAFETY: the operand is accepted.
-        |(a, pivots)| unsafe { lu::invert(q, a, pivots) },
+        |(a, pivots)| lu::invert(q, a, pivots),
     )
 }
 
@@ -151,9 +149,8 @@ pub fn geqrf_group<'a, T: Scalar>(
     q.entry_point("geqrf_group", || {
         each(
             problems,
-            |(a, tau)| qr::factoring(q, a.into().raw, tau.into().raw),
-            // SAFETY: the call is checked.
-            |call| call.map_or(Ok(()), |call| unsafe { q.run(call) }),
+            |(a, tau)| qr::accept_geqrf(q, a.into().output(), tau.into().output()),
+            |call| q.run(call),
         )
         .map(drop)
     })
@@ -171,9 +168,8 @@ pub fn ungqr_group<'a, T: Scalar>(
     q.entry_point("ungqr_group", || {
         each(
             problems,
-            |(a, tau)| qr::generating(q, a.into().raw, tau.into().raw),
-            // SAFETY: the call is checked.
-            |call| unsafe { qr::generate(q, call, |call| q.run(call)) },
+            |(a, tau)| qr::accept_ungqr(q, a.into().output(), tau.into().input()),
+            |call| qr::generate(q, call),
         )
         .map(drop)
     })

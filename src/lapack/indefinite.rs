@@ -2,12 +2,10 @@
 
 use super::lu::check_rows;
 use super::{PivotBlock, RangeScan, check_system, reported_index};
-use crate::route::placed;
-use crate::view::{Raw, Shape};
 use crate::{MatMut, MatRef, Queue, Result, Scalar, Uplo};
 use mathmux_api::calls::{Hetrf, Hetrs, Sytrf, Sytrs};
 use mathmux_api::factors::pivot_blocks;
-use mathmux_api::{Operand, Part, ensure, error};
+use mathmux_api::{BlockSwaps, Form, Input, Output, Part, Shape, ensure, error, memory};
 
 /// The pivots of [`sytrf`] or [`hetrf`]. They live on the host, and work on any queue.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -58,7 +56,7 @@ pub fn sytrf<'a, T: Scalar>(
     uplo: Uplo,
     a: impl Into<MatMut<'a, T>>,
 ) -> Result<BlockPivots> {
-    q.entry_point("sytrf", || factor(q, false, uplo, a.into().raw))
+    q.entry_point("sytrf", || factor(q, false, uplo, a.into().output()))
 }
 
 /// [`sytrf`] for a Hermitian matrix: `L·D·Lᴴ` or `U·D·Uᴴ`.
@@ -70,7 +68,7 @@ pub fn hetrf<'a, T: Scalar>(
     uplo: Uplo,
     a: impl Into<MatMut<'a, T>>,
 ) -> Result<BlockPivots> {
-    q.entry_point("hetrf", || factor(q, T::TYPE.is_complex(), uplo, a.into().raw))
+    q.entry_point("hetrf", || factor(q, T::TYPE.is_complex(), uplo, a.into().output()))
 }
 
 /// Solves `A·X = B` from the factors that [`sytrf`] left, and overwrites `B` with `X`.
@@ -86,7 +84,9 @@ pub fn sytrs<'a, T: Scalar>(
     pivots: &BlockPivots,
     b: impl Into<MatMut<'a, T>>,
 ) -> Result<()> {
-    q.entry_point("sytrs", || solve(q, false, uplo, factors.into().raw, pivots, b.into().raw))
+    q.entry_point("sytrs", || {
+        solve(q, false, uplo, factors.into().input(), pivots, b.into().output())
+    })
 }
 
 /// [`sytrs`] from the factors that [`hetrf`] left.
@@ -101,46 +101,49 @@ pub fn hetrs<'a, T: Scalar>(
     b: impl Into<MatMut<'a, T>>,
 ) -> Result<()> {
     q.entry_point("hetrs", || {
-        solve(q, T::TYPE.is_complex(), uplo, factors.into().raw, pivots, b.into().raw)
+        solve(q, T::TYPE.is_complex(), uplo, factors.into().input(), pivots, b.into().output())
     })
 }
 
-fn factor<T: Scalar>(q: &Queue, is_hermitian: bool, uplo: Uplo, a: Raw<T>) -> Result<BlockPivots> {
+fn factor<T: Scalar>(
+    q: &Queue,
+    is_hermitian: bool,
+    uplo: Uplo,
+    a: Output<T>,
+) -> Result<BlockPivots> {
     let a = q.accept("a", a)?;
     check_system("a", &a, None)?;
     check_rows(a.rows())?;
-    let (mut pivots, mut info) = (mathmux_api::memory::with_capacity(a.rows())?, [0]);
-    pivots.resize(a.rows(), 0);
-    if !a.is_empty() {
-        let (pivots, info) = (Operand::writing(&mut pivots), Operand::writing(&mut info));
+    let (n, mut pivots, mut info) = (a.rows(), memory::filled(a.rows(), 0)?, [0]);
+    if n > 0 {
+        let (pivots, info) = (
+            Output::from_slice(&mut pivots).write_only(),
+            Output::from_slice(&mut info).write_only(),
+        );
         let part = if is_hermitian { Part::Hermitian(uplo) } else { Part::Triangle(uplo) };
-        // SAFETY: the operand is accepted and square, and there is a pivot for each row.
-        unsafe {
-            placed!(q, [a as Matrix], {
-                RangeScan::of_finite(q, "a", part, a)?;
-                if is_hermitian {
-                    q.run(Hetrf { uplo, a, pivots, info })
-                } else {
-                    q.run(Sytrf { uplo, a, pivots, info })
-                }
-            })?
-        }
+        q.with_placed(a, [Form::Matrix], |q, a| {
+            RangeScan::of_finite(q, "a", part, a.as_input())?;
+            match is_hermitian {
+                true => q.run(Hetrf { uplo, a, pivots, info }),
+                false => q.run(Sytrf { uplo, a, pivots, info }),
+            }
+        })?;
     }
     ensure!(
         pivot_blocks(uplo, &pivots).is_some(),
         Backend,
         "the library chose pivots that are not valid"
     );
-    Ok(BlockPivots { pivots, uplo, is_hermitian, first_zero: reported_index(info[0], a.rows())? })
+    Ok(BlockPivots { pivots, uplo, is_hermitian, first_zero: reported_index(info[0], n)? })
 }
 
 fn solve<T: Scalar>(
     q: &Queue,
     is_hermitian: bool,
     uplo: Uplo,
-    a: Raw<T>,
+    a: Input<T>,
     pivots: &BlockPivots,
-    b: Raw<T>,
+    b: Output<T>,
 ) -> Result<()> {
     let (a, b, n) = (q.accept("factors", a)?, q.accept("b", b)?, pivots.pivots.len());
     check_system("factors", &a, Some(&b))?;
@@ -157,14 +160,13 @@ fn solve<T: Scalar>(
         if pivots.is_hermitian { "hetrf" } else { "sytrf" },
         pivots.uplo
     );
-    let (zero, pivots) = (pivots.first_zero, Operand::reading(&pivots.pivots));
-    // SAFETY: the operands are accepted, their shapes fit, and the pivots are valid.
-    unsafe {
-        match zero {
-            Some(index) => Err(error::singular(index)),
-            None if b.is_empty() => Ok(()),
-            None if is_hermitian => q.run(Hetrs { uplo, a, pivots, b }),
-            None => q.run(Sytrs { uplo, a, pivots, b }),
-        }
+    if let Some(index) = pivots.first_zero {
+        return Err(error::singular(index));
+    }
+    let pivots = BlockSwaps::checked(uplo, &pivots.pivots).expect("they are this triangle's");
+    if is_hermitian {
+        q.run(Hetrs { uplo, a, pivots, b })
+    } else {
+        q.run(Sytrs { uplo, a, pivots, b })
     }
 }

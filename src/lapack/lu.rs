@@ -1,22 +1,18 @@
 //! The LU factorization with partial pivoting.
 
-use super::{check_diagonal, check_system, min_dim, reported_index};
+use super::{check_diagonal, check_system, reported_index};
 use crate::blas::Transform;
-use crate::route::placed;
-use crate::route::quick_routine;
-use crate::view::Shape;
 use crate::{MatMut, MatRef, Queue, Result, Scalar};
 use mathmux_api::calls::{Getrf, Getri, Getrs};
-use mathmux_api::{Access, Op, Operand, View, ensure, error};
+use mathmux_api::{Form, Input, Op, Output, RawView, RowSwaps, Shape, ensure, error, memory};
 
 /// A small factorization takes less time than an allocation would.
 type Swaps = smallvec::SmallVec<[i32; 16]>;
 
+#[inline]
 pub(super) fn swaps_of(rows: impl ExactSizeIterator<Item = i32>) -> Result<Swaps> {
     let (mut swaps, len) = (Swaps::new(), rows.len());
-    swaps
-        .try_reserve_exact(len)
-        .map_err(|_| error!(OutOfMemory, "{len} pivots do not fit in host memory"))?;
+    swaps.try_reserve_exact(len).map_err(|_| memory::exhausted::<i32>(len))?;
     swaps.extend(rows);
     Ok(swaps)
 }
@@ -63,7 +59,7 @@ impl Pivots {
     }
 
     /// The pivots that a library chose. Later calls index memory by them, so they are not taken on trust.
-    #[inline(always)]
+    #[inline]
     pub(super) fn reported(swaps: Swaps, info: i32, [rows, cols, _]: [usize; 3]) -> Result<Pivots> {
         if let Some(i) =
             (0..swaps.len()).find(|&i| !(i as i32 + 1..=rows as i32).contains(&swaps[i]))
@@ -78,11 +74,11 @@ impl Pivots {
     }
 
     /// Checks that these are the pivots of a square `lu`, and that `b` fits it.
-    #[inline(always)]
-    pub(super) fn check_fit(&self, lu: &View, b: Option<&View>) -> Result<()> {
+    #[inline]
+    pub(super) fn check_fit(&self, lu: &RawView, b: Option<&RawView>) -> Result<()> {
         check_system("lu", lu, b)?;
         ensure!(
-            Shape(self.shape) == Shape(lu.shape),
+            self.shape == lu.shape,
             Shape,
             "`lu` is {}, and `pivots` are of a {} matrix",
             Shape(lu.shape),
@@ -91,17 +87,21 @@ impl Pivots {
         Ok(())
     }
 
-    /// Fails if the factors are singular.
-    ///
-    /// # Safety
-    /// `lu` is readable, and in host memory or the queue's.
-    #[inline(always)]
-    unsafe fn check_regular<T: Scalar>(&self, q: &Queue, lu: Operand<T>) -> Result<()> {
-        match self.knows_zeros {
-            true => self.first_zero.map_or(Ok(()), |index| Err(error::singular(index))),
-            // SAFETY: passed on from the caller.
-            false => unsafe { check_diagonal(q, lu) },
+    /// The pivots as an operand, if they are those of factors that fit `b` and are not singular.
+    #[inline]
+    fn for_solving<T: Scalar>(
+        &self,
+        q: &Queue,
+        lu: Input<T>,
+        b: Option<&RawView>,
+    ) -> Result<RowSwaps<'_>> {
+        self.check_fit(&lu, b)?;
+        match self.first_zero {
+            Some(index) => return Err(error::singular(index)),
+            None if !self.knows_zeros => check_diagonal(q, lu)?,
+            None => {}
         }
+        Ok(RowSwaps::checked(&self.swaps).expect("the pivots of a square factor name its rows"))
     }
 }
 
@@ -136,11 +136,10 @@ pub(super) fn check_rows(rows: usize) -> Result<()> {
 ///
 /// # Errors
 /// [`Backend`](crate::ErrorKind::Backend) if NaN in `a` makes a library choose no valid pivot.
-#[inline(always)]
+#[inline]
 pub fn getrf<'a, T: Scalar>(q: &Queue, a: impl Into<MatMut<'a, T>>) -> Result<Pivots> {
-    let a = a.into().raw;
-    // SAFETY: the operand is accepted.
-    quick_routine!(q, "getrf", [a], unsafe { factor(q, q.accept("a", a)?) })
+    let a = a.into().output();
+    q.entry_point("getrf", || factor(q, q.accept("a", a)?))
 }
 
 /// Solves `A·X = B` from the factors that [`getrf`] left, and overwrites `B` with `X`.
@@ -148,18 +147,15 @@ pub fn getrf<'a, T: Scalar>(q: &Queue, a: impl Into<MatMut<'a, T>>) -> Result<Pi
 /// # Errors
 /// [`Shape`](crate::ErrorKind::Shape) unless `lu` is square, has as many rows as `b`, and has the
 /// shape that `pivots` came from. [`Singular`](crate::ErrorKind::Singular) if a pivot is zero.
-#[inline(always)]
+#[inline]
 pub fn getrs<'a, T: Scalar>(
     q: &Queue,
     lu: impl Into<MatRef<'a, T>>,
     pivots: &Pivots,
     b: impl Into<MatMut<'a, T>>,
 ) -> Result<()> {
-    let (lu, b) = (lu.into().raw, b.into().raw);
-    // SAFETY: the operands are accepted.
-    quick_routine!(q, "getrs", [lu, b], unsafe {
-        solve(q, q.accept("lu", lu)?, pivots, Op::None, q.accept("b", b)?)
-    })
+    let (lu, b) = (lu.into().input(), b.into().output());
+    q.entry_point("getrs", || solve(q, q.accept("lu", lu)?, pivots, Op::None, q.accept("b", b)?))
 }
 
 /// [`getrs`] with the matrix transformed: `Aᵀ·X = B` or `Aᴴ·X = B`, from the factors of `A`.
@@ -173,11 +169,10 @@ pub fn getrs_transformed<'a, T: Scalar>(
     pivots: &Pivots,
     b: impl Into<MatMut<'a, T>>,
 ) -> Result<()> {
-    let (lu, b) = (lu.into().raw, b.into().raw);
+    let (lu, b) = (lu.into().input(), b.into().output());
     q.entry_point("getrs_transformed", || {
         let (op, b) = super::to_op(transform, q.accept("b", b)?);
-        // SAFETY: the operands are accepted.
-        unsafe { solve(q, q.accept("lu", lu)?, pivots, op, b) }
+        solve(q, q.accept("lu", lu)?, pivots, op, b)
     })
 }
 
@@ -190,9 +185,8 @@ pub fn getri<'a, T: Scalar>(
     lu: impl Into<MatMut<'a, T>>,
     pivots: &Pivots,
 ) -> Result<()> {
-    let lu = lu.into().raw;
-    // SAFETY: the operand is accepted.
-    q.entry_point("getri", || unsafe { invert(q, q.accept("lu", lu)?, pivots) })
+    let lu = lu.into().output();
+    q.entry_point("getri", || invert(q, q.accept("lu", lu)?, pivots))
 }
 
 /// [`getrf`] and then [`getrs`]: overwrites `a` with its factors, and `b` with the `X` of `A·X = B`.
@@ -204,73 +198,42 @@ pub fn gesv<'a, T: Scalar>(
     a: impl Into<MatMut<'a, T>>,
     b: impl Into<MatMut<'a, T>>,
 ) -> Result<Pivots> {
-    let (a, b) = (a.into().raw, b.into().raw);
+    let (a, b) = (a.into().output(), b.into().output());
     q.entry_point("gesv", || {
         let (a, b) = (q.accept("a", a)?, q.accept("b", b)?);
         check_system("a", &a, Some(&b))?;
-        // SAFETY: the operands are accepted.
-        unsafe {
-            placed!(q, [a as Matrix, b as Matrix], {
-                let pivots = factor(q, a)?;
-                solve(q, a.with_access(Access::Read), &pivots, Op::None, b).map(|()| pivots)
-            })
-        }
+        q.with_placed((a, b), [Form::Matrix; 2], |q, (mut a, b)| {
+            let pivots = factor(q, a.reborrow())?;
+            solve(q, a.as_input(), &pivots, Op::None, b).map(|()| pivots)
+        })
     })
 }
 
-/// # Safety
-/// `a` is writable, and in host memory or the queue's.
-#[inline(always)]
-pub(super) unsafe fn factor<T: Scalar>(q: &Queue, a: Operand<T>) -> Result<Pivots> {
-    let (mut swaps, mut info, len) = (Swaps::from_buf([0; _]), [0], min_dim(&a));
-    if len <= swaps.len() {
-        swaps.truncate(len);
-    } else {
-        swaps = mathmux_api::memory::with_capacity(len)?.into();
-        swaps.resize(len, 0);
-    }
+#[inline]
+pub(super) fn factor<T: Scalar>(q: &Queue, a: Output<T>) -> Result<Pivots> {
     if !a.is_empty() {
         check_rows(a.rows())?;
-        let (pivots, info) = (Operand::writing(&mut swaps), Operand::writing(&mut info));
-        // SAFETY: the caller vouches for `a`, and there is a pivot for each step.
-        unsafe { q.run(Getrf { a, pivots, info })? };
     }
-    Pivots::reported(swaps, info[0], a.shape)
+    let (shape, mut swaps, mut info) =
+        (a.shape, swaps_of(std::iter::repeat_n(0, a.min_dim()))?, [0]);
+    let pivots = Output::from_slice(&mut swaps).write_only();
+    q.run(Getrf { a, pivots, info: Output::from_slice(&mut info).write_only() })?;
+    Pivots::reported(swaps, info[0], shape)
 }
 
-/// # Safety
-/// `a` is readable and `b` writable, they do not overlap, and they are in host memory or the queue's.
-#[inline(always)]
-pub(super) unsafe fn solve<T: Scalar>(
+#[inline]
+pub(super) fn solve<T: Scalar>(
     q: &Queue,
-    a: Operand<T>,
+    a: Input<T>,
     pivots: &Pivots,
     op: Op,
-    b: Operand<T>,
+    b: Output<T>,
 ) -> Result<()> {
-    pivots.check_fit(&a, Some(&b))?;
-    // SAFETY: the caller vouches for the operands, whose shapes fit, and the pivots are in range.
-    unsafe {
-        pivots.check_regular(q, a)?;
-        if b.is_empty() {
-            Ok(())
-        } else {
-            q.run(Getrs { op, a, pivots: Operand::reading(&pivots.swaps), b })
-        }
-    }
+    let pivots = pivots.for_solving(q, a, Some(&b))?;
+    q.run(Getrs { op, a, pivots, b })
 }
 
-/// # Safety
-/// As for [`factor`].
-pub(super) unsafe fn invert<T: Scalar>(q: &Queue, a: Operand<T>, pivots: &Pivots) -> Result<()> {
-    pivots.check_fit(&a, None)?;
-    // SAFETY: the caller vouches for `a`, and the pivots are in range.
-    unsafe {
-        pivots.check_regular(q, a)?;
-        if a.is_empty() {
-            Ok(())
-        } else {
-            q.run(Getri { a, pivots: Operand::reading(&pivots.swaps) })
-        }
-    }
+pub(super) fn invert<T: Scalar>(q: &Queue, a: Output<T>, pivots: &Pivots) -> Result<()> {
+    let pivots = pivots.for_solving(q, a.as_input(), None)?;
+    q.run(Getri { a, pivots })
 }

@@ -25,8 +25,10 @@
 //!
 //! The [errors that every routine has](crate#errors) are not repeated here.
 
+mod batch_pivots;
 mod batches;
 mod cholesky;
+mod composed;
 pub(crate) mod condition;
 mod eigen;
 mod general_eigen;
@@ -36,18 +38,19 @@ mod lu;
 mod qr;
 mod range_scan;
 mod reductions;
+mod spectra_batches;
 mod status;
 mod svd;
 mod triangular;
 
 use crate::blas::Transform;
 use crate::memory::read;
-use crate::view::Shape;
 use crate::{Queue, Result, Scalar};
-use mathmux_api::{Op, Operand, View, ensure, error};
+use mathmux_api::{Input, Op, Output, RawView, Shape, ensure, error};
 
-pub use batches::{BatchPivots, geqrf_batch, getrf_batch, getri_batch, getrs_batch};
-pub use batches::{heevd_batch, potrf_batch, potrs_batch, ungqr_batch};
+pub use batch_pivots::BatchPivots;
+pub use batches::{geqrf_batch, getrf_batch, getri_batch, getrs_batch};
+pub use batches::{potrf_batch, potrs_batch, ungqr_batch};
 pub use cholesky::{posv, potrf, potri, potrs};
 pub use condition::{gecon, pocon, trcon};
 pub use eigen::{EigenOptions, Pencil, heevd, hegvd};
@@ -59,22 +62,18 @@ pub use lu::{Pivots, gesv, getrf, getri, getrs, getrs_transformed};
 pub use mathmux_api::factors::PivotBlock;
 pub use qr::{gels, geqrf, gerqf, ungqr, unmqr, unmrq};
 pub use reductions::{gebrd, hetrd, ungbr, ungtr, unmtr};
+pub use spectra_batches::{gesvd_batch, gesvd_values_batch, heevd_batch};
 pub use status::BatchStatus;
 pub use svd::{gesvd, gesvd_values};
 pub use triangular::{trtri, trtrs};
 
+pub(crate) use composed::register;
 pub(crate) use range_scan::{RangeScan, check_finite};
 
 /// Checks that `a` is square, and that `b` has as many rows and matrices.
-#[inline(always)]
-pub(crate) fn check_system(name: &str, a: &View, b: Option<&View>) -> Result<()> {
-    ensure!(
-        a.rows() == a.cols(),
-        Shape,
-        "`{}` is {}, and must be square",
-        String::from(name),
-        Shape(a.shape)
-    );
+#[inline]
+pub(crate) fn check_system(name: &str, a: &RawView, b: Option<&RawView>) -> Result<()> {
+    ensure!(a.rows() == a.cols(), Shape, "`{name}` is {}, and must be square", Shape(a.shape));
     match b {
         Some(b) => check_shape("b", b, [a.rows(), b.cols(), a.count()], name, a),
         None => Ok(()),
@@ -82,34 +81,33 @@ pub(crate) fn check_system(name: &str, a: &View, b: Option<&View>) -> Result<()>
 }
 
 /// Checks that an operand has the shape that another one calls for.
-#[inline(always)]
+#[inline]
 pub(crate) fn check_shape(
     name: &str,
-    view: &View,
+    view: &RawView,
     shape: [usize; 3],
     other_name: &str,
-    other: &View,
+    other: &RawView,
 ) -> Result<()> {
-    #[cold]
-    fn mismatch(names: [&str; 2], [given, wanted, other]: [[usize; 3]; 3]) -> crate::Error {
-        let ([name, other_name], other, given, wanted) =
-            (names, Shape(other), Shape(given), Shape(wanted));
-        error!(Shape, "`{other_name}` is {other} and `{name}` is {given}, but must be {wanted}")
-    }
-    match Shape(view.shape) == Shape(shape) {
-        true => Ok(()),
-        false => Err(mismatch([name, other_name], [view.shape, shape, other.shape])),
-    }
+    ensure!(
+        view.shape == shape,
+        Shape,
+        "`{other_name}` is {} and `{name}` is {}, but must be {}",
+        Shape(other.shape),
+        Shape(view.shape),
+        Shape(shape)
+    );
+    Ok(())
 }
 
 /// Checks that an operand has a column of `len` elements for each matrix of `a`.
-fn check_len(name: &str, view: &View, len: usize, a: &View) -> Result<()> {
+fn check_len(name: &str, view: &RawView, len: usize, a: &RawView) -> Result<()> {
     check_shape(name, view, [len, 1, a.count()], "a", a)
 }
 
 /// A transform of the matrix that acts on `b`, as none or the adjoint. What is left is a
 /// conjugation, which moves to `b`.
-fn to_op<T: Scalar>(transform: Transform, b: Operand<T>) -> (Op, Operand<T>) {
+fn to_op<T: Scalar>(transform: Transform, b: Output<'_, T>) -> (Op, Output<'_, T>) {
     match transform {
         Transform::Identity => (Op::None, b),
         Transform::Conjugate => (Op::None, b.conjugate()),
@@ -118,10 +116,10 @@ fn to_op<T: Scalar>(transform: Transform, b: Operand<T>) -> (Op, Operand<T>) {
     }
 }
 
-/// The number of a matrix's diagonal elements.
-#[inline]
-fn min_dim(a: &View) -> usize {
-    a.rows().min(a.cols())
+/// Makes each matrix the leading columns or rows of an identity.
+fn set_identity<T: Scalar>(q: &Queue, mut a: Output<T>) -> Result<()> {
+    q.fill(T::zero(), a.reborrow())?;
+    q.fill(T::one(), a.diagonal())
 }
 
 /// The index that a routine's `info` names, if any.
@@ -134,23 +132,17 @@ fn reported_index(info: i32, order: usize) -> Result<Option<usize>> {
 }
 
 /// Gives `call` an `info`, which says whether its iteration converged.
-fn converging(call: impl FnOnce(Operand<i32>) -> Result<()>) -> Result<()> {
+fn converging(call: impl FnOnce(Output<i32>) -> Result<()>) -> Result<()> {
     let mut info = [0];
-    call(Operand::writing(&mut info))?;
+    call(Output::from_slice(&mut info).write_only())?;
     reported_index(info[0], usize::MAX)?.map_or(Ok(()), |index| Err(error::not_converged(index)))
 }
 
 /// Fails if a triangular matrix is singular.
-///
-/// # Safety
-/// `a` is readable, and in host memory or the queue's.
-unsafe fn check_diagonal<T: Scalar>(q: &Queue, a: Operand<T>) -> Result<()> {
-    // SAFETY: passed on from the caller.
-    let zero = unsafe {
-        match a.on_device {
-            true => read(q, a.map(View::diagonal))?.iter().position(T::is_zero),
-            false => (0..min_dim(&a)).position(|i| (*a.at(i, i)).is_zero()),
-        }
+fn check_diagonal<T: Scalar>(q: &Queue, a: Input<T>) -> Result<()> {
+    let zero = match a.on_device {
+        true => read(q, a.diagonal())?.iter().position(T::is_zero),
+        false => (0..a.min_dim()).position(|i| a.get(i, i).is_zero()),
     };
     zero.map_or(Ok(()), |index| Err(error::singular(index)))
 }

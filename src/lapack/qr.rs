@@ -1,13 +1,11 @@
 //! The QR and RQ factorizations, and least squares.
 
-use super::{RangeScan, check_diagonal, check_len, check_shape, min_dim, to_op};
+use super::{RangeScan, check_diagonal, check_len, check_shape, set_identity, to_op};
 use crate::blas::{self, Transform};
-use crate::memory::set_all;
-use crate::route::{as_input, as_output, placed, set_identity};
-use crate::view::{Raw, Shape};
+use crate::memory::Buffer;
 use crate::{Diag, MatMut, MatRef, Queue, Result, Scalar, Side, Uplo, VecMut, VecRef};
 use mathmux_api::calls::{Geqrf, Gerqf, Ungqr, Unmqr, Unmrq};
-use mathmux_api::{Access, Op, Operand, Part, View, ensure};
+use mathmux_api::{Form, Input, Op, Output, Part, RawView, Shape, ensure};
 
 /// Factors an `m × n` matrix as `Q·R`, and overwrites it with `R` on and above the diagonal.
 ///
@@ -33,9 +31,8 @@ pub fn geqrf<'a, T: Scalar>(
     a: impl Into<MatMut<'a, T>>,
     tau: impl Into<VecMut<'a, T>>,
 ) -> Result<()> {
-    let (a, tau) = (a.into().raw, tau.into().raw);
-    // SAFETY: the call is checked.
-    q.entry_point("geqrf", || factoring(q, a, tau)?.map_or(Ok(()), |call| unsafe { q.run(call) }))
+    let (a, tau) = (a.into().output(), tau.into().output());
+    q.entry_point("geqrf", || q.run(accept_geqrf(q, a, tau)?))
 }
 
 /// Factors an `m × n` matrix as `R·Q`, and overwrites it with `R` on and above the diagonal that
@@ -52,10 +49,10 @@ pub fn gerqf<'a, T: Scalar>(
     a: impl Into<MatMut<'a, T>>,
     tau: impl Into<VecMut<'a, T>>,
 ) -> Result<()> {
-    let (a, tau) = (a.into().raw, tau.into().raw);
+    let (a, tau) = (a.into().output(), tau.into().output());
     q.entry_point("gerqf", || {
-        // SAFETY: the call is checked, and the two routines take the same shapes.
-        factoring(q, a, tau)?.map_or(Ok(()), |Geqrf { a, tau }| unsafe { q.run(Gerqf { a, tau }) })
+        let Geqrf { a, tau } = accept_geqrf(q, a, tau)?;
+        q.run(Gerqf { a, tau })
     })
 }
 
@@ -71,9 +68,8 @@ pub fn ungqr<'a, T: Scalar>(
     a: impl Into<MatMut<'a, T>>,
     tau: impl Into<VecRef<'a, T>>,
 ) -> Result<()> {
-    let (a, tau) = (a.into().raw, tau.into().raw);
-    // SAFETY: the call is checked.
-    q.entry_point("ungqr", || unsafe { generate(q, generating(q, a, tau)?, |call| q.run(call)) })
+    let (a, tau) = (a.into().output(), tau.into().input());
+    q.entry_point("ungqr", || generate(q, accept_ungqr(q, a, tau)?))
 }
 
 /// `C = transform(Q)·C` or `C·transform(Q)`, for the `Q` that [`geqrf`] left in `a` and `tau`.
@@ -90,15 +86,14 @@ pub fn unmqr<'a, T: Scalar>(
     tau: impl Into<VecRef<'a, T>>,
     c: impl Into<MatMut<'a, T>>,
 ) -> Result<()> {
-    let (a, tau, c) = (a.into().raw, tau.into().raw, c.into().raw);
+    let (a, tau, c) = (a.into().input(), tau.into().input(), c.into().output());
     q.entry_point("unmqr", || {
         let (a, tau, c) = (q.accept("a", a)?, q.accept("tau", tau)?, q.accept("c", c)?);
         check_reflectors(&a, &tau)?;
-        let Some((side, op, c)) = applying(side, transform, &a, a.rows(), &tau, c)? else {
+        let Some((side, op, c)) = fold_product(side, transform, &a, a.rows(), &tau, c)? else {
             return Ok(());
         };
-        // SAFETY: the operands are accepted, and their shapes fit.
-        unsafe { q.run(Unmqr { side, op, a: a.block(0, 0, a.rows(), tau.rows()), tau, c }) }
+        q.run(Unmqr { side, op, a: a.subcols(0, tau.rows()), tau, c })
     })
 }
 
@@ -116,16 +111,14 @@ pub fn unmrq<'a, T: Scalar>(
     tau: impl Into<VecRef<'a, T>>,
     c: impl Into<MatMut<'a, T>>,
 ) -> Result<()> {
-    let (a, tau, c) = (a.into().raw, tau.into().raw, c.into().raw);
+    let (a, tau, c) = (a.into().input(), tau.into().input(), c.into().output());
     q.entry_point("unmrq", || {
         let (a, tau, c) = (q.accept("a", a)?, q.accept("tau", tau)?, q.accept("c", c)?);
         check_reflectors(&a, &tau)?;
-        let Some((side, op, c)) = applying(side, transform, &a, a.cols(), &tau, c)? else {
+        let Some((side, op, c)) = fold_product(side, transform, &a, a.cols(), &tau, c)? else {
             return Ok(());
         };
-        let a = a.block(a.rows() - tau.rows(), 0, tau.rows(), a.cols());
-        // SAFETY: the operands are accepted, and their shapes fit.
-        unsafe { q.run(Unmrq { side, op, a, tau, c }) }
+        q.run(Unmrq { side, op, a: a.subrows(a.rows() - tau.rows(), tau.rows()), tau, c })
     })
 }
 
@@ -134,6 +127,16 @@ pub fn unmrq<'a, T: Scalar>(
 ///
 /// `b` has `max(m, n)` rows. `B` is its first `m`, and `X` overwrites its first `n`. What is below
 /// `X` has the norm of the residual, column by column. `a` is overwritten by its QR or LQ factors.
+///
+/// ```
+/// use mathmux::{MatMut, Queue, lapack};
+///
+/// // The line through three points.
+/// let (mut a, mut b) = ([1.0, 0.0, 1.0, 1.0, 1.0, 2.0], [5.0, 7.0, 9.0]);
+/// lapack::gels(&Queue::new()?, MatMut::row_major(&mut a, 3, 2)?, &mut b)?;
+/// assert!(f64::abs(b[0] - 5.0) + f64::abs(b[1] - 2.0) < 1e-13);
+/// # Ok::<(), mathmux::Error>(())
+/// ```
 ///
 /// # Errors
 /// [`Shape`](crate::ErrorKind::Shape) unless `b` has `max(m, n)` rows.
@@ -144,70 +147,67 @@ pub fn gels<'a, T: Scalar>(
     a: impl Into<MatMut<'a, T>>,
     b: impl Into<MatMut<'a, T>>,
 ) -> Result<()> {
-    let (a, b) = (a.into().raw, b.into().raw);
+    let (a, b) = (a.into().output(), b.into().output());
     q.entry_point("gels", || {
         let (a, b) = (q.accept("a", a)?, q.accept("b", b)?);
-        let ([m, n, _], k) = (a.shape, min_dim(&a));
+        let [m, n, _] = a.shape;
         check_shape("b", &b, [m.max(n), b.cols(), 1], "a", &a)?;
-        let tall = if m < n { a.after(Op::Adjoint) } else { a };
-        // SAFETY: the operands are accepted, their shapes fit, and `tau` is new.
-        unsafe {
-            placed!(q, [tall as Matrix, b as Matrix], {
-                let (top, rest) =
-                    (b.block(0, 0, k, b.cols()), b.block(k, 0, b.rows() - k, b.cols()));
-                for (name, given) in
-                    [("a", if m < n { tall.t() } else { tall }), ("b", b.block(0, 0, m, b.cols()))]
-                {
-                    if !given.is_empty() {
-                        RangeScan::of_finite(q, name, Part::All, given)?;
-                    }
-                }
-                let mut tau = crate::Vector::zeros(q, k)?;
-                geqrf(q, as_output(tall), &mut tau)?;
-                check_diagonal(q, tall)?;
-                let (r, reflectors) = (as_input(tall.block(0, 0, k, k)), as_input(tall));
-                if m < n {
-                    blas::trsm(
-                        q,
-                        Side::Left,
-                        Uplo::Lower,
-                        Diag::NonUnit,
-                        T::one(),
-                        r.h(),
-                        as_output(top),
-                    )?;
-                    set_all(q, T::zero(), rest)?;
-                    unmqr(q, Side::Left, Transform::Identity, reflectors, &tau, as_output(b))
-                } else {
-                    unmqr(q, Side::Left, Transform::Adjoint, reflectors, &tau, as_output(b))?;
-                    blas::trsm(
-                        q,
-                        Side::Left,
-                        Uplo::Upper,
-                        Diag::NonUnit,
-                        T::one(),
-                        r,
-                        as_output(top),
-                    )
-                }
-            })
-        }
+        let tall = if m < n { a.h() } else { a };
+        q.with_placed((tall, b), [Form::Matrix; 2], |q, (tall, b)| least_squares(q, m < n, tall, b))
     })
 }
 
-/// The call that factors each matrix, unless they are empty.
-pub(super) fn factoring<T: Scalar>(q: &Queue, a: Raw<T>, tau: Raw<T>) -> Result<Option<Geqrf<T>>> {
-    let (a, tau) = (q.accept("a", a)?, q.accept("tau", tau)?.with_access(Access::Write));
-    check_len("tau", &tau, min_dim(&a), &a)?;
-    Ok((!a.is_empty()).then_some(Geqrf { a, tau }))
+/// [`gels`] by the QR factors of `tall`, which is the adjoint of a wide matrix.
+fn least_squares<T: Scalar>(
+    q: &Queue,
+    is_wide: bool,
+    mut tall: Output<T>,
+    mut b: Output<T>,
+) -> Result<()> {
+    let (a, k) = (tall.as_input().t_if(is_wide), tall.cols());
+    for (name, given) in [("a", a), ("b", b.as_input().subrows(0, a.rows()))] {
+        if !given.is_empty() {
+            RangeScan::of_finite(q, name, Part::All, given)?;
+        }
+    }
+    let mut tau = Buffer::new(q, [k, 1, 1])?;
+    q.run(Geqrf { a: tall.reborrow(), tau: tau.output() })?;
+    check_diagonal(q, tall.as_input())?;
+
+    let (factors, tau) = (MatRef::new(tall.as_input()), VecRef::new(tau.input()));
+    let r = factors.block(..k, ..)?;
+    let solve =
+        |uplo, r, b| blas::trsm(q, Side::Left, uplo, Diag::NonUnit, T::one(), r, MatMut::new(b));
+    if is_wide {
+        let (top, rest) = b.reborrow().split(0, k);
+        solve(Uplo::Lower, r.h(), top)?;
+        q.fill(T::zero(), rest)?;
+        unmqr(q, Side::Left, Transform::Identity, factors, tau, MatMut::new(b))
+    } else {
+        unmqr(q, Side::Left, Transform::Adjoint, factors, tau, MatMut::new(b.reborrow()))?;
+        solve(Uplo::Upper, r, b.subrows(0, k))
+    }
 }
 
-fn check_reflectors(a: &View, tau: &View) -> Result<()> {
-    check_len("tau", tau, tau.rows().min(min_dim(a)), a)
+pub(super) fn accept_geqrf<'a, T: Scalar>(
+    q: &Queue,
+    a: Output<'a, T>,
+    tau: Output<'a, T>,
+) -> Result<Geqrf<'a, T>> {
+    let (a, tau) = (q.accept("a", a)?, q.accept("tau", tau)?.write_only());
+    check_len("tau", &tau, a.min_dim(), &a).map(|()| Geqrf { a, tau })
 }
 
-/// The call that makes each `Q`. Its operands may be empty.
-pub(super) fn generating<T: Scalar>(q: &Queue, a: Raw<T>, tau: Raw<T>) -> Result<Ungqr<T>> {
+fn check_reflectors(a: &RawView, tau: &RawView) -> Result<()> {
+    check_len("tau", tau, tau.rows().min(a.min_dim()), a)
+}
+
+/// The call may have no reflector, which [`generate`] sees to.
+pub(super) fn accept_ungqr<'a, T: Scalar>(
+    q: &Queue,
+    a: Output<'a, T>,
+    tau: Input<'a, T>,
+) -> Result<Ungqr<'a, T>> {
     let (a, tau) = (q.accept("a", a)?, q.accept("tau", tau)?);
     ensure!(
         a.rows() >= a.cols(),
@@ -218,35 +218,26 @@ pub(super) fn generating<T: Scalar>(q: &Queue, a: Raw<T>, tau: Raw<T>) -> Result
     check_reflectors(&a, &tau).map(|()| Ungqr { a, tau })
 }
 
-/// Runs a call that [`generating`] made, if it has any reflector.
-///
-/// # Safety
-/// Its operands are still valid.
-pub(super) unsafe fn generate<T: Scalar>(
-    q: &Queue,
-    call: Ungqr<T>,
-    run: impl FnOnce(Ungqr<T>) -> Result<()>,
-) -> Result<()> {
-    // SAFETY: passed on from the caller.
-    if call.tau.is_empty() { unsafe { set_identity(q, call.a) } } else { run(call) }
+pub(super) fn generate<T: Scalar>(q: &Queue, call: Ungqr<T>) -> Result<()> {
+    if call.tau.is_empty() { set_identity(q, call.a) } else { q.run(call) }
 }
 
-/// Checks and folds the product of `c` with a `Q` of this order, unless it changes nothing.
-pub(super) fn applying<T: Scalar>(
+/// Checks and folds the product of `c` with a `Q` of this order, unless that has no reflector.
+pub(super) fn fold_product<'a, T: Scalar>(
     side: Side,
     transform: Transform,
-    a: &View,
+    a: &RawView,
     order: usize,
-    tau: &View,
-    c: Operand<T>,
-) -> Result<Option<(Side, Op, Operand<T>)>> {
+    tau: &RawView,
+    c: Output<'a, T>,
+) -> Result<Option<(Side, Op, Output<'a, T>)>> {
     let shape = if side == Side::Left { [order, c.cols(), 1] } else { [c.rows(), order, 1] };
     check_shape("c", &c, shape, "a", a)?;
     let (op, c) = to_op(transform, c);
     // The adjoint of Q·C is Cᴴ·Qᴴ.
     let folded = match c.prefers_transpose() {
-        true => (side.opposite(), op.inverse(T::TYPE), c.after(Op::Adjoint)),
+        true => (side.opposite(), op.inverse(T::TYPE), c.h()),
         false => (side, op, c),
     };
-    Ok((!c.is_empty() && !tau.is_empty()).then_some(folded))
+    Ok((!tau.is_empty()).then_some(folded))
 }

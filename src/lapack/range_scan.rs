@@ -1,18 +1,17 @@
 //! Looking a matrix over before an iteration gets it. Libraries hang or crash on NaN and
 //! infinity, and some overflow on numbers that are merely large.
 
-use crate::memory::read;
-use crate::route::Temporary;
+use crate::memory::{Buffer, read};
 use crate::{Error, MatRef, Queue, Result, Scalar};
 use mathmux_api::calls::{Balance, Largest};
-use mathmux_api::{Access, Operand, Part, error};
+use mathmux_api::{Input, Output, Part, error};
 
 /// A matrix within two powers of two of 1 is left as it is.
 const BAND: i32 = 2;
 
 /// What [`Largest`] found in each matrix of a batch.
 pub(crate) struct RangeScan {
-    findings: Temporary<f64>,
+    findings: Buffer<f64>,
     rows: usize,
 }
 
@@ -23,36 +22,26 @@ pub(crate) fn check_finite<T: Scalar>(
     part: Part,
     a: MatRef<'_, T>,
 ) -> Result<()> {
-    let a = q.accept(name, a.raw)?;
-    if !a.is_empty() {
-        // SAFETY: the view is borrowed, accepted and not empty.
-        unsafe { RangeScan::of_finite(q, name, part, a)? };
-    }
-    Ok(())
+    let a = q.accept(name, a.input())?;
+    if a.is_empty() { Ok(()) } else { RangeScan::of_finite(q, name, part, a).map(drop) }
 }
 
 impl RangeScan {
-    /// # Safety
-    /// `a` is readable and not empty, and in host memory or the queue's.
-    pub unsafe fn of<T: Scalar>(q: &Queue, part: Part, a: Operand<T>) -> Result<RangeScan> {
-        let findings = Temporary::new(q, [2, 1, a.count()])?;
-        // SAFETY: the caller vouches for `a`, and the findings are new.
-        unsafe { q.run(Largest { part, x: a.with_access(Access::Read), findings: *findings })? };
+    /// Scans matrices that are not empty.
+    pub fn of<T: Scalar>(q: &Queue, part: Part, a: Input<T>) -> Result<RangeScan> {
+        let mut findings = Buffer::new(q, [2, 1, a.count()])?;
+        q.run(Largest { part, x: a, findings: findings.output() })?;
         Ok(RangeScan { findings, rows: a.rows() })
     }
 
     /// [`of`](Self::of) one matrix, which has to be finite.
-    ///
-    /// # Safety
-    /// As there.
-    pub unsafe fn of_finite<T: Scalar>(
+    pub fn of_finite<T: Scalar>(
         q: &Queue,
         name: &str,
         part: Part,
-        a: Operand<T>,
+        a: Input<T>,
     ) -> Result<RangeScan> {
-        // SAFETY: passed on from the caller.
-        let scan = unsafe { RangeScan::of(q, part, a)? };
+        let scan = RangeScan::of(q, part, a)?;
         let failure = scan.failures(q, name)?.next().flatten();
         failure.map_or(Ok(scan), Err)
     }
@@ -63,8 +52,7 @@ impl RangeScan {
         q: &Queue,
         name: &'a str,
     ) -> Result<impl Iterator<Item = Option<Error>> + use<'a>> {
-        // SAFETY: the findings have been written.
-        let (findings, rows) = (unsafe { read(q, *self.findings)? }, self.rows);
+        let (findings, rows) = (read(q, self.findings.input())?, self.rows);
         Ok((0..findings.len() / 2).map(move |k| {
             let at = findings[2 * k + 1] as usize;
             findings[2 * k].is_nan().then(|| error::not_finite(name, at % rows, at / rows))
@@ -73,42 +61,22 @@ impl RangeScan {
 
     /// For each matrix, the magnitude of its largest part, or NaN if it is not finite.
     pub fn largest(&self, q: &Queue) -> Result<impl ExactSizeIterator<Item = f64> + use<>> {
-        // SAFETY: the findings have been written.
-        Ok(unsafe { read(q, *self.findings)? }.into_iter().step_by(2))
+        Ok(read(q, self.findings.input())?.into_iter().step_by(2))
     }
 
     /// Scales each matrix by a power of two to about 1, or clears it if it is not finite.
-    ///
-    /// # Safety
-    /// `y` is writable and not empty, in host memory or the queue's, and has as many matrices as
-    /// the scan, of its precision.
-    pub unsafe fn balance<T: Scalar>(&self, q: &Queue, part: Part, y: Operand<T>) -> Result<()> {
-        // SAFETY: passed on from the caller.
-        unsafe {
-            q.run(Balance {
-                part,
-                band: BAND,
-                undoes: false,
-                findings: self.findings.with_access(Access::Read),
-                y,
-            })
-        }
+    pub fn balance<T: Scalar>(&self, q: &Queue, part: Part, y: Output<T>) -> Result<()> {
+        q.run(Balance { part, band: BAND, undoes: false, findings: self.findings.input(), y })
     }
 
     /// Scales results back to the size of their matrices.
-    ///
-    /// # Safety
-    /// As for [`balance`](Self::balance).
-    pub unsafe fn restore<T: Scalar>(&self, q: &Queue, part: Part, y: Operand<T>) -> Result<()> {
-        // SAFETY: passed on from the caller.
-        unsafe {
-            q.run(Balance {
-                part,
-                band: BAND,
-                undoes: true,
-                findings: self.findings.with_access(Access::Read),
-                y,
-            })
-        }
+    pub fn restore<T: Scalar>(&self, q: &Queue, y: Output<T>) -> Result<()> {
+        q.run(Balance {
+            part: Part::All,
+            band: BAND,
+            undoes: true,
+            findings: self.findings.input(),
+            y,
+        })
     }
 }

@@ -1,26 +1,27 @@
 //! Reductions to tridiagonal and bidiagonal form, and their unitary factors.
 
-use super::qr::applying;
-use super::{check_len, check_system, min_dim};
+use super::qr::fold_product;
+use super::{check_len, check_system, set_identity};
 use crate::blas::Transform;
-use crate::route::set_identity;
-use crate::view::{Raw, Shape};
 use crate::{Element, MatMut, MatRef, Queue, Result, Scalar, Side, Uplo, VecMut, VecRef};
 use mathmux_api::calls::{Gebrd, Hetrd, Ungbr, Ungtr, Unmtr};
-use mathmux_api::{Access, Op, Operand, View, ensure};
+use mathmux_api::{Output, RawView, Shape, ensure};
 
-/// Accepts an output of `len` elements. Backends take no empty one, and get `spare` for that.
-fn output<T: Element>(
+/// Accepts a result of `len` elements.
+fn accept_result<'a, T: Element>(
     q: &Queue,
     name: &str,
-    raw: Raw<T>,
+    result: Output<'a, T>,
     len: usize,
-    a: &View,
-    spare: &mut [T; 1],
-) -> Result<Operand<T>> {
-    let operand = q.accept(name, raw)?.with_access(Access::Write);
-    check_len(name, &operand, len, a)?;
-    Ok(if len == 0 { Operand::writing(spare) } else { operand })
+    a: &RawView,
+) -> Result<Output<'a, T>> {
+    let result = q.accept(name, result)?.write_only();
+    check_len(name, &result, len, a).map(|()| result)
+}
+
+/// Backends take no empty operand, and get a spare element instead.
+fn or_spare<'a, T: Element>(result: Output<'a, T>, spare: &'a mut [T; 1]) -> Output<'a, T> {
+    if result.is_empty() { Output::from_slice(spare).write_only() } else { result }
 }
 
 /// Reduces a Hermitian matrix to the real tridiagonal `T = Qᴴ·A·Q`, whose diagonal goes to `d` and
@@ -28,6 +29,18 @@ fn output<T: Element>(
 ///
 /// Only the `uplo` triangle is read. The reflectors of `Q` overwrite it and fill `tau`, for
 /// [`ungtr`] and [`unmtr`].
+///
+/// ```
+/// use mathmux::{Matrix, Queue, Uplo, lapack};
+///
+/// let q = Queue::new()?;
+/// let mut a = Matrix::from_fn(&q, 3, 3, |i, j| (1 + i + j) as f64)?;
+/// let (mut d, mut e, mut tau) = ([0.0; 3], [0.0; 2], [0.0; 2]);
+/// lapack::hetrd(&q, Uplo::Lower, &mut a, &mut d, &mut e, &mut tau)?;
+/// assert!(f64::abs(d.iter().sum::<f64>() - 9.0) < 1e-13); // The trace stays.
+/// lapack::ungtr(&q, Uplo::Lower, &mut a, &tau)?; // Now `a` is Q.
+/// # Ok::<(), mathmux::Error>(())
+/// ```
 ///
 /// # Errors
 /// [`Shape`](crate::ErrorKind::Shape) unless `a` is `n × n`, `d` has `n` elements, and `e` and `tau`
@@ -42,14 +55,19 @@ pub fn hetrd<'a, T: Scalar>(
     tau: impl Into<VecMut<'a, T>>,
 ) -> Result<()> {
     q.entry_point("hetrd", || {
-        let (a, [s1, s2], s3) =
-            (q.accept("a", a.into().raw)?, &mut [Default::default(); 2], &mut Default::default());
+        let a = q.accept("a", a.into().output())?;
         check_system("a", &a, None)?;
-        let d = output(q, "d", d.into().raw, a.rows(), &a, s1)?;
-        let e = output(q, "e", e.into().raw, a.rows().saturating_sub(1), &a, s2)?;
-        let tau = output(q, "tau", tau.into().raw, a.rows().saturating_sub(1), &a, s3)?;
-        // SAFETY: the operands are accepted, and their shapes fit.
-        if a.is_empty() { Ok(()) } else { unsafe { q.run(Hetrd { uplo, a, d, e, tau }) } }
+        let d = accept_result(q, "d", d.into().output(), a.rows(), &a)?;
+        let e = accept_result(q, "e", e.into().output(), a.rows().saturating_sub(1), &a)?;
+        let tau = accept_result(q, "tau", tau.into().output(), a.rows().saturating_sub(1), &a)?;
+        let (mut spare_e, mut spare_tau) = Default::default();
+        q.run(Hetrd {
+            uplo,
+            a,
+            d,
+            e: or_spare(e, &mut spare_e),
+            tau: or_spare(tau, &mut spare_tau),
+        })
     })
 }
 
@@ -64,13 +82,12 @@ pub fn ungtr<'a, T: Scalar>(
     a: impl Into<MatMut<'a, T>>,
     tau: impl Into<VecRef<'a, T>>,
 ) -> Result<()> {
-    let (a, tau) = (a.into().raw, tau.into().raw);
+    let (a, tau) = (a.into().output(), tau.into().input());
     q.entry_point("ungtr", || {
         let (a, tau) = (q.accept("a", a)?, q.accept("tau", tau)?);
         check_system("a", &a, None)?;
         check_len("tau", &tau, a.rows().saturating_sub(1), &a)?;
-        // SAFETY: the operands are accepted, and their shapes fit.
-        unsafe { if tau.is_empty() { set_identity(q, a) } else { q.run(Ungtr { uplo, a, tau }) } }
+        if tau.is_empty() { set_identity(q, a) } else { q.run(Ungtr { uplo, a, tau }) }
     })
 }
 
@@ -88,16 +105,15 @@ pub fn unmtr<'a, T: Scalar>(
     tau: impl Into<VecRef<'a, T>>,
     c: impl Into<MatMut<'a, T>>,
 ) -> Result<()> {
-    let (a, tau, c) = (a.into().raw, tau.into().raw, c.into().raw);
+    let (a, tau, c) = (a.into().input(), tau.into().input(), c.into().output());
     q.entry_point("unmtr", || {
         let (a, tau, c) = (q.accept("a", a)?, q.accept("tau", tau)?, q.accept("c", c)?);
         check_system("a", &a, None)?;
         check_len("tau", &tau, a.rows().saturating_sub(1), &a)?;
-        let Some((side, op, c)) = applying(side, transform, &a, a.rows(), &tau, c)? else {
+        let Some((side, op, c)) = fold_product(side, transform, &a, a.rows(), &tau, c)? else {
             return Ok(());
         };
-        // SAFETY: the operands are accepted, and their shapes fit.
-        unsafe { q.run(Unmtr { side, uplo, op, a, tau, c }) }
+        q.run(Unmtr { side, uplo, op, a, tau, c })
     })
 }
 
@@ -118,23 +134,15 @@ pub fn gebrd<'a, T: Scalar>(
     tau_p: impl Into<VecMut<'a, T>>,
 ) -> Result<()> {
     q.entry_point("gebrd", || {
-        let (a, [s1, s2], [s3, s4]) = (
-            q.accept("a", a.into().raw)?,
-            &mut [Default::default(); 2],
-            &mut [Default::default(); 2],
-        );
-        let d = output(q, "d", d.into().raw, min_dim(&a), &a, s1)?;
-        let e = output(q, "e", e.into().raw, min_dim(&a).saturating_sub(1), &a, s2)?;
-        let tau_q = output(q, "tau_q", tau_q.into().raw, min_dim(&a), &a, s3)?;
-        let tau_p = output(q, "tau_p", tau_p.into().raw, min_dim(&a), &a, s4)?;
+        let a = q.accept("a", a.into().output())?;
+        let d = accept_result(q, "d", d.into().output(), a.min_dim(), &a)?;
+        let e = accept_result(q, "e", e.into().output(), a.min_dim().saturating_sub(1), &a)?;
+        let tau_q = accept_result(q, "tau_q", tau_q.into().output(), a.min_dim(), &a)?;
+        let tau_p = accept_result(q, "tau_p", tau_p.into().output(), a.min_dim(), &a)?;
         // LAPACK's format for a wide matrix is the adjoint of that for its adjoint.
-        let (a, tau_q, tau_p) = if a.rows() < a.cols() {
-            (a.after(Op::Adjoint), tau_p, tau_q)
-        } else {
-            (a, tau_q, tau_p)
-        };
-        // SAFETY: the operands are accepted, and their shapes fit.
-        if a.is_empty() { Ok(()) } else { unsafe { q.run(Gebrd { a, d, e, tau_q, tau_p }) } }
+        let (a, tau_q, tau_p) =
+            if a.rows() < a.cols() { (a.h(), tau_p, tau_q) } else { (a, tau_q, tau_p) };
+        q.run(Gebrd { a, d, e: or_spare(e, &mut Default::default()), tau_q, tau_p })
     })
 }
 
@@ -157,12 +165,12 @@ pub fn ungbr<'a, T: Scalar>(
     a: impl Into<MatMut<'a, T>>,
     tau: impl Into<VecRef<'a, T>>,
 ) -> Result<()> {
-    let (a, tau) = (a.into().raw, tau.into().raw);
+    let (a, tau) = (a.into().output(), tau.into().input());
     q.entry_point("ungbr", || {
         let (a, tau, (m, n)) = (q.accept("a", a)?, q.accept("tau", tau)?, original);
         let (order, depth, by_columns, vectors) = match side {
-            Side::Left => (m, n, a, "columns"),
-            Side::Right => (n, m, a.t(), "rows"),
+            Side::Left => (m, n, a.as_input(), "columns"),
+            Side::Right => (n, m, a.as_input().t(), "rows"),
         };
         ensure!(
             by_columns.rows() == order && (m.min(n)..=order).contains(&by_columns.cols()),
@@ -174,7 +182,6 @@ pub fn ungbr<'a, T: Scalar>(
         check_len("tau", &tau, m.min(n), &a)?;
         // Any depth past the order means the same.
         let depth = depth.min(order.saturating_add(1));
-        // SAFETY: the operands are accepted, and their shapes fit.
-        unsafe { if tau.is_empty() { set_identity(q, a) } else { q.run(Ungbr { side, depth, a, tau }) } }
+        if tau.is_empty() { set_identity(q, a) } else { q.run(Ungbr { side, depth, a, tau }) }
     })
 }

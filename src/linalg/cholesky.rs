@@ -26,7 +26,7 @@ impl<T: Scalar> Cholesky<T> {
     pub fn new<'a>(q: &Queue, uplo: Uplo, a: impl Into<MatRef<'a, T>>) -> Result<Self> {
         let a = a.into();
         q.entry_point("Cholesky::new", || {
-            check_system("a", &a.raw.operand, None)?;
+            check_system("a", &a.input(), None)?;
             let a = if uplo == Uplo::Lower { a } else { a.h() };
             let mut scaled = triangle_of(q, Part::Hermitian(Uplo::Lower), a)?;
             let diagonal = diagonal_of(q, (&scaled).into())?;

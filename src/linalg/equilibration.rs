@@ -6,7 +6,7 @@ use crate::lapack::check_finite;
 use crate::{MatRef, Matrix, Queue, Result, Scalar};
 use mathmux_api::calls::AbsSums;
 use mathmux_api::factors::{logb, widen};
-use mathmux_api::{Operand, Part, memory};
+use mathmux_api::{Output, Part, memory};
 
 /// Rows or columns within this many powers of two of each other are left alone, much as in LAPACK.
 pub const TOLERANCE: i32 = 4;
@@ -111,13 +111,9 @@ impl<T: Scalar> Sums<T> {
     pub fn of(a: &Matrix<T>) -> Result<Self> {
         let n = a.rows();
         assert_eq!(n, a.cols());
-        let mut all = memory::collect(std::iter::repeat_n(T::Real::default(), 2 * n))?;
-        if n > 0 {
-            let mut sums = Operand::writing(&mut all);
-            (sums.shape, sums.strides) = ([n, 2, 1], [1, n as isize, 0]);
-            // SAFETY: `a` is square, not empty and the queue's, and there is room for `2·n` sums.
-            unsafe { a.queue().step(AbsSums { a: a.raw.read_only().operand, sums })? };
-        }
+        let mut all = memory::filled(2 * n, T::Real::default())?;
+        let sums = Output::from_slice(&mut all).reshaped([n, 2, 1]).write_only();
+        a.queue().run(AbsSums { a: a.input(), sums })?;
         Ok(Sums(all))
     }
 

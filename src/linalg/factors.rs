@@ -30,7 +30,7 @@ impl<T: Scalar> Factors<T> {
     /// The shape of the matrix that was factored.
     pub fn shape(&self) -> [usize; 3] {
         match self {
-            Factors::Lu(matrix, _) | Factors::Cholesky(matrix) => matrix.raw.operand.shape,
+            Factors::Lu(matrix, _) | Factors::Cholesky(matrix) => matrix.input().shape,
             Factors::Qr(qr) => qr.shape(),
         }
     }

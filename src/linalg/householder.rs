@@ -108,7 +108,7 @@ impl<T: Scalar> Householder<T> {
 
     /// The shape of `A`.
     pub fn shape(&self) -> [usize; 3] {
-        self.first.as_ref().unwrap_or(&self.last).factors.raw.operand.shape
+        self.first.as_ref().unwrap_or(&self.last).factors.input().shape
     }
 
     /// `R` in the upper triangle, with other numbers below it.

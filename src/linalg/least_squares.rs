@@ -117,7 +117,7 @@ impl<T: Scalar> LstsqBuilder<'_, T> {
         let (a, b) = (self.a, b.into());
         q.entry_point("lstsq", || {
             self.rule.check()?;
-            check_shape("b", &b.raw.operand, [a.rows(), b.cols(), 1], "a", &a.raw.operand)?;
+            check_shape("b", &b.input(), [a.rows(), b.cols(), 1], "a", &a.input())?;
             // The copies come first, so that what is too large is refused before it is read.
             let (copy, mut b) = (copy_of(q, "a", a)?, copy_of(q, "b", b)?);
             if a.is_empty() {

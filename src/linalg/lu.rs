@@ -39,12 +39,21 @@ pub fn solve<'a, T: Scalar>(
 ) -> Result<Matrix<T>> {
     let (a, b) = (a.into(), b.into());
     q.entry_point("solve", || {
-        check_system("a", &a.raw.operand, Some(&*q.accept("b", b.raw)?))?;
+        check_system("a", &a.input(), Some(&*q.accept("b", b.input())?))?;
         solver(q, a)?.refining(a)?.solve(b)
     })
 }
 
 /// `A⁻¹`. Solving is quicker and more accurate than multiplying by this.
+///
+/// ```
+/// use mathmux::{MatRef, Queue, linalg};
+///
+/// let (q, a) = (Queue::new()?, MatRef::row_major(&[0.0, 2.0, 4.0, 0.0], 2, 2)?);
+/// assert_eq!(linalg::inv(&q, a)?.to_vec()?, [0.0, 0.5, 0.25, 0.0]); // By columns.
+/// assert_eq!(linalg::det(&q, a)?, -8.0);
+/// # Ok::<(), mathmux::Error>(())
+/// ```
 ///
 /// # Errors
 /// As for [`solve`].

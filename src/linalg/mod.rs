@@ -64,10 +64,12 @@ mod solver;
 mod spectra;
 mod truncated;
 
-use crate::memory::read;
-use crate::route::assign;
-use crate::{MatRef, Matrix, Queue, Result, Scalar, blas, elementwise};
-use mathmux_api::{Part, View};
+use crate::dispatch::Compositions;
+use crate::memory::{Buffer, read};
+use crate::{MatRef, Matrix, Queue, Result, Routine, Scalar, blas, elementwise};
+use mathmux_api::Part;
+use mathmux_api::calls::{Combine, Modulus};
+use mathmux_api::factors::is_single;
 
 pub use cholesky::Cholesky;
 pub use determinant::LogDet;
@@ -79,18 +81,42 @@ pub use spectra::{Eig, Eigh, EighBuilder, Svd, eig, eigh, eigvals, svd, svdvals}
 
 pub(crate) use powers::bring_into_range;
 
+/// Tells queries which routines each function runs.
+pub(crate) fn register(all: &mut Compositions) {
+    use Routine as R;
+    all.add_function(R::Solve, &[R::Largest, R::AbsSums, R::Logb, R::Ldexp, R::Gesv]);
+    all.add_function(
+        R::Lstsq,
+        &[
+            R::Largest,
+            R::Ldexp,
+            R::Geqrf,
+            R::Unmqr,
+            R::Ungqr,
+            R::Gesvd,
+            R::Gesv,
+            R::Gemm,
+            R::Arithmetic,
+        ],
+    );
+    all.add_function(R::Inv, &[R::Solve, R::Getri]);
+    all.add_function(R::Det, &[R::Solve]);
+    all.add_function(R::Pinv, &[R::Lstsq]);
+    all.add_function(R::Norm, &[R::SumOfSquares, R::Modulus, R::Sum, R::ScalReal, R::Gesvd]);
+    all.add_function(R::Eigh, &[R::Hegvd]);
+    all.add_function(R::Eig, &[R::Largest, R::Geev]);
+    all.add_function(R::Svd, &[R::Largest, R::Gesvd]);
+}
+
 /// A copy of an argument in the queue's memory.
 fn copy_of<T: Scalar>(q: &Queue, name: &str, view: MatRef<'_, T>) -> Result<Matrix<T>> {
-    // SAFETY: the view is accepted.
-    unsafe { Matrix::copy_of(q, *q.accept(name, view.raw)?) }
+    Ok(Matrix::from_buffer(q, Buffer::copy_of(q, q.accept(name, view.input())?)?))
 }
 
 /// Overwrites a part of `to` with that of `from`, which has its shape.
 fn copy_part<T: Scalar>(part: Part, from: MatRef<'_, T>, to: &mut Matrix<T>) -> Result<()> {
-    let (q, target) = (to.queue(), to.raw.operand);
-    assert_eq!(from.raw.operand.shape, target.shape);
-    // SAFETY: both are the queue's to use, have one shape, and are kept apart by their borrows.
-    unsafe { assign(q, part, T::one(), q.accept("a", from.raw)?, target) }
+    let q = to.queue().clone();
+    q.run(Combine::copy(part, q.accept("a", from.input())?, to.output()))
 }
 
 /// A part of `a`, with zeros beside it.
@@ -101,8 +127,14 @@ pub(crate) fn triangle_of<T: Scalar>(q: &Queue, part: Part, a: MatRef<'_, T>) ->
 
 /// The diagonal, on the host.
 pub(crate) fn diagonal_of<T: Scalar>(q: &Queue, a: MatRef<'_, T>) -> Result<Vec<T>> {
-    // SAFETY: the view is borrowed and accepted.
-    unsafe { read(q, q.accept("a", a.raw)?.map(View::diagonal)) }
+    read(q, q.accept("a", a.input())?.diagonal())
+}
+
+/// The modulus of each element.
+fn moduli<'a, T: Scalar>(q: &Queue, a: impl Into<MatRef<'a, T>>) -> Result<Matrix<T::Real>> {
+    let x = q.accept("a", a.into().input())?;
+    let mut moduli = Buffer::new(q, x.shape)?;
+    q.run(Modulus { x: x.into(), y: moduli.output() }).map(|()| Matrix::from_buffer(q, moduli))
 }
 
 /// `A·B`
@@ -125,5 +157,5 @@ fn cast<T: Scalar, U: Scalar>(q: &Queue, a: MatRef<'_, T>) -> Result<Matrix<U>> 
 /// Whether a library's sums down these rows would lose digits of single precision that the same
 /// problem with fewer rows keeps.
 fn has_long_sums<T: Scalar>(rows: usize, cols: usize) -> bool {
-    size_of::<T::Real>() < size_of::<f64>() && rows > 1024.max(cols.saturating_mul(16))
+    is_single(T::TYPE) && rows > 1024.max(cols.saturating_mul(16))
 }

@@ -1,9 +1,7 @@
 //! Matrix norms.
 
-use super::{copy_of, svdvals};
+use super::{copy_of, moduli, svdvals};
 use crate::{MatRef, Matrix, Queue, Real, Result, Scalar, VecMut, blas, elementwise};
-use mathmux_api::View;
-use mathmux_api::calls::Modulus;
 use mathmux_api::factors::balancing_factor;
 use num_traits::{Float, Zero};
 
@@ -42,7 +40,7 @@ pub enum Norm {
 pub fn norm<'a, T: Scalar>(q: &Queue, norm: Norm, a: impl Into<MatRef<'a, T>>) -> Result<T::Real> {
     let a = a.into();
     q.entry_point("norm", || {
-        if q.accept("a", a.raw)?.is_empty() {
+        if q.accept("a", a.input())?.is_empty() {
             return Ok(T::Real::zero());
         }
         // From here up, nothing that underflowed on the way can matter.
@@ -57,7 +55,8 @@ pub fn norm<'a, T: Scalar>(q: &Queue, norm: Norm, a: impl Into<MatRef<'a, T>>) -
         }
         let factor = T::Real::nearest(balancing_factor(largest.into(), 0, T::TYPE));
         let mut scaled = copy_of(q, "a", a)?;
-        blas::scal_real(q, factor, elements(&mut scaled))?;
+        let elements = scaled.output().reshaped([a.rows() * a.cols(), 1, 1]);
+        blas::scal_real(q, factor, VecMut::new(elements))?;
         Ok(unscaled(q, norm, (&scaled).into())? / factor)
     })
 }
@@ -78,14 +77,4 @@ fn unscaled<T: Scalar>(q: &Queue, norm: Norm, a: MatRef<'_, T>) -> Result<T::Rea
         Norm::Max => elementwise::largest(q, &moduli(q, a)?),
         Norm::Nuclear => elementwise::sum(q, &svdvals(q, a)?),
     }
-}
-
-fn moduli<T: Scalar>(q: &Queue, a: MatRef<'_, T>) -> Result<Matrix<T::Real>> {
-    let x = q.accept("a", a.raw)?;
-    // SAFETY: the input is accepted, and the output is new and of its shape.
-    Matrix::build(q, x.shape, |_, y| unsafe { q.run(Modulus { x, y }) })
-}
-
-fn elements<T: Scalar>(a: &mut Matrix<T>) -> VecMut<'_, T> {
-    VecMut::new(a.raw.map(|view| View { shape: [view.len(), 1, 1], ..view }))
 }

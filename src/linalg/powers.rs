@@ -1,10 +1,11 @@
 //! Scaling by powers of two. It is exact, and working on exponents cannot overflow.
 
 use crate::lapack::{RangeScan, check_finite};
+use crate::memory::Buffer;
 use crate::{MatMut, MatRef, Matrix, Queue, Result, Scalar, elementwise};
 use mathmux_api::calls::{Ldexp, Logb};
 use mathmux_api::factors::logb;
-use mathmux_api::{Operand, Part, View, memory};
+use mathmux_api::{Input, Part, memory};
 use num_traits::Float;
 
 /// The exponent of two of a row's or a column's size, unless that is zero.
@@ -113,11 +114,9 @@ impl Powers {
         }
     }
 
-    /// The exponents along axis 0 or 1 of a matrix, repeated along the other.
-    fn along(&self, axis: usize, matrix: &View) -> Operand<i32> {
-        let len = self.exponents().len();
-        assert!(len == 1 || len == matrix.shape[axis], "there is an exponent for each line");
-        Operand::reading(self.exponents()).map(|view| view.swapped(0, axis).broadcast(matrix.shape))
+    /// The exponents along axis 0 or 1 of a matrix of this shape, repeated along the other.
+    fn along(&self, axis: usize, shape: [usize; 3]) -> Result<Input<'_, i32>> {
+        Input::from_slice(self.exponents()).swapped(0, axis).broadcast(shape)
     }
 }
 
@@ -139,12 +138,11 @@ pub fn scale_part<T: Scalar>(
     a: MatMut<'_, T>,
     cols: &Powers,
 ) -> Result<()> {
-    let y = q.accept("a", a.raw)?;
+    let y = q.accept("a", a.output())?;
     if y.is_empty() || rows.is_identity() && cols.is_identity() {
         return Ok(());
     }
-    // SAFETY: `y` is borrowed mutably, accepted and not empty, and the exponents have its shape.
-    unsafe { q.step(Ldexp { part, rows: rows.along(0, &y), cols: cols.along(1, &y), y }) }
+    q.run(Ldexp { part, rows: rows.along(0, y.shape)?, cols: cols.along(1, y.shape)?, y })
 }
 
 /// `rows·a·cols` as a new matrix.
@@ -160,11 +158,10 @@ pub fn scaled_copy<T: Scalar>(
 
 /// The magnitude of the largest part in each column, or NaN for one that is not finite.
 fn column_maxima<T: Scalar>(q: &Queue, a: MatRef<'_, T>) -> Result<Vec<f64>> {
-    let columns = q.accept("a", a.raw)?.map(|view| view.swapped(1, 2));
+    let columns = q.accept("a", a.input())?.swapped(1, 2);
     match columns.is_empty() {
-        true => memory::collect(std::iter::repeat_n(0.0, a.cols())),
-        // SAFETY: the view is borrowed, accepted and not empty.
-        false => memory::collect(unsafe { RangeScan::of(q, Part::All, columns)? }.largest(q)?),
+        true => memory::filled(a.cols(), 0.0),
+        false => memory::collect(RangeScan::of(q, Part::All, columns)?.largest(q)?),
     }
 }
 
@@ -180,20 +177,18 @@ pub fn finite_peaks<T: Scalar>(q: &Queue, name: &str, a: MatRef<'_, T>) -> Resul
 /// The size of the largest element in each column of `rows·a`, which need not be within the range.
 /// That of a column that is not finite means nothing.
 pub fn peaks<T: Scalar>(q: &Queue, rows: &Powers, a: MatRef<'_, T>) -> Result<Vec<Size>> {
-    let x = q.accept("a", a.raw)?;
+    let x = q.accept("a", a.input())?;
     if x.is_empty() || rows.is_identity() && !x.prefers_transpose() {
         return memory::collect(
             column_maxima(q, a)?.into_iter().map(|largest| logb(largest.into())),
         );
     }
     // The exponents are laid out as the elements are, so that both are taken in order.
-    let turn = |view: View| if x.prefers_transpose() { view.transposed() } else { view };
-    let exponents = Matrix::<f32>::build(q, turn(*x).shape, |_, y| {
-        // SAFETY: `x` is borrowed, accepted and not empty, and the shifts and the new `y` have its shape.
-        unsafe { q.step(Logb { x, shifts: rows.along(0, &x), y: y.map(turn) }) }
-    })?;
-    let mut largest = memory::collect(std::iter::repeat_n(0.0, a.cols()))?;
-    let exponents = MatRef::new(exponents.raw.map(turn));
+    let by_rows = x.prefers_transpose();
+    let mut exponents = Buffer::new(q, x.t_if(by_rows).shape)?;
+    q.run(Logb { x, shifts: rows.along(0, x.shape)?, y: exponents.output().t_if(by_rows) })?;
+    let mut largest = memory::filled(a.cols(), 0.0)?;
+    let exponents = MatRef::new(exponents.input().t_if(by_rows));
     elementwise::largest_into(q, exponents, MatMut::row_major(&mut largest, 1, a.cols())?)?;
     memory::collect(largest.into_iter().map(|size| size.is_finite().then_some(size as i32)))
 }
@@ -201,7 +196,7 @@ pub fn peaks<T: Scalar>(q: &Queue, rows: &Powers, a: MatRef<'_, T>) -> Result<Ve
 /// The size of the 2-norm of each column of a matrix that has to be finite.
 pub fn column_norms<T: Scalar>(q: &Queue, name: &str, a: MatRef<'_, T>) -> Result<Vec<Size>> {
     let peaks = finite_peaks(q, name, a)?;
-    let mut squares = memory::collect(std::iter::repeat_n(T::Real::default(), a.cols()))?;
+    let mut squares = memory::filled(a.cols(), T::Real::default())?;
     let sums = MatMut::row_major(&mut squares, 1, a.cols())?;
     let mut cols = Powers::IDENTITY;
     if peaks.iter().flatten().all(|&peak| is_moderate::<T>(peak)) {

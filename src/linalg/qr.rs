@@ -5,9 +5,8 @@ use super::equilibration::{Scaling, TOLERANCE, has_units};
 use super::householder::Householder;
 use super::powers::{Powers, column_norms, scale, scaled_copy};
 use super::solver::Solver;
-use crate::view::Shape;
 use crate::{Element, MatRef, Matrix, Queue, Real, Result, Scalar};
-use mathmux_api::{ensure, error};
+use mathmux_api::{Shape, ensure, error};
 use std::cmp::Ordering;
 use std::sync::Arc;
 

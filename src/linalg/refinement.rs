@@ -2,7 +2,7 @@
 
 use super::equilibration::Scaling;
 use super::powers::{Powers, peaks, scale};
-use super::times;
+use super::{moduli, times};
 use crate::elementwise::{self, InPlace};
 use crate::{Matrix, Result, Scalar, blas, lapack};
 use num_traits::Float;
@@ -18,7 +18,7 @@ pub fn refined<T: Scalar>(
     if b.is_empty() {
         return b.try_clone();
     }
-    let (q, system) = (a.queue(), System { a, a_moduli: moduli(a)?, b });
+    let (q, system) = (a.queue(), System { a, a_moduli: moduli(a.queue(), a)?, b });
     let is_poor = |error: f64| error > 64.0 * system.rounding();
     let first = system.refine(solve)?;
     if !is_poor(first.error) {
@@ -76,13 +76,14 @@ impl<T: Scalar> System<'_, T> {
 
     fn refine(&self, solve: impl Fn(Matrix<T>) -> Result<Matrix<T>>) -> Result<Solution<T>> {
         const MOST_STEPS: usize = 5;
-        let (q, b_moduli, enough) = (self.a.queue(), moduli(self.b)?, self.rounding());
+        let (q, b_moduli, enough) =
+            (self.a.queue(), moduli(self.a.queue(), self.b)?, self.rounding());
         let (mut x, mut last_error, mut steps) = (solve(self.b.try_clone()?)?, f64::INFINITY, 0);
         loop {
             let mut residual = self.b.try_clone()?;
             blas::gemm(q, -T::one(), self.a, &x, T::one(), &mut residual)?;
             let (mut term_sizes, mut errors) =
-                (times(q, &self.a_moduli, &moduli(&x)?)?, moduli(&residual)?);
+                (times(q, &self.a_moduli, &moduli(q, &x)?)?, moduli(q, &residual)?);
             elementwise::add(q, &b_moduli, InPlace, &mut term_sizes)?;
             elementwise::div_or_zero(q, InPlace, &term_sizes, &mut errors)?;
             let mut error: f64 = elementwise::largest(q, &errors)?.into();
@@ -99,9 +100,4 @@ impl<T: Scalar> System<'_, T> {
             (last_error, steps) = (error, steps + 1);
         }
     }
-}
-
-fn moduli<T: Scalar>(a: &Matrix<T>) -> Result<Matrix<T::Real>> {
-    let mut moduli = Matrix::zeros(a.queue(), a.rows(), a.cols())?;
-    elementwise::abs(a.queue(), a, &mut moduli).map(|()| moduli)
 }

@@ -10,7 +10,7 @@ use super::refinement::refined;
 use crate::lapack::condition::{estimate_rcond, keep_signs, largest, one_norm, probe};
 use crate::lapack::{self, check_shape, check_system};
 use crate::{Element, MatMut, MatRef, Matrix, Queue, Result, Scalar, copy};
-use mathmux_api::{View, error};
+use mathmux_api::{RawView, error};
 use num_traits::Float;
 use std::sync::{Arc, OnceLock};
 
@@ -45,7 +45,7 @@ impl<T: Scalar> Solver<T> {
 
     /// Scales a square matrix, which has to be finite, and factors it by LU.
     pub fn equilibrated(q: &Queue, a: MatRef<'_, T>) -> Result<Self> {
-        check_system("a", &a.raw.operand, None)?;
+        check_system("a", &a.input(), None)?;
         let mut scaled = copy_of(q, "a", a)?;
         let (scaling, norm) = equilibrate(&mut scaled)?;
         let first = Solver::of_lu(scaled, norm, scaling)?;
@@ -160,8 +160,8 @@ impl<T: Scalar> Solver<T> {
         Ok(stays_below(1.0 / 16.0, largest(&z).1) || self.rcond()? >= self.threshold())
     }
 
-    fn check_fit(&self, b: &View) -> Result<()> {
-        let a = View { shape: self.factors.shape(), ..*b };
+    fn check_fit(&self, b: &RawView) -> Result<()> {
+        let a = RawView { shape: self.factors.shape(), ..*b };
         check_shape("b", b, [a.rows(), b.cols(), 1], "a", &a)
     }
 
@@ -177,7 +177,7 @@ impl<T: Scalar> Solver<T> {
 
     /// The `X` for which `‖A·X − B‖` is least.
     pub fn solve(&self, b: MatRef<'_, T>) -> Result<Matrix<T>> {
-        self.check_fit(&b.raw.operand)?;
+        self.check_fit(&b.input())?;
         let mut b = copy_of(self.queue(), "b", b)?;
         self.check_regular()?;
         let undo = self.scale_right_sides(&mut (&mut b).into())?;
@@ -191,10 +191,9 @@ impl<T: Scalar> Solver<T> {
     /// [`solve`](Self::solve) for a square matrix. A refusal leaves `b` as it was.
     pub fn solve_in_place(&self, mut b: MatMut<'_, T>) -> Result<()> {
         let q = self.queue();
-        self.check_fit(&*q.accept("b", b.raw)?)?;
+        self.check_fit(&*q.accept("b", b.input())?)?;
         // Each step would stage any other `b` again, and one that failed would leave it scaled.
-        let is_placed =
-            b.is_on_device() == q.accelerator().is_some() && b.raw.operand.is_col_major();
+        let is_placed = b.is_on_device() == q.accelerator().is_some() && b.input().is_col_major();
         if !is_placed || self.scaled.is_some() || matches!(self.factors, Factors::Qr(_)) {
             return copy(q, &self.solve((&b).into())?, b);
         }

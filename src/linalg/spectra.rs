@@ -95,14 +95,14 @@ impl<'a, T: Scalar> EighBuilder<'a, T> {
 
     fn run(self, q: &Queue) -> Result<Eigh<T>> {
         let EighBuilder { uplo, a, b, options } = self;
-        check_system("a", &a.raw.operand, None)?;
+        check_system("a", &a.input(), None)?;
         let mut values = Vector::zeros(q, options.wanted(a.rows())?.len())?;
         let Some(b) = b else {
             let mut vectors = copy_of(q, "a", a)?;
             lapack::heevd(q, uplo, &mut vectors, &mut values, &options)?;
             return Ok(Eigh { values, vectors });
         };
-        check_shape("b", &*q.accept("b", b.raw)?, a.raw.operand.shape, "a", &a.raw.operand)?;
+        check_shape("b", &*q.accept("b", b.input())?, a.input().shape, "a", &a.input())?;
         let part = Part::Hermitian(uplo);
         let (mut vectors, mut b) = (triangle_of(q, part, a)?, triangle_of(q, part, b)?);
 
@@ -132,12 +132,21 @@ pub struct Eig<T: Scalar> {
 
 /// The eigenvalues and eigenvectors of any square matrix.
 ///
+/// ```
+/// use mathmux::{MatRef, Queue, linalg};
+///
+/// let quarter_turn = MatRef::row_major(&[0.0, -1.0, 1.0, 0.0], 2, 2)?;
+/// let values = linalg::eig(&Queue::new()?, quarter_turn)?.values.to_vec()?;
+/// assert!(values.iter().all(|value| f64::abs(f64::abs(value.im) - 1.0) < 1e-14));
+/// # Ok::<(), mathmux::Error>(())
+/// ```
+///
 /// # Errors
 /// As for [`geev`](lapack::geev).
 pub fn eig<'a, T: Scalar>(q: &Queue, a: impl Into<MatRef<'a, T>>) -> Result<Eig<T>> {
     let a = a.into();
     q.entry_point("eig", || {
-        check_system("a", &a.raw.operand, None)?;
+        check_system("a", &a.input(), None)?;
         let (mut values, mut vectors) =
             (Vector::zeros(q, a.rows())?, Matrix::zeros(q, a.rows(), a.rows())?);
         lapack::geev(q, &mut copy_of(q, "a", a)?, &mut values, &mut vectors)
@@ -155,7 +164,7 @@ pub fn eigvals<'a, T: Scalar>(
 ) -> Result<Vector<Complex<T::Real>>> {
     let a = a.into();
     q.entry_point("eigvals", || {
-        check_system("a", &a.raw.operand, None)?;
+        check_system("a", &a.input(), None)?;
         let mut values = Vector::zeros(q, a.rows())?;
         lapack::geev_values(q, &mut copy_of(q, "a", a)?, &mut values).map(|()| values)
     })
@@ -174,6 +183,16 @@ pub struct Svd<T: Scalar> {
 }
 
 /// The thin singular value decomposition. [`gesvd`](lapack::gesvd) also has the full one.
+///
+/// ```
+/// use mathmux::{MatRef, Queue, linalg};
+///
+/// let a = MatRef::row_major(&[3.0, 0.0, 0.0, -4.0, 0.0, 0.0], 3, 2)?;
+/// let svd = linalg::svd(&Queue::new()?, a)?;
+/// assert_eq!((svd.u.rows(), svd.u.cols()), (3, 2));
+/// assert!(f64::abs(svd.s.to_vec()?[0] - 4.0) < 1e-14);
+/// # Ok::<(), mathmux::Error>(())
+/// ```
 ///
 /// # Errors
 /// [`NotFinite`](crate::ErrorKind::NotFinite) if `a` is not.
@@ -212,7 +231,7 @@ pub fn svdvals<'a, T: Scalar>(q: &Queue, a: impl Into<MatRef<'a, T>>) -> Result<
 /// A copy in double precision, if the matrix is too long for its own.
 fn in_double<T: Scalar>(q: &Queue, a: MatRef<'_, T>) -> Result<Option<Matrix<T::Double>>> {
     let is_long = has_long_sums::<T>(a.rows().max(a.cols()), a.rows().min(a.cols()));
-    is_long.then(|| q.accept("a", a.raw).and_then(|_| cast(q, a))).transpose()
+    is_long.then(|| q.accept("a", a.input()).and_then(|_| cast(q, a))).transpose()
 }
 
 fn narrowed<R: Real, S: Real>(values: &Vector<R>) -> Result<Vector<S>> {

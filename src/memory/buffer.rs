@@ -1,81 +1,108 @@
-//! One allocation, on the host or on a device.
+//! Elements in a queue's memory, which lend themselves as operands.
 
-use crate::Result;
-use mathmux_api::{Accelerator, ElementType, View, error};
-use std::alloc::{self, Layout};
-use std::sync::Arc;
+use super::Allocation;
+use crate::{Element, Queue, Result};
+use mathmux_api::{Input, Output, Owner, RawOperand, RawView, memory};
+use std::marker::PhantomData;
 
-/// Host memory starts on a cache line. Asking the allocator for that would forgo `calloc`, and
-/// with it the pages that cost nothing until they are touched.
-const LINE: usize = 64;
-
-/// Dense memory of some shape. On the host it starts as zeros, and on a device as anything.
-pub(crate) struct Buffer {
-    pub view: View,
-    /// How far `view` starts into the host's allocation.
-    padding: usize,
-    /// The device that has the memory, and whose stream frees it.
-    pub device: Option<Arc<dyn Accelerator>>,
+/// Dense elements in a queue's memory: a routine's temporary, or what a `Matrix` holds.
+pub(crate) struct Buffer<T> {
+    allocation: Allocation,
+    /// The queue whose device has the allocation.
+    owner: Owner,
+    elements: PhantomData<T>,
 }
 
-impl Buffer {
-    /// The shape's size in bytes must fit an `isize`, as every view's does.
-    pub fn new(
-        device: Option<&Arc<dyn Accelerator>>,
-        ty: ElementType,
+impl<T: Element> Buffer<T> {
+    /// Elements with any values.
+    pub fn new(q: &Queue, shape: [usize; 3]) -> Result<Self> {
+        let allocation = Allocation::new(q.accelerator(), T::TYPE, shape)?;
+        Ok(Buffer { allocation, owner: q.id(), elements: PhantomData })
+    }
+
+    pub fn zeros(q: &Queue, shape: [usize; 3]) -> Result<Self> {
+        let mut buffer = Self::new(q, shape)?;
+        // The host's memory starts as zeros, and its pages cost nothing until they are touched.
+        if q.accelerator().is_some() {
+            q.fill(T::default(), buffer.output())?;
+        }
+        Ok(buffer)
+    }
+
+    pub fn copy_of(q: &Queue, source: Input<T>) -> Result<Self> {
+        let mut copy = Self::new(q, source.shape)?;
+        q.copy(source, copy.output()).map(|()| copy)
+    }
+
+    /// The value of `element` at each position, which is called in the order of storage.
+    pub fn from_fn(
+        q: &Queue,
         shape: [usize; 3],
-    ) -> Result<Buffer> {
-        let mut view =
-            View::dense(std::ptr::without_provenance_mut(LINE), ty, shape, device.is_some());
-        let (bytes, mut padding) = (view.len() * ty.size(), 0);
-        match device {
-            _ if bytes == 0 => {}
-            Some(device) => view.origin = device.allocate(bytes)?,
+        mut element: impl FnMut([usize; 3]) -> T,
+    ) -> Result<Self> {
+        let mut tabulate = |values: &mut [T]| {
+            for (line, column) in values.chunks_mut(shape[0].max(1)).enumerate() {
+                let (j, k) = (line % shape[1], line / shape[1]);
+                column.iter_mut().enumerate().for_each(|(i, value)| *value = element([i, j, k]));
+            }
+        };
+        let mut buffer = Self::new(q, shape)?;
+        match buffer.output().into_slice() {
+            Some(values) => tabulate(values),
             None => {
-                // SAFETY: the layout is not empty.
-                let block = layout(bytes).map(|layout| unsafe { alloc::alloc_zeroed(layout) });
-                let block = block.filter(|block| !block.is_null());
-                let block = block.ok_or_else(|| {
-                    error!(OutOfMemory, "{bytes} bytes do not fit in host memory")
-                })?;
-                padding = block.addr().wrapping_neg() % LINE;
-                view.origin = block.wrapping_add(padding);
+                let mut values =
+                    memory::collect(std::iter::repeat_n(T::default(), buffer.input().len()))?;
+                tabulate(&mut values);
+                q.copy(Input::from_slice(&values).reshaped(shape), buffer.output())?;
             }
         }
-        Ok(Buffer { view, padding, device: device.cloned() })
+        Ok(buffer)
     }
 
-    fn bytes(&self) -> usize {
-        self.view.len() * self.view.ty.size()
+    #[inline]
+    pub fn input(&self) -> Input<'_, T> {
+        // SAFETY: the allocation holds these elements while the buffer is borrowed.
+        unsafe { Input::from_raw(RawOperand::new(self.allocation.view()), self.owner) }
     }
 
-    /// Makes a new buffer all zeros.
-    pub fn clear_new(&self) -> Result<()> {
-        match &self.device {
-            // SAFETY: this is the buffer's own memory.
-            Some(device) if self.bytes() > 0 => unsafe {
-                device.zero(self.view.origin, self.bytes())
-            },
-            _ => Ok(()),
+    #[inline]
+    pub fn output(&mut self) -> Output<'_, T> {
+        // SAFETY: as for `input`. They are distinct, and only the buffer reaches them.
+        unsafe { Output::from_raw(RawOperand::new(self.allocation.view()), self.owner) }
+    }
+
+    /// Hands the elements from the queue that has them to another, by a copy if it has to.
+    pub fn move_between(&mut self, from: &Queue, to: &Queue) -> Result<()> {
+        assert_eq!(self.owner, from.id());
+        let is_moved = match to.accelerator() {
+            Some(device) => self.allocation.move_to(device)?,
+            None => from.accelerator().is_none(),
+        };
+        if is_moved {
+            self.owner = to.id();
+        } else if from.accelerator().is_none() {
+            *self = Self::copy_of(to, self.input().unowned_if_on_host())?;
+        } else if to.accelerator().is_none() {
+            let mut copy = Self::new(to, self.input().shape)?;
+            from.copy(self.input(), copy.output().unowned_if_on_host())?;
+            *self = copy;
+        } else {
+            let values = read(from, self.input())?;
+            *self = Self::copy_of(to, Input::from_slice(&values).reshaped(self.input().shape))?;
         }
+        Ok(())
     }
 }
 
-fn layout(bytes: usize) -> Option<Layout> {
-    Layout::array::<u8>(bytes + LINE).ok()
-}
-
-impl Drop for Buffer {
-    fn drop(&mut self) {
-        let (memory, bytes) = (self.view.origin, self.bytes());
-        // SAFETY: the memory goes back to where it came from, with the size that it was given.
-        unsafe {
-            match (&self.device, layout(bytes)) {
-                _ if bytes == 0 => {}
-                (Some(device), _) => device.free(memory, bytes),
-                (None, Some(layout)) => alloc::dealloc(memory.sub(self.padding), layout),
-                (None, None) => unreachable!("it was allocated with this layout"),
-            }
-        }
+/// The elements of an input, by columns.
+pub(crate) fn read<T: Element>(q: &Queue, source: Input<T>) -> Result<Vec<T>> {
+    let source = q.accept("view", source)?;
+    let mut values = memory::with_capacity::<T>(source.len())?;
+    let target = RawView::dense(values.as_mut_ptr().cast(), T::TYPE, source.shape, false);
+    // SAFETY: the source is the queue's. The new memory has room for it, and the transfer fills that.
+    unsafe {
+        q.transfer(*source, target)?;
+        values.set_len(source.len());
     }
+    Ok(values)
 }

@@ -1,9 +1,9 @@
 //! `Vector`, `Matrix` and `Batch`.
 
-use super::{Buffer, read, set_all};
-use crate::view::{Raw, checked_len};
+use super::{Buffer, read};
+use crate::view::describe;
 use crate::{BatchRef, Element, MatRef, Queue, Result, Scalar, VecRef};
-use mathmux_api::{Operand, View};
+use mathmux_api::{Input, Output};
 use std::fmt::{self, Debug};
 
 macro_rules! owned_types {
@@ -13,32 +13,24 @@ macro_rules! owned_types {
         /// It belongs to its queue, on the CPU too, and keeps that queue alive. Its elements lie
         /// column by column with no gaps.
         pub struct $Owned<T> {
-            pub(crate) raw: Raw<T>,
-            buffer: Buffer,
+            buffer: Buffer<T>,
             queue: Queue,
         }
 
         impl<T: Element> $Owned<T> {
-            /// Memory that `initialize` has written.
-            pub(crate) fn build(
-                q: &Queue,
-                shape: [usize; 3],
-                initialize: impl FnOnce(&Buffer, Operand<T>) -> Result<()>,
-            ) -> Result<Self> {
-                checked_len::<T>(shape)?;
-                let buffer = Buffer::new(q.accelerator(), T::TYPE, shape)?;
-                let operand = Operand::new(buffer.view);
-                initialize(&buffer, operand)?;
-                Ok($Owned { raw: Raw { operand, owner: q.0.id }, buffer, queue: q.clone() })
+            /// Takes over a buffer of this queue's.
+            pub(crate) fn from_buffer(q: &Queue, buffer: Buffer<T>) -> Self {
+                $Owned { buffer, queue: q.clone() }
             }
 
-            /// A copy of a view that the queue has accepted.
-            ///
-            /// # Safety
-            /// `source` is readable, and in host memory or the queue's.
-            pub(crate) unsafe fn copy_of(q: &Queue, source: View) -> Result<Self> {
-                // SAFETY: the caller vouches for the source, and the target is new.
-                Self::build(q, source.shape, |_, target| unsafe { q.transfer(source, *target) })
+            #[inline]
+            pub(crate) fn input(&self) -> Input<'_, T> {
+                self.buffer.input()
+            }
+
+            #[inline]
+            pub(crate) fn output(&mut self) -> Output<'_, T> {
+                self.buffer.output()
             }
 
             /// All zeros.
@@ -47,7 +39,7 @@ macro_rules! owned_types {
             /// If the size overflows, or the memory cannot be had.
             pub fn zeros(q: &Queue, $($size: usize),*) -> Result<Self> {
                 let name = concat!(stringify!($Owned), "::zeros");
-                q.entry_point(name, || Self::build(q, $shape, |buffer, _| buffer.clear_new()))
+                q.entry_point(name, || Ok(Self::from_buffer(q, Buffer::zeros(q, $shape)?)))
             }
 
             /// All equal to `value`.
@@ -55,9 +47,10 @@ macro_rules! owned_types {
             /// # Errors
             /// As for [`zeros`](Self::zeros).
             pub fn full(q: &Queue, $($size: usize,)* value: T) -> Result<Self> {
-                let name = concat!(stringify!($Owned), "::full");
-                // SAFETY: the memory is new, and the queue's.
-                q.entry_point(name, || Self::build(q, $shape, |_, all| unsafe { set_all(q, value, all) }))
+                q.entry_point(concat!(stringify!($Owned), "::full"), || {
+                    let mut buffer = Buffer::new(q, $shape)?;
+                    q.fill(value, buffer.output()).map(|()| Self::from_buffer(q, buffer))
+                })
             }
 
             #[doc = concat!("The values of `element(", stringify!($($index),*), ")`, which is called on the host, in the order of storage.")]
@@ -70,8 +63,8 @@ macro_rules! owned_types {
                 mut element: impl FnMut($(owned_types!(@usize $index)),*) -> T,
             ) -> Result<Self> {
                 q.entry_point(concat!(stringify!($Owned), "::from_fn"), || {
-                    // SAFETY: the memory is new, and the queue's.
-                    Self::build(q, $shape, |_, all| unsafe { tabulate(q, all, |$position| element($($index),*)) })
+                    let buffer = Buffer::from_fn(q, $shape, |$position| element($($index),*))?;
+                    Ok(Self::from_buffer(q, buffer))
                 })
             }
 
@@ -80,10 +73,9 @@ macro_rules! owned_types {
             /// # Errors
             /// If the view is another queue's memory, or the memory cannot be had.
             pub fn from_view<'a>(q: &Queue, view: impl Into<$Ref<'a, T>>) -> Result<Self> {
-                let source = view.into().raw;
+                let source = view.into().input();
                 q.entry_point(concat!(stringify!($Owned), "::from_view"), || {
-                    // SAFETY: the queue has accepted the view.
-                    unsafe { Self::copy_of(q, *q.accept("view", source)?) }
+                    Ok(Self::from_buffer(q, Buffer::copy_of(q, q.accept("view", source)?)?))
                 })
             }
 
@@ -100,8 +92,7 @@ macro_rules! owned_types {
             /// # Errors
             /// If the host's memory cannot be had, or the device has failed.
             pub fn to_vec(&self) -> Result<Vec<T>> {
-                // SAFETY: this is the queue's own memory.
-                self.queue.entry_point("to_vec", || unsafe { read(&self.queue, self.raw.operand) })
+                self.queue.entry_point("to_vec", || read(&self.queue, self.input()))
             }
 
             /// The queue that it belongs to.
@@ -116,10 +107,7 @@ macro_rules! owned_types {
             /// # Errors
             /// If memory for a copy cannot be had, or a device has failed. It then stays where it was.
             pub fn move_to(&mut self, q: &Queue) -> Result<()> {
-                if let Some(buffer) = relocate(&mut self.buffer, &self.queue, q)? {
-                    self.buffer = buffer;
-                }
-                self.raw = Raw { operand: Operand::new(self.buffer.view), owner: q.0.id };
+                q.entry_point("move_to", || self.buffer.move_between(&self.queue, q))?;
                 self.queue = q.clone();
                 Ok(())
             }
@@ -127,7 +115,7 @@ macro_rules! owned_types {
 
         impl<T: Element> Debug for $Owned<T> {
             fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                self.raw.describe(stringify!($Owned), f)
+                describe(stringify!($Owned), &self.input(), f)
             }
         }
     )*};
@@ -136,12 +124,40 @@ macro_rules! owned_types {
 
 owned_types! {
     /// A vector in a queue's memory.
+    ///
+    /// ```
+    /// use mathmux::{Queue, Vector, blas};
+    ///
+    /// let q = Queue::new()?;
+    /// let mut x = Vector::from_view(&q, &[1.0, 2.0, 3.0])?;
+    /// blas::scal(&q, 10.0, x.slice_mut(1..)?)?;
+    /// assert_eq!(x.to_vec()?, [1.0, 20.0, 30.0]);
+    /// # Ok::<(), mathmux::Error>(())
+    /// ```
     Vector(len) [len, 1, 1] VecRef, |i| [i, _, _];
 
     /// A matrix in a queue's memory.
+    ///
+    /// ```
+    /// use mathmux::{Matrix, Queue};
+    ///
+    /// let mut a = Matrix::from_fn(&Queue::new()?, 2, 2, |i, j| (10 * i + j) as f32)?;
+    /// a.move_to(&Queue::open("cpu")?)?;
+    /// assert_eq!(a.to_vec()?, [0.0, 10.0, 1.0, 11.0]);
+    /// # Ok::<(), mathmux::Error>(())
+    /// ```
     Matrix(rows, cols) [rows, cols, 1] MatRef, |i, j| [i, j, _];
 
     /// Matrices of one shape in a queue's memory.
+    ///
+    /// ```
+    /// use mathmux::{Batch, Matrix, Queue};
+    ///
+    /// let q = Queue::new()?;
+    /// let batch = Batch::from_fn(&q, 100, 1, 2, |k, _, j| (k + j) as f64)?;
+    /// assert_eq!(Matrix::from_view(&q, batch.matrix(7)?)?.to_vec()?, [7.0, 8.0]);
+    /// # Ok::<(), mathmux::Error>(())
+    /// ```
     Batch(count, rows, cols) [rows, cols, count] BatchRef, |k, i, j| [i, j, k];
 }
 
@@ -152,74 +168,8 @@ impl<T: Scalar> Matrix<T> {
     /// As for [`zeros`](Self::zeros).
     pub fn identity(q: &Queue, n: usize) -> Result<Self> {
         q.entry_point("Matrix::identity", || {
-            Self::build(q, [n, n, 1], |buffer, all| {
-                buffer.clear_new()?;
-                // SAFETY: the memory is new, and the queue's.
-                unsafe { set_all(q, T::one(), all.map(View::diagonal)) }
-            })
+            let mut buffer = Buffer::zeros(q, [n, n, 1])?;
+            q.fill(T::one(), buffer.output().diagonal()).map(|()| Self::from_buffer(q, buffer))
         })
-    }
-}
-
-/// Sets each element from its position.
-///
-/// # Safety
-/// `target` is dense and writable, and in host memory or the queue's.
-unsafe fn tabulate<T: Element>(
-    q: &Queue,
-    target: Operand<T>,
-    mut element: impl FnMut([usize; 3]) -> T,
-) -> Result<()> {
-    if target.is_empty() {
-        return Ok(());
-    }
-    let mut staged =
-        mathmux_api::memory::with_capacity::<T>(if target.on_device { target.len() } else { 0 })?;
-    let first = if target.on_device { staged.as_mut_ptr() } else { target.ptr() };
-    let mut next = first;
-    for k in 0..target.count() {
-        for j in 0..target.cols() {
-            for i in 0..target.rows() {
-                // SAFETY: there is room for one value a position.
-                unsafe { next.write(element([i, j, k])) };
-                next = next.wrapping_add(1);
-            }
-        }
-    }
-    match target.on_device {
-        // SAFETY: the staged values are all written, and the caller vouches for the target.
-        true => unsafe {
-            q.transfer(View::dense(first.cast(), T::TYPE, target.shape, false), *target)
-        },
-        false => Ok(()),
-    }
-}
-
-/// Makes a buffer of one queue usable on another, or returns a copy that is.
-fn relocate(buffer: &mut Buffer, from: &Queue, to: &Queue) -> Result<Option<Buffer>> {
-    let source = buffer.view;
-    match (from.accelerator(), to.accelerator()) {
-        (None, None) => Ok(None),
-        (Some(old), Some(new)) if new.shares_memory_with(&**old) => {
-            to.entry_point("move_to", || {
-                new.wait_for(&*old.fence()?)?;
-                buffer.device = Some(new.clone());
-                Ok(None)
-            })
-        }
-        (old, new) => to.entry_point("move_to", || {
-            let on_host = old.map(|_| Buffer::new(None, source.ty, source.shape)).transpose()?;
-            let on_device = new.map(|_| Buffer::new(new, source.ty, source.shape)).transpose()?;
-            // SAFETY: each step is between the host and the memory of the queue that takes it.
-            unsafe {
-                if let Some(on_host) = &on_host {
-                    from.transfer(source, on_host.view)?;
-                }
-                if let Some(on_device) = &on_device {
-                    to.transfer(on_host.as_ref().map_or(source, |b| b.view), on_device.view)?;
-                }
-            }
-            Ok(on_device.or(on_host))
-        }),
     }
 }

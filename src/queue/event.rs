@@ -10,6 +10,19 @@ use std::sync::Arc;
 /// A point in a queue's work, from [`Queue::event`].
 ///
 /// A panic of a host task is not reported here, but by [`sync`](Queue::sync) on its own queue.
+///
+/// ```
+/// use mathmux::{Queue, Vector, blas};
+///
+/// let (producer, consumer) = (Queue::new()?, Queue::new()?);
+/// let mut x = Vector::full(&producer, 1000, 1.0)?;
+/// blas::scal(&producer, 2.0, &mut x)?;
+/// let scaled = producer.event()?;
+/// consumer.wait_for(&scaled)?;
+/// consumer.sync()?;
+/// assert!(scaled.is_done()?);
+/// # Ok::<(), mathmux::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Event {
     fence: Option<Arc<dyn Fence>>,

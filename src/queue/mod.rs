@@ -8,9 +8,8 @@ mod registry;
 mod selector;
 mod tasks;
 
-use crate::view::{Owner, Raw};
 use crate::{Device, Element, Result};
-use mathmux_api::{Accelerator, Backend, Operand, Providers, error};
+use mathmux_api::{Accelerator, Backend, BorrowKind, Operand, Owner, Providers, error};
 use std::ffi::c_void;
 use std::fmt::{self, Debug};
 use std::num::NonZeroUsize;
@@ -20,6 +19,7 @@ use tasks::Tasks;
 pub use builder::QueueBuilder;
 pub use event::Event;
 pub use open::{Devices, devices};
+pub(crate) use registry::host_kernels;
 
 /// A backend, and an order of work on it.
 ///
@@ -30,7 +30,7 @@ pub use open::{Devices, devices};
 pub struct Queue(pub(crate) Arc<Inner>);
 
 pub(crate) struct Inner {
-    pub id: Owner,
+    id: Owner,
     pub backend: Backend,
     /// The backend's, which are taken out of it.
     pub providers: Providers,
@@ -143,6 +143,17 @@ impl Queue {
     /// of another queue that waits for this one, or a rayon pool whose threads submit tasks. For
     /// that reason, mathmux's own CPU routines use one thread inside a task.
     ///
+    /// ```
+    /// use mathmux::{Queue, Vector};
+    ///
+    /// let q = Queue::new()?;
+    /// let x = Vector::full(&q, 2, 1.5)?;
+    /// let (sender, receiver) = std::sync::mpsc::channel();
+    /// q.host_task(move || sender.send(x.to_vec()).unwrap())?;
+    /// assert_eq!(receiver.recv().unwrap()?, [1.5, 1.5]);
+    /// # Ok::<(), mathmux::Error>(())
+    /// ```
+    ///
     /// # Errors
     /// If the device has failed, or memory or a thread cannot be had. The task is then dropped.
     pub fn host_task(&self, task: impl FnOnce() + Send + 'static) -> Result<()> {
@@ -155,6 +166,12 @@ impl Queue {
     /// queue.
     pub fn raw_stream(&self) -> Option<*mut c_void> {
         self.accelerator().map(|device| device.raw_stream())
+    }
+
+    /// What marks memory as this queue's.
+    #[inline]
+    pub(crate) fn id(&self) -> Owner {
+        self.0.id
     }
 
     #[inline]
@@ -175,7 +192,7 @@ impl Queue {
 
     /// Runs the body of a public routine, after the calling thread's host tasks, and puts the
     /// routine's name and the backend's on its error.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn entry_point<R>(
         &self,
         name: &'static str,
@@ -194,17 +211,20 @@ impl Queue {
     }
 
     /// Accepts an argument, unless it is another queue's memory.
-    #[inline(always)]
-    pub(crate) fn accept<T: Element>(&self, name: &str, raw: Raw<T>) -> Result<Operand<T>> {
-        match raw.owner == Owner::NONE || raw.owner == self.0.id {
-            true => Ok(raw.operand),
-            false => Err(refusal(name, raw.owner)),
+    #[inline]
+    pub(crate) fn accept<T: Element, B: BorrowKind>(
+        &self,
+        name: &str,
+        operand: Operand<T, B>,
+    ) -> Result<Operand<T, B>> {
+        match operand.belongs_to(self.id()) {
+            true => Ok(operand),
+            false => Err(refusal(name, operand.owner())),
         }
     }
 }
 
 #[cold]
-#[inline(never)]
 fn refusal(name: &str, owner: Owner) -> crate::Error {
     match owner {
         Owner::OVERSIZED => error!(TooLarge, "the size of `{name}` overflows"),

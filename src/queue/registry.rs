@@ -2,8 +2,9 @@
 
 use super::selector::Choice;
 use crate::{Device, DeviceKind, Rejection};
-use mathmux_api::Backend;
 use mathmux_api::device::rejection;
+use mathmux_api::{Backend, Providers};
+use std::sync::LazyLock;
 
 /// One backend, which this program may or may not have been compiled with.
 pub(super) struct Row {
@@ -100,6 +101,13 @@ impl Row {
 /// mathmux's own CPU code, of which every build has at least the vector routines.
 pub(super) fn own_cpu_code() -> Backend {
     mathmux_native::open()
+}
+
+/// The same code for copies within host memory, which need no queue.
+pub(crate) fn host_kernels() -> &'static Providers {
+    static KERNELS: LazyLock<Providers> =
+        LazyLock::new(|| Providers::new(own_cpu_code().providers));
+    &KERNELS
 }
 
 #[cfg(feature = "native")]

@@ -145,7 +145,7 @@ impl Tasks {
     }
 
     /// Waits for the tasks that this thread submitted.
-    #[inline(always)]
+    #[inline]
     pub fn wait_for_own(&self) -> Result<()> {
         if self.busy.load(Ordering::Acquire) { self.wait_for_own_slowly() } else { Ok(()) }
     }

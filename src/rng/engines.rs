@@ -5,7 +5,7 @@ use super::{Distribution, Engine, sealed};
 use crate::{Element, Queue, Result};
 use mathmux_api::calls::Random;
 use mathmux_api::random::DistributionSpec;
-use mathmux_api::{Operand, ensure};
+use mathmux_api::{Output, ensure};
 use mathmux_streams::{Mrg, Philox, words_per_element};
 use rand_core::{Infallible, SeedableRng, TryRng, utils};
 use std::fmt::{self, Debug};
@@ -182,9 +182,8 @@ macro_rules! engines {
         impl Engine for $Engine {}
 
         impl sealed::Engine for $Engine {
-            unsafe fn write<T: Element>(&mut self, q: &Queue, spec: DistributionSpec, out: Operand<T>) -> Result<()> {
-                // SAFETY: passed on from the caller.
-                unsafe { q.run(Random { generator: self.state.into(), spec, out }) }
+            fn write<T: Element>(&mut self, q: &Queue, spec: DistributionSpec, out: Output<T>) -> Result<()> {
+                q.run(Random { generator: self.state.into(), spec, out })
             }
 
             fn advance<T: Element>(&mut self, spec: DistributionSpec, elements: u64) {

@@ -20,7 +20,6 @@ mod sobol;
 mod vendor;
 
 use crate::{BatchMut, Element, Queue, Result};
-use mathmux_api::Access;
 
 pub use continuous::{Beta, ComplexNormal, Exponential, Gamma, LogNormal, Normal, Uniform};
 pub use discrete::{Bernoulli, Bits, Count, Geometric, Poisson};
@@ -43,19 +42,16 @@ pub trait Distribution<T: Element>: sealed::Distribution<T> {}
 
 mod sealed {
     use crate::{Element, Queue, Result};
-    use mathmux_api::Operand;
     use mathmux_api::random::DistributionSpec;
+    use mathmux_api::{Output, RawView};
 
     pub trait Engine {
-        /// Writes the next values of a distribution.
-        ///
-        /// # Safety
-        /// `out` is writable, not empty, in host memory or the queue's, and of a type of the distribution.
-        unsafe fn write<T: Element>(
+        /// Writes the next values of a distribution to `out`, which is not empty.
+        fn write<T: Element>(
             &mut self,
             q: &Queue,
             spec: DistributionSpec,
-            out: Operand<T>,
+            out: Output<T>,
         ) -> Result<()>;
 
         /// Moves past what [`write`](Self::write) wrote, unless that has moved the engine.
@@ -66,15 +62,12 @@ mod sealed {
         fn spec(&self) -> DistributionSpec;
 
         /// Sees that `out` suits, before anything is written.
-        fn check(&self, _q: &Queue, _out: Operand<T>) -> Result<()> {
+        fn check(&self, _q: &Queue, _out: &RawView) -> Result<()> {
             Ok(())
         }
 
         /// Turns the values of its spec into the distribution's own.
-        ///
-        /// # Safety
-        /// `out` has passed [`check`](Self::check), and is as for [`Engine::write`].
-        unsafe fn finish(&self, _q: &Queue, _out: Operand<T>) -> Result<()> {
+        fn finish(&self, _q: &Queue, _out: Output<T>) -> Result<()> {
             Ok(())
         }
     }
@@ -118,18 +111,15 @@ pub fn fill<'a, T: Element>(
     distribution: &impl Distribution<T>,
     out: impl Into<BatchMut<'a, T>>,
 ) -> Result<()> {
-    let out = out.into().raw;
+    let out = out.into().output();
     q.entry_point("fill", || {
-        let (out, spec) = (q.accept("out", out)?, distribution.spec());
-        distribution.check(q, out)?;
+        let (mut out, spec) = (q.accept("out", out)?, distribution.spec());
+        distribution.check(q, &out)?;
         if out.is_empty() {
             return Ok(());
         }
-        // SAFETY: the operand is accepted and checked, and the distribution is one for its type.
-        unsafe {
-            engine.write(q, spec, out.with_access(Access::Write))?;
-            distribution.finish(q, out)?;
-        }
+        engine.write(q, spec, out.reborrow().write_only())?;
+        distribution.finish(q, out.reborrow())?;
         engine.advance::<T>(spec, out.len() as u64);
         Ok(())
     })

@@ -1,11 +1,10 @@
 //! The multivariate normal distribution.
 
 use super::{Distribution, sealed};
-use crate::view::Shape;
 use crate::{Diag, MatRef, Matrix, Queue, Real, Result, Side, Uplo, VecRef, Vector, lapack};
 use mathmux_api::calls::{Combine, Trmm};
 use mathmux_api::random::DistributionSpec;
-use mathmux_api::{Access, Op, Operand, Part, ensure, error};
+use mathmux_api::{Op, Output, RawView, Shape, Term, ensure, error};
 
 /// Normal vectors with a mean and a covariance. Each column of a fill is one.
 ///
@@ -74,7 +73,7 @@ impl<R: Real> MultivariateNormal<R> {
         matrix: MatRef<'_, R>,
         prepare: impl FnOnce(&mut Matrix<R>) -> Result<()>,
     ) -> Result<Self> {
-        let (n, shape) = (mean.len(), matrix.raw.operand.shape);
+        let (n, shape) = (mean.len(), matrix.input().shape);
         ensure!(
             shape == [n, n, 1],
             Shape,
@@ -104,8 +103,8 @@ impl<R: Real> sealed::Distribution<R> for MultivariateNormal<R> {
         DistributionSpec::Normal { mean: [0.0; 2], sd: 1.0 }
     }
 
-    fn check(&self, q: &Queue, out: Operand<R>) -> Result<()> {
-        let n = q.accept("distribution", self.mean.raw)?.rows();
+    fn check(&self, q: &Queue, out: &RawView) -> Result<()> {
+        let n = q.accept("distribution", self.mean.input())?.rows();
         ensure!(
             out.rows() == n,
             Shape,
@@ -115,27 +114,18 @@ impl<R: Real> sealed::Distribution<R> for MultivariateNormal<R> {
         Ok(())
     }
 
-    unsafe fn finish(&self, q: &Queue, out: Operand<R>) -> Result<()> {
-        let (a, one) = (self.factor.raw.read_only().operand, R::one());
-        let mean = self.mean.raw.read_only().operand.map(|mean| mean.broadcast(out.shape));
-        // A batch whose matrices follow one another is one wide matrix.
-        let mut all = out;
-        if out.strides[1].checked_mul(out.cols() as isize) == Some(out.strides[2]) {
-            all.shape = [out.rows(), out.cols() * out.count(), 1];
-        }
+    fn finish(&self, q: &Queue, mut out: Output<R>) -> Result<()> {
+        let (a, mean, one) =
+            (self.factor.input(), self.mean.input().broadcast(out.shape)?, R::one());
+        let mut all = out.reborrow().side_by_side();
         for k in 0..all.count() {
-            let b = all.map(|all| all.narrowed(2, k, 1));
+            let b = all.reborrow().narrowed(2, k, 1);
             let (side, op, b) = match b.prefers_transpose() {
                 true => (Side::Right, Op::Transpose, b.t()),
                 false => (Side::Left, Op::None, b),
             };
-            // SAFETY: the caller vouches for `out`, and the factor is the queue's and fits it.
-            unsafe {
-                q.run(Trmm { side, uplo: Uplo::Lower, op, diag: Diag::NonUnit, alpha: one, a, b })?
-            };
+            q.run(Trmm { side, uplo: Uplo::Lower, op, diag: Diag::NonUnit, alpha: one, a, b })?;
         }
-        let x = out.with_access(Access::Read);
-        // SAFETY: as above.
-        unsafe { q.run(Combine { part: Part::All, alpha: one, beta: one, x, y: mean, z: out }) }
+        q.run(Combine::sum(one, Term::Output, one, mean.into(), out))
     }
 }

@@ -2,11 +2,10 @@
 
 use super::saved::{Kind, Reader, Writer};
 use super::{Engine, sealed};
-use crate::view::Shape;
 use crate::{Element, Queue, Result, Vector};
 use mathmux_api::calls::Quasirandom;
 use mathmux_api::random::{DistributionSpec, SobolPosition};
-use mathmux_api::{Access, Operand, ensure};
+use mathmux_api::{Input, Output, Shape, ensure};
 use mathmux_streams::{Philox, Word};
 use sobol::params::JoeKuoD6;
 use std::fmt::{self, Debug};
@@ -133,11 +132,11 @@ impl Debug for Sobol {
 impl Engine for Sobol {}
 
 impl sealed::Engine for Sobol {
-    unsafe fn write<T: Element>(
+    fn write<T: Element>(
         &mut self,
         q: &Queue,
         spec: DistributionSpec,
-        out: Operand<T>,
+        out: Output<T>,
     ) -> Result<()> {
         ensure!(
             spec.keeps_order(),
@@ -152,14 +151,16 @@ impl sealed::Engine for Sobol {
             Shape(out.shape),
             self.dimensions()
         );
-        let table = match &self.uploaded {
-            _ if !out.on_device => Operand::reading(&self.table),
-            Some(table) if table.raw.owner == q.0.id => table.raw.operand,
-            _ => self.uploaded.insert(Arc::new(Vector::from_view(q, &*self.table)?)).raw.operand,
+        let table = match &mut self.uploaded {
+            _ if !out.on_device => Input::from_slice(&self.table),
+            uploaded => {
+                let kept = uploaded.take().filter(|table| table.queue().id() == q.id());
+                let table =
+                    kept.map_or_else(|| Vector::from_view(q, &*self.table).map(Arc::new), Ok)?;
+                uploaded.insert(table).input()
+            }
         };
-        let table = table.with_access(Access::Read);
-        // SAFETY: the caller vouches for `out`, and the table is in host memory or the queue's.
-        unsafe { q.run(Quasirandom { position: self.position, spec, table, out }) }
+        q.run(Quasirandom { position: self.position, spec, table, out })
     }
 
     fn advance<T: Element>(&mut self, _: DistributionSpec, elements: u64) {

@@ -1,8 +1,8 @@
 //! Matrices in band storage.
 
-use super::{MatRef, Shape, VecRef};
+use super::{MatRef, VecRef};
 use crate::{Element, Result};
-use mathmux_api::{ensure, error};
+use mathmux_api::{Shape, ensure, error};
 
 /// A read-only view of a matrix that is zero outside a few diagonals, in host or device memory.
 ///
@@ -75,7 +75,7 @@ impl<'a, T: Element> BandRef<'a, T> {
             upper < storage.rows(),
             Shape,
             "storage of {} has no room for the main diagonal and {upper} above it",
-            Shape(storage.raw.operand.shape)
+            Shape(storage.input().shape)
         );
         let stored_lower = storage.rows() - 1 - upper;
         Ok(BandRef {

@@ -1,12 +1,12 @@
 //! Making views of slices, vectors and raw pointers.
 
-use super::layout::{Layout, dense};
+use super::layout::{at_address, dense, strided};
 use super::{BatchMut, BatchRef, MatMut, MatRef, VecMut, VecRef};
 use crate::{Element, Queue, Result};
-use mathmux_api::{Access, View};
+use mathmux_api::{Operand, RawOperand, RawView};
 
 macro_rules! constructors {
-    ($Vec:ident, $Mat:ident, $Batch:ident, $Pointer:ty, $access:expr, $safety:literal) => {
+    ($Vec:ident, $Mat:ident, $Batch:ident, $Pointer:ty, $safety:literal) => {
         impl<'a, T: Element> $Vec<'a, T> {
             /// `len` elements of `data`, `inc` apart. A negative `inc` starts from the far end of
             /// the span, as in BLAS.
@@ -16,7 +16,7 @@ macro_rules! constructors {
             /// overlap itself.
             #[inline]
             pub fn strided(data: impl Into<$Vec<'a, T>>, len: usize, inc: isize) -> Result<Self> {
-                Layout::new::<T>([len, 1, 1], [inc, 0, 0], $access)?.over(data.into().raw).map(Self::new)
+                strided(data.into().0, [len, 1, 1], [inc, 0, 0]).map(Self::new)
             }
 
             /// Host memory whose first element is at `first`.
@@ -26,9 +26,10 @@ macro_rules! constructors {
             ///
             /// # Errors
             /// If the pointer is null or misaligned, or as for [`strided`](Self::strided).
-            #[inline(always)]
+            #[inline]
             pub unsafe fn from_raw_parts(first: $Pointer, len: usize, inc: isize) -> Result<Self> {
-                Layout::new::<T>([len, 1, 1], [inc, 0, 0], $access)?.at(first).map(Self::new)
+                // SAFETY: the caller lends the elements for `'a`.
+                unsafe { at_address(first, [len, 1, 1], [inc, 0, 0]) }.map(Self::new)
             }
         }
 
@@ -39,7 +40,7 @@ macro_rules! constructors {
             /// Unless `data` has exactly `rows · cols` elements.
             #[inline]
             pub fn col_major(data: impl Into<$Vec<'a, T>>, rows: usize, cols: usize) -> Result<Self> {
-                dense(data.into().raw, [rows, cols, 1], [rows, cols, 1]).map(Self::new)
+                dense(data.into().0, [rows, cols, 1], false).map(Self::new)
             }
 
             /// `data` as a matrix stored by rows.
@@ -48,8 +49,7 @@ macro_rules! constructors {
             /// Unless `data` has exactly `rows · cols` elements.
             #[inline]
             pub fn row_major(data: impl Into<$Vec<'a, T>>, rows: usize, cols: usize) -> Result<Self> {
-                let transpose = dense(data.into().raw, [cols, rows, 1], [rows, cols, 1])?;
-                Ok(Self::new(transpose.map(View::transposed)))
+                dense(data.into().0, [rows, cols, 1], true).map(Self::new)
             }
 
             /// A matrix in `data`, with `row_stride` elements from one row to the next and
@@ -67,8 +67,7 @@ macro_rules! constructors {
                 row_stride: isize,
                 col_stride: isize,
             ) -> Result<Self> {
-                let layout = Layout::new::<T>([rows, cols, 1], [row_stride, col_stride, 0], $access)?;
-                layout.over(data.into().raw).map(Self::new)
+                strided(data.into().0, [rows, cols, 1], [row_stride, col_stride, 0]).map(Self::new)
             }
 
             /// Host memory whose element `(0, 0)` is at `first`.
@@ -78,7 +77,7 @@ macro_rules! constructors {
             ///
             /// # Errors
             /// If the pointer is null or misaligned, or as for [`strided`](Self::strided).
-            #[inline(always)]
+            #[inline]
             pub unsafe fn from_raw_parts(
                 first: $Pointer,
                 rows: usize,
@@ -86,7 +85,8 @@ macro_rules! constructors {
                 row_stride: isize,
                 col_stride: isize,
             ) -> Result<Self> {
-                Layout::new::<T>([rows, cols, 1], [row_stride, col_stride, 0], $access)?.at(first).map(Self::new)
+                // SAFETY: the caller lends the elements for `'a`.
+                unsafe { at_address(first, [rows, cols, 1], [row_stride, col_stride, 0]) }.map(Self::new)
             }
         }
 
@@ -97,7 +97,7 @@ macro_rules! constructors {
             /// Unless `data` has exactly `count · rows · cols` elements.
             #[inline]
             pub fn col_major(data: impl Into<$Vec<'a, T>>, count: usize, rows: usize, cols: usize) -> Result<Self> {
-                dense(data.into().raw, [rows, cols, count], [rows, cols, count]).map(Self::new)
+                dense(data.into().0, [rows, cols, count], false).map(Self::new)
             }
 
             /// `data` as `count` matrices, one after another, each stored by rows.
@@ -106,8 +106,7 @@ macro_rules! constructors {
             /// Unless `data` has exactly `count · rows · cols` elements.
             #[inline]
             pub fn row_major(data: impl Into<$Vec<'a, T>>, count: usize, rows: usize, cols: usize) -> Result<Self> {
-                let transposes = dense(data.into().raw, [cols, rows, count], [rows, cols, count])?;
-                Ok(Self::new(transposes.map(View::transposed)))
+                dense(data.into().0, [rows, cols, count], true).map(Self::new)
             }
 
             /// Matrices in `data`, with these steps from one matrix, row and column to the next.
@@ -128,7 +127,7 @@ macro_rules! constructors {
                 col_stride: isize,
             ) -> Result<Self> {
                 let strides = [row_stride, col_stride, batch_stride];
-                Layout::new::<T>([rows, cols, count], strides, $access)?.over(data.into().raw).map(Self::new)
+                strided(data.into().0, [rows, cols, count], strides).map(Self::new)
             }
 
             /// Host memory whose first matrix has its element `(0, 0)` at `first`.
@@ -138,7 +137,7 @@ macro_rules! constructors {
             ///
             /// # Errors
             /// If the pointer is null or misaligned, or as for [`strided`](Self::strided).
-            #[inline(always)]
+            #[inline]
             pub unsafe fn from_raw_parts(
                 first: $Pointer,
                 count: usize,
@@ -149,14 +148,15 @@ macro_rules! constructors {
                 col_stride: isize,
             ) -> Result<Self> {
                 let strides = [row_stride, col_stride, batch_stride];
-                Layout::new::<T>([rows, cols, count], strides, $access)?.at(first).map(Self::new)
+                // SAFETY: the caller lends the elements for `'a`.
+                unsafe { at_address(first, [rows, cols, count], strides) }.map(Self::new)
             }
         }
 
         constructors!(@assume_on $Vec $Mat $Batch);
     };
-    (@assume_on $($View:ident)*) => {$(
-        impl<T: Element> $View<'_, T> {
+    (@assume_on $($RawView:ident)*) => {$(
+        impl<T: Element> $RawView<'_, T> {
             /// Declares a view from [`from_raw_parts`](Self::from_raw_parts) to be memory of a
             /// queue's device.
             ///
@@ -165,10 +165,10 @@ macro_rules! constructors {
             /// the work submitted on it is done, and other streams' use of it is ordered with the
             /// queue's.
             #[must_use]
-            pub unsafe fn assume_on(mut self, queue: &Queue) -> Self {
-                self.raw.owner = queue.0.id;
-                self.raw.operand.on_device = queue.accelerator().is_some();
-                self
+            pub unsafe fn assume_on(self, queue: &Queue) -> Self {
+                let view = RawView { on_device: queue.accelerator().is_some(), ..*self.0 };
+                // SAFETY: the elements are borrowed as before, and the caller knows whose they are.
+                Self(unsafe { Operand::from_raw(RawOperand::new(view), queue.id()) })
             }
         }
     )*};
@@ -179,7 +179,6 @@ constructors!(
     MatRef,
     BatchRef,
     *const T,
-    Access::Read,
     "The elements lie in one allocation, are initialized, and are not written during `'a`."
 );
 constructors!(
@@ -187,6 +186,5 @@ constructors!(
     MatMut,
     BatchMut,
     *mut T,
-    Access::ReadWrite,
     "The elements lie in one allocation, are initialized, and are not otherwise used during `'a`."
 );

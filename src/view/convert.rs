@@ -4,8 +4,9 @@
 //! converts, a mutable view converts to a read-only one, a vector is a matrix of one column, and
 //! a matrix is a batch of one.
 
-use super::{BatchMut, BatchRef, MatMut, MatRef, Raw, VecMut, VecRef};
+use super::{BatchMut, BatchRef, MatMut, MatRef, VecMut, VecRef};
 use crate::{Batch, Element, Matrix, Vector};
+use mathmux_api::{Input, Output};
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -76,99 +77,93 @@ traits! {
     "a batch": AsBatch as_batch BatchRef, AsBatchMut as_batch_mut BatchMut;
 }
 
-/// Lets a type pass by reference as the views of its rank and above. If it is `lent` for `'a`,
-/// it passes by value too. `$read` and `$write` get the elements from `$this`.
-macro_rules! passes {
-    (vector $($rest:tt)*) => {
-        passes!(@ [AsVec as_vec VecRef AsVecMut as_vec_mut VecMut] $($rest)*);
-        passes!(matrix $($rest)*);
+/// Invokes a macro for a rank and for each above it, with the traits, methods and views of that rank.
+macro_rules! for_ranks_from {
+    (vector: $each:ident!($($rest:tt)*)) => {
+        $each!([AsVec as_vec VecRef, AsVecMut as_vec_mut VecMut] $($rest)*);
+        for_ranks_from!(matrix: $each!($($rest)*));
     };
-    (matrix $($rest:tt)*) => {
-        passes!(@ [AsMat as_mat MatRef AsMatMut as_mat_mut MatMut] $($rest)*);
-        passes!(batch $($rest)*);
+    (matrix: $each:ident!($($rest:tt)*)) => {
+        $each!([AsMat as_mat MatRef, AsMatMut as_mat_mut MatMut] $($rest)*);
+        for_ranks_from!(batch: $each!($($rest)*));
     };
-    (batch $($rest:tt)*) => {
-        passes!(@ [AsBatch as_batch BatchRef AsBatchMut as_batch_mut BatchMut] $($rest)*);
+    (batch: $each:ident!($($rest:tt)*)) => {
+        $each!([AsBatch as_batch BatchRef, AsBatchMut as_batch_mut BatchMut] $($rest)*);
     };
-    (@ [$As:ident $as:ident $Ref:ident $($_:ident)*] read [$($generics:tt)*] $Source:ty => $T:ty, |$this:ident| $raw:expr) => {
+}
+
+/// Lets a reference to `$Source` pass as a read-only view of one rank.
+macro_rules! impl_as_view {
+    ([$As:ident $as:ident $Ref:ident, $($_:ident)*] [$($generics:tt)*] $Source:ty => $T:ty, |$this:ident| $input:expr) => {
         impl<$($generics)*> $crate::$As for $Source {
             type Element = $T;
 
             #[inline]
             fn $as(&self) -> $crate::$Ref<'_, $T> {
                 let $this = self;
-                $crate::$Ref::new($raw)
+                $crate::$Ref::new($input)
             }
         }
     };
-    (@ [$_a:ident $_b:ident $_c:ident $As:ident $as:ident $Mut:ident] write [$($generics:tt)*] $Source:ty => $T:ty, |$this:ident| $raw:expr) => {
+}
+
+/// Lets a mutable reference to `$Source` pass as a mutable view of one rank.
+macro_rules! impl_as_view_mut {
+    ([$($_:ident)*, $As:ident $as:ident $Mut:ident] [$($generics:tt)*] $Source:ty => $T:ty, |$this:ident| $output:expr) => {
         impl<$($generics)*> $crate::$As for $Source {
             #[inline]
             fn $as(&mut self) -> $crate::$Mut<'_, $T> {
                 let $this = self;
-                $crate::$Mut::new($raw)
-            }
-        }
-    };
-    (@ [$As:ident $as:ident $Ref:ident $($_:ident)*] lent [$($generics:tt)*] $Source:ty => $T:ty) => {
-        impl<$($generics)*> From<$Source> for $crate::$Ref<'a, $T> {
-            #[inline]
-            fn from(view: $Source) -> Self {
-                Self::new($crate::$As::$as(&view).raw)
-            }
-        }
-    };
-    (@ [$As:ident $as:ident $Ref:ident $AsMut:ident $as_mut:ident $Mut:ident] lent mut [$($generics:tt)*] $Source:ty => $T:ty) => {
-        passes!(@ [$As $as $Ref] lent [$($generics)*] $Source => $T);
-
-        impl<$($generics)*> From<$Source> for $crate::$Mut<'a, $T> {
-            #[inline]
-            fn from(mut view: $Source) -> Self {
-                Self::new($crate::$AsMut::$as_mut(&mut view).raw)
+                $crate::$Mut::new($output)
             }
         }
     };
 }
-#[cfg(any(feature = "faer_0_24", feature = "nalgebra_0_35", feature = "ndarray_0_17"))]
-pub(crate) use passes;
 
+#[cfg(any(feature = "faer_0_24", feature = "nalgebra_0_35", feature = "ndarray_0_17"))]
+pub(crate) use {for_ranks_from, impl_as_view, impl_as_view_mut};
+
+/// A row has a type's lowest rank, and how it gives an input and perhaps an output.
 macro_rules! sources {
-    ($($rank:ident $generics:tt $Source:ty, |$this:ident| $read:expr $(, $write:expr)?;)*) => {$(
-        passes!($rank read $generics $Source => T, |$this| $read);
-        $(passes!($rank write $generics $Source => T, |$this| $write);)?
+    ($($rank:ident $generics:tt $Source:ty, |$this:ident| $input:expr $(, $output:expr)?;)*) => {$(
+        for_ranks_from!($rank: impl_as_view!($generics $Source => T, |$this| $input));
+        $(for_ranks_from!($rank: impl_as_view_mut!($generics $Source => T, |$this| $output));)?
     )*};
 }
 
 sources! {
-    vector [T: Element] [T], |s| Raw::of_slice(s.as_ptr(), s.len()), Raw::of_slice(s.as_mut_ptr(), s.len());
-    vector [T: Element] Vec<T>, |s| Raw::of_slice(s.as_ptr(), s.len()), Raw::of_slice(s.as_mut_ptr(), s.len());
-    vector [T: Element, const N: usize] [T; N], |s| Raw::of_slice(s.as_ptr(), N), Raw::of_slice(s.as_mut_ptr(), N);
-    vector [T: Element] VecRef<'_, T>, |s| s.raw;
-    vector [T: Element] VecMut<'_, T>, |s| s.raw, s.raw;
-    vector [T: Element] Vector<T>, |s| s.raw, s.raw;
-    matrix [T: Element] MatRef<'_, T>, |s| s.raw;
-    matrix [T: Element] MatMut<'_, T>, |s| s.raw, s.raw;
-    matrix [T: Element] Matrix<T>, |s| s.raw, s.raw;
-    batch [T: Element] BatchRef<'_, T>, |s| s.raw;
-    batch [T: Element] BatchMut<'_, T>, |s| s.raw, s.raw;
-    batch [T: Element] Batch<T>, |s| s.raw, s.raw;
+    vector [T: Element] [T], |s| Input::from_slice(s), Output::from_slice(s);
+    vector [T: Element] Vec<T>, |s| Input::from_slice(s), Output::from_slice(s);
+    vector [T: Element, const N: usize] [T; N], |s| Input::from_slice(s), Output::from_slice(s);
+    vector [T: Element] VecRef<'_, T>, |s| s.input();
+    vector [T: Element] VecMut<'_, T>, |s| s.input(), s.0.reborrow();
+    vector [T: Element] Vector<T>, |s| s.input(), s.output();
+    matrix [T: Element] MatRef<'_, T>, |s| s.input();
+    matrix [T: Element] MatMut<'_, T>, |s| s.input(), s.0.reborrow();
+    matrix [T: Element] Matrix<T>, |s| s.input(), s.output();
+    batch [T: Element] BatchRef<'_, T>, |s| s.input();
+    batch [T: Element] BatchMut<'_, T>, |s| s.input(), s.0.reborrow();
+    batch [T: Element] Batch<T>, |s| s.input(), s.output();
 }
 
-macro_rules! widen {
-    ($($From:ident => $($To:ident),*;)*) => {$($(
+/// A row has a view, the views that it converts to by value, and their operand.
+macro_rules! conversions {
+    ($($From:ident => $($To:ident),*: |$view:ident| $operand:expr;)*) => {$($(
         impl<'a, T: Element> From<$From<'a, T>> for $To<'a, T> {
             #[inline]
-            fn from(view: $From<'a, T>) -> Self {
-                $To::new(view.raw)
+            fn from($view: $From<'a, T>) -> Self {
+                $To::new($operand)
             }
         }
     )*)*};
 }
 
-widen! {
-    VecRef => MatRef, BatchRef;
-    VecMut => VecRef, MatRef, MatMut, BatchRef, BatchMut;
-    MatRef => BatchRef;
-    MatMut => MatRef, BatchRef, BatchMut;
-    BatchMut => BatchRef;
+conversions! {
+    VecRef => MatRef, BatchRef: |view| view.0;
+    MatRef => BatchRef: |view| view.0;
+    VecMut => MatMut, BatchMut: |view| view.0;
+    MatMut => BatchMut: |view| view.0;
+    VecMut => VecRef, MatRef, BatchRef: |view| view.0.into_input();
+    MatMut => MatRef, BatchRef: |view| view.0.into_input();
+    BatchMut => BatchRef: |view| view.0.into_input();
 }

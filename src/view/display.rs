@@ -1,8 +1,9 @@
 //! Printing elements.
 
-use super::{BatchMut, BatchRef, MatMut, MatRef, Raw, VecMut, VecRef};
+use super::{BatchMut, BatchRef, MatMut, MatRef, VecMut, VecRef, describe};
+use crate::dispatch::copy_on_host;
 use crate::{Batch, Element, Matrix, Queue, Result, Vector};
-use mathmux_api::View;
+use mathmux_api::{Input, Output, Shape, memory};
 use std::fmt::{self, Display, Write};
 use std::ops::Range;
 
@@ -30,7 +31,7 @@ fn cell<T: Element>(value: T, f: &fmt::Formatter<'_>) -> String {
 /// The shown part of one matrix as text, with dots for the rest.
 fn cells<T: Element>(
     q: Option<&Queue>,
-    matrix: View,
+    matrix: Input<T>,
     edges: [usize; 2],
     f: &fmt::Formatter<'_>,
 ) -> Result<Vec<Vec<String>>> {
@@ -42,18 +43,13 @@ fn cells<T: Element>(
         let first = lines.len();
         lines.resize(first + rows.len(), Vec::new());
         for cols in shown(matrix.cols(), edges[1], f) {
-            let block =
-                matrix.narrowed(0, rows.start, rows.len()).narrowed(1, cols.start, cols.len());
-            let mut values =
-                mathmux_api::memory::with_capacity::<T>(super::checked_len::<T>(block.shape)?)?;
-            values.resize(block.len(), T::default());
-            let target = View::dense(values.as_mut_ptr().cast(), T::TYPE, block.shape, false);
-            // SAFETY: the block is a part of a borrowed view, on the host unless there is a queue.
-            unsafe {
-                match q {
-                    Some(q) => q.transfer(block, target)?,
-                    None => mathmux_native::copy(block, target),
-                }
+            let block = matrix.block(rows.start, cols.start, rows.len(), cols.len());
+            let len = Shape(block.shape).checked_len(T::TYPE)?;
+            let mut values = memory::collect(std::iter::repeat_n(T::default(), len))?;
+            let target = Output::from_slice(&mut values).reshaped(block.shape);
+            match q {
+                Some(q) => q.copy(block, target)?,
+                None => copy_on_host(block, target)?,
             }
             for (i, line) in lines[first..].iter_mut().enumerate() {
                 line.extend((cols.start > 0).then(|| "…".to_owned()));
@@ -64,41 +60,43 @@ fn cells<T: Element>(
     Ok(lines)
 }
 
-impl<T: Element> Raw<T> {
-    /// Prints a vector on one line, and a matrix in aligned columns.
-    fn display(&self, name: &str, q: Option<&Queue>, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (is_vector, is_batch) = (name.starts_with("Vec"), name.starts_with("Batch"));
-        if self.operand.is_empty() || self.operand.on_device && q.is_none() {
-            return self.describe(name, f);
-        }
-        let (view, edges) = match is_vector {
-            true => (self.operand.transposed(), [1, EDGES[0]]),
-            false => (*self.operand, [EDGES[0], EDGES[1]]),
-        };
-        let mut text = String::new();
-        for k in shown(view.count(), EDGES[2], f).into_iter().flatten() {
-            if is_batch {
-                writeln!(text, "matrix {k}:")?;
-            }
-            let lines = match cells::<T>(q, view.narrowed(2, k, 1), edges, f) {
-                Ok(lines) => lines,
-                // An error of `fmt`'s own would make `println!` panic.
-                Err(error) => return write!(f, "<{error}>"),
-            };
-            let width = |j: usize| {
-                lines
-                    .iter()
-                    .fold(f.width().unwrap_or(0), |width, line| width.max(line[j].chars().count()))
-            };
-            let widths: Vec<usize> = (0..lines[0].len()).map(width).collect();
-            for line in &lines {
-                let padded =
-                    line.iter().zip(&widths).map(|(cell, &width)| format!("{cell:>width$}"));
-                writeln!(text, "[{}]", padded.collect::<Vec<_>>().join("  "))?;
-            }
-        }
-        f.write_str(text.trim_end())
+/// Prints a vector on one line, and a matrix in aligned columns.
+fn display<T: Element>(
+    name: &str,
+    view: Input<T>,
+    q: Option<&Queue>,
+    f: &mut fmt::Formatter<'_>,
+) -> fmt::Result {
+    let (is_vector, is_batch) = (name.starts_with("Vec"), name.starts_with("Batch"));
+    if view.is_empty() || view.on_device && q.is_none() {
+        return describe(name, &view, f);
     }
+    let (view, edges) = match is_vector {
+        true => (view.t(), [1, EDGES[0]]),
+        false => (view, [EDGES[0], EDGES[1]]),
+    };
+    let mut text = String::new();
+    for k in shown(view.count(), EDGES[2], f).into_iter().flatten() {
+        if is_batch {
+            writeln!(text, "matrix {k}:")?;
+        }
+        let lines = match cells(q, view.narrowed(2, k, 1), edges, f) {
+            Ok(lines) => lines,
+            // An error of `fmt`'s own would make `println!` panic.
+            Err(error) => return write!(f, "<{error}>"),
+        };
+        let width = |j: usize| {
+            lines
+                .iter()
+                .fold(f.width().unwrap_or(0), |width, line| width.max(line[j].chars().count()))
+        };
+        let widths: Vec<usize> = (0..lines[0].len()).map(width).collect();
+        for line in &lines {
+            let padded = line.iter().zip(&widths).map(|(cell, &width)| format!("{cell:>width$}"));
+            writeln!(text, "[{}]", padded.collect::<Vec<_>>().join("  "))?;
+        }
+    }
+    f.write_str(text.trim_end())
 }
 
 macro_rules! displays {
@@ -109,7 +107,7 @@ macro_rules! displays {
         impl<T: Element> Display for $Type<$($l,)? T> {
             fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
                 let $this = self;
-                self.raw.display(stringify!($Type), $queue, f)
+                display(stringify!($Type), self.input(), $queue, f)
             }
         }
     )*};

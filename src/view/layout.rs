@@ -1,24 +1,10 @@
 //! Checking a shape and strides.
 
-use super::{Owner, Raw, Shape};
 use crate::{Element, Result};
-use mathmux_api::{Access, Operand, View, ensure, error};
+use mathmux_api::{Access, BorrowKind, Operand, Owner, RawOperand, RawView, Shape, ensure};
 
-/// The number of elements of a shape, if their bytes can be counted in an `isize`.
-#[inline]
-pub(crate) fn checked_len<T>(shape: [usize; 3]) -> Result<usize> {
-    let len = if shape.contains(&0) {
-        Some(0)
-    } else {
-        shape.into_iter().try_fold(1, usize::checked_mul)
-    };
-    len.filter(|&len| len <= isize::MAX as usize / size_of::<T>())
-        .ok_or_else(|| error!(TooLarge, "the size of {} elements overflows", Shape(shape)))
-}
-
-/// Checked extents and strides.
-pub(super) struct Layout {
-    shape: [usize; 3],
+/// Extents and strides that do not overflow, and do not overlap if they are a mutable view's.
+struct Layout {
     strides: [isize; 3],
     /// The elements from the lowest address to the highest.
     span: usize,
@@ -26,121 +12,105 @@ pub(super) struct Layout {
     origin: usize,
 }
 
-/// Whether a vector or a matrix is too small to overflow, and its runs follow one another.
-#[inline(always)]
-fn is_plainly_valid([rows, cols, count]: [usize; 3], [down, across, _]: [isize; 3]) -> bool {
-    const SMALL: usize = 1 << (usize::BITS / 2 - 3);
-    let (down, across) = (down.unsigned_abs(), across.unsigned_abs());
-    count == 1
-        && (rows | cols | down | across) < SMALL
-        && (down == 1 && across >= rows || down > 0 && cols == 1 || across == 1 && down >= cols)
-}
-
-/// It takes no arrays, which its callers would have to store whether or not they call it.
-#[inline(never)]
-fn check<T>(
-    rows: usize,
-    cols: usize,
-    count: usize,
-    down: isize,
-    across: isize,
-    onward: isize,
-    access: Access,
-) -> Result<()> {
-    let (shape, strides) = ([rows, cols, count], [down, across, onward]);
-    checked_len::<T>(shape)?;
-    let reach = |axis: usize| strides[axis].unsigned_abs().saturating_mul(shape[axis] - 1);
-    ensure!(
-        (0..3).map(reach).fold(1, usize::saturating_add) <= isize::MAX as usize / size_of::<T>(),
-        TooLarge,
-        "the span of {} elements with strides {strides:?} overflows",
-        Shape(shape)
-    );
-    let used = [0, 1, 2].map(|axis| if shape[axis] == 1 { 0 } else { strides[axis] });
-    ensure!(
-        access == Access::Read || is_distinct(shape, used),
-        Overlap,
-        "a mutable view of {} elements with strides {strides:?} overlaps itself",
-        Shape(shape)
-    );
-    Ok(())
-}
-
-#[cold]
-#[inline(never)]
-fn bad_pointer<T: Element>(origin: *const T) -> crate::Error {
-    error!(InvalidArgument, "the pointer {origin:p} is null or not aligned for {}", T::TYPE)
-}
-
 impl Layout {
-    #[inline(always)]
-    pub fn new<T>(
-        [rows, cols, count]: [usize; 3],
-        [down, across, onward]: [isize; 3],
-        access: Access,
-    ) -> Result<Layout> {
-        let is_empty = rows == 0 || cols == 0 || count == 0;
-        if !is_plainly_valid([rows, cols, count], [down, across, onward]) && !is_empty {
-            check::<T>(rows, cols, count, down, across, onward, access)?;
-        }
-        let (mut span, mut origin) = (usize::from(!is_empty), 0);
-        let mut axis = |extent: usize, stride: isize| {
-            let stride = if is_empty || extent == 1 { 0 } else { stride };
-            let reach = stride.unsigned_abs() * extent.wrapping_sub(1);
-            (span, origin) = (span + reach, origin + if stride < 0 { reach } else { 0 });
-            stride
-        };
-        let strides = [axis(rows, down), axis(cols, across), axis(count, onward)];
-        Ok(Layout { shape: [rows, cols, count], strides, span, origin })
-    }
-
-    /// The layout over a vector that holds at least its span.
     #[inline]
-    pub fn over<T: Element>(self, data: Raw<T>) -> Result<Raw<T>> {
-        let Layout { shape, strides, span, origin } = self;
-        let len = data.operand.rows();
+    fn new<T: Element>(shape: [usize; 3], given: [isize; 3], access: Access) -> Result<Layout> {
+        if Shape(shape).checked_len(T::TYPE)? == 0 {
+            return Ok(Layout { strides: [0; 3], span: 0, origin: 0 });
+        }
+        let mut layout = Layout { strides: [0; 3], span: 1, origin: 0 };
+        for axis in (0..3).filter(|&axis| shape[axis] > 1) {
+            let reach = given[axis].unsigned_abs().saturating_mul(shape[axis] - 1);
+            layout.strides[axis] = given[axis];
+            layout.span = layout.span.saturating_add(reach);
+            layout.origin = layout.origin.saturating_add(if given[axis] < 0 { reach } else { 0 });
+        }
         ensure!(
-            span <= len,
-            Shape,
-            "{} elements with these strides span {span}, and the data has {len}",
+            layout.span <= isize::MAX as usize / size_of::<T>(),
+            TooLarge,
+            "the span of {} elements with strides {given:?} overflows",
             Shape(shape)
         );
-        let strides = strides.map(|stride| stride * data.operand.inc());
-        Ok(data.map(|view| View { origin: view.address([origin, 0, 0]), shape, strides, ..view }))
-    }
-
-    /// The layout with element `(0, 0, 0)` at a host address.
-    #[inline(always)]
-    pub fn at<T: Element>(self, origin: *const T) -> Result<Raw<T>> {
-        if (origin.is_null() || !origin.is_aligned()) && self.span > 0 {
-            return Err(bad_pointer(origin));
-        }
-        let dense = View::dense(origin.cast_mut().cast(), T::TYPE, self.shape, false);
-        Ok(Raw {
-            operand: Operand::new(View { strides: self.strides, ..dense }),
-            owner: Owner::NONE,
-        })
+        ensure!(
+            access == Access::Read || is_distinct(shape, layout.strides),
+            Overlap,
+            "a mutable view of {} elements with strides {given:?} overlaps itself",
+            Shape(shape)
+        );
+        Ok(layout)
     }
 }
 
-/// A vector of exactly that many elements, laid out by columns.
+/// A shape and strides over a vector that holds at least their span.
 #[inline]
-pub(super) fn dense<T: Element>(
-    data: Raw<T>,
+pub(super) fn strided<T: Element, B: BorrowKind>(
+    data: Operand<T, B>,
     shape: [usize; 3],
-    given: [usize; 3],
-) -> Result<Raw<T>> {
-    let (needed, len) = (checked_len::<T>(given)?, data.operand.rows());
+    strides: [isize; 3],
+) -> Result<Operand<T, B>> {
+    let Layout { strides, span, origin } = Layout::new::<T>(shape, strides, B::ACCESS)?;
+    let len = vector_len(&data);
+    ensure!(
+        span <= len,
+        Shape,
+        "{} elements with these strides span {span}, and the data has {len}",
+        Shape(shape)
+    );
+    let strides = strides.map(|stride| stride * data.inc());
+    let view = RawView { origin: data.address([origin, 0, 0]), shape, strides, ..*data };
+    // SAFETY: the span lies within the vector, and the layout of an output does not overlap itself.
+    Ok(unsafe { data.rearranged(view) })
+}
+
+/// A vector of exactly that many elements, laid out by columns or by rows.
+#[inline]
+pub(super) fn dense<T: Element, B: BorrowKind>(
+    data: Operand<T, B>,
+    shape: [usize; 3],
+    by_rows: bool,
+) -> Result<Operand<T, B>> {
+    let (needed, len) = (Shape(shape).checked_len(T::TYPE)?, vector_len(&data));
     ensure!(
         needed == len,
         Shape,
         "{} needs {needed} elements, and the data has {len}",
-        Shape(given)
+        Shape(shape)
     );
-    Ok(data.map(|view| {
-        let strides = View::dense(view.origin, view.ty, shape, false).strides;
-        View { shape, strides: strides.map(|stride| stride.wrapping_mul(view.inc())), ..view }
-    }))
+    let stored = if by_rows { [shape[1], shape[0], shape[2]] } else { shape };
+    let strides = RawView::dense(data.origin, data.ty, stored, false).strides;
+    let strides = strides.map(|stride| stride.wrapping_mul(data.inc()));
+    let view = RawView { shape: stored, strides, ..*data };
+    // SAFETY: it numbers the vector's elements anew, each once.
+    Ok(unsafe { data.rearranged(view) }.t_if(by_rows))
+}
+
+/// A shape and strides with element `(0, 0, 0)` at a host address.
+///
+/// # Safety
+/// The elements are initialized, and can be borrowed as `B`.
+#[inline]
+pub(super) unsafe fn at_address<T: Element, B: BorrowKind>(
+    origin: *const T,
+    shape: [usize; 3],
+    strides: [isize; 3],
+) -> Result<Operand<T, B>> {
+    let Layout { strides, span, .. } = Layout::new::<T>(shape, strides, B::ACCESS)?;
+    ensure!(
+        span == 0 || !origin.is_null() && origin.is_aligned(),
+        InvalidArgument,
+        "the pointer {origin:p} is null or not aligned for {}",
+        T::TYPE
+    );
+    let view =
+        RawView { strides, ..RawView::dense(origin.cast_mut().cast(), T::TYPE, shape, false) };
+    // SAFETY: the elements can be borrowed, and the layout has the rest of the invariants.
+    Ok(unsafe { Operand::from_raw(RawOperand::new(view), Owner::NONE) })
+}
+
+#[inline]
+fn vector_len(data: &RawView) -> usize {
+    assert!(data.cols() == 1 && data.count() == 1, "a vector has one column");
+    data.rows()
 }
 
 /// Whether no two indices reach one element. The answer is exact for two axes. Three axes pass if

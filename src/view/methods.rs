@@ -3,9 +3,9 @@
 //! Each group of methods is written once for the read-only view, the mutable view and the owner.
 //! `$l` is the lifetime of what is returned, and `$Receiver` is how mutable methods take `self`.
 
+use super::ranges::{range_of, split};
 use super::{BatchMut, BatchRef, MatMut, MatRef, VecMut, VecRef};
 use crate::{Batch, Element, Matrix, Result, Vector};
-use mathmux_api::View;
 use std::ops::RangeBounds;
 
 macro_rules! any_rank {
@@ -13,25 +13,25 @@ macro_rules! any_rank {
         /// Whether there are no elements.
         #[inline]
         pub fn is_empty(&self) -> bool {
-            self.raw.operand.is_empty()
+            self.input().is_empty()
         }
 
         /// Whether the elements are in a GPU's memory, where the host cannot read them.
         #[inline]
         pub fn is_on_device(&self) -> bool {
-            self.raw.operand.on_device
+            self.input().on_device
         }
 
         /// The address of the first element, which is a device address on a GPU.
         #[inline]
         pub fn as_ptr(&self) -> *const T {
-            self.raw.operand.ptr()
+            self.input().to_raw().ptr()
         }
 
         /// The complex conjugate, as a view.
         #[inline]
         pub fn conj(&self) -> $Ref<$l, T> {
-            $Ref::new(self.raw.map(View::conjugated))
+            $Ref::new(self.input().conjugate())
         }
     };
 }
@@ -41,7 +41,7 @@ macro_rules! read_only_view {
         /// Whether the stored elements are read conjugated.
         #[inline]
         pub fn is_conjugated(&self) -> bool {
-            self.raw.operand.conj
+            self.input().conj
         }
     };
 }
@@ -51,7 +51,7 @@ macro_rules! any_rank_mut {
         /// The address of the first element, which is a device address on a GPU.
         #[inline]
         pub fn as_mut_ptr(&mut self) -> *mut T {
-            self.raw.operand.ptr()
+            self.input().to_raw().ptr()
         }
     };
 }
@@ -63,19 +63,19 @@ macro_rules! vector {
         /// The number of elements.
         #[inline]
         pub fn len(&self) -> usize {
-            self.raw.operand.rows()
+            self.input().rows()
         }
 
         /// The step from one element to the next.
         #[inline]
         pub fn inc(&self) -> isize {
-            self.raw.operand.inc()
+            self.input().inc()
         }
 
         /// The vector as a matrix of one row.
         #[inline]
         pub fn t(&self) -> MatRef<$l, T> {
-            MatRef::new(self.raw.map(View::transposed))
+            MatRef::new(self.input().t())
         }
 
         /// The conjugate of the vector, as a matrix of one row.
@@ -87,19 +87,26 @@ macro_rules! vector {
         /// The elements from last to first.
         #[inline]
         pub fn reversed(&self) -> VecRef<$l, T> {
-            VecRef::new(self.raw.map(|view| view.reversed(0)))
+            VecRef::new(self.input().reversed(0))
         }
 
         /// A range of the elements, or an error if it is out of bounds.
+        ///
+        /// ```
+        /// let x = mathmux::VecRef::from(&[1, 2, 3, 4]);
+        /// assert_eq!(x.slice(1..)?.reversed().to_string(), "[4  3  2]");
+        /// assert!(x.slice(..5).is_err());
+        /// # Ok::<(), mathmux::Error>(())
+        /// ```
         #[inline]
         pub fn slice(&self, range: impl RangeBounds<usize>) -> Result<VecRef<$l, T>> {
-            self.raw.range(0, range).map(VecRef::new)
+            range_of(self.input(), 0, range).map(VecRef::new)
         }
 
         /// The elements before `index` and the rest, or an error if it is out of bounds.
         #[inline]
         pub fn split_at(&self, index: usize) -> Result<(VecRef<$l, T>, VecRef<$l, T>)> {
-            self.raw.split(0, index, VecRef::new)
+            split(self.input(), 0, index, VecRef::new)
         }
     };
 }
@@ -111,19 +118,19 @@ macro_rules! vector_mut {
         /// The mutable form of [`t`](Self::t).
         #[inline]
         pub fn t_mut(self: $Receiver) -> MatMut<$l, T> {
-            MatMut::new(self.raw.map(View::transposed))
+            MatMut::new(self.output().t())
         }
 
         /// The mutable form of [`reversed`](Self::reversed).
         #[inline]
         pub fn reversed_mut(self: $Receiver) -> VecMut<$l, T> {
-            VecMut::new(self.raw.map(|view| view.reversed(0)))
+            VecMut::new(self.output().reversed(0))
         }
 
         /// The mutable form of [`slice`](Self::slice).
         #[inline]
         pub fn slice_mut(self: $Receiver, range: impl RangeBounds<usize>) -> Result<VecMut<$l, T>> {
-            self.raw.range(0, range).map(VecMut::new)
+            range_of(self.output(), 0, range).map(VecMut::new)
         }
 
         /// The mutable form of [`split_at`](Self::split_at).
@@ -132,7 +139,7 @@ macro_rules! vector_mut {
             self: $Receiver,
             index: usize,
         ) -> Result<(VecMut<$l, T>, VecMut<$l, T>)> {
-            self.raw.split(0, index, VecMut::new)
+            split(self.output(), 0, index, VecMut::new)
         }
     };
 }
@@ -145,31 +152,37 @@ macro_rules! matrices {
         /// The number of rows.
         #[inline]
         pub fn rows(&self) -> usize {
-            self.raw.operand.rows()
+            self.input().rows()
         }
 
         /// The number of columns.
         #[inline]
         pub fn cols(&self) -> usize {
-            self.raw.operand.cols()
+            self.input().cols()
         }
 
         /// The step from one row to the next. It means nothing unless there are two.
         #[inline]
         pub fn row_stride(&self) -> isize {
-            self.raw.operand.strides[0]
+            self.input().strides[0]
         }
 
         /// The step from one column to the next. It means nothing unless there are two.
         #[inline]
         pub fn col_stride(&self) -> isize {
-            self.raw.operand.strides[1]
+            self.input().strides[1]
         }
 
         /// The transpose, as a view.
+        ///
+        /// ```
+        /// let a = mathmux::MatRef::row_major(&[1, 2, 3, 4, 5, 6], 2, 3)?;
+        /// assert_eq!(a.t().to_string(), "[1  4]\n[2  5]\n[3  6]");
+        /// # Ok::<(), mathmux::Error>(())
+        /// ```
         #[inline]
         pub fn t(&self) -> $Ref<$l, T> {
-            $Ref::new(self.raw.map(View::transposed))
+            $Ref::new(self.input().t())
         }
 
         /// The conjugate transpose, as a view.
@@ -179,43 +192,57 @@ macro_rules! matrices {
         }
 
         /// Row `i` as a vector, or an error if it is out of bounds.
+        ///
+        /// ```
+        /// let a = mathmux::MatRef::row_major(&[1, 2, 3, 4, 5, 6], 2, 3)?;
+        /// assert_eq!(a.row(1)?.to_string(), "[4  5  6]");
+        /// assert_eq!(a.col(1)?.to_string(), "[2  5]");
+        /// assert_eq!(a.diagonal().to_string(), "[1  5]");
+        /// # Ok::<(), mathmux::Error>(())
+        /// ```
         #[inline]
         pub fn row(&self, i: usize) -> Result<$Line<$l, T>> {
-            Ok($Line::new(self.raw.index(0, i)?.map(View::transposed)))
+            Ok($Line::new(range_of(self.input(), 0, i..=i)?.t()))
         }
 
         /// Column `j`, or an error if it is out of bounds.
         #[inline]
         pub fn col(&self, j: usize) -> Result<$Line<$l, T>> {
-            self.raw.index(1, j).map($Line::new)
+            range_of(self.input(), 1, j..=j).map($Line::new)
         }
 
         /// The main diagonal.
         #[inline]
         pub fn diagonal(&self) -> $Line<$l, T> {
-            $Line::new(self.raw.map(View::diagonal))
+            $Line::new(self.input().diagonal())
         }
 
         /// These rows of these columns, or an error if they are out of bounds.
+        ///
+        /// ```
+        /// let a = mathmux::MatRef::row_major(&[1, 2, 3, 4, 5, 6], 2, 3)?;
+        /// assert_eq!(a.block(.., 1..)?.to_string(), "[2  3]\n[5  6]");
+        /// # Ok::<(), mathmux::Error>(())
+        /// ```
         #[inline]
         pub fn block(
             &self,
             rows: impl RangeBounds<usize>,
             cols: impl RangeBounds<usize>,
         ) -> Result<$Ref<$l, T>> {
-            self.raw.range(0, rows)?.range(1, cols).map($Ref::new)
+            range_of(range_of(self.input(), 0, rows)?, 1, cols).map($Ref::new)
         }
 
         /// The rows before `i` and the rest, or an error if it is out of bounds.
         #[inline]
         pub fn split_at_row(&self, i: usize) -> Result<($Ref<$l, T>, $Ref<$l, T>)> {
-            self.raw.split(0, i, $Ref::new)
+            split(self.input(), 0, i, $Ref::new)
         }
 
         /// The columns before `j` and the rest, or an error if it is out of bounds.
         #[inline]
         pub fn split_at_col(&self, j: usize) -> Result<($Ref<$l, T>, $Ref<$l, T>)> {
-            self.raw.split(1, j, $Ref::new)
+            split(self.input(), 1, j, $Ref::new)
         }
     };
 }
@@ -227,25 +254,25 @@ macro_rules! matrices_mut {
         /// The mutable form of [`t`](Self::t).
         #[inline]
         pub fn t_mut(self: $Receiver) -> $Mut<$l, T> {
-            $Mut::new(self.raw.map(View::transposed))
+            $Mut::new(self.output().t())
         }
 
         /// The mutable form of [`row`](Self::row).
         #[inline]
         pub fn row_mut(self: $Receiver, i: usize) -> Result<$Line<$l, T>> {
-            Ok($Line::new(self.raw.index(0, i)?.map(View::transposed)))
+            Ok($Line::new(range_of(self.output(), 0, i..=i)?.t()))
         }
 
         /// The mutable form of [`col`](Self::col).
         #[inline]
         pub fn col_mut(self: $Receiver, j: usize) -> Result<$Line<$l, T>> {
-            self.raw.index(1, j).map($Line::new)
+            range_of(self.output(), 1, j..=j).map($Line::new)
         }
 
         /// The mutable form of [`diagonal`](Self::diagonal).
         #[inline]
         pub fn diagonal_mut(self: $Receiver) -> $Line<$l, T> {
-            $Line::new(self.raw.map(View::diagonal))
+            $Line::new(self.output().diagonal())
         }
 
         /// The mutable form of [`block`](Self::block).
@@ -255,19 +282,27 @@ macro_rules! matrices_mut {
             rows: impl RangeBounds<usize>,
             cols: impl RangeBounds<usize>,
         ) -> Result<$Mut<$l, T>> {
-            self.raw.range(0, rows)?.range(1, cols).map($Mut::new)
+            range_of(range_of(self.output(), 0, rows)?, 1, cols).map($Mut::new)
         }
 
         /// The mutable form of [`split_at_row`](Self::split_at_row).
         #[inline]
         pub fn split_at_row_mut(self: $Receiver, i: usize) -> Result<($Mut<$l, T>, $Mut<$l, T>)> {
-            self.raw.split(0, i, $Mut::new)
+            split(self.output(), 0, i, $Mut::new)
         }
 
         /// The mutable form of [`split_at_col`](Self::split_at_col).
+        ///
+        /// ```
+        /// let mut data = [1, 0, 2, 0];
+        /// let (left, right) = mathmux::MatMut::row_major(&mut data, 2, 2)?.split_at_col_mut(1)?;
+        /// mathmux::copy(&mathmux::Queue::new()?, left, right)?;
+        /// assert_eq!(data, [1, 1, 2, 2]);
+        /// # Ok::<(), mathmux::Error>(())
+        /// ```
         #[inline]
         pub fn split_at_col_mut(self: $Receiver, j: usize) -> Result<($Mut<$l, T>, $Mut<$l, T>)> {
-            self.raw.split(1, j, $Mut::new)
+            split(self.output(), 1, j, $Mut::new)
         }
     };
 }
@@ -279,31 +314,37 @@ macro_rules! batch {
         /// The number of matrices.
         #[inline]
         pub fn count(&self) -> usize {
-            self.raw.operand.count()
+            self.input().count()
         }
 
         /// The step from one matrix to the next. It means nothing unless there are two.
         #[inline]
         pub fn batch_stride(&self) -> isize {
-            self.raw.operand.strides[2]
+            self.input().strides[2]
         }
 
         /// Matrix `k`, or an error if it is out of bounds.
+        ///
+        /// ```
+        /// let batch = mathmux::BatchRef::row_major(&[1, 2, 3, 4, 5, 6], 3, 1, 2)?;
+        /// assert_eq!(batch.slice(1..)?.matrix(1)?.to_string(), "[5  6]");
+        /// # Ok::<(), mathmux::Error>(())
+        /// ```
         #[inline]
         pub fn matrix(&self, k: usize) -> Result<MatRef<$l, T>> {
-            self.raw.index(2, k).map(MatRef::new)
+            range_of(self.input(), 2, k..=k).map(MatRef::new)
         }
 
         /// A range of the matrices, or an error if it is out of bounds.
         #[inline]
         pub fn slice(&self, range: impl RangeBounds<usize>) -> Result<BatchRef<$l, T>> {
-            self.raw.range(2, range).map(BatchRef::new)
+            range_of(self.input(), 2, range).map(BatchRef::new)
         }
 
         /// The matrices before `k` and the rest, or an error if it is out of bounds.
         #[inline]
         pub fn split_at(&self, k: usize) -> Result<(BatchRef<$l, T>, BatchRef<$l, T>)> {
-            self.raw.split(2, k, BatchRef::new)
+            split(self.input(), 2, k, BatchRef::new)
         }
     };
 }
@@ -315,7 +356,7 @@ macro_rules! batch_mut {
         /// The mutable form of [`matrix`](Self::matrix).
         #[inline]
         pub fn matrix_mut(self: $Receiver, k: usize) -> Result<MatMut<$l, T>> {
-            self.raw.index(2, k).map(MatMut::new)
+            range_of(self.output(), 2, k..=k).map(MatMut::new)
         }
 
         /// The mutable form of [`slice`](Self::slice).
@@ -324,7 +365,7 @@ macro_rules! batch_mut {
             self: $Receiver,
             range: impl RangeBounds<usize>,
         ) -> Result<BatchMut<$l, T>> {
-            self.raw.range(2, range).map(BatchMut::new)
+            range_of(self.output(), 2, range).map(BatchMut::new)
         }
 
         /// The mutable form of [`split_at`](Self::split_at).
@@ -333,7 +374,7 @@ macro_rules! batch_mut {
             self: $Receiver,
             k: usize,
         ) -> Result<(BatchMut<$l, T>, BatchMut<$l, T>)> {
-            self.raw.split(2, k, BatchMut::new)
+            split(self.output(), 2, k, BatchMut::new)
         }
     };
 }
@@ -378,10 +419,8 @@ impl<'a, T: Element> BatchRef<'a, T> {
     /// If the size of that many overflows.
     #[inline]
     pub fn broadcast(matrix: impl Into<MatRef<'a, T>>, count: usize) -> Result<Self> {
-        let raw = matrix.into().raw;
-        let shape = [raw.operand.rows(), raw.operand.cols(), count];
-        super::checked_len::<T>(shape)?;
-        Ok(Self::new(raw.map(|view| view.broadcast(shape))))
+        let matrix = matrix.into().input();
+        matrix.broadcast([matrix.rows(), matrix.cols(), count]).map(Self::new)
     }
 }
 

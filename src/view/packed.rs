@@ -51,6 +51,17 @@ macro_rules! packed_types {
 
 packed_types! {
     /// A read-only view of one triangle of a square matrix, with nothing stored for the other.
+    ///
+    /// ```
+    /// use mathmux::{PackedRef, Queue, Uplo, blas};
+    ///
+    /// // The lower triangle of [[1, 2], [2, 3]].
+    /// let a = PackedRef::row_major(&[1.0, 2.0, 3.0], 2, Uplo::Lower)?;
+    /// let mut y = [0.0; 2];
+    /// blas::hpmv(&Queue::new()?, 1.0, a, &[1.0, 10.0], 0.0, &mut y)?;
+    /// assert_eq!(y, [21.0, 32.0]);
+    /// # Ok::<(), mathmux::Error>(())
+    /// ```
     #[derive(Clone, Copy)]
     PackedRef VecRef;
 

@@ -1,39 +1,7 @@
-//! What all calls have in common, and the macro that declares them.
+//! What all calls have in common.
 
-use crate::{ElementType, Form, Routine, Types, View};
+use crate::{Access, Domain, ElementType, Form, Owner, RawView, Routine, Types};
 use std::any::Any;
-use std::fmt::{self, Display};
-
-/// A family of routines.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Domain {
-    /// Copies and fills.
-    Memory,
-    /// The `blas` module.
-    Blas,
-    /// The `lapack` module.
-    Lapack,
-    /// The `linalg` module.
-    Linalg,
-    /// The `elementwise` module.
-    Elementwise,
-    /// The `rng` module.
-    Rng,
-}
-
-impl Display for Domain {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Domain::Memory => "memory",
-            Domain::Blas => "blas",
-            Domain::Lapack => "lapack",
-            Domain::Linalg => "linalg",
-            Domain::Elementwise => "elementwise",
-            Domain::Rng => "rng",
-        })
-    }
-}
 
 /// Identifies one call struct at one choice of type parameters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -63,7 +31,7 @@ impl Key {
 #[derive(Clone, Copy, Debug)]
 pub struct Size {
     /// The largest number of rows or columns among the operands.
-    pub order: usize,
+    pub max_dim: usize,
     /// The number of problems.
     pub count: usize,
 }
@@ -71,30 +39,33 @@ pub struct Size {
 impl Size {
     /// One problem.
     #[inline]
-    pub fn of_one(order: usize) -> Size {
-        Size { order, count: 1 }
+    pub fn of_one(max_dim: usize) -> Size {
+        Size { max_dim, count: 1 }
     }
 
     /// The larger of the two, which a library's integers have to hold.
     #[inline]
     pub fn largest(self) -> usize {
-        self.order.max(self.count)
+        self.max_dim.max(self.count)
     }
 }
 
 /// Access to a call's operands, with which staging is written once for all routines.
 ///
 /// # Safety
-/// [`for_each`](Self::for_each) shows every operand, in the same order each time. One that it left
-/// out would reach a backend in the wrong memory or form.
+/// `for_each` shows every operand, and always in the same order.
 pub unsafe trait Operands: Any + Sync {
     /// Shows `visit` each operand, with the form in which backends take it.
-    fn for_each(&mut self, visit: &mut dyn FnMut(&mut View, Form));
+    fn for_each(&mut self, visit: &mut dyn FnMut(&mut RawView, Form));
 }
 
-/// One routine's arguments.
-pub trait Call: Operands + Copy {
-    /// The identity of this type.
+/// One routine's arguments, as backends receive them.
+///
+/// # Safety
+/// `all` tests every operand, and `max_dim` and `count` measure them. If the call
+/// [`is_valid`](Self::is_valid), a backend that does what it says stays within its operands.
+pub unsafe trait RawCall: Operands + Copy {
+    /// Where tables keep it.
     const KEY: Key;
 
     /// The routines of its [batched](crate::Batched) and [grouped](crate::Grouped) forms, as far
@@ -102,140 +73,80 @@ pub trait Call: Operands + Copy {
     const MANY: &'static [Routine] = &[];
 
     /// The largest number of rows or columns among the operands.
-    fn order(&self) -> usize;
+    fn max_dim(&self) -> usize;
 
     /// The number of problems.
-    #[inline(always)]
+    #[inline]
     fn count(&self) -> usize {
         1
     }
 
     /// Both together.
-    #[inline(always)]
+    #[inline]
     fn size(&self) -> Size {
-        Size { order: self.order(), count: self.count() }
+        Size { max_dim: self.max_dim(), count: self.count() }
     }
 
     /// Whether `test` holds for every operand.
-    fn all(&self, test: impl Fn(&View, Form) -> bool) -> bool;
-}
+    fn all(&self, test: impl Fn(&RawView, Form) -> bool) -> bool;
 
-/// Declares the call structs and [`Routine`], which has a variant for each.
-///
-/// A row reads: struct, domain, the public functions that it serves, the types it exists for,
-/// its batched and grouped forms, `{ parameters }`, and `{ operands }` with the form and element
-/// type of each. A call that serves no function is a building block.
-///
-/// After a semicolon come the functions that only run other routines, with those.
-macro_rules! calls {
-    ($(
-        $(#[$doc:meta])*
-        $Name:ident<$T:ident: $Bound:ident $(, $U:ident: $OutputBound:ident)?>
-        $domain:ident [$($name:literal),*] $types:ident $(+ $Many:ident $many:literal)*
-        { $($parameter:ident: $Parameter:ty),* }
-        { $($operand:ident: $form:ident<$E:ty>),+ }
-    )* ; $($Derived:ident $derived_domain:ident [$($derived_name:literal),+] = $($Part:ident),+;)*) => {
-        /// An operation that a queue can route. Each lists the functions that run it, and one that
-        /// lists none is only a step of other routines.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-        #[non_exhaustive]
-        #[allow(missing_docs, clippy::empty_docs)]
-        pub enum Routine {
-            $(
-                #[doc = concat!($("`", $name, "` ",)*)]
-                $Name,
-                $(#[doc = concat!("`", $many, "`")] $Many,)*
-            )*
-            $(#[doc = concat!($("`", $derived_name, "` ",)+)] $Derived,)*
-        }
+    /// Whether the operands' shapes fit together. Only those of [`Form::Any`] can be empty here.
+    fn shapes_fit(&self) -> bool;
 
-        impl Routine {
-            const ALL: &'static [Routine] = &[$(Routine::$Name, $(Routine::$Many,)*)* $(Routine::$Derived,)*];
-            pub(crate) const COUNT: usize = Routine::ALL.len();
-
-            /// Every routine that a function runs.
-            pub fn all() -> impl Iterator<Item = Routine> {
-                Routine::ALL.iter().copied().filter(|routine| !routine.functions().is_empty())
-            }
-
-            /// The names of the functions that run this routine; the usual one comes first.
-            pub const fn functions(self) -> &'static [&'static str] {
-                match self {
-                    $(Routine::$Name => &[$($name),*], $(Routine::$Many => &[$many],)*)*
-                    $(Routine::$Derived => &[$($derived_name),+],)*
-                }
-            }
-
-            /// The family that it belongs to.
-            pub const fn domain(self) -> Domain {
-                match self {
-                    $(Routine::$Name $(| Routine::$Many)* => Domain::$domain,)*
-                    $(Routine::$Derived => Domain::$derived_domain,)*
-                }
-            }
-
-            /// The element types that it takes.
-            pub const fn types(self) -> &'static [Types] {
-                match self {
-                    $(Routine::$Name $(| Routine::$Many)* => $types,)*
-                    $(Routine::$Derived => SCALARS,)*
-                }
-            }
-        }
-
-        /// The routines that a function runs in place of a call of its own, if it has none.
-        pub const fn parts_of(routine: Routine) -> &'static [Routine] {
-            match routine {
-                $(Routine::$Derived => &[$(Routine::$Part),+],)*
-                _ => &[],
-            }
-        }
-
-        $(
-            $(#[$doc])*
-            #[derive(Clone, Copy, Debug)]
-            #[allow(missing_docs, reason = "the struct's formula names the fields")]
-            pub struct $Name<$T: $Bound $(, $U: $OutputBound)?> {
-                $(pub $parameter: $Parameter,)*
-                $(pub $operand: Operand<$E>,)+
-            }
-
-            // SAFETY: the struct's operands are made from this same list.
-            unsafe impl<$T: $Bound $(, $U: $OutputBound)?> Operands for $Name<$T $(, $U)?> {
-                fn for_each(&mut self, visit: &mut dyn FnMut(&mut View, Form)) {
-                    $(visit(&mut self.$operand, Form::$form);)+
-                }
-            }
-
-            impl<$T: $Bound $(, $U: $OutputBound)?> Call for $Name<$T $(, $U)?> {
-                const KEY: Key = Key {
-                    routine: Routine::$Name,
-                    types: Types::new($T::TYPE, [$($U::TYPE,)? $T::TYPE][0]),
-                };
-
-                const MANY: &'static [Routine] = &[$(Routine::$Many),*];
-
-                #[inline(always)]
-                fn order(&self) -> usize {
-                    0 $(.max(Form::$form.order(&self.$operand)))+
-                }
-
-                #[inline(always)]
-                fn all(&self, test: impl Fn(&View, Form) -> bool) -> bool {
-                    $(test(&self.$operand, Form::$form))&&+
-                }
-            }
-        )*
-    };
-}
-
-pub(crate) use calls;
-
-impl Display for Routine {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.functions() {
-            [name, ..] => f.pad(name),
-            [] => f.pad(&format!("{self:?}").to_lowercase()),
-        }
+    /// Whether it meets the further demands of its batched form.
+    #[inline]
+    fn suits_a_batch(&self) -> bool {
+        true
     }
+
+    /// Whether an output is empty, which leaves nothing to do.
+    #[inline]
+    fn is_empty(&self) -> bool {
+        !self.all(|view, _| view.access == Access::Read || !view.is_empty())
+    }
+
+    /// Whether a backend may be given it, once its operands are in place.
+    #[inline]
+    fn is_valid(&self) -> bool {
+        // The calls of the other domains work along all three axes.
+        let counts_problems = matches!(Self::KEY.routine.domain(), Domain::Blas | Domain::Lapack);
+        let is_sound = |view: &RawView, form| {
+            (form == Form::Any || !view.is_empty()) && (!counts_problems || view.count() == 1)
+        };
+        self.all(is_sound) && self.shapes_fit()
+    }
+}
+
+/// One routine's arguments, with operands that carry their proof. Submitting one is safe.
+///
+/// # Safety
+/// [`to_raw`](Self::to_raw) gives the operands that this borrows, with their access, and
+/// [`belongs_to`](Self::belongs_to) asks each of them.
+pub unsafe trait Call {
+    /// The same call as backends receive it.
+    type Raw: RawCall;
+
+    /// The same call, borrowing its operands for another lifetime.
+    type For<'b>: Call;
+
+    /// Where tables keep it.
+    const KEY: Key = Self::Raw::KEY;
+
+    /// Whether this queue may use every operand.
+    fn belongs_to(&self, queue: Owner) -> bool;
+
+    /// The call as backends receive it. Its operands are valid while `self` is held and not used.
+    fn to_raw(&self) -> Self::Raw;
+
+    /// What its route depends on, beside the key.
+    fn size(&self) -> Size {
+        self.to_raw().size()
+    }
+
+    /// Takes a call back from a table, for a routine that is composed of others.
+    ///
+    /// # Safety
+    /// `raw` came from [`to_raw`](Self::to_raw), with perhaps copies in place of its operands. Those
+    /// are the owner's to use, and nothing else uses them during `'b`.
+    unsafe fn from_raw<'b>(raw: Self::Raw, owner: Owner) -> Self::For<'b>;
 }

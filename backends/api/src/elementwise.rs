@@ -1,7 +1,7 @@
 //! What the element-wise calls compute, and the passes of a reduction.
 
-use crate::calls::{Arithmetic, Extremum};
-use crate::{Access, Element, ElementType, Operand, Real, Result, Scalar, View};
+use crate::calls::raw::{Arithmetic, Extremum};
+use crate::{Access, Element, ElementType, RawOperand, RawView, Real, Result};
 
 /// A function of the inputs `x`, `y` and `w`. The `elementwise` module defines each.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,19 +31,17 @@ impl Operation {
             _ => 2,
         }
     }
+
+    /// Whether it needs an order, which complex numbers lack.
+    pub fn compares(self) -> bool {
+        matches!(self, Operation::Min | Operation::Max)
+    }
 }
 
 /// The input that stands for a constant, or for nothing, in a call with this output.
-pub fn absent<T: Element>(output: &View) -> Operand<T> {
-    let nothing = View::dense(std::ptr::null_mut(), T::TYPE, [0; 3], output.on_device);
-    Operand::new(nothing).with_access(Access::Read)
-}
-
-impl<T: Scalar> Arithmetic<T> {
-    /// `z = x·y`
-    pub fn product(x: Operand<T>, y: Operand<T>, z: Operand<T>) -> Self {
-        Arithmetic { operation: Operation::Mul, constants: [T::zero(); 3], x, y, w: absent(&z), z }
-    }
+pub fn absent<T: Element>(output: &RawView) -> RawOperand<T> {
+    let nothing = RawView::dense(std::ptr::null_mut(), T::TYPE, [0; 3], output.on_device);
+    RawOperand::new(nothing).with_access(Access::Read)
 }
 
 impl<T: Real> From<Extremum<T>> for Arithmetic<T> {
@@ -66,9 +64,9 @@ pub enum Fold {
 #[derive(Clone, Copy, Debug)]
 pub struct Pass {
     /// The call's input, or the partial results of the pass before.
-    pub from: View,
+    pub from: RawView,
     /// The call's result, or partial results in double precision.
-    pub to: View,
+    pub to: RawView,
     /// The axis that is shortened, unless each result has only one term.
     pub axis: Option<usize>,
     /// Whether it reads the call's input.
@@ -91,13 +89,13 @@ impl Pass {
 /// `shares` gives the number of pieces to cut an axis of a view into. `allocate` gives memory
 /// of so many bytes, which is kept until the pass that reads it has been run.
 pub fn reduce<M>(
-    x: View,
-    result: View,
-    shares: impl Fn(&View, usize) -> usize,
+    x: RawView,
+    result: RawView,
+    shares: impl Fn(&RawView, usize) -> usize,
     mut allocate: impl FnMut(usize) -> Result<(*mut u8, M)>,
     mut run: impl FnMut(Pass) -> Result<()>,
 ) -> Result<()> {
-    let [mut from, result] = View::simplify([x, result.broadcast(x.shape)]);
+    let [mut from, result] = RawView::simplify([x, result.broadcast(x.shape)]);
     let result = result.without_repeats();
     let wide = if result.ty.is_complex() { ElementType::C64 } else { ElementType::F64 };
     let mut partials = None;
@@ -114,7 +112,7 @@ pub fn reduce<M>(
         }
         let (origin, memory) =
             allocate(shape.into_iter().fold(wide.size(), usize::saturating_mul))?;
-        from = View::dense(origin, wide, shape, x.on_device);
+        from = RawView::dense(origin, wide, shape, x.on_device);
         run(Pass { to: from, is_last: false, ..pass })?;
         partials = Some(memory);
     }

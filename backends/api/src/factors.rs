@@ -67,9 +67,15 @@ pub fn inverse_of_block<T: Scalar>(block: [[T; 2]; 2]) -> [[T; 2]; 2] {
     [[second * left, -right], [-left, first * right]].map(|row| row.map(narrow))
 }
 
+/// Whether a scalar type has single precision.
+#[inline]
+pub const fn is_single(ty: ElementType) -> bool {
+    matches!(ty, ElementType::F32 | ElementType::C32)
+}
+
 /// The exponents of two beyond which [`balancing_factor`] or its reciprocal would leave a type.
 pub fn balancing_limit(ty: ElementType) -> i32 {
-    if ty.size() / ty.parts() == 4 { 120 } else { 1000 }
+    if is_single(ty) { 120 } else { 1000 }
 }
 
 /// The power of two that brings a matrix whose largest part is `largest` near to 1, or 1 if its

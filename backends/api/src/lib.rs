@@ -1,8 +1,9 @@
 //! The contract between mathmux's interface and its backends. Not a public interface.
 //!
-//! A routine is a plain struct in [`calls`]. A backend lists the calls that it can run in a
-//! [`Table`], and receives only calls that are checked, not empty, in its own memory and in the
-//! [`Form`] that the struct declares.
+//! A routine's arguments are a struct in [`calls`], whose operands are [`Input`]s and [`Output`]s.
+//! A backend lists the calls that it can run in a [`Table`]. It receives only calls whose shapes fit,
+//! and whose operands are not empty, lie in its own memory and have the [`Form`] that the struct
+//! declares.
 
 mod backend;
 mod call;
@@ -14,26 +15,35 @@ pub mod error;
 pub mod factors;
 mod flags;
 pub mod fork;
+mod form;
 mod many;
 pub mod memory;
+mod operand;
 pub mod prepared;
 pub mod random;
+mod raw_operand;
+mod raw_view;
+mod routine;
 mod scalar;
+mod shape;
 mod table;
-mod view;
 
 pub use backend::{Accelerator, Backend, Direction, Fence, Threads, Transfer};
-pub use call::{Call, Domain, Key, Operands, Size};
-pub use calls::Routine;
+pub use call::{Call, Key, Operands, RawCall, Size};
 pub use element::{Element, ElementType, Types};
 pub use error::{Error, ErrorKind, Result};
 pub use flags::{Diag, Op, Part, Side, Uplo};
+pub use form::Form;
 pub use half::{bf16, f16};
 pub use many::{Batched, Grouped};
 pub use num_complex::Complex;
+pub use operand::{BlockSwaps, BorrowKind, Input, Operand, Output, Owner, RowSwaps, Term};
 pub use prepared::Descriptor;
+pub use raw_operand::RawOperand;
+pub use raw_view::{Access, RawView};
+pub use routine::{Domain, Routine};
 pub use scalar::{Real, Scalar, c32, c64};
+pub use shape::Shape;
 pub use table::{
     BoundEntry, Condition, Entry, Origin, Provider, Providers, Route, Table, downcast,
 };
-pub use view::{Access, Form, Operand, View};

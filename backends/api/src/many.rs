@@ -1,6 +1,6 @@
 //! Calls on many problems, made from the call on one.
 
-use crate::{Call, Form, Key, Operands, View};
+use crate::{Call, Form, Key, Operands, Owner, RawCall, RawView};
 use std::borrow::Borrow;
 use std::ptr::NonNull;
 
@@ -8,7 +8,7 @@ use std::ptr::NonNull;
 #[derive(Clone, Copy, Debug)]
 pub struct Batched<C>(pub C);
 
-impl<C: Call> Batched<C> {
+impl<C: RawCall> Batched<C> {
     /// The calls on up to `most` problems at a time.
     pub fn chunks(&self, most: usize) -> impl Iterator<Item = Self> + use<C> {
         let (whole, count) = (self.0, self.count());
@@ -17,6 +17,12 @@ impl<C: Call> Batched<C> {
             narrow(&mut call, first, most.min(count - first));
             Batched(call)
         })
+    }
+
+    /// Whether each problem is a valid call by itself.
+    pub fn has_valid_problems(&self) -> bool {
+        let count = self.count();
+        self.all(|view, _| view.count() == count && !view.is_empty()) && self.shapes_fit()
     }
 
     /// The call on problem `k`.
@@ -35,37 +41,67 @@ fn narrow(call: &mut dyn Operands, first: usize, count: usize) {
 }
 
 impl<C> Borrow<C> for Batched<C> {
-    #[inline(always)]
+    #[inline]
     fn borrow(&self) -> &C {
         &self.0
     }
 }
 
 // SAFETY: its operands are those of `C`.
-unsafe impl<C: Call> Operands for Batched<C> {
-    fn for_each(&mut self, visit: &mut dyn FnMut(&mut View, Form)) {
+unsafe impl<C: RawCall> Operands for Batched<C> {
+    fn for_each(&mut self, visit: &mut dyn FnMut(&mut RawView, Form)) {
         self.0.for_each(visit)
     }
 }
 
-impl<C: Call> Call for Batched<C> {
+// SAFETY: it is valid if each of its problems is.
+unsafe impl<C: RawCall> RawCall for Batched<C> {
     const KEY: Key = Key { routine: C::MANY[0], types: C::KEY.types };
 
-    #[inline(always)]
-    fn order(&self) -> usize {
-        self.0.order()
+    #[inline]
+    fn max_dim(&self) -> usize {
+        self.0.max_dim()
     }
 
-    #[inline(always)]
+    #[inline]
     fn count(&self) -> usize {
         let count = std::cell::Cell::new(0);
         self.0.all(|view, _| count.replace(view.count()) == 0);
         count.get()
     }
 
-    #[inline(always)]
-    fn all(&self, test: impl Fn(&View, Form) -> bool) -> bool {
+    #[inline]
+    fn all(&self, test: impl Fn(&RawView, Form) -> bool) -> bool {
         self.0.all(test)
+    }
+
+    fn shapes_fit(&self) -> bool {
+        self.0.shapes_fit()
+    }
+
+    fn is_valid(&self) -> bool {
+        self.has_valid_problems() && self.0.suits_a_batch()
+    }
+}
+
+// SAFETY: its operands are those of `C`.
+unsafe impl<C: Call> Call for Batched<C> {
+    type Raw = Batched<C::Raw>;
+    type For<'b> = Batched<C::For<'b>>;
+
+    #[inline]
+    fn belongs_to(&self, queue: Owner) -> bool {
+        self.0.belongs_to(queue)
+    }
+
+    #[inline]
+    fn to_raw(&self) -> Self::Raw {
+        Batched(self.0.to_raw())
+    }
+
+    unsafe fn from_raw<'b>(raw: Self::Raw, owner: Owner) -> Self::For<'b> {
+        // SAFETY: the promise about the batch is one about its operands.
+        Batched(unsafe { C::from_raw(raw.0, owner) })
     }
 }
 
@@ -91,26 +127,31 @@ impl<C> Grouped<C> {
     }
 }
 
-// SAFETY: it shows the operands of every call in the list.
-unsafe impl<C: Call> Operands for Grouped<C> {
-    fn for_each(&mut self, visit: &mut dyn FnMut(&mut View, Form)) {
+// SAFETY: it goes through every call.
+unsafe impl<C: RawCall> Operands for Grouped<C> {
+    fn for_each(&mut self, visit: &mut dyn FnMut(&mut RawView, Form)) {
         // SAFETY: `new` was promised the list.
         unsafe { self.0.as_mut() }.iter_mut().for_each(|call| call.for_each(visit))
     }
 }
 
-impl<C: Call> Call for Grouped<C> {
+// SAFETY: it is valid if each of its calls is.
+unsafe impl<C: RawCall> RawCall for Grouped<C> {
     const KEY: Key = Key { routine: C::MANY[1], types: C::KEY.types };
 
-    fn order(&self) -> usize {
-        self.calls().iter().map(C::order).fold(0, usize::max)
+    fn max_dim(&self) -> usize {
+        self.calls().iter().map(C::max_dim).fold(0, usize::max)
     }
 
     fn count(&self) -> usize {
         self.calls().len()
     }
 
-    fn all(&self, test: impl Fn(&View, Form) -> bool) -> bool {
+    fn all(&self, test: impl Fn(&RawView, Form) -> bool) -> bool {
         self.calls().iter().all(|call| call.all(&test))
+    }
+
+    fn shapes_fit(&self) -> bool {
+        self.calls().iter().all(C::shapes_fit)
     }
 }

@@ -3,7 +3,7 @@
 //! One table holds entries for many call structs, and one queue holds tables with different
 //! contexts. This file alone forgets those types, and [`downcast`] checks them when they come back.
 
-use crate::{Call, Descriptor, Key, Operands, Result, Size, Types};
+use crate::{Descriptor, Key, Operands, RawCall, Result, Size, Types};
 use std::any::{Any, TypeId};
 use std::fmt::{self, Display};
 use std::marker::PhantomData;
@@ -58,7 +58,7 @@ type RunFn = dyn Fn(&dyn Any, &dyn Operands, Size) -> Result<()> + Send + Sync;
 type TestFn = dyn Fn(&dyn Any, usize) -> bool + Send + Sync;
 type PrepareFn = dyn Fn(SharedContext, &dyn Any) -> Result<Provider> + Send + Sync;
 
-/// Whether an entry can be used. It is asked before each call, with the call's [`Size::order`].
+/// Whether an entry can be used. It is asked before each call, with the call's [`Size::max_dim`].
 pub struct Condition<X>(Box<TestFn>, PhantomData<fn(&X)>);
 
 impl<X: Any> Condition<X> {
@@ -89,7 +89,7 @@ impl Entry {
     fn takes(&self, key: Key, size: Size) -> bool {
         self.types.output == key.types.output
             && size.largest() <= self.limit
-            && size.order <= self.largest_order
+            && size.max_dim <= self.largest_order
     }
 }
 
@@ -130,7 +130,7 @@ impl Entries {
     ) -> Option<BoundEntry<'a>> {
         let entry = self.calls[key.slot()].iter().find(|entry| {
             entry.takes(key, size)
-                && entry.condition.as_ref().is_none_or(|holds| holds(context, size.order))
+                && entry.condition.as_ref().is_none_or(|holds| holds(context, size.max_dim))
         });
         entry.map(|entry| BoundEntry { entry, context })
     }
@@ -152,7 +152,7 @@ impl<X> Default for Table<X> {
 
 impl<X: Any> Table<X> {
     /// Adds an entry to run `C`. `run` may rely on all that [`BoundEntry::run`] demands.
-    pub fn add<C: Call>(
+    pub fn add<C: RawCall>(
         &mut self,
         route: Route,
         run: impl Fn(&X, &C) -> Result<()> + Send + Sync + 'static,
@@ -165,7 +165,7 @@ impl<X: Any> Table<X> {
     }
 
     /// Adds an entry that is used only under a condition.
-    pub fn add_if<C: Call>(
+    pub fn add_if<C: RawCall>(
         &mut self,
         route: Route,
         condition: Condition<X>,

@@ -1,7 +1,7 @@
 //! Finding entries, the check of their types, and the life of a prepared object.
 
-use mathmux_api::calls::{Full, VendorSkip};
-use mathmux_api::{Call, Condition, Descriptor, ErrorKind, Operand, Provider, Providers};
+use mathmux_api::calls::raw::{Full, VendorSkip};
+use mathmux_api::{Condition, Descriptor, ErrorKind, Provider, Providers, RawCall, RawOperand};
 use mathmux_api::{Route, Size, Table, ensure};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, LazyLock};
@@ -78,7 +78,7 @@ fn an_entry_runs_with_the_context_of_its_own_provider() {
     let empty = Box::leak(Box::new(Table::<()>::default())).provider(Arc::new(()));
     let providers = Providers::new(vec![empty, BACKEND.provider(total.clone())]);
     let mut y = [0];
-    let call = Full { value: 7_u64, y: Operand::writing(&mut y) };
+    let call = Full { value: 7_u64, y: RawOperand::writing(&mut y) };
     let bound = providers.find(Full::<u64>::KEY, call.size()).unwrap();
     // SAFETY: the entry is this call's, and `y` is writable.
     unsafe { bound.run(&call, call.size()) }.unwrap();
@@ -89,7 +89,7 @@ fn an_entry_runs_with_the_context_of_its_own_provider() {
 #[should_panic = "the types that it was added for"]
 fn a_call_of_another_type_is_not_read() {
     let (total, mut y) = (Total::default(), [0]);
-    let call = Full { value: 7_i64, y: Operand::writing(&mut y) };
+    let call = Full { value: 7_i64, y: RawOperand::writing(&mut y) };
     let bound = BACKEND.find(&total, Full::<u64>::KEY, call.size()).unwrap();
     // SAFETY: the type is wrong, but this entry touches no operand.
     let _ = unsafe { bound.run(&call, call.size()) };
@@ -104,7 +104,7 @@ fn a_prepared_object_runs_its_own_calls_and_keeps_its_context_alive() {
     let object = providers.prepare(&Multiple(3)).unwrap().unwrap();
     drop(providers);
 
-    let call = VendorSkip { words: Operand::reading(&[5_u64]) };
+    let call = VendorSkip { words: RawOperand::reading(&[5_u64]) };
     let bound = object.find(VendorSkip::<u64>::KEY, call.size()).unwrap();
     // SAFETY: the entry is this call's, and the count is a constant in host memory.
     unsafe { bound.run(&call, call.size()) }.unwrap();

@@ -5,7 +5,7 @@ use crate::convention::callee;
 use crate::integers::widening;
 use crate::overreads::Overread;
 use crate::wrapper::Wrapper;
-use mathmux_api::{Call, Condition, Key, Operands, Result, Route, Size, Table, downcast};
+use mathmux_api::{Condition, Key, Operands, RawCall, Result, Route, Size, Table, downcast};
 use mathmux_loader::{Arguments, Binder, Caller, Convention, Signature, Symbols, Width};
 use mathmux_loader::{origin, typed_name};
 use std::marker::PhantomData;
@@ -59,7 +59,7 @@ impl<'a, V: Convention<Status = (), Dialect = Width>> Functions<'a, V> {
 
     /// Adds an entry for a `C` that takes more than a line. `run` calls the function at this address,
     /// through [`Session::run`].
-    pub fn add<C: Call>(
+    pub fn add<C: RawCall>(
         &mut self,
         function: usize,
         run: impl Fn(&Session, &C, Size) -> Result<()> + Send + Sync + 'static,
@@ -112,7 +112,7 @@ fn wrapped(run: EntryFn, wrappers: Vec<Arc<dyn Wrapper>>) -> EntryFn {
 impl<V: Convention<Status = (), Dialect = Width>> Binder for Functions<'_, V> {
     type Convention = V;
 
-    unsafe fn bind<C: Call, A: Arguments<V>>(
+    unsafe fn bind<C: RawCall, A: Arguments<V>>(
         &mut self,
         name: &str,
         arguments: impl Fn(&C, &()) -> A + Send + Sync + 'static,

@@ -7,9 +7,9 @@ use crate::groups::{Groups, LEAST_ORDER, MOST_PROBLEMS};
 use crate::integers::NoInfo;
 use crate::overreads::Overread;
 use crate::{Interface, Session, Vendor};
-use mathmux_api::calls::{GemmMixed, Omatcopy, Potrs};
-use mathmux_api::{Batched, Call, Element, Grouped, Scalar, Table, bf16, f16, for_types};
-use mathmux_api::{Diag, Op, Operand, Result, Uplo, memory};
+use mathmux_api::calls::raw::{GemmMixed, Omatcopy, Potrs};
+use mathmux_api::{Batched, Element, Grouped, RawCall, Scalar, Table, bf16, f16, for_types};
+use mathmux_api::{Diag, Op, RawOperand, Result, Uplo, memory};
 use mathmux_loader::bind;
 use mathmux_loader::blas::{bind_batches, bind_dgmm, bind_gemmt, bind_groupable};
 use mathmux_loader::{Arguments, Binder, Plain, Renamed, Stride, Symbols, Value, Width};
@@ -55,8 +55,8 @@ pub(crate) fn bind(table: &mut Table<Session>, interface: Interface<'_>, overrea
 fn potrs_by_vectors<T: Scalar>(fortran: &mut Functions<'_, Fortran>) {
     /// From this order on, the packing costs more than `trsv`'s own set-up.
     const LARGE: usize = 64;
-    type Trsv<T> = (Uplo, Op, Diag, usize, Operand<T>, usize, Operand<T>, isize);
-    type Whole<T> = (Uplo, usize, usize, Operand<T>, usize, Operand<T>, usize, NoInfo);
+    type Trsv<T> = (Uplo, Op, Diag, usize, RawOperand<T>, usize, RawOperand<T>, isize);
+    type Whole<T> = (Uplo, usize, usize, RawOperand<T>, usize, RawOperand<T>, usize, NoInfo);
     let find = |name, signature| fortran.address(name, Potrs::<T>::KEY, signature);
     let trsv = find("?trsv", <Trsv<T> as Arguments<Fortran>>::signature::<()>());
     let potrs = find("?potrs", <Whole<T> as Arguments<Fortran>>::signature::<()>());

@@ -3,7 +3,7 @@
 use crate::Session;
 use crate::binder::Functions;
 use crate::convention::{Fortran, callee};
-use mathmux_api::{Call, Grouped, Result, Size, memory};
+use mathmux_api::{Grouped, RawCall, Result, Size, memory};
 use mathmux_loader::{Arguments, Binder, Int, Plain, Signature, Width};
 use std::ffi::c_void;
 
@@ -23,7 +23,7 @@ pub(crate) struct Groups<'a>(pub Functions<'a, Fortran>);
 impl Binder for Groups<'_> {
     type Convention = Fortran;
 
-    unsafe fn bind<C: Call, A: Arguments<Fortran>>(
+    unsafe fn bind<C: RawCall, A: Arguments<Fortran>>(
         &mut self,
         name: &str,
         arguments: impl Fn(&C, &()) -> A + Send + Sync + 'static,

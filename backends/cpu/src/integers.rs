@@ -2,14 +2,16 @@
 
 use crate::convention::Fortran;
 use crate::wrapper::{Inner, Wrapper};
-use mathmux_api::{Access, Call, Domain, ElementType, Operand, Operands, Result, downcast, memory};
+use mathmux_api::{
+    Access, Domain, ElementType, Operands, RawCall, RawOperand, Result, downcast, memory,
+};
 use mathmux_loader::{Argument, Int, Width};
 use std::marker::PhantomData;
 use std::sync::Arc;
 
 /// Pivots or `info`. For a wide library, [`widening`] has pointed the operand at a wide copy.
 #[derive(Clone, Copy)]
-pub(crate) struct Integers(pub Operand<i32>);
+pub(crate) struct Integers(pub RawOperand<i32>);
 
 impl Argument<Fortran> for Integers {
     type Stored = *mut Int;
@@ -46,7 +48,7 @@ impl Argument<Fortran> for NoInfo {
 }
 
 /// What gives a wide library copies of a call's [`Integers`], if such a call can have any.
-pub(crate) fn widening<C: Call>() -> Option<Arc<dyn Wrapper>> {
+pub(crate) fn widening<C: RawCall>() -> Option<Arc<dyn Wrapper>> {
     if const { matches!(C::KEY.routine.domain(), Domain::Lapack) } {
         Some(Arc::new(Widening::<C>(PhantomData)))
     } else {
@@ -56,7 +58,7 @@ pub(crate) fn widening<C: Call>() -> Option<Arc<dyn Wrapper>> {
 
 struct Widening<C>(PhantomData<fn(&C)>);
 
-impl<C: Call> Wrapper for Widening<C> {
+impl<C: RawCall> Wrapper for Widening<C> {
     unsafe fn run(&self, call: &dyn Operands, inner: Inner<'_>) -> Result<()> {
         let [mut narrow, mut wide] = [*downcast::<C>(call); 2];
         // SAFETY: both are copies of a valid call.
@@ -97,10 +99,10 @@ unsafe fn with_wide_copies(
     Ok(())
 }
 
-fn each_integer_operand(call: &mut dyn Operands, mut visit: impl FnMut(&mut Operand<i32>)) {
+fn each_integer_operand(call: &mut dyn Operands, mut visit: impl FnMut(&mut RawOperand<i32>)) {
     call.for_each(&mut |view, _| {
         if view.ty == ElementType::I32 {
-            let mut operand = Operand::new(*view);
+            let mut operand = RawOperand::new(*view);
             visit(&mut operand);
             *view = *operand;
         }

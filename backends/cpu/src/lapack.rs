@@ -4,9 +4,9 @@ use crate::binder::Functions;
 use crate::convention::{Fortran, Letter, callee};
 use crate::integers::{Integers, NoInfo, widening};
 use crate::workspace::{InputCopy, Needs, Workspace, WorkspaceLine};
-use mathmux_api::calls::{self, Getrs};
+use mathmux_api::calls::raw::{self, Getrs};
 use mathmux_api::factors::Vectors;
-use mathmux_api::{Batched, Call, Operand, Scalar, Side, downcast, for_types, memory};
+use mathmux_api::{Batched, RawCall, RawOperand, Scalar, Side, downcast, for_types, memory};
 use mathmux_loader::{Caller, Int, Plain, Stride, Value, bind};
 
 /// Like [`bind!`], for functions with a workspace `$w`. A line also gives its least lengths, and
@@ -20,14 +20,14 @@ macro_rules! bind_with_workspace {
         {
             for_types!(T in $types => {
                 let line = WorkspaceLine::<T> {
-                    key: calls::$Call::<T>::KEY,
+                    key: raw::$Call::<T>::KEY,
                     input_copy: bind_with_workspace!(@copy $Call $($input)?),
-                    widening: widening::<calls::$Call<T>>(),
+                    widening: widening::<raw::$Call<T>>(),
                     needs: |call| {
-                        let calls::$Call::<T> { $($field,)* .. } = *downcast(call);
+                        let raw::$Call::<T> { $($field,)* .. } = *downcast(call);
                         $needs
                     },
-                    caller: Caller::new(|&calls::$Call::<T> { $($field,)* .. }, $w: &Workspace<T>| ($($argument,)*)),
+                    caller: Caller::new(|&raw::$Call::<T> { $($field,)* .. }, $w: &Workspace<T>| ($($argument,)*)),
                 };
                 // SAFETY: the line declares the function, and tests hold it against the vendors' headers.
                 unsafe { $binder.add_with_workspace($name, line) }
@@ -36,7 +36,7 @@ macro_rules! bind_with_workspace {
     )*};
     (@copy $Call:ident) => { None };
     (@copy $Call:ident $input:ident) => {
-        Some(Box::new(InputCopy(|call: &mut calls::$Call<T>| &mut call.$input)))
+        Some(Box::new(InputCopy(|call: &mut raw::$Call<T>| &mut call.$input)))
     };
 }
 
@@ -45,7 +45,7 @@ fn scalars(len: usize) -> Needs {
 }
 
 /// For applying reflectors to `c`.
-fn across<T>(side: Side, c: Operand<T>) -> Needs {
+fn across<T>(side: Side, c: RawOperand<T>) -> Needs {
     scalars(if side == Side::Left { c.cols() } else { c.rows() })
 }
 
@@ -60,7 +60,7 @@ pub(crate) fn hermitian_needs<T: Scalar>(n: usize, vectors: bool) -> Needs {
 }
 
 /// Enough for every release of LAPACK 3.
-fn singular_needs<T: Scalar>(a: Operand<T>, vectors: Vectors) -> Needs {
+fn singular_needs<T: Scalar>(a: RawOperand<T>, vectors: Vectors) -> Needs {
     let (m, n) = (a.rows() as u128, a.cols() as u128);
     match (T::TYPE.is_complex(), vectors) {
         (false, Vectors::None) => [10 * n + m, 0, 8 * n],

@@ -5,7 +5,9 @@
 //! memory with room behind it. Each vendor lists its own overreads.
 
 use crate::wrapper::{Inner, Wrapper};
-use mathmux_api::{Access, Call, Element, Key, Operand, Operands, Result, View, downcast, memory};
+use mathmux_api::{
+    Access, Element, Key, Operands, RawCall, RawOperand, RawView, Result, downcast, memory,
+};
 use std::mem::MaybeUninit;
 use std::sync::Arc;
 
@@ -35,9 +37,9 @@ pub(crate) struct Overread {
 
 impl Overread {
     /// `operand` picks the operand out of a call, unless the library stays within it on such calls.
-    pub fn new<C: Call, T: Element>(
+    pub fn new<C: RawCall, T: Element>(
         reach: Reach,
-        operand: fn(&mut C) -> Option<&mut Operand<T>>,
+        operand: fn(&mut C) -> Option<&mut RawOperand<T>>,
     ) -> Overread {
         Overread { key: C::KEY, guard: Arc::new(Guard { reach, operand }) }
     }
@@ -46,10 +48,10 @@ impl Overread {
 #[derive(Clone, Copy)]
 struct Guard<C, T> {
     reach: Reach,
-    operand: fn(&mut C) -> Option<&mut Operand<T>>,
+    operand: fn(&mut C) -> Option<&mut RawOperand<T>>,
 }
 
-impl<C: Call, T: Element> Wrapper for Guard<C, T> {
+impl<C: RawCall, T: Element> Wrapper for Guard<C, T> {
     unsafe fn run(&self, given: &dyn Operands, inner: Inner<'_>) -> Result<()> {
         let (Guard { reach, operand }, mut call) = (*self, *downcast::<C>(given));
         let Some(&mut exposed) = operand(&mut call).filter(|view| reach.leaves_page(view)) else {
@@ -72,7 +74,7 @@ macro_rules! overreads {
         let mut all = Vec::new();
         $(mathmux_api::for_types!(T in $types => all.extend([$($crate::overreads::Overread::new(
             $reach,
-            |call: &mut mathmux_api::calls::$Call<T>| Some(&mut call.$operand),
+            |call: &mut mathmux_api::calls::raw::$Call<T>| Some(&mut call.$operand),
         )),+]));)*
         all
     }};
@@ -87,7 +89,7 @@ pub(crate) fn is_at_least(version: Option<&str>, release: &[u32]) -> bool {
 
 impl Reach {
     /// The elements from an operand's last one to the farthest that is read.
-    fn elements(self, view: &View) -> isize {
+    fn elements(self, view: &RawView) -> isize {
         match self {
             Reach::Increment => view.inc(),
             Reach::Column => view.ld() as isize,
@@ -96,7 +98,7 @@ impl Reach {
     }
 
     /// Whether the read may touch another page than the operand's last element does.
-    fn leaves_page(self, view: &View) -> bool {
+    fn leaves_page(self, view: &RawView) -> bool {
         let size = view.ty.size();
         let last = view.address([view.rows() - 1, view.cols() - 1, 0]).addr();
         let farthest = last.wrapping_add_signed(self.elements(view).wrapping_mul(size as isize));
@@ -112,9 +114,9 @@ impl Reach {
 /// # Safety
 /// `original` is a vector or a column-major matrix in host memory, and valid for its access.
 unsafe fn with_room_behind(
-    original: View,
+    original: RawView,
     reach: Reach,
-    body: &mut dyn FnMut(View) -> Result<()>,
+    body: &mut dyn FnMut(RawView) -> Result<()>,
 ) -> Result<()> {
     let size = original.ty.size();
     let (rows, cols, inc) = (original.rows(), original.cols(), original.inc().clamp(-2, 2));
@@ -122,7 +124,7 @@ unsafe fn with_room_behind(
         0 => rows,
         gap => rows + (gap - 1) % (ALIGNMENT / size) + 1,
     };
-    let mut copy = View { strides: [inc, ld as isize, 0], ..original };
+    let mut copy = RawView { strides: [inc, ld as isize, 0], ..original };
 
     let to_last = (rows - 1) * inc.unsigned_abs() + (cols - 1) * ld;
     let to_farthest = to_last + reach.elements(&copy).unsigned_abs();
@@ -147,7 +149,7 @@ unsafe fn with_room_behind(
 
 /// # Safety
 /// They are separate vectors or matrices of one shape in host memory, and the target is writable.
-unsafe fn copy_elements(source: View, target: View) {
+unsafe fn copy_elements(source: RawView, target: RawView) {
     let run = if source.inc() == 1 && target.inc() == 1 { source.rows() } else { 1 };
     for j in 0..source.cols() {
         for i in (0..source.rows()).step_by(run) {

@@ -4,7 +4,7 @@ use crate::binder::Functions;
 use crate::convention::{ByValue, Fortran};
 use crate::overreads::Overread;
 use crate::{Interface, Session, extensions};
-use mathmux_api::{Call, Table, calls};
+use mathmux_api::{RawCall, Table, calls};
 use mathmux_loader::blas::{bind_rotg, bind_standard};
 use mathmux_loader::{Caller, Plain, Signature, Symbols, Value, bind};
 
@@ -12,9 +12,9 @@ use mathmux_loader::{Caller, Plain, Signature, Symbols, Value, bind};
 macro_rules! bind_returning {
     ($binder:expr; $($types:tt $Call:ident { $($field:ident),* } $name:literal ($($argument:expr),*);)*) => {$(
         mathmux_api::for_types!(T in $types => {
-            let caller = Caller::returning(|&calls::$Call::<T> { $($field,)* result, .. }| (($($argument,)*), result));
+            let caller = Caller::returning(|&calls::raw::$Call::<T> { $($field,)* result, .. }| (($($argument,)*), result));
             // SAFETY: the line declares the function, and tests hold it against the vendors' headers.
-            unsafe { $binder.add_line($name, calls::$Call::<T>::KEY, None, caller) }
+            unsafe { $binder.add_line($name, calls::raw::$Call::<T>::KEY, None, caller) }
         });
     )*};
 }

@@ -6,7 +6,7 @@
 use crate::binder::Functions;
 use crate::convention::{Fortran, callee};
 use crate::wrapper::{Inner, Wrapper};
-use mathmux_api::{Call, Element, Key, Operand, Operands, Result, Scalar, View};
+use mathmux_api::{Element, Key, Operands, RawCall, RawOperand, RawView, Result, Scalar};
 use mathmux_api::{downcast, ensure, memory};
 use mathmux_loader::{Caller, Int, Plain};
 use num_traits::Float;
@@ -50,14 +50,15 @@ pub(crate) struct Workspace<T: Scalar> {
 
 /// Gives the library a dense copy of an input that it writes to and restores. The function picks that
 /// input out of a call, and it is a column-major matrix.
-pub(crate) struct InputCopy<C, T>(pub fn(&mut C) -> &mut Operand<T>);
+pub(crate) struct InputCopy<C, T>(pub fn(&mut C) -> &mut RawOperand<T>);
 
-impl<C: Call, T: Element> Wrapper for InputCopy<C, T> {
+impl<C: RawCall, T: Element> Wrapper for InputCopy<C, T> {
     unsafe fn run(&self, call: &dyn Operands, inner: Inner<'_>) -> Result<()> {
         let mut call = *downcast::<C>(call);
         let input = self.0(&mut call);
         let memory = Array::<T>::new(input.len(), input.rows())?;
-        let copy = Operand::<T>::new(View::dense(memory.first.cast(), T::TYPE, input.shape, false));
+        let copy =
+            RawOperand::<T>::new(RawView::dense(memory.first.cast(), T::TYPE, input.shape, false));
         for j in 0..input.cols() {
             // SAFETY: a valid call's input is readable, and the copy is new and has its shape.
             unsafe { copy.at(0, j).copy_from_nonoverlapping(input.at(0, j), input.rows()) };

@@ -1,7 +1,7 @@
 //! MKL takes time by the square of the problems in one call, so it gets a long group in pieces.
 
-use mathmux_api::calls::Axpy;
-use mathmux_api::{Call, Grouped, Operand, Size};
+use mathmux_api::calls::raw::Axpy;
+use mathmux_api::{Grouped, RawCall, RawOperand, Size};
 use mathmux_cpu::{Interface, Naming, Session, Vendor, table};
 use mathmux_loader::{Signature, Symbols, Width};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -40,8 +40,11 @@ fn a_long_group_goes_in_short_calls() {
     let (table, session) = (Box::leak(Box::new(table(interface))), Session::default());
 
     let mut sums = vec![[1.0; 16]; 100_003];
-    let problem =
-        |(k, y)| Axpy { alpha: k as f64, x: Operand::reading(&[2.0; 16]), y: Operand::writing(y) };
+    let problem = |(k, y)| Axpy {
+        alpha: k as f64,
+        x: RawOperand::reading(&[2.0; 16]),
+        y: RawOperand::writing(y),
+    };
     let mut calls: Vec<_> = sums.iter_mut().map(|y| &mut y[..]).enumerate().map(problem).collect();
     // SAFETY: the calls are valid, their outputs are apart, and nothing else uses the list.
     unsafe {
@@ -52,6 +55,6 @@ fn a_long_group_goes_in_short_calls() {
     assert!(sums.iter().enumerate().all(|(k, &[sum, ..])| sum == 1.0 + 2.0 * k as f64));
     assert!(LONGEST_CALL.load(Relaxed) <= 4096, "one call had {LONGEST_CALL:?} problems");
 
-    let tiny = Size { order: 2, count: 1_000_000 };
+    let tiny = Size { max_dim: 2, count: 1_000_000 };
     assert!(table.find(&session, Grouped::<Axpy<f64>>::KEY, tiny).is_none());
 }

@@ -4,8 +4,10 @@
 //! Each function is `unsafe` because it trusts its call to be valid.
 
 use crate::Stream;
-use mathmux_api::calls::{Combine, Gemm, Getrf, Herk, Hetrf, Potrf, Sytrf, Trsm};
-use mathmux_api::{Batched, Call, Condition, Diag, Op, Operand, Part, Real, Result, Route, Scalar};
+use mathmux_api::calls::raw::{Combine, Gemm, Getrf, Herk, Hetrf, Potrf, Sytrf, Trsm};
+use mathmux_api::{
+    Batched, Condition, Diag, Op, Part, RawCall, RawOperand, Real, Result, Route, Scalar,
+};
 use mathmux_api::{Side, Table, Uplo, for_types};
 use mathmux_kernels::panel::{self, Indefinite, Panels};
 use mathmux_kernels::{Scratch, map, small};
@@ -33,7 +35,7 @@ pub(crate) fn register(table: &mut Table<Stream>) {
     });
 }
 
-fn add<T: Scalar, C: Call>(
+fn add<T: Scalar, C: RawCall>(
     table: &mut Table<Stream>,
     routine: unsafe fn(&Stream, &C) -> Result<()>,
 ) {
@@ -56,7 +58,7 @@ fn halves(columns: Range<usize>, panel: usize) -> (Range<usize>, Range<usize>) {
     (columns.start..middle, middle..columns.end)
 }
 
-fn block<T: Scalar>(a: Operand<T>, rows: &Range<usize>, cols: &Range<usize>) -> Operand<T> {
+fn block<T: Scalar>(a: RawOperand<T>, rows: &Range<usize>, cols: &Range<usize>) -> RawOperand<T> {
     a.block(rows.start, cols.start, rows.len(), cols.len())
 }
 
@@ -113,8 +115,8 @@ unsafe fn subtract_square<T: Scalar>(
     stream: &Stream,
     uplo: Uplo,
     op: Op,
-    a: Operand<T>,
-    c: Operand<T>,
+    a: RawOperand<T>,
+    c: RawOperand<T>,
 ) -> Result<()> {
     if c.count() == 1 {
         let (alpha, beta) = (Real::nearest(-1.0), Real::nearest(1.0));
@@ -154,7 +156,7 @@ unsafe fn getrf_batch<T: Scalar>(stream: &Stream, calls: &Batched<Getrf<T>>) -> 
 unsafe fn lu_of_columns<T: Scalar>(
     stream: &Stream,
     panels: &Panels<'_>,
-    a: Operand<T>,
+    a: RawOperand<T>,
     columns: Range<usize>,
 ) -> Result<()> {
     // SAFETY: the caller has applied the earlier columns, and the left half is applied here.
@@ -172,7 +174,7 @@ unsafe fn lu_of_columns<T: Scalar>(
 /// Applies the factored columns `left` to the columns `right`, whose rows are already exchanged.
 unsafe fn eliminate<T: Scalar>(
     stream: &Stream,
-    a: Operand<T>,
+    a: RawOperand<T>,
     left: &Range<usize>,
     right: &Range<usize>,
 ) -> Result<()> {
@@ -213,9 +215,9 @@ unsafe fn indefinite<T: Scalar>(
     stream: &Stream,
     mirror: Op,
     uplo: Uplo,
-    given: Operand<T>,
-    pivots: Operand<i32>,
-    info: Operand<i32>,
+    given: RawOperand<T>,
+    pivots: RawOperand<i32>,
+    info: RawOperand<i32>,
 ) -> Result<()> {
     // The upper form is the lower one, counted from the other end.
     let (n, is_reversed) = (given.rows(), uplo == Uplo::Upper);

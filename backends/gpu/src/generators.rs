@@ -4,9 +4,9 @@ use crate::Stream;
 use crate::generation::Loaded;
 use crate::status::Status;
 use crate::vendor::{Handle, Rand};
-use mathmux_api::calls::{VendorDraw, VendorSkip};
+use mathmux_api::calls::raw::{VendorDraw, VendorSkip};
 use mathmux_api::random::vendor::{Algorithm, VendorDistribution, VendorGenerator};
-use mathmux_api::{Accelerator, Direction, ElementType, Result, Route, Table, Transfer, View};
+use mathmux_api::{Accelerator, Direction, ElementType, RawView, Result, Route, Table, Transfer};
 use mathmux_api::{ensure, for_types};
 use mathmux_kernels::Scratch;
 use mathmux_loader::{Renamed, Symbols, functions};
@@ -116,7 +116,7 @@ impl Generator {
 
     /// # Safety
     /// `out` is a dense, writable vector in the device's memory.
-    unsafe fn draw(&self, distribution: VendorDistribution, out: View) -> Result<()> {
+    unsafe fn draw(&self, distribution: VendorDistribution, out: RawView) -> Result<()> {
         use VendorDistribution::{Bits, LogNormal, Normal, Poisson, Unit};
         let (len, size, rand) = (out.len(), out.ty.size(), self.library.rand());
         let is_integral = matches!(distribution, Bits | Poisson { .. });

@@ -27,4 +27,4 @@ mod vendor;
 
 pub use compiler::Compiler;
 pub use stream::Stream;
-pub use vendor::{Libraries, Vendor};
+pub use vendor::Vendor;

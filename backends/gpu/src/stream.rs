@@ -5,8 +5,8 @@ use crate::event::Event;
 use crate::gpu::Gpu;
 use crate::memory::Pool;
 use crate::runtime::STREAM_NON_BLOCKING;
-use mathmux_api::{Accelerator, Batched, Call, Direction, Element, Error, Fence, Key};
-use mathmux_api::{BoundEntry, Operand, Result, Size, Transfer, error};
+use mathmux_api::{Accelerator, Batched, Direction, Element, Error, Fence, Key, RawCall};
+use mathmux_api::{BoundEntry, RawOperand, Result, Size, Transfer, error};
 use std::any::Any;
 use std::ffi::c_void;
 use std::mem::ManuallyDrop;
@@ -103,7 +103,7 @@ impl Stream {
     ///
     /// # Safety
     /// As for [`run`](Self::run).
-    pub(crate) unsafe fn run_on_each<C: Call>(&self, call: C) -> Result<()> {
+    pub(crate) unsafe fn run_on_each<C: RawCall>(&self, call: C) -> Result<()> {
         let batch = Batched(call);
         // SAFETY: the call is valid for every matrix of its operands, so either form of it is.
         unsafe { if batch.count() == 1 { self.run(call) } else { self.run(batch) } }
@@ -112,7 +112,7 @@ impl Stream {
     /// # Safety
     /// The call is valid, and its operands are device memory in their declared forms. Their strides
     /// fit 32 bits if their sizes do.
-    pub(crate) unsafe fn run<C: Call>(&self, call: C) -> Result<()> {
+    pub(crate) unsafe fn run<C: RawCall>(&self, call: C) -> Result<()> {
         let bound = self.find(C::KEY, call.size())?;
         // SAFETY: the entry was found for this call, which is valid and needs no staging.
         unsafe { bound.run(&call, call.size()) }
@@ -127,7 +127,7 @@ impl Stream {
     ///
     /// # Safety
     /// `source` is not empty, and in the device's memory.
-    pub(crate) unsafe fn read<T: Element>(&self, source: Operand<T>) -> Result<T> {
+    pub(crate) unsafe fn read<T: Element>(&self, source: RawOperand<T>) -> Result<T> {
         let mut value = T::default();
         let download = Transfer::run(
             Direction::Download,

@@ -7,7 +7,7 @@ use crate::status::Codes;
 use crate::{Stream, blas};
 use mathmux_api::Table;
 use mathmux_api::random::vendor::Algorithm;
-use mathmux_loader::{Flags, Places, Search, Signature, Symbols, System};
+use mathmux_loader::{Flags, Places, Search, Symbols, System};
 use std::ffi::{c_int, c_void};
 use std::path::{Path, PathBuf};
 
@@ -82,33 +82,15 @@ impl Rand {
     }
 }
 
-/// The symbols of one generation's libraries.
-#[derive(Clone, Copy)]
-#[allow(missing_docs)]
-pub struct Libraries<'a> {
-    pub runtime: &'a dyn Symbols,
-    pub blas: &'a dyn Symbols,
-    pub solver: &'a dyn Symbols,
-    pub rand: &'a dyn Symbols,
-    pub compiler: &'a dyn Symbols,
-}
-
-impl Symbols for Libraries<'_> {
-    fn address(&self, name: &str, signature: Signature) -> Option<usize> {
-        let all = [self.runtime, self.blas, self.solver, self.rand, self.compiler];
-        all.into_iter().find_map(|library| library.address(name, signature))
-    }
-}
-
 impl Vendor {
     /// Looks up every function that this vendor's tables hold. Only version queries are called.
-    pub fn look_up_all(&'static self, symbols: impl Symbols) -> Result<(), String> {
+    pub fn look_up_all(&'static self, symbols: &dyn Symbols) -> Result<(), String> {
         let mut loaded = Loaded::new(self);
-        Runtime::load(self, &symbols)?;
-        blas::load(self, &mut loaded.table, &symbols)?;
-        (self.blas.version)(&symbols);
+        Runtime::load(self, symbols)?;
+        blas::load(self, &mut loaded.table, symbols)?;
+        (self.blas.version)(symbols);
         let mut optional = self.generations.iter().flat_map(|generation| generation.optional);
-        optional.try_for_each(|library| (library.load)(&mut loaded, &symbols).map(drop))
+        optional.try_for_each(|library| (library.load)(&mut loaded, symbols).map(drop))
     }
 
     /// The files that a system would open for one generation, such as `CUDA 13`, in the installation

@@ -1,7 +1,7 @@
 //! A kernel source, and the table entries that its modules serve.
 
 use crate::{Launcher, Module};
-use mathmux_api::{Call, Condition, ElementType, ErrorKind, Result, Route, Table};
+use mathmux_api::{Condition, ElementType, ErrorKind, RawCall, Result, Route, Table};
 
 /// Kernels that are compiled together.
 pub(crate) struct Family {
@@ -63,7 +63,7 @@ impl Family {
     }
 
     /// Serves `C` by this family's module for its type, where that module works.
-    pub fn add<L: Launcher, C: Call>(
+    pub fn add<L: Launcher, C: RawCall>(
         &'static self,
         table: &mut Table<L>,
         kernel: fn(&dyn Launcher, &Module, &C) -> Result<()>,

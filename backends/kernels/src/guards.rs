@@ -5,7 +5,7 @@
 
 use crate::map::{self, FAMILY, Map};
 use crate::{Launcher, Scratch};
-use mathmux_api::{Direction, Operand, Part, Real, Result, Scalar, Transfer, Uplo};
+use mathmux_api::{Direction, Part, RawOperand, Real, Result, Scalar, Transfer, Uplo};
 
 /// Runs an LU factorization, and then puts NaN on the diagonal of each matrix that held one, so
 /// that every solve and determinant shows it. cuSOLVER reads NaN as zero.
@@ -14,7 +14,7 @@ use mathmux_api::{Direction, Operand, Part, Real, Result, Scalar, Transfer, Uplo
 /// `a` is writable device memory, and column-major.
 pub unsafe fn keeping_nan<T: Scalar>(
     stream: &dyn Launcher,
-    a: Operand<T>,
+    a: RawOperand<T>,
     factor: &dyn Fn() -> Result<()>,
 ) -> Result<()> {
     let nan = T::from_real(Real::nearest(f64::NAN));
@@ -51,7 +51,7 @@ pub unsafe fn keeping_nan<T: Scalar>(
 pub unsafe fn flush_negligible<T: Scalar>(
     stream: &dyn Launcher,
     uplo: Uplo,
-    a: Operand<T>,
+    a: RawOperand<T>,
 ) -> Result<()> {
     /// Elements may still shrink during the reduction.
     const MARGIN: f64 = 16.0;
@@ -78,13 +78,13 @@ pub unsafe fn flush_negligible<T: Scalar>(
     unsafe { Map { part, shift: least, ..Map::new(c"map_flush") }.launch(stream, module, &[*a]) }
 }
 
-fn matrices<T: Scalar>(batch: Operand<T>) -> impl Iterator<Item = Operand<T>> {
+fn matrices<T: Scalar>(batch: RawOperand<T>) -> impl Iterator<Item = RawOperand<T>> {
     (0..batch.count()).map(move |k| batch.map(|view| view.narrowed(2, k, 1)))
 }
 
 /// # Safety
 /// `a` is one column-major matrix in the device's memory.
-unsafe fn download<T: Scalar>(stream: &dyn Launcher, a: Operand<T>) -> Result<Vec<T>> {
+unsafe fn download<T: Scalar>(stream: &dyn Launcher, a: RawOperand<T>) -> Result<Vec<T>> {
     let mut values = mathmux_api::memory::with_capacity(a.len())?;
     values.resize(a.len(), T::zero());
     let (target, bytes) = (values.as_mut_ptr().cast(), size_of_val(&values[..]));
@@ -98,7 +98,7 @@ unsafe fn download<T: Scalar>(stream: &dyn Launcher, a: Operand<T>) -> Result<Ve
 
 /// # Safety
 /// `a` starts with that many writable elements in a row, in the device's memory.
-unsafe fn upload<T: Scalar>(stream: &dyn Launcher, values: &[T], a: Operand<T>) -> Result<()> {
+unsafe fn upload<T: Scalar>(stream: &dyn Launcher, values: &[T], a: RawOperand<T>) -> Result<()> {
     let (source, bytes) = (values.as_ptr().cast(), size_of_val(values));
     // SAFETY: the caller vouches for `a`, and `values` outlives the wait.
     unsafe { stream.transfer(Transfer::run(Direction::Upload, source, a.origin, bytes)) }

@@ -2,8 +2,10 @@
 
 use crate::proof::on_device;
 use crate::{Family, Launch, Launcher, Module, Scratch};
-use mathmux_api::calls::{Assign, Combine, Full, Rescale, Scale};
-use mathmux_api::{Element, ElementType, Operand, Part, Real, Result, Scalar, Table, Uplo, View};
+use mathmux_api::calls::raw::{Assign, Combine, Full, Rescale, Scale};
+use mathmux_api::{
+    Element, ElementType, Part, RawOperand, RawView, Real, Result, Scalar, Table, Uplo,
+};
 use mathmux_api::{for_types, with_element};
 use std::ffi::CStr;
 
@@ -49,7 +51,7 @@ pub fn is_usable(stream: &dyn Launcher, ty: ElementType) -> bool {
 ///
 /// # Safety
 /// They are device memory of one shape and type, and the target is writable.
-pub unsafe fn assign(stream: &dyn Launcher, source: View, target: View) -> Result<()> {
+pub unsafe fn assign(stream: &dyn Launcher, source: RawView, target: RawView) -> Result<()> {
     let module = FAMILY.module(stream, target.ty, 0)?;
     // SAFETY: the module is that of the views' type, and the kernel takes the target first.
     unsafe { Map::new(c"map_assign").launch(stream, module, &[target, source]) }
@@ -62,8 +64,8 @@ pub unsafe fn assign(stream: &dyn Launcher, source: View, target: View) -> Resul
 pub unsafe fn assign_triangle<T: Scalar>(
     stream: &dyn Launcher,
     uplo: Uplo,
-    source: Operand<T>,
-    target: Operand<T>,
+    source: RawOperand<T>,
+    target: RawOperand<T>,
 ) -> Result<()> {
     let module = FAMILY.module(stream, T::TYPE, 0)?;
     let copy = Map { part: Part::Triangle(uplo), ..Map::with(c"map_combine", [T::one()]) };
@@ -78,9 +80,9 @@ pub unsafe fn assign_triangle<T: Scalar>(
 pub unsafe fn accumulate(
     stream: &dyn Launcher,
     alpha: f64,
-    x: View,
+    x: RawView,
     beta: f64,
-    y: View,
+    y: RawView,
 ) -> Result<()> {
     let (module, views) = (FAMILY.module(stream, y.ty, 0)?, [y, x, y]);
     let map = match y.ty {
@@ -92,10 +94,10 @@ pub unsafe fn accumulate(
 }
 
 /// The address of each matrix of a batch, as a list in device memory.
-pub fn addresses(stream: &dyn Launcher, batch: View) -> Result<Scratch<'_>> {
+pub fn addresses(stream: &dyn Launcher, batch: RawView) -> Result<Scratch<'_>> {
     let module = FAMILY.module(stream, u64::TYPE, 0)?;
     let memory = Scratch::new(stream, batch.count() * size_of::<u64>())?;
-    let list = View::dense(memory.ptr(), u64::TYPE, [batch.count(), 1, 1], true);
+    let list = RawView::dense(memory.ptr(), u64::TYPE, [batch.count(), 1, 1], true);
     let (alpha, beta) =
         (batch.origin.addr() as u64, batch.batch_stride() as u64 * batch.ty.size() as u64);
     // SAFETY: the list is new.
@@ -162,10 +164,10 @@ impl Map {
         self,
         stream: &dyn Launcher,
         module: &Module,
-        views: &[View],
+        views: &[RawView],
     ) -> Result<()> {
         let views = [0, 1, 2].map(|index| views[index.min(views.len() - 1)]);
-        let views = if self.part == Part::All { View::simplify(views) } else { views };
+        let views = if self.part == Part::All { RawView::simplify(views) } else { views };
         let arguments = Arguments {
             factors: self.factors,
             shift: self.shift,
@@ -193,10 +195,10 @@ pub(super) fn part_codes(part: Part) -> [i32; 2] {
 }
 
 /// The threads of a block along each axis, with neighbouring threads on neighbouring elements.
-pub(super) fn block_for(views: &[View]) -> [usize; 3] {
+pub(super) fn block_for(views: &[RawView]) -> [usize; 3] {
     const THREADS: usize = 256;
     // A transposition gets narrow tiles, so that both sides use whole memory sectors.
-    let widest = [if views.iter().any(View::is_crossed) { 8 } else { THREADS }, THREADS, 64];
+    let widest = [if views.iter().any(RawView::is_crossed) { 8 } else { THREADS }, THREADS, 64];
     let mut threads = THREADS;
     [0, 1, 2].map(|axis| {
         let block = views[0].shape[axis].min(threads).min(widest[axis]).next_power_of_two();
@@ -206,7 +208,7 @@ pub(super) fn block_for(views: &[View]) -> [usize; 3] {
 }
 
 /// A launch that covers the views.
-fn cover(views: &[View]) -> Launch {
+fn cover(views: &[RawView]) -> Launch {
     /// Enough blocks to fill any device. Further work goes to the same threads.
     const BLOCKS: usize = 1 << 14;
     let (block, mut blocks) = (block_for(views), BLOCKS);
@@ -234,7 +236,7 @@ fn prove_moves(stream: &dyn Launcher, module: &Module) -> Result<bool> {
     full.factors[0].0[..size].copy_from_slice(&elements([6; 6])[..size]);
     // SAFETY: these are disjoint parts of the device's copy, which is aligned for any element.
     let result = on_device(stream, elements([1, 2, 3, 4, 5, 6]), |bytes| unsafe {
-        let all = View::dense(bytes.origin, ty, [6, 1, 1], true);
+        let all = RawView::dense(bytes.origin, ty, [6, 1, 1], true);
         let (front, back) = (all.narrowed(0, 0, 3), all.narrowed(0, 3, 3));
         Map::new(c"map_assign").launch(stream, module, &[back, front.reversed(0)])?;
         full.launch(stream, module, &[front.narrowed(0, 1, 1)])

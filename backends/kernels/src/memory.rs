@@ -1,6 +1,6 @@
 //! Scratch memory on a device, and the copies that need no kernel.
 
-use mathmux_api::{Accelerator, Direction, Element, Operand, Result, Transfer, View};
+use mathmux_api::{Accelerator, Direction, Element, RawOperand, RawView, Result, Transfer};
 
 /// Device memory that a routine needs while it runs. It is freed in stream order, so it may be
 /// dropped as soon as the work that uses it is submitted.
@@ -21,10 +21,10 @@ impl<'a> Scratch<'a> {
     pub fn matrices<T: Element>(
         stream: &'a dyn Accelerator,
         shape: [usize; 3],
-    ) -> Result<(Self, Operand<T>)> {
+    ) -> Result<(Self, RawOperand<T>)> {
         let room =
             Scratch::new(stream, shape.into_iter().fold(size_of::<T>(), usize::saturating_mul))?;
-        let operand = Operand::new(View::dense(room.memory, T::TYPE, shape, true));
+        let operand = RawOperand::new(RawView::dense(room.memory, T::TYPE, shape, true));
         Ok((room, operand))
     }
 
@@ -34,8 +34,8 @@ impl<'a> Scratch<'a> {
     /// `source` is one column-major matrix in the device's memory.
     pub unsafe fn copy_of<T: Element>(
         stream: &'a dyn Accelerator,
-        source: Operand<T>,
-    ) -> Result<(Self, Operand<T>)> {
+        source: RawOperand<T>,
+    ) -> Result<(Self, RawOperand<T>)> {
         let (room, copy) = Scratch::matrices(stream, source.shape)?;
         // SAFETY: the source is such a matrix, and the copy is new and has its shape.
         unsafe { copy_matrix(stream, source, copy) }.map(|()| (room, copy))
@@ -60,8 +60,8 @@ impl Drop for Scratch<'_> {
 /// They are column-major, of one shape and apart in the device's memory, and `target` is writable.
 pub unsafe fn copy_matrix<T: Element>(
     stream: &dyn Accelerator,
-    source: Operand<T>,
-    target: Operand<T>,
+    source: RawOperand<T>,
+    target: RawOperand<T>,
 ) -> Result<()> {
     let [source_pitch, target_pitch] = [source, target].map(|matrix| matrix.ld() * size_of::<T>());
     let height =

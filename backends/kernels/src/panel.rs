@@ -2,7 +2,7 @@
 
 use crate::proof::{on_device, proof};
 use crate::{Family, Launch, Launcher, Module};
-use mathmux_api::{Element, ElementType, Operand, Real, Result, Scalar, View, for_types};
+use mathmux_api::{Element, ElementType, RawOperand, RawView, Real, Result, Scalar, for_types};
 use std::ffi::CStr;
 use std::ops::Range;
 use std::ptr::null_mut;
@@ -53,9 +53,9 @@ pub struct Panels<'a> {
 /// What an indefinite panel needs beside the matrix.
 pub struct Indefinite {
     /// Dense room for the panel's columns of `L` and of `L·D`, and for one more.
-    pub room: [View; 2],
+    pub room: [RawView; 2],
     /// Gets the number of columns that were factored.
-    pub done: Operand<i32>,
+    pub done: RawOperand<i32>,
     /// Whether the matrix is Hermitian, and not symmetric.
     pub is_hermitian: bool,
     /// Whether pivots count from the other end, because the matrix is a reversed upper triangle.
@@ -66,9 +66,9 @@ impl<'a> Panels<'a> {
     /// The panels of `a`, whose factorization writes these `pivots` and this `info`.
     pub fn new(
         stream: &'a dyn Launcher,
-        a: View,
-        pivots: Option<Operand<i32>>,
-        info: Operand<i32>,
+        a: RawView,
+        pivots: Option<RawOperand<i32>>,
+        info: RawOperand<i32>,
     ) -> Result<Self> {
         let module = FAMILY.module(stream, a.ty, 0)?;
         Ok(Panels::with_module(stream, module, a, pivots, info))
@@ -77,9 +77,9 @@ impl<'a> Panels<'a> {
     fn with_module(
         stream: &'a dyn Launcher,
         module: &'a Module,
-        a: View,
-        pivots: Option<Operand<i32>>,
-        info: Operand<i32>,
+        a: RawView,
+        pivots: Option<RawOperand<i32>>,
+        info: RawOperand<i32>,
     ) -> Self {
         let arguments = Arguments {
             a: a.origin,
@@ -169,9 +169,9 @@ fn prove<T: Scalar>(stream: &dyn Launcher, module: &Module) -> Result<bool> {
     let element = |at: usize| T::from_real(Real::nearest((1 + (at % N).min(at / N % N)) as f64));
     let mut integers = Vec::new();
     let factors = on_device(stream, (0..5 * N * N).map(element).collect(), |all| {
-        let matrix = |k| View::dense(all.origin, T::TYPE, [N, N, 5], true).narrowed(2, k, 1);
+        let matrix = |k| RawView::dense(all.origin, T::TYPE, [N, N, 5], true).narrowed(2, k, 1);
         integers = on_device(stream, vec![-1; N + 2], |integers| {
-            let [info, done, pivots] = [0, 1, 2].map(|i| Operand::new(integers).element(i));
+            let [info, done, pivots] = [0, 1, 2].map(|i| RawOperand::new(integers).element(i));
             let panels = |k| Panels::with_module(stream, module, matrix(k), Some(pivots), info);
             let room = [matrix(3), matrix(4)];
             let with = Indefinite { room, done, is_hermitian: true, is_reversed: false };

@@ -2,8 +2,8 @@
 
 use crate::proof::on_device;
 use crate::{Family, Launch, Launcher, Module, Scratch};
-use mathmux_api::calls::{Dsdot, Iamax, Iamin, Largest, Nrm2, Sdsdot};
-use mathmux_api::{Element, Part, Real, Result, Routine, Scalar, Table, View, for_types};
+use mathmux_api::calls::raw::{Dsdot, Iamax, Iamin, Largest, Nrm2, Sdsdot};
+use mathmux_api::{Element, Part, RawView, Real, Result, Routine, Scalar, Table, for_types};
 use std::ffi::CStr;
 
 pub(super) static FAMILY: Family = Family {
@@ -72,8 +72,8 @@ unsafe fn reduce(
     module: &Module,
     name: &'static CStr,
     (offset, part): (f64, Part),
-    vectors: [View; 2],
-    result: View,
+    vectors: [RawView; 2],
+    result: RawView,
 ) -> Result<()> {
     const THREADS: usize = 256;
     /// How many values a thread folds, unless that would take more threads than fill a device.
@@ -81,7 +81,7 @@ unsafe fn reduce(
     const MOST: usize = 1 << 18;
     const PARTIAL_BYTES: usize = 16;
     let shares = |len: usize| len.div_ceil(SHARE).min(MOST);
-    let View { shape: [rows, cols, count], strides: [_, across, onward], .. } = vectors[0];
+    let RawView { shape: [rows, cols, count], strides: [_, across, onward], .. } = vectors[0];
     let (mut len, strides, part) = (rows * cols, [across, onward], super::map::part_codes(part));
     // Each launch writes its partial results behind those of the launch before.
     let partials = Scratch::new(

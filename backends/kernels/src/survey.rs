@@ -2,10 +2,10 @@
 
 use crate::map::{FAMILY, Map};
 use crate::{Family, Launcher, Module, Scratch, reduce};
-use mathmux_api::calls::*;
+use mathmux_api::calls::raw::*;
 use mathmux_api::factors::balancing_limit;
 use mathmux_api::{
-    Element, ElementType, Operand, Part, Result, Scalar, Table, Uplo, View, for_types,
+    Element, ElementType, Part, RawOperand, RawView, Result, Scalar, Table, Uplo, for_types,
 };
 
 pub(super) fn definitions(ty: ElementType, _: u32) -> String {
@@ -58,53 +58,55 @@ unsafe fn balance<T: Scalar>(
 /// A factorization whose norms or moduli a GPU library takes by plain sums of squares.
 pub trait Reduction<T: Scalar> {
     /// What it reads.
-    fn input(&self) -> (Part, Operand<T>);
+    fn input(&self) -> (Part, RawOperand<T>);
 
     /// The results that grow with the input, with the real ones apart.
-    fn results(&self) -> (Vec<(Part, Operand<T>)>, Vec<Operand<T::Real>>);
+    fn results(&self) -> (Vec<(Part, RawOperand<T>)>, Vec<RawOperand<T::Real>>);
 }
 
 impl<T: Scalar> Reduction<T> for Geqrf<T> {
-    fn input(&self) -> (Part, Operand<T>) {
+    fn input(&self) -> (Part, RawOperand<T>) {
         (Part::All, self.a)
     }
 
-    fn results(&self) -> (Vec<(Part, Operand<T>)>, Vec<Operand<T::Real>>) {
+    fn results(&self) -> (Vec<(Part, RawOperand<T>)>, Vec<RawOperand<T::Real>>) {
         (vec![(Part::Triangle(Uplo::Upper), self.a)], Vec::new())
     }
 }
 
 impl<T: Scalar> Reduction<T> for Getrf<T> {
-    fn input(&self) -> (Part, Operand<T>) {
+    fn input(&self) -> (Part, RawOperand<T>) {
         (Part::All, self.a)
     }
 
-    fn results(&self) -> (Vec<(Part, Operand<T>)>, Vec<Operand<T::Real>>) {
+    fn results(&self) -> (Vec<(Part, RawOperand<T>)>, Vec<RawOperand<T::Real>>) {
         (vec![(Part::Triangle(Uplo::Upper), self.a)], Vec::new())
     }
 }
 
 impl<T: Scalar> Reduction<T> for Gerqf<T> {
-    fn input(&self) -> (Part, Operand<T>) {
+    fn input(&self) -> (Part, RawOperand<T>) {
         (Part::All, self.a)
     }
 
-    fn results(&self) -> (Vec<(Part, Operand<T>)>, Vec<Operand<T::Real>>) {
+    fn results(&self) -> (Vec<(Part, RawOperand<T>)>, Vec<RawOperand<T::Real>>) {
         (vec![(Part::Triangle(Uplo::Lower), self.a.map(|a| a.reversed(0).reversed(1)))], Vec::new())
     }
 }
 
 /// The diagonal and the one above it.
-fn bidiagonal<T: Scalar>(a: Operand<T>) -> Vec<(Part, Operand<T>)> {
-    [a, a.block(0, 1, a.rows(), a.cols() - 1)].map(|a| (Part::All, a.map(View::diagonal))).to_vec()
+fn bidiagonal<T: Scalar>(a: RawOperand<T>) -> Vec<(Part, RawOperand<T>)> {
+    [a, a.block(0, 1, a.rows(), a.cols() - 1)]
+        .map(|a| (Part::All, a.map(RawView::diagonal)))
+        .to_vec()
 }
 
 impl<T: Scalar> Reduction<T> for Hetrd<T> {
-    fn input(&self) -> (Part, Operand<T>) {
+    fn input(&self) -> (Part, RawOperand<T>) {
         (Part::Hermitian(self.uplo), self.a)
     }
 
-    fn results(&self) -> (Vec<(Part, Operand<T>)>, Vec<Operand<T::Real>>) {
+    fn results(&self) -> (Vec<(Part, RawOperand<T>)>, Vec<RawOperand<T::Real>>) {
         (
             bidiagonal(if self.uplo == Uplo::Upper { self.a } else { self.a.t() }),
             vec![self.d, self.e],
@@ -113,11 +115,11 @@ impl<T: Scalar> Reduction<T> for Hetrd<T> {
 }
 
 impl<T: Scalar> Reduction<T> for Gebrd<T> {
-    fn input(&self) -> (Part, Operand<T>) {
+    fn input(&self) -> (Part, RawOperand<T>) {
         (Part::All, self.a)
     }
 
-    fn results(&self) -> (Vec<(Part, Operand<T>)>, Vec<Operand<T::Real>>) {
+    fn results(&self) -> (Vec<(Part, RawOperand<T>)>, Vec<RawOperand<T::Real>>) {
         (bidiagonal(self.a), vec![self.d, self.e])
     }
 }

@@ -1,8 +1,8 @@
 //! What the kernels make of a launcher that fails, with host memory for its device. Launchers that
 //! work are in the test matrix.
 
-use mathmux_api::calls::Scale;
-use mathmux_api::{Accelerator, Call, ElementType, ErrorKind, Fence, Key, Result, Routine};
+use mathmux_api::calls::raw::Scale;
+use mathmux_api::{Accelerator, ElementType, ErrorKind, Fence, Key, RawCall, Result, Routine};
 use mathmux_api::{Size, Table, Transfer, error};
 use mathmux_kernels::{KernelHandle, Launch, Launcher, ModuleHandle, Modules, Source};
 use std::alloc::{Layout, alloc_zeroed, dealloc};

@@ -1,7 +1,7 @@
 //! How a table line's arguments reach a function, in Fortran's way or in C's.
 
 use crate::{Signature, TypeName};
-use mathmux_api::{Diag, Element, Op, Operand, Side, Uplo, View};
+use mathmux_api::{Diag, Element, Op, RawOperand, RawView, Side, Uplo};
 use std::any::type_name;
 use std::ffi::c_void;
 use std::mem::transmute;
@@ -122,7 +122,7 @@ passed! {
 }
 
 /// An operand is passed as the lowest address of its first column.
-impl<C: Convention, T: Element> Argument<C> for Operand<T> {
+impl<C: Convention, T: Element> Argument<C> for RawOperand<T> {
     type Stored = *mut T;
     type Raw = *mut T;
 
@@ -162,7 +162,7 @@ impl<C: Convention, T: Copy> Argument<C> for Value<T> {
 
 /// The step between the matrices of a batch, which has 64 bits whatever the other sizes have.
 #[derive(Clone, Copy)]
-pub struct Stride(pub View);
+pub struct Stride(pub RawView);
 
 impl<C: Convention> Argument<C> for Stride {
     type Stored = i64;

@@ -4,7 +4,7 @@
 //! code that does not know the call's type, and is compiled once.
 
 use crate::{Arguments, Convention, Signature};
-use mathmux_api::{Element, Operand, downcast};
+use mathmux_api::{Element, RawOperand, downcast};
 use std::any::Any;
 use std::ffi::c_void;
 use std::marker::PhantomData;
@@ -65,7 +65,7 @@ impl<V: Convention, X> Caller<V, X> {
 impl<V: Convention<Status = ()>> Caller<V> {
     /// [`new`](Self::new) for a function that returns a value, with the operand that gets it.
     pub fn returning<C: Any, A: Arguments<V>, R: Element>(
-        arguments: impl Fn(&C) -> (A, Operand<R>) + Send + Sync + 'static,
+        arguments: impl Fn(&C) -> (A, RawOperand<R>) + Send + Sync + 'static,
     ) -> Self {
         Caller { signature: A::signature::<R>(), line: Box::new(ForValue(arguments, PhantomData)) }
     }
@@ -97,7 +97,7 @@ struct ForValue<C, F>(F, PhantomData<fn(&C)>);
 impl<V: Convention<Status = ()>, C: Any, A: Arguments<V>, R: Element, F> Line<V, ()>
     for ForValue<C, F>
 where
-    F: Fn(&C) -> (A, Operand<R>) + Send + Sync,
+    F: Fn(&C) -> (A, RawOperand<R>) + Send + Sync,
 {
     unsafe fn call(&self, callee: &Callee<'_, V>, call: &dyn Any, (): &()) {
         let (arguments, result) = self.0(downcast(call));

@@ -1,7 +1,7 @@
 //! Declarative tables of foreign functions.
 
 use crate::{Arguments, Convention, Int, Width};
-use mathmux_api::{Call, ElementType, Origin};
+use mathmux_api::{ElementType, Origin, RawCall};
 use std::any::type_name;
 use std::ffi::{CStr, c_char, c_void};
 
@@ -148,7 +148,7 @@ pub trait Binder {
     ///
     /// # Safety
     /// For a valid call, `arguments` gives valid arguments of the types that the function takes.
-    unsafe fn bind<C: Call, A: Arguments<Self::Convention>>(
+    unsafe fn bind<C: RawCall, A: Arguments<Self::Convention>>(
         &mut self,
         name: &str,
         arguments: impl Fn(&C, &()) -> A + Send + Sync + 'static,
@@ -174,8 +174,8 @@ macro_rules! bind {
         $($types:tt $Call:ident { $($field:ident),* } $name:literal ($($argument:expr),*);)*
     ) => {{$(
         $crate::api::for_types!(T in $types => {
-            let arguments = |call: &$Form<$crate::api::calls::$Call<T>>, _: &()| {
-                let $crate::api::calls::$Call::<T> { $($field,)* .. } = *::std::borrow::Borrow::borrow(call);
+            let arguments = |call: &$Form<$crate::api::calls::raw::$Call<T>>, _: &()| {
+                let $crate::api::calls::raw::$Call::<T> { $($field,)* .. } = *::std::borrow::Borrow::borrow(call);
                 ($($argument,)*)
             };
             let (binder, name) = (&mut *$binder, $name);

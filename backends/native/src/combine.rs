@@ -1,10 +1,10 @@
-//! Linear combinations, from which the router composes BLAS's extensions.
+//! Linear combinations, from which the dispatcher composes BLAS's extensions.
 
 use crate::each::{conjugate_if, each};
 use crate::memory::apply_beta;
 use crate::{Kernels, Pool};
-use mathmux_api::calls::{Combine, Rescale};
-use mathmux_api::{Operand, Part, Real, Scalar, for_types};
+use mathmux_api::calls::raw::{Combine, Rescale};
+use mathmux_api::{Part, RawOperand, Real, Scalar, for_types};
 
 pub(crate) fn register(kernels: &mut Kernels) {
     for_types!(T in scalar => kernels.add(combine::<T>));
@@ -36,7 +36,7 @@ unsafe fn combine<T: Scalar>(_: &Pool, call: &Combine<T>) {
 ///
 /// # Safety
 /// They are host memory of one shape, and `z` is writable. An input is `z` or does not overlap it.
-unsafe fn add<T: Scalar>(alpha: T, x: Operand<T>, beta: T, y: Operand<T>, z: Operand<T>) {
+unsafe fn add<T: Scalar>(alpha: T, x: RawOperand<T>, beta: T, y: RawOperand<T>, z: RawOperand<T>) {
     let (alpha, x, beta, y) =
         if alpha.is_zero() { (beta, y, alpha, x) } else { (alpha, x, beta, y) };
     let term = |factor: T, conj: bool| {

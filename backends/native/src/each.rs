@@ -1,20 +1,20 @@
 //! Vectorized loops over strided memory.
 
 use crate::arch::vectorized;
-use mathmux_api::{Real, Scalar, View, c64};
+use mathmux_api::{RawView, Real, Scalar, c64};
 use std::ops::Range;
 
 /// Calls `visit` with the addresses of each set of corresponding elements, in any order.
 ///
 /// All views hold `T` and have one shape. The first should be the one that is written.
 #[inline(always)]
-pub(crate) fn each<T, const N: usize>(views: [View; N], visit: impl Fn([*mut T; N])) {
+pub(crate) fn each<T, const N: usize>(views: [RawView; N], visit: impl Fn([*mut T; N])) {
     each_tile(views, &|tile| vectorized!(tile.each(&visit)))
 }
 
 /// [`each`] for loops that only move bytes, which wider vectors do not speed up.
 #[inline(always)]
-pub(crate) fn each_plainly<T, const N: usize>(views: [View; N], visit: impl Fn([*mut T; N])) {
+pub(crate) fn each_plainly<T, const N: usize>(views: [RawView; N], visit: impl Fn([*mut T; N])) {
     each_tile(views, &|tile| tile.each(&visit))
 }
 
@@ -38,14 +38,14 @@ impl<const N: usize> Tile<N> {
 }
 
 #[inline(never)]
-fn each_tile<const N: usize>(views: [View; N], visit: &dyn Fn(&Tile<N>)) {
+fn each_tile<const N: usize>(views: [RawView; N], visit: &dyn Fn(&Tile<N>)) {
     /// Addresses that are a multiple of this apart compete for a few places in the first-level cache.
     const ALIASED: usize = 2048;
-    let views = View::simplify(views);
+    let views = RawView::simplify(views);
     let [rows, cols, count] = views[0].shape;
     let (down, across) = (views.map(|view| view.inc()), views.map(|view| view.strides[1]));
     let is_aliased =
-        |view: &View| (view.inc().unsigned_abs() * view.ty.size()).is_multiple_of(ALIASED);
+        |view: &RawView| (view.inc().unsigned_abs() * view.ty.size()).is_multiple_of(ALIASED);
     // A tile's cache lines stay there while it is transposed.
     let (tile_rows, tile_cols) = match views.iter().find(|view| view.is_crossed()) {
         Some(view) if is_aliased(view) => (8, 256),

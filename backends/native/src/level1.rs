@@ -3,9 +3,9 @@
 use crate::arch::vectorized;
 use crate::each::{conjugate_if, run, sum};
 use crate::{Kernels, Pool};
-use mathmux_api::calls::{Asum, Axpy, CopyVector, Dot, Dotc, Dsdot, Iamax, Iamin, Nrm2};
-use mathmux_api::calls::{Scal, ScalReal, Sdsdot, Swap};
-use mathmux_api::{Operand, Real, Scalar, for_types};
+use mathmux_api::calls::raw::{Asum, Axpy, CopyVector, Dot, Dotc, Dsdot, Iamax, Iamin, Nrm2};
+use mathmux_api::calls::raw::{Scal, ScalReal, Sdsdot, Swap};
+use mathmux_api::{RawOperand, Real, Scalar, for_types};
 use num_traits::Float;
 
 pub(crate) fn register(kernels: &mut Kernels) {
@@ -31,7 +31,7 @@ pub(crate) fn register(kernels: &mut Kernels) {
 /// # Safety
 /// Both are readable host vectors of one length.
 #[inline(never)]
-pub(crate) unsafe fn inner_product<T: Scalar>(x: Operand<T>, y: Operand<T>) -> T {
+pub(crate) unsafe fn inner_product<T: Scalar>(x: RawOperand<T>, y: RawOperand<T>) -> T {
     let (starts, steps) = ([x.ptr(), y.ptr()], [x.inc(), y.inc()]);
     // SAFETY: the caller vouches for both.
     vectorized!(unsafe {
@@ -48,7 +48,7 @@ pub(crate) unsafe fn inner_product<T: Scalar>(x: Operand<T>, y: Operand<T>) -> T
 /// # Safety
 /// They are host vectors of one length that do not overlap, and `y` is writable.
 #[inline(never)]
-pub(crate) unsafe fn add_multiple<T: Scalar>(alpha: T, x: Operand<T>, y: Operand<T>) {
+pub(crate) unsafe fn add_multiple<T: Scalar>(alpha: T, x: RawOperand<T>, y: RawOperand<T>) {
     // SAFETY: passed on from the caller.
     vectorized!(unsafe { add_multiple_inline(alpha, x, y) })
 }
@@ -58,7 +58,7 @@ pub(crate) unsafe fn add_multiple<T: Scalar>(alpha: T, x: Operand<T>, y: Operand
 /// # Safety
 /// As there.
 #[inline(always)]
-pub(crate) unsafe fn add_multiple_inline<T: Scalar>(alpha: T, x: Operand<T>, y: Operand<T>) {
+pub(crate) unsafe fn add_multiple_inline<T: Scalar>(alpha: T, x: RawOperand<T>, y: RawOperand<T>) {
     let conj = x.conj;
     // SAFETY: the caller vouches for both.
     run([y.ptr(), x.ptr()], [y.inc(), x.inc()], y.rows(), |[y, x]| unsafe {
@@ -83,7 +83,7 @@ unsafe fn nrm2<T: Scalar>(_: &Pool, call: &Nrm2<T>) {
 
 /// # Safety
 /// `x` is a readable host vector.
-pub(crate) unsafe fn norm<T: Scalar>(x: Operand<T>) -> f64 {
+pub(crate) unsafe fn norm<T: Scalar>(x: RawOperand<T>) -> f64 {
     // The squares of `f32` always fit in `f64`. Those of `f64` are rescaled if they do not.
     let scaled_norm = |scale: f64| {
         let square = |[x]: [T; 1]| {
@@ -152,7 +152,7 @@ unsafe fn swap<T: Scalar>(_: &Pool, &Swap { x, y }: &Swap<T>) {
 
 /// # Safety
 /// Both are readable host vectors of one length.
-unsafe fn wide_dot(x: Operand<f32>, y: Operand<f32>) -> f64 {
+unsafe fn wide_dot(x: RawOperand<f32>, y: RawOperand<f32>) -> f64 {
     let product = |[x, y]: [f32; 2]| f64::from(x) * f64::from(y);
     // SAFETY: passed on from the caller.
     vectorized!(unsafe { sum([x.ptr(), y.ptr()], [x.inc(), y.inc()], x.rows(), product) })
@@ -172,7 +172,7 @@ unsafe fn sdsdot(_: &Pool, call: &Sdsdot<f32>) {
 ///
 /// # Safety
 /// `x` is a readable host vector, and not empty.
-unsafe fn find<T: Scalar>(x: Operand<T>, is_largest: bool) -> usize {
+unsafe fn find<T: Scalar>(x: RawOperand<T>, is_largest: bool) -> usize {
     /// Only the best block is read a second time.
     const BLOCK: usize = 256;
     // The bits of magnitudes are ordered as they are, and loops over integers vectorize.

@@ -9,8 +9,8 @@ use crate::level1::{add_multiple, inner_product, larger_part, scaled};
 use crate::memory::apply_beta;
 use crate::storage::{Columns, slice};
 use crate::{Kernels, Pool};
-use mathmux_api::calls::*;
-use mathmux_api::{Diag, Op, Operand, Scalar, Uplo, for_types};
+use mathmux_api::calls::raw::*;
+use mathmux_api::{Diag, Op, RawOperand, Scalar, Uplo, for_types};
 
 /// A line gives a call with its fields, and what runs it.
 macro_rules! kernels {
@@ -48,7 +48,7 @@ pub(crate) fn register(kernels: &mut Kernels) {
 
 /// The column as `op` reads it.
 #[inline(always)]
-fn read_as<T: Scalar>(op: Op, column: Operand<T>) -> Operand<T> {
+fn read_as<T: Scalar>(op: Op, column: RawOperand<T>) -> RawOperand<T> {
     if op == Op::Adjoint { column.conjugate() } else { column }
 }
 
@@ -56,9 +56,9 @@ pub(crate) unsafe fn general<T: Scalar>(
     op: Op,
     alpha: T,
     a: Columns<T>,
-    x: Operand<T>,
+    x: RawOperand<T>,
     beta: T,
-    y: Operand<T>,
+    y: RawOperand<T>,
 ) {
     // SAFETY: the operands are valid, and only stored rows are read.
     unsafe {
@@ -81,9 +81,9 @@ pub(crate) unsafe fn general<T: Scalar>(
 pub(crate) unsafe fn hermitian<T: Scalar>(
     alpha: T,
     a: Columns<T>,
-    x: Operand<T>,
+    x: RawOperand<T>,
     beta: T,
-    y: Operand<T>,
+    y: RawOperand<T>,
 ) {
     // SAFETY: the operands are valid, and only stored rows are read.
     unsafe {
@@ -101,7 +101,7 @@ pub(crate) unsafe fn hermitian<T: Scalar>(
 }
 
 /// `a += alpha·x·yᵀ` on what is stored, with `y` conjugated if it says so.
-unsafe fn add_outer<T: Scalar>(alpha: T, x: Operand<T>, y: Operand<T>, a: Columns<T>) {
+unsafe fn add_outer<T: Scalar>(alpha: T, x: RawOperand<T>, y: RawOperand<T>, a: Columns<T>) {
     // SAFETY: the operands are valid, and only stored rows are written.
     unsafe {
         for j in 0..a.cols {
@@ -117,8 +117,8 @@ unsafe fn add_outer<T: Scalar>(alpha: T, x: Operand<T>, y: Operand<T>, a: Column
 /// `a += alpha·x·xᴴ`, or `a += alpha·x·yᴴ + conj(alpha)·y·xᴴ`.
 pub(crate) unsafe fn add_hermitian<T: Scalar>(
     alpha: T,
-    x: Operand<T>,
-    y: Option<Operand<T>>,
+    x: RawOperand<T>,
+    y: Option<RawOperand<T>>,
     a: Columns<T>,
 ) {
     // SAFETY: the operands are valid.
@@ -138,7 +138,7 @@ pub(crate) unsafe fn triangular<T: Scalar>(
     op: Op,
     diag: Diag,
     a: Columns<T>,
-    x: Operand<T>,
+    x: RawOperand<T>,
 ) {
     // A solve runs from the corner that needs no other element, and a product towards it.
     let is_lower = (uplo == Uplo::Lower) == (op == Op::None);

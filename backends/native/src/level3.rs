@@ -8,8 +8,8 @@ use crate::memory::apply_beta;
 use crate::storage::Columns;
 use crate::triangles::half;
 use crate::{Kernels, Pool};
-use mathmux_api::calls::{Gemm, Trsm};
-use mathmux_api::{Diag, Op, Operand, Scalar, Side, Uplo, for_types};
+use mathmux_api::calls::raw::{Gemm, Trsm};
+use mathmux_api::{Diag, Op, RawOperand, Scalar, Side, Uplo, for_types};
 use mathmux_faer::{Accum, Conj, Factor, Faer, MatMut, MatRef, Par, Structure};
 use num_traits::Float;
 use std::ops::Range;
@@ -47,14 +47,14 @@ fn in_strips(pool: &Pool, len: usize, work: usize, strip: impl Fn(Range<usize>) 
 
 /// The strides of a matrix, with those that mean nothing set as for column-major storage.
 #[inline]
-fn strides<T: Scalar>(a: Operand<T>) -> (isize, isize) {
+fn strides<T: Scalar>(a: RawOperand<T>) -> (isize, isize) {
     (a.inc(), if a.cols() > 1 { a.strides[1] } else { a.rows() as isize })
 }
 
 /// # Safety
 /// `a` is host memory that stays readable and unchanged while the result lives.
 #[inline]
-unsafe fn factor<'a, T: Scalar>(a: Operand<T>, structure: Structure) -> Factor<'a, T> {
+unsafe fn factor<'a, T: Scalar>(a: RawOperand<T>, structure: Structure) -> Factor<'a, T> {
     let (down, across) = strides(a);
     Factor {
         // SAFETY: the caller vouches for `a`.
@@ -67,7 +67,7 @@ unsafe fn factor<'a, T: Scalar>(a: Operand<T>, structure: Structure) -> Factor<'
 /// # Safety
 /// `a` is writable host memory that nothing else uses while the result lives.
 #[inline]
-pub(crate) unsafe fn output<'a, T: Scalar>(a: Operand<T>) -> MatMut<'a, T> {
+pub(crate) unsafe fn output<'a, T: Scalar>(a: RawOperand<T>) -> MatMut<'a, T> {
     let (down, across) = strides(a);
     // SAFETY: the caller vouches for `a`.
     unsafe { MatMut::from_raw_parts_mut(a.ptr(), a.rows(), a.cols(), down, across) }
@@ -89,10 +89,10 @@ fn triangle(uplo: Uplo, diag: Diag) -> Structure {
 pub(crate) unsafe fn multiply<T: Scalar + Faer>(
     pool: &Pool,
     alpha: T,
-    a: Operand<T>,
-    b: Operand<T>,
+    a: RawOperand<T>,
+    b: RawOperand<T>,
     beta: T,
-    c: Operand<T>,
+    c: RawOperand<T>,
 ) {
     let (m, n, k) = (c.rows(), c.cols(), a.cols());
     // SAFETY: the caller vouches for all three, and each thread has its own strip of `c`.
@@ -135,9 +135,9 @@ fn is_skinny([m, n, k]: [usize; 3]) -> bool {
 unsafe fn product<T: Scalar + Faer>(
     accum: Accum,
     alpha: T,
-    a: Operand<T>,
-    b: Operand<T>,
-    c: Operand<T>,
+    a: RawOperand<T>,
+    b: RawOperand<T>,
+    c: RawOperand<T>,
     par: Par,
 ) {
     let whole = Structure::Rectangular;
@@ -153,8 +153,8 @@ pub(crate) unsafe fn solve<T: Scalar + Faer>(
     pool: &Pool,
     uplo: Uplo,
     diag: Diag,
-    a: Operand<T>,
-    b: Operand<T>,
+    a: RawOperand<T>,
+    b: RawOperand<T>,
 ) {
     /// A larger triangle is halved here, so that [`multiply`] decides on its products' threads.
     const LARGEST_WHOLE: usize = 128;
@@ -187,7 +187,7 @@ pub(crate) unsafe fn solve<T: Scalar + Faer>(
 ///
 /// # Safety
 /// As there.
-unsafe fn substitute<T: Scalar>(uplo: Uplo, a: Operand<T>, x: Operand<T>) {
+unsafe fn substitute<T: Scalar>(uplo: Uplo, a: RawOperand<T>, x: RawOperand<T>) {
     let op = if a.conj { Op::Adjoint } else { Op::None };
     let uplo = if a.conj { uplo.opposite() } else { uplo };
     let stored = Columns::triangle(uplo, a.rows(), a.after(op));
@@ -200,9 +200,9 @@ pub(crate) fn on_the_left<T: Scalar>(
     side: Side,
     uplo: Uplo,
     op: Op,
-    a: Operand<T>,
-    b: Operand<T>,
-) -> (Uplo, Operand<T>, Operand<T>) {
+    a: RawOperand<T>,
+    b: RawOperand<T>,
+) -> (Uplo, RawOperand<T>, RawOperand<T>) {
     let uplo = if op == Op::None { uplo } else { uplo.opposite() };
     match side {
         Side::Left => (uplo, a.after(op), b),

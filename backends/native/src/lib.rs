@@ -25,12 +25,11 @@ mod survey;
 mod triangles;
 
 use mathmux_api::device::{self, DeviceKind};
-use mathmux_api::{Backend, Call, Result, Route, Table};
+use mathmux_api::{Backend, RawCall, Result, Route, Table};
 use pool::Pool;
 use std::sync::{Arc, LazyLock};
 
 pub use arch::{Arch, is_intel_cpu};
-pub use memory::copy;
 pub use pool::keep_work_on_this_thread;
 pub use random::{Source, fill_with};
 
@@ -81,7 +80,7 @@ struct Kernels(Table<Pool>);
 
 impl Kernels {
     /// Adds a kernel that cannot fail.
-    fn add<C: Call>(&mut self, kernel: unsafe fn(&Pool, &C)) {
+    fn add<C: RawCall>(&mut self, kernel: unsafe fn(&Pool, &C)) {
         self.0.add(Route::Kernel, move |pool, call| {
             // SAFETY: an entry is only run with a valid call.
             unsafe { kernel(pool, call) };
@@ -90,7 +89,7 @@ impl Kernels {
     }
 
     /// Adds a kernel that needs a workspace, and so may run out of memory.
-    fn try_add<C: Call>(&mut self, kernel: unsafe fn(&Pool, &C) -> Result<()>) {
+    fn try_add<C: RawCall>(&mut self, kernel: unsafe fn(&Pool, &C) -> Result<()>) {
         // SAFETY: an entry is only run with a valid call.
         self.0.add(Route::Kernel, move |pool, call| unsafe { kernel(pool, call) });
     }

@@ -2,8 +2,10 @@
 
 use crate::each::{each, each_plainly};
 use crate::{Kernels, Pool};
-use mathmux_api::calls::{Assign, Full, Scale};
-use mathmux_api::{Element, ElementType, Operand, Scalar, View, c32, c64, for_types, with_element};
+use mathmux_api::calls::raw::{Assign, Full, Scale};
+use mathmux_api::{
+    Element, ElementType, RawOperand, RawView, Scalar, c32, c64, for_types, with_element,
+};
 
 pub(crate) fn register(kernels: &mut Kernels) {
     for &ty in ElementType::ALL {
@@ -19,8 +21,8 @@ pub(crate) fn register(kernels: &mut Kernels) {
 ///
 /// # Safety
 /// The source is readable and the target writable, and they do not overlap.
-pub unsafe fn copy(source: View, target: View) {
-    unsafe fn map<T: Copy>(source: View, target: View, change: impl Fn(T) -> T) {
+pub unsafe fn copy(source: RawView, target: RawView) {
+    unsafe fn map<T: Copy>(source: RawView, target: RawView, change: impl Fn(T) -> T) {
         // SAFETY: the caller vouches for both views, and `T` has their elements' size.
         each_plainly([target, source], |[to, from]: [*mut T; 2]| unsafe { *to = change(*from) });
     }
@@ -44,7 +46,7 @@ unsafe fn assign<T: Element>(_: &Pool, call: &Assign<T>) {
 }
 
 unsafe fn full<T: Element>(_: &Pool, call: &Full<T>) {
-    let value = Operand::reading(std::slice::from_ref(&call.value));
+    let value = RawOperand::reading(std::slice::from_ref(&call.value));
     // SAFETY: the call is valid, and its value outlives the copy.
     unsafe { copy(value.broadcast(call.y.shape), *call.y) }
 }
@@ -58,7 +60,7 @@ unsafe fn scale<T: Scalar>(_: &Pool, call: &Scale<T>) {
 ///
 /// # Safety
 /// `y` is writable host memory.
-unsafe fn multiply<T: Scalar>(alpha: T, y: Operand<T>) {
+unsafe fn multiply<T: Scalar>(alpha: T, y: RawOperand<T>) {
     // SAFETY: the caller vouches for `y`.
     each([*y], |[y]: [*mut T; 1]| unsafe { *y *= alpha });
 }
@@ -68,7 +70,7 @@ unsafe fn multiply<T: Scalar>(alpha: T, y: Operand<T>) {
 /// # Safety
 /// `y` is writable host memory.
 #[inline(never)]
-pub(crate) unsafe fn apply_beta<T: Scalar>(beta: T, y: Operand<T>) {
+pub(crate) unsafe fn apply_beta<T: Scalar>(beta: T, y: RawOperand<T>) {
     if beta.is_zero() {
         // SAFETY: the caller vouches for `y`.
         each_plainly([*y], |[y]: [*mut T; 1]| unsafe { *y = T::zero() });

@@ -4,8 +4,8 @@ use crate::arch::vectorized;
 use crate::each::run;
 use crate::level1::scaled;
 use crate::{Kernels, Pool};
-use mathmux_api::calls::{Rot, RotReal, Rotg, Rotm};
-use mathmux_api::{Operand, Real, Scalar, for_types};
+use mathmux_api::calls::raw::{Rot, RotReal, Rotg, Rotm};
+use mathmux_api::{RawOperand, Real, Scalar, for_types};
 use num_traits::Float;
 
 pub(crate) fn register(kernels: &mut Kernels) {
@@ -20,7 +20,7 @@ pub(crate) fn register(kernels: &mut Kernels) {
 /// # Safety
 /// They are writable host vectors of one length that do not overlap.
 #[inline(always)]
-unsafe fn turn<T: Scalar>(x: Operand<T>, y: Operand<T>, change: impl Fn(T, T) -> (T, T)) {
+unsafe fn turn<T: Scalar>(x: RawOperand<T>, y: RawOperand<T>, change: impl Fn(T, T) -> (T, T)) {
     // SAFETY: the caller vouches for both.
     vectorized!(run([x.ptr(), y.ptr()], [x.inc(), y.inc()], x.rows(), |[x, y]| unsafe {
         (*x, *y) = change(*x, *y)

@@ -1,6 +1,6 @@
 //! Full, band and packed matrices, all seen as a run of stored elements in each column.
 
-use mathmux_api::{Operand, Scalar, Uplo};
+use mathmux_api::{RawOperand, Scalar, Uplo};
 use std::ops::Range;
 
 #[derive(Clone, Copy)]
@@ -14,7 +14,7 @@ enum Layout {
 /// A matrix with this many stored diagonals below and above the main one.
 #[derive(Clone, Copy)]
 pub(crate) struct Columns<T> {
-    data: Operand<T>,
+    data: RawOperand<T>,
     layout: Layout,
     rows: usize,
     pub cols: usize,
@@ -27,7 +27,7 @@ fn reach(uplo: Uplo, diagonals: usize) -> (usize, usize) {
 }
 
 impl<T: Scalar> Columns<T> {
-    pub fn full(a: Operand<T>) -> Self {
+    pub fn full(a: RawOperand<T>) -> Self {
         Columns {
             data: a,
             layout: Layout::Full,
@@ -38,24 +38,24 @@ impl<T: Scalar> Columns<T> {
         }
     }
 
-    pub fn band(a: Operand<T>, rows: usize, lower: usize, upper: usize) -> Self {
+    pub fn band(a: RawOperand<T>, rows: usize, lower: usize, upper: usize) -> Self {
         Columns { data: a, layout: Layout::Band(upper), rows, cols: a.cols(), lower, upper }
     }
 
     /// One triangle of an `n × n` matrix in full storage.
-    pub fn triangle(uplo: Uplo, n: usize, a: Operand<T>) -> Self {
+    pub fn triangle(uplo: Uplo, n: usize, a: RawOperand<T>) -> Self {
         let (lower, upper) = reach(uplo, n);
         Columns { lower, upper, ..Columns::full(a) }
     }
 
     /// One triangle in band storage.
-    pub fn band_triangle(uplo: Uplo, n: usize, a: Operand<T>) -> Self {
+    pub fn band_triangle(uplo: Uplo, n: usize, a: RawOperand<T>) -> Self {
         let (lower, upper) = reach(uplo, a.rows() - 1);
         Columns::band(a, n, lower, upper)
     }
 
     /// One triangle in packed storage.
-    pub fn packed(uplo: Uplo, n: usize, a: Operand<T>) -> Self {
+    pub fn packed(uplo: Uplo, n: usize, a: RawOperand<T>) -> Self {
         Columns { layout: Layout::Packed(uplo), rows: n, cols: n, ..Columns::triangle(uplo, n, a) }
     }
 
@@ -85,7 +85,7 @@ impl<T: Scalar> Columns<T> {
 
     /// Some stored rows of column `j`.
     #[inline(always)]
-    pub fn part(&self, rows: Range<usize>, j: usize) -> Operand<T> {
+    pub fn part(&self, rows: Range<usize>, j: usize) -> RawOperand<T> {
         let i = rows.start;
         let (i, j) = match self.layout {
             Layout::Full => (i, j),
@@ -104,6 +104,6 @@ impl<T: Scalar> Columns<T> {
 
 /// Some elements of a vector.
 #[inline(always)]
-pub(crate) fn slice<T: Scalar>(x: Operand<T>, rows: Range<usize>) -> Operand<T> {
+pub(crate) fn slice<T: Scalar>(x: RawOperand<T>, rows: Range<usize>) -> RawOperand<T> {
     x.block(rows.start, 0, rows.len(), 1)
 }

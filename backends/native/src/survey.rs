@@ -3,9 +3,9 @@
 use crate::arch::vectorized;
 use crate::each::run;
 use crate::{Kernels, Pool};
-use mathmux_api::calls::{AbsSums, Balance, Largest, Ldexp, Logb, VetCholesky, VetPivots};
+use mathmux_api::calls::raw::{AbsSums, Balance, Largest, Ldexp, Logb, VetCholesky, VetPivots};
 use mathmux_api::factors::{self, balancing_factor, widen};
-use mathmux_api::{Operand, Part, Real, Scalar, View, for_types};
+use mathmux_api::{Part, RawOperand, RawView, Real, Scalar, for_types};
 use num_traits::{Float, Zero};
 
 pub(crate) fn register(kernels: &mut Kernels) {
@@ -20,7 +20,7 @@ pub(crate) fn register(kernels: &mut Kernels) {
     kernels.add(vet_pivots);
 }
 
-fn matrix<T: mathmux_api::Element>(batch: Operand<T>, k: usize) -> Operand<T> {
+fn matrix<T: mathmux_api::Element>(batch: RawOperand<T>, k: usize) -> RawOperand<T> {
     batch.map(|view| view.narrowed(2, k, 1))
 }
 
@@ -111,8 +111,8 @@ unsafe fn abs_sums<T: Scalar>(_: &Pool, &AbsSums { a, sums }: &AbsSums<T>) {
 
 /// Calls `visit` for each row of a part of each column, with the addresses in three views of one shape.
 #[inline(always)]
-fn each_in<A, B, C>(part: Part, views: [View; 3], visit: impl Fn(*mut A, *mut B, *mut C)) {
-    let views = if part == Part::All { View::simplify(views) } else { views };
+fn each_in<A, B, C>(part: Part, views: [RawView; 3], visit: impl Fn(*mut A, *mut B, *mut C)) {
+    let views = if part == Part::All { RawView::simplify(views) } else { views };
     let steps = views.map(|view| view.inc());
     vectorized!(for j in 0..views[0].cols() {
         let rows = part.rows(j, views[0].rows());

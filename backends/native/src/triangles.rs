@@ -4,8 +4,8 @@
 use crate::level3::{multiply, on_the_left};
 use crate::memory::{apply_beta, copy};
 use crate::{Kernels, Pool};
-use mathmux_api::calls::{Gemmt, Hemm, Her2k, Herk, Symm, Syr2k, Syrk, Trmm};
-use mathmux_api::{Diag, Op, Operand, Scalar, Side, Uplo, View, for_types};
+use mathmux_api::calls::raw::{Gemmt, Hemm, Her2k, Herk, Symm, Syr2k, Syrk, Trmm};
+use mathmux_api::{Diag, Op, RawOperand, RawView, Scalar, Side, Uplo, for_types};
 use mathmux_faer::Faer;
 use std::mem::MaybeUninit;
 
@@ -53,10 +53,10 @@ pub(crate) const BLOCK: usize = 32;
 
 /// Runs `body` on an uninitialized `n × n` matrix on the stack, for an `n` up to [`BLOCK`].
 #[inline(never)]
-pub(crate) fn with_block<T: Scalar, R>(n: usize, body: impl FnOnce(Operand<T>) -> R) -> R {
+pub(crate) fn with_block<T: Scalar, R>(n: usize, body: impl FnOnce(RawOperand<T>) -> R) -> R {
     assert!(n <= BLOCK);
     let mut memory = [MaybeUninit::<T>::uninit(); BLOCK * BLOCK];
-    body(Operand::new(View::dense(memory.as_mut_ptr().cast(), T::TYPE, [n, n, 1], false)))
+    body(RawOperand::new(RawView::dense(memory.as_mut_ptr().cast(), T::TYPE, [n, n, 1], false)))
 }
 
 /// Where a triangle of order `n` is halved, so that its blocks suit the vector kernels.
@@ -73,10 +73,10 @@ pub(crate) fn half(n: usize) -> usize {
 pub(crate) unsafe fn multiply_lower<T: Scalar + Faer>(
     pool: &Pool,
     alpha: T,
-    a: Operand<T>,
-    b: Operand<T>,
+    a: RawOperand<T>,
+    b: RawOperand<T>,
     beta: T,
-    c: Operand<T>,
+    c: RawOperand<T>,
 ) {
     let (n, k) = (c.rows(), a.cols());
     // SAFETY: the blocks lie within the caller's matrices, and the product is written before it
@@ -109,10 +109,10 @@ unsafe fn multiply_triangle<T: Scalar + Faer>(
     pool: &Pool,
     uplo: Uplo,
     alpha: T,
-    a: Operand<T>,
-    b: Operand<T>,
+    a: RawOperand<T>,
+    b: RawOperand<T>,
     beta: T,
-    c: Operand<T>,
+    c: RawOperand<T>,
 ) {
     let (a, b, c) = if uplo == Uplo::Lower { (a, b, c) } else { (b.t(), a.t(), c.t()) };
     // SAFETY: passed on from the caller.
@@ -123,7 +123,7 @@ unsafe fn multiply_triangle<T: Scalar + Faer>(
 ///
 /// # Safety
 /// `c` is a writable, square host matrix.
-unsafe fn with_real_diagonal<T: Scalar>(c: Operand<T>, update: impl FnOnce()) {
+unsafe fn with_real_diagonal<T: Scalar>(c: RawOperand<T>, update: impl FnOnce()) {
     // SAFETY: the caller vouches for `c`.
     let make_real =
         || (0..c.rows()).for_each(|i| unsafe { *c.at(i, i) = T::from_real((*c.at(i, i)).real()) });
@@ -133,14 +133,14 @@ unsafe fn with_real_diagonal<T: Scalar>(c: Operand<T>, update: impl FnOnce()) {
 }
 
 /// The two diagonal blocks of a square matrix, and the one between them in its `uplo` triangle.
-fn quarters<T: Scalar>(uplo: Uplo, a: Operand<T>) -> [Operand<T>; 3] {
+fn quarters<T: Scalar>(uplo: Uplo, a: RawOperand<T>) -> [RawOperand<T>; 3] {
     let (h, rest) = (half(a.rows()), a.rows() - half(a.rows()));
     let between = if uplo == Uplo::Lower { a.block(h, 0, rest, h) } else { a.block(0, h, h, rest) };
     [a.block(0, 0, h, h), a.block(h, h, rest, rest), between]
 }
 
 /// The rows of `b` that meet each diagonal block.
-fn halves<T: Scalar>(b: Operand<T>) -> [Operand<T>; 2] {
+fn halves<T: Scalar>(b: RawOperand<T>) -> [RawOperand<T>; 2] {
     let h = half(b.rows());
     [b.block(0, 0, h, b.cols()), b.block(h, 0, b.rows() - h, b.cols())]
 }
@@ -155,7 +155,7 @@ unsafe fn mirrored<T: Scalar + Faer>(
     side: Side,
     uplo: Uplo,
     [alpha, beta]: [T; 2],
-    [a, b, c]: [Operand<T>; 3],
+    [a, b, c]: [RawOperand<T>; 3],
 ) {
     let left = |uplo, factors, operands| {
         // SAFETY: each time, these are parts of the caller's matrices.
@@ -169,7 +169,7 @@ unsafe fn mirrored<T: Scalar + Faer>(
         } else if uplo == Uplo::Upper {
             left(Uplo::Lower, [alpha, beta], [a.after(mirror), b, c])
         } else if n <= BLOCK {
-            with_block(n, |whole: Operand<T>| {
+            with_block(n, |whole: RawOperand<T>| {
                 copy(*a, *whole);
                 for j in 0..n {
                     let below = whole.block(j + 1, j, n - j - 1, 1);
@@ -199,8 +199,8 @@ pub(crate) unsafe fn triangle_times<T: Scalar + Faer>(
     uplo: Uplo,
     diag: Diag,
     alpha: T,
-    a: Operand<T>,
-    b: Operand<T>,
+    a: RawOperand<T>,
+    b: RawOperand<T>,
 ) {
     let n = a.rows();
     // SAFETY: the caller vouches for the matrices, and each block is written before it is read.
@@ -214,7 +214,7 @@ pub(crate) unsafe fn triangle_times<T: Scalar + Faer>(
             multiply(pool, alpha, between, pure, T::one(), mixed);
             return triangle_times(pool, uplo, diag, alpha, a_pure, pure);
         }
-        with_block(n, |triangle: Operand<T>| {
+        with_block(n, |triangle: RawOperand<T>| {
             copy(*a, *triangle);
             for j in 0..n {
                 (if uplo == Uplo::Lower { 0..j } else { j + 1..n })
@@ -223,7 +223,7 @@ pub(crate) unsafe fn triangle_times<T: Scalar + Faer>(
                     *triangle.at(j, j) = T::one();
                 }
             }
-            with_block(BLOCK, |room: Operand<T>| {
+            with_block(BLOCK, |room: RawOperand<T>| {
                 for j in (0..b.cols()).step_by(BLOCK) {
                     let width = BLOCK.min(b.cols() - j);
                     let (panel, before) = (b.block(0, j, n, width), room.block(0, 0, n, width));

@@ -3,8 +3,8 @@
 
 use crate::{Queue, Real, Result, Scalar, c64};
 use mathmux_api::calls::Nrm2;
-use mathmux_api::factors::{balancing_factor, narrow, widen};
-use mathmux_api::{Call, Operand, Routine, View};
+use mathmux_api::factors::{balancing_factor, is_single, narrow, widen};
+use mathmux_api::{Call, Input, Key, Output, RawView, Routine, Size};
 use num_traits::{Float, Zero};
 
 /// The elements of a block. Even added one by one, its 2¹⁴ terms are off by less than 1e-3.
@@ -13,76 +13,55 @@ const fn block_len<T: Scalar>() -> usize {
 }
 
 /// Whether a vector is in single precision, and longer than a block.
-#[inline(always)]
-pub(super) fn is_long<T: Scalar>(x: Operand<T>) -> bool {
-    size_of::<T::Real>() == size_of::<f32>() && x.rows() > block_len::<T>()
+#[inline]
+pub(super) fn is_long<T: Scalar>(x: Input<T>) -> bool {
+    is_single(T::TYPE) && x.rows() > block_len::<T>()
 }
 
-/// Whether a CPU library would run the call.
-fn goes_to_a_cpu_library<C: Call>(q: &Queue, call: &C) -> bool {
-    let only_host_operands = call.all(|view, _| !view.on_device);
-    let q = q.serving(only_host_operands);
-    q.accelerator().is_none() && !q.runs_own_kernel(call)
-}
-
-/// Runs a sum. A CPU library gets it block by block, and their results join in double precision.
-///
-/// # Safety
-/// The vectors are accepted, of one length and not empty, and `result` is one writable element.
-#[inline(never)]
-pub(super) unsafe fn long_sum<T: Scalar, R: Scalar, C: Call>(
+/// Whether a CPU library would run the call with this key and these operands, the first a vector.
+pub(super) fn goes_to_a_cpu_library<const N: usize>(
     q: &Queue,
-    [x, y]: [Operand<T>; 2],
-    result: Operand<R>,
-    call: impl Fn(Operand<T>, Operand<T>, Operand<R>) -> C,
+    key: Key,
+    operands: [RawView; N],
+) -> bool {
+    let q = q.serving(operands.iter().all(|view| !view.on_device));
+    q.accelerator().is_none() && !q.has_kernel(key, Size::of_one(operands[0].rows()))
+}
+
+/// Gives a library a sum block by block, and joins the results in double precision.
+pub(super) fn sum_by_blocks<T: Scalar, R: Scalar>(
+    q: &Queue,
+    key: Key,
+    [x, y]: [Input<T>; 2],
+    result: Output<R>,
+    run: impl Fn(Input<T>, Input<T>, Output<R>) -> Result<()>,
 ) -> Result<()> {
-    let is_norm = C::KEY.routine == Routine::Nrm2;
-    // SAFETY: each block is a part of the vectors that is not empty, and has a result of its own.
-    unsafe {
-        if !goes_to_a_cpu_library(q, &call(x, y, result)) {
-            return q.step(call(x, y, result));
-        }
-        let mut total = c64::ZERO;
-        for first in (0..x.rows()).step_by(block_len::<T>()) {
-            let (len, mut part) = (block_len::<T>().min(x.rows() - first), [R::zero()]);
-            let [x, y] = [x, y].map(|vector| vector.block(first, 0, len, 1));
-            q.step(call(x, y, Operand::writing(&mut part)))?;
-            let part = widen(part[0]);
-            total += if is_norm { (part.re * part.re).into() } else { part };
-        }
-        let total = [narrow::<R>(if is_norm { total.re.sqrt().into() } else { total })];
-        let (from, to) = (*Operand::reading(&total), *result);
-        q.transfer(View { conj: to.conj, ..from }, View { conj: false, ..to })
+    let (is_norm, mut total) = (key.routine == Routine::Nrm2, c64::ZERO);
+    for first in (0..x.rows()).step_by(block_len::<T>()) {
+        let len = block_len::<T>().min(x.rows() - first);
+        let part = widen(super::returning(|part| {
+            run(x.subrows(first, len), y.subrows(first, len), part)
+        })?);
+        total += if is_norm { (part.re * part.re).into() } else { part };
     }
+    q.fill(narrow(if is_norm { total.re.sqrt().into() } else { total }), result)
 }
 
-/// Finds a norm again if a CPU library has put it at an end of the range. MKL's `dznrm2` overflows
-/// where `|re| + |im|` does, and the subnormal norms of blocks have lost their digits.
-///
-/// # Safety
-/// `x` is accepted, and `result` is one writable element, to which its norm has been sent.
-#[inline(always)]
-pub(super) unsafe fn check_norm<T: Scalar>(q: &Queue, x: Operand<T>, result: Operand<T::Real>) {
-    if x.on_device || result.on_device {
-        return;
-    }
-    // SAFETY: it is host memory, so the call that wrote it has ended.
-    let norm = unsafe { &mut *result.ptr() };
+/// Finds the norm in `result` again if a CPU library has put it at an end of the range. MKL's
+/// `dznrm2` overflows where `|re| + |im|` does, and the subnormal norms of blocks have lost their digits.
+#[inline]
+pub(super) fn check_norm<T: Scalar>(q: &Queue, x: Input<T>, result: Output<T::Real>) {
+    let Some([norm]) = result.into_slice().filter(|_| !x.on_device) else { return };
     let is_tiny = !norm.is_zero() && *norm < T::Real::min_positive_value() / T::Real::epsilon();
-    if (is_tiny || norm.is_infinite()) && goes_to_a_cpu_library(q, &Nrm2 { x, result }) {
-        // SAFETY: `x` is accepted host memory.
-        *norm = Real::nearest(unsafe { scaled_norm(x, (*norm).into()) });
+    if (is_tiny || norm.is_infinite()) && goes_to_a_cpu_library(q, Nrm2::<T>::KEY, [*x]) {
+        *norm = Real::nearest(scaled_norm(x, (*norm).into()));
     }
 }
 
-/// The norm of `x`, given an estimate that may have overflowed.
-///
-/// # Safety
-/// `x` is a readable host vector.
+/// The norm of a host vector, given an estimate that may have overflowed.
 #[cold]
-unsafe fn scaled_norm<T: Scalar>(x: Operand<T>, estimate: f64) -> f64 {
+fn scaled_norm<T: Scalar>(x: Input<T>, estimate: f64) -> f64 {
     let scale = balancing_factor(estimate.min(f64::MAX), 0, T::TYPE);
-    // SAFETY: the index is one of the vector's.
-    let square = |i| (widen(unsafe { *x.at(i, 0) }) * scale).norm_sqr();
+    let square = |i| (widen(x.get(i, 0)) * scale).norm_sqr();
     (0..x.rows()).map(square).sum::<f64>().sqrt() / scale
 }

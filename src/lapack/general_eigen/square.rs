@@ -2,7 +2,7 @@
 
 use crate::{MatMut, MatRef, Result, Scalar, c64};
 use mathmux_api::factors::{logb, narrow, times_power_of_two, widen};
-use mathmux_api::{Operand, View, memory};
+use mathmux_api::{Input, memory};
 use std::ops::{Index, IndexMut};
 
 /// The size of zero: far below that of any number, yet safe to add exponents to.
@@ -51,10 +51,8 @@ impl<T: Scalar> Square<T> {
         MatMut::strided(&mut self.elements[i + j * n..], n - i, n - j, 1, n as isize)
     }
 
-    /// The matrix as an input, which is valid while it is borrowed.
-    pub fn operand(&self) -> Operand<T> {
-        let (shape, strides) = ([self.order, self.order, 1], [1, self.order as isize, 0]);
-        Operand::reading(&self.elements).map(|view| View { shape, strides, ..view })
+    pub fn input(&self) -> Input<'_, T> {
+        Input::from_slice(&self.elements).reshaped([self.order, self.order, 1])
     }
 
     /// The exponent of the largest element.

@@ -6,7 +6,7 @@ mod headers;
 mod names;
 mod recorder;
 
-use mathmux_gpu::{Compiler, Libraries, Vendor, cuda, rocm};
+use mathmux_gpu::{Compiler, Vendor, cuda, rocm};
 use mathmux_kernels::sources;
 use mathmux_loader::{Binding, Library, Width};
 use mathmux_support::{Test, find, has_program};
@@ -28,15 +28,7 @@ fn cublas_lacks(name: &str) -> bool {
 
 fn gpu_functions(vendor: &'static Vendor, lacks: fn(&str) -> bool) -> Declarations {
     let all = Recorder::new(lacks);
-    vendor
-        .look_up_all(Libraries {
-            runtime: &all,
-            blas: &all,
-            solver: &all,
-            rand: &all,
-            compiler: &all,
-        })
-        .unwrap();
+    vendor.look_up_all(&all).unwrap();
     all.finish()
 }
 

@@ -98,7 +98,7 @@ impl Case {
         }
     }
 
-    /// The routine behind the function, if the router knows it by this name.
+    /// The routine behind the function, if the dispatcher knows it by this name.
     pub fn routine(&self) -> Option<Routine> {
         Routine::all().find(|routine| {
             routine.functions()[0] == self.name && routine.domain().to_string() == self.domain

@@ -80,6 +80,18 @@ impl DistributionSpec {
         }
     }
 
+    /// Whether it fills elements of this type, part by part and whatever their sign.
+    pub fn draws(self, ty: ElementType) -> bool {
+        use ElementType::*;
+        self.value_types().contains(&match ty {
+            C32 => F32,
+            C64 => F64,
+            I32 => U32,
+            I64 => U64,
+            other => other,
+        })
+    }
+
     /// Whether words that are close give values that are close, as quasi-random points need.
     pub fn keeps_order(self) -> bool {
         !matches!(

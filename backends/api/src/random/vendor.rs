@@ -39,6 +39,14 @@ pub enum VendorDistribution {
 }
 
 impl VendorDistribution {
+    /// Whether it has values of this type.
+    pub fn draws(self, ty: ElementType) -> bool {
+        match self {
+            VendorDistribution::Bits | VendorDistribution::Poisson { .. } => ty == ElementType::U32,
+            _ => matches!(ty, ElementType::F32 | ElementType::F64),
+        }
+    }
+
     /// The error for a draw into a type that the distribution has no values of.
     pub fn wrong_type(self, ty: ElementType) -> Error {
         error!(Unsupported, "{self:?} has no values of {ty}")
@@ -47,8 +55,8 @@ impl VendorDistribution {
 
 /// Describes one of a vendor's generators, at the start of a seed's stream.
 ///
-/// The prepared object runs [`VendorDraw`](crate::calls::VendorDraw) and
-/// [`VendorSkip`](crate::calls::VendorSkip).
+/// The prepared object runs [`VendorDraw`](crate::calls::raw::VendorDraw) and
+/// [`VendorSkip`](crate::calls::raw::VendorSkip).
 #[derive(Clone, Copy, Debug)]
 pub struct VendorGenerator {
     /// Its algorithm. Preparing one that the library lacks fails as `Unsupported`.

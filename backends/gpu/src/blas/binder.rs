@@ -4,7 +4,7 @@ use super::convention::WithHandle;
 use super::handle::Scalars;
 use crate::Stream;
 use crate::status::Status;
-use mathmux_api::{Call, Condition, Entry, Key, Operands, Result, Route, Table, downcast};
+use mathmux_api::{Condition, Entry, Key, Operands, RawCall, Result, Route, Table, downcast};
 use mathmux_loader::{Arguments, Binder, Callee, Caller, Signature, Symbols, Width};
 use mathmux_loader::{origin, typed_name};
 use std::marker::PhantomData;
@@ -100,7 +100,7 @@ impl<'a> Functions<'a> {
 
     /// Binds a function that needs other work on the stream around it, where that work is `usable`.
     /// `run` gets a valid call, and the function to call.
-    pub fn bind_with<C: Call, A: Arguments<WithHandle>>(
+    pub fn bind_with<C: RawCall, A: Arguments<WithHandle>>(
         &mut self,
         name: &str,
         usable: fn(&Stream) -> bool,
@@ -121,7 +121,11 @@ type RunPart<'a> = &'a dyn Fn(&dyn Operands) -> Result<()>;
 type Split = fn(&Stream, &dyn Operands, RunPart<'_>) -> Result<()>;
 
 /// Gives `run` a `C`, in several parts if it has more problems than the library takes at once.
-fn in_short_batches<C: Call>(stream: &Stream, call: &dyn Operands, run: RunPart<'_>) -> Result<()> {
+fn in_short_batches<C: RawCall>(
+    stream: &Stream,
+    call: &dyn Operands,
+    run: RunPart<'_>,
+) -> Result<()> {
     let (whole, most) = (downcast::<C>(call), stream.gpu.vendor.blas.largest_batch);
     let count = whole.count();
     if count <= most {
@@ -155,7 +159,7 @@ pub(crate) fn describe(
 impl Binder for Functions<'_> {
     type Convention = WithHandle;
 
-    unsafe fn bind<C: Call, A: Arguments<WithHandle>>(
+    unsafe fn bind<C: RawCall, A: Arguments<WithHandle>>(
         &mut self,
         name: &str,
         arguments: impl Fn(&C, &()) -> A + Send + Sync + 'static,

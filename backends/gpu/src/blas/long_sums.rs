@@ -4,8 +4,8 @@
 //! squares. Bind them before the plain lines, which then stay unused for these types.
 
 use super::binder::Functions;
-use mathmux_api::calls::{Gemm, Her2k, Herk, Syr2k, Syrk};
-use mathmux_api::{Batched, Op, Operand, Result, Scalar, c32, for_types};
+use mathmux_api::calls::raw::{Gemm, Her2k, Herk, Syr2k, Syrk};
+use mathmux_api::{Batched, Op, RawOperand, Result, Scalar, c32, for_types};
 use mathmux_loader::{Stride, Value};
 
 /// The most terms that one call adds up.
@@ -62,11 +62,11 @@ fn inner_axis(op: Op) -> usize {
 }
 
 /// Takes a slab's depth, its part of each input, and its `beta`.
-type Update<'a, T, B> = &'a dyn Fn(usize, [Operand<T>; 2], B) -> Result<()>;
+type Update<'a, T, B> = &'a dyn Fn(usize, [RawOperand<T>; 2], B) -> Result<()>;
 
 /// Each input comes with the axis along which it is summed.
 fn by_slabs<T: Scalar, B: Scalar>(
-    inputs: [(Operand<T>, usize); 2],
+    inputs: [(RawOperand<T>, usize); 2],
     beta: B,
     update: Update<'_, T, B>,
 ) -> Result<()> {

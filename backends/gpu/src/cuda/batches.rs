@@ -3,9 +3,10 @@
 use crate::Stream;
 use crate::blas::binder::Functions;
 use crate::blas::convention::Factor;
-use mathmux_api::calls::{GemmMixed, Trsm};
+use mathmux_api::calls::raw::{GemmMixed, Trsm};
 use mathmux_api::{
-    Accelerator, Batched, Call, Element, ElementType, Op, Operand, Result, Scalar, Table, View,
+    Accelerator, Batched, Element, ElementType, Op, RawCall, RawOperand, RawView, Result, Scalar,
+    Table,
 };
 use mathmux_api::{bf16, f16, for_types};
 use mathmux_kernels::{Scratch, map, small};
@@ -84,7 +85,7 @@ fn can_multiply(stream: &Stream, input: ElementType, output: ElementType) -> boo
     }
 }
 
-fn gemm_mixed<T: Element, U: Element, C: Call + Borrow<GemmMixed<T, U>>>(
+fn gemm_mixed<T: Element, U: Element, C: RawCall + Borrow<GemmMixed<T, U>>>(
     cublas: &mut Functions<'_>,
 ) {
     cublas.bind_with(
@@ -121,7 +122,7 @@ const STEP: usize = 16;
 fn is_regular<T: Element, U: Element>(call: &GemmMixed<T, U>) -> bool {
     let has_plain_factors =
         U::TYPE != ElementType::I32 || call.alpha == 1.0 && [0.0, 1.0].contains(&call.beta);
-    let is_aligned = |view: &View, _| {
+    let is_aligned = |view: &RawView, _| {
         let numbers =
             [view.origin.addr(), view.rows(), view.cols(), view.ld(), view.batch_stride() as usize];
         numbers.iter().all(|number| number.is_multiple_of(STEP))
@@ -138,19 +139,19 @@ unsafe fn regularized<T: Element, U: Element>(
     GemmMixed { op_a, op_b, alpha, beta, a, b, c }: GemmMixed<T, U>,
     run: &dyn Fn(GemmMixed<T, U>) -> Result<()>,
 ) -> Result<()> {
-    let room = |like: View| {
+    let room = |like: RawView| {
         let shape =
             [like.rows().next_multiple_of(STEP), like.cols().next_multiple_of(STEP), like.count()];
         let bytes = shape.into_iter().fold(like.ty.size(), usize::saturating_mul);
         let memory = Scratch::new(stream, bytes)?;
-        let whole = View::dense(memory.ptr(), like.ty, shape, true);
+        let whole = RawView::dense(memory.ptr(), like.ty, shape, true);
         Result::<_>::Ok((
             memory,
             whole,
             whole.narrowed(0, 0, like.rows()).narrowed(1, 0, like.cols()),
         ))
     };
-    let padded = |input: Operand<T>| {
+    let padded = |input: RawOperand<T>| {
         let distinct = input.without_repeated_matrices();
         let (memory, whole, used) = room(distinct)?;
         // SAFETY: the input is a valid call's, and the copy is new.
@@ -160,7 +161,7 @@ unsafe fn regularized<T: Element, U: Element>(
         }
         Result::<_>::Ok((
             memory,
-            Operand::new(whole.broadcast([whole.rows(), whole.cols(), c.count()])),
+            RawOperand::new(whole.broadcast([whole.rows(), whole.cols(), c.count()])),
         ))
     };
     let ((_a_memory, a), (_b_memory, b)) = (padded(a.after(op_a).t())?, padded(b.after(op_b))?);
@@ -172,7 +173,7 @@ unsafe fn regularized<T: Element, U: Element>(
         beta: 0.0,
         a,
         b,
-        c: Operand::new(whole),
+        c: RawOperand::new(whole),
     })?;
     // SAFETY: `c` is a valid call's, and the product has its shape.
     unsafe { map::accumulate(stream, alpha, product, beta, *c) }

@@ -3,8 +3,8 @@
 use crate::Stream;
 use crate::blas::binder::Functions;
 use crate::blas::convention::Factor;
-use mathmux_api::calls::GemmMixed;
-use mathmux_api::{Batched, Call, Element, ElementType, Table, bf16, f16};
+use mathmux_api::calls::raw::GemmMixed;
+use mathmux_api::{Batched, Element, ElementType, RawCall, Table, bf16, f16};
 use mathmux_loader::{Binder, Plain, Stride, Symbols};
 use std::borrow::Borrow;
 use std::ffi::c_int;
@@ -37,7 +37,7 @@ fn both_forms<T: Element, U: Element>(rocblas: &mut Functions<'_>) {
     gemm_mixed::<T, U, Batched<GemmMixed<T, U>>>(rocblas);
 }
 
-fn gemm_mixed<T: Element, U: Element, C: Call + Borrow<GemmMixed<T, U>>>(
+fn gemm_mixed<T: Element, U: Element, C: RawCall + Borrow<GemmMixed<T, U>>>(
     rocblas: &mut Functions<'_>,
 ) {
     let line = |call: &C, _: &()| {

@@ -9,7 +9,7 @@
 use super::blas::version;
 use crate::blas::binder::Functions;
 use crate::generation::Loaded;
-use mathmux_api::calls::*;
+use mathmux_api::calls::raw::*;
 use mathmux_api::factors::Vectors;
 use mathmux_api::{Batched, Scalar, Side, for_types};
 use mathmux_kernels::Scratch;

@@ -4,9 +4,9 @@ use super::strips::{Strips, strip_len};
 use crate::map::Slot;
 use crate::proof::{on_device, proof};
 use crate::{Family, Launcher, Module};
-use mathmux_api::calls::{Arithmetic, Extremum, Modulus};
+use mathmux_api::calls::raw::{Arithmetic, Extremum, Modulus};
 use mathmux_api::elementwise::{Operation, absent};
-use mathmux_api::{Element, ElementType, Operand, Real, Result, Scalar, Table, for_types};
+use mathmux_api::{Element, ElementType, RawOperand, Real, Result, Scalar, Table, for_types};
 use std::ffi::CStr;
 
 pub(crate) static ARITHMETIC: Family = Family {
@@ -68,8 +68,8 @@ unsafe fn arithmetic<T: Scalar>(
 fn prove<T: Scalar>(stream: &dyn Launcher, module: &Module) -> Result<bool> {
     let number = |n: usize| T::from_parts(Real::nearest(n as f64), Real::nearest(2.0));
     let result = on_device(stream, (3..600).map(number).collect(), |all| {
-        let z = Operand::new(all.narrowed(0, 1, all.rows() - 1));
-        let y = Operand::new(all.narrowed(0, 0, 1).broadcast(z.shape).conjugated());
+        let z = RawOperand::new(all.narrowed(0, 1, all.rows() - 1));
+        let y = RawOperand::new(all.narrowed(0, 0, 1).broadcast(z.shape).conjugated());
         let (operation, constants) = (Operation::MulAdd, [0, 0, 7].map(number));
         // SAFETY: these are parts of the device's copy.
         unsafe {

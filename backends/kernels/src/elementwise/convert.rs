@@ -4,8 +4,8 @@ use super::strips::Strips;
 use crate::map::Slot;
 use crate::proof::on_device;
 use crate::{Family, Launcher, Module, only_variant};
-use mathmux_api::calls::Convert;
-use mathmux_api::{Element, ElementType, Result, Route, Table, View, f16, for_types};
+use mathmux_api::calls::raw::Convert;
+use mathmux_api::{Element, ElementType, RawView, Result, Route, Table, f16, for_types};
 
 const STRIP: usize = 8;
 /// The type under which the one module is kept.
@@ -49,7 +49,7 @@ unsafe fn convert(
     stream: &dyn Launcher,
     shift: f64,
     rounds: bool,
-    [&x, &y]: [&View; 2],
+    [&x, &y]: [&RawView; 2],
 ) -> Result<()> {
     // SAFETY: the operands are a valid call's, and the module is this device's.
     unsafe { launch(stream, CONVERT.module(stream, WIDE, 0)?, shift, rounds, [x, y]) }
@@ -62,7 +62,7 @@ unsafe fn launch(
     module: &Module,
     shift: f64,
     rounds: bool,
-    [x, y]: [View; 2],
+    [x, y]: [RawView; 2],
 ) -> Result<()> {
     let kernel = Strips {
         name: if x.ty.is_complex() && y.ty.is_complex() { c"convert_complex" } else { c"convert" },

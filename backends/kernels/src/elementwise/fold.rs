@@ -4,9 +4,9 @@ use super::strips::{Strips, strip_len};
 use crate::map::Slot;
 use crate::proof::{on_device, proof};
 use crate::{Family, Launch, Launcher, Module, Scratch};
-use mathmux_api::calls::{Extreme, Sum, SumOfSquares};
+use mathmux_api::calls::raw::{Extreme, Sum, SumOfSquares};
 use mathmux_api::elementwise::{self, Fold, Pass};
-use mathmux_api::{Element, ElementType, Real, Result, Scalar, Table, View, for_types};
+use mathmux_api::{Element, ElementType, RawView, Real, Result, Scalar, Table, for_types};
 
 const THREADS: usize = 256;
 
@@ -66,8 +66,8 @@ unsafe fn reduce(
     stream: &dyn Launcher,
     module: &Module,
     fold: Fold,
-    x: View,
-    result: View,
+    x: RawView,
+    result: RawView,
 ) -> Result<()> {
     /// Further work goes to the same threads.
     const MOST_BLOCKS: usize = 1 << 16;
@@ -77,7 +77,7 @@ unsafe fn reduce(
         Fold::Smallest => (c"fold_smallest", c"fold_few_smallest"),
         Fold::Largest => (c"fold_largest", c"fold_few_largest"),
     };
-    let shares = |from: &View, axis: usize| {
+    let shares = |from: &RawView, axis: usize| {
         from.shape[axis].div_ceil(share(from.len()) * lanes(axis, from.shape[axis], from.ty))
     };
     let allocate = |bytes| Scratch::new(stream, bytes).map(|scratch| (scratch.ptr(), scratch));

@@ -2,7 +2,7 @@
 
 use crate::map::{Slot, block_for};
 use crate::{Launch, Launcher, Module};
-use mathmux_api::{ElementType, Result, View};
+use mathmux_api::{ElementType, RawView, Result};
 use std::ffi::CStr;
 
 #[repr(C)]
@@ -49,14 +49,14 @@ impl Strips {
         self,
         stream: &dyn Launcher,
         module: &Module,
-        z: View,
-        inputs: &[View],
+        z: RawView,
+        inputs: &[RawView],
     ) -> Result<()> {
         /// Within both vendors' limits on each axis.
         const MOST_BLOCKS: [usize; 3] = [1 << 22, 65_535, 65_535];
         let given = |index: usize| inputs.get(index).filter(|input| !input.is_empty()).copied();
         let all = [Some(z), given(0), given(1), given(2)];
-        let views = View::simplify(all.map(|view| view.unwrap_or(z)));
+        let views = RawView::simplify(all.map(|view| view.unwrap_or(z)));
         let (shape, block) = (views[0].shape, block_for(&views));
         // The first axis that fills a strip, or else the one that comes closest.
         let filled = |&axis: &usize| shape[axis].div_ceil(block[axis]).min(4 * self.len);

@@ -4,9 +4,9 @@ mod definitions;
 mod proof;
 
 use crate::{Family, Launch, Launcher, Module, only_variant};
-use mathmux_api::calls::{Quasirandom, Random};
+use mathmux_api::calls::raw::{Quasirandom, Random};
 use mathmux_api::random::{DistributionSpec, SobolPosition};
-use mathmux_api::{Element, ElementType, Result, Route, Routine, Table, View, with_element};
+use mathmux_api::{Element, ElementType, RawView, Result, Route, Routine, Table, with_element};
 use mathmux_streams::{EXAMPLES, Generator, Mrg, Philox, Sampler, WithSampler, Word, with_sampler};
 
 pub(super) static FAMILY: Family = Family {
@@ -49,7 +49,7 @@ fn register_type<L: Launcher, T: Element>(table: &mut Table<L>) {
 #[derive(Clone, Copy)]
 enum Source {
     Words(Generator),
-    Sobol(SobolPosition, View),
+    Sobol(SobolPosition, RawView),
 }
 
 /// The generators, under their names in the source.
@@ -116,7 +116,7 @@ struct Fill<'a> {
     module: Option<&'a Module>,
     source: Source,
     spec: DistributionSpec,
-    out: View,
+    out: RawView,
 }
 
 /// A sampler as a kernel takes it.

@@ -4,7 +4,7 @@ use super::{Fill, Recipe, Source, SourceKind};
 use crate::proof::on_device;
 use crate::{Launcher, Module};
 use mathmux_api::random::{DistributionSpec, SobolPosition};
-use mathmux_api::{Element, Result, View};
+use mathmux_api::{Element, RawView, Result};
 use mathmux_streams::{EXAMPLES, Generator, Mrg, Philox, Sampler, WithSampler, Word};
 use mathmux_streams::{sobol_coordinate, with_sampler};
 
@@ -50,7 +50,7 @@ fn prove_distribution(
             Source::Words(start)
         };
         made = on_device(stream, vec![0_u8; expected.len()], |bytes| {
-            let out = View::dense(bytes.origin, module.ty, [VALUES, 1, 1], true);
+            let out = RawView::dense(bytes.origin, module.ty, [VALUES, 1, 1], true);
             // SAFETY: both are the device's copies, and the bytes are those of as many values.
             unsafe { Fill { stream, module: Some(module), source, spec, out }.run() }
         })?;

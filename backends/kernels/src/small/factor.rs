@@ -4,8 +4,10 @@ use super::tiles::{MOST_SHARED_BYTES, Place, Stack, Tiling};
 use super::{LARGEST_ORDER, SCALARS, proof, whole_number};
 use crate::proof::on_device;
 use crate::{Family, Launcher, Module};
-use mathmux_api::calls::{Getrf, Potrf};
-use mathmux_api::{Diag, Element, ElementType, Operand, Result, Scalar, Uplo, View, for_types};
+use mathmux_api::calls::raw::{Getrf, Potrf};
+use mathmux_api::{
+    Diag, Element, ElementType, RawOperand, RawView, Result, Scalar, Uplo, for_types,
+};
 
 const SOURCE: &str = concat!(include_str!("tiles.cu"), include_str!("factor.cu"));
 
@@ -88,7 +90,7 @@ struct Factoring {
 unsafe fn launch(
     on: (&dyn Launcher, &Module),
     uplo: Option<Uplo>,
-    a: &View,
+    a: &RawView,
     outputs: [*mut i32; 2],
 ) -> Result<()> {
     let Layout { lanes, lines, line_length, tile, .. } =
@@ -135,9 +137,9 @@ fn factor_sample<T: Scalar>(
     let (sample, mut integers) =
         ((0..n * n).map(|at| whole_number(1 + (at % n).min(at / n))), Vec::new());
     let factors = on_device(stream, sample.collect(), |a| {
-        let a = View::dense(a.origin, T::TYPE, [n, n, 1], true);
+        let a = RawView::dense(a.origin, T::TYPE, [n, n, 1], true);
         integers = on_device(stream, vec![-1; n + 1], |all| {
-            let outputs = [1, 0].map(|i| Operand::<i32>::new(all).at(i, 0));
+            let outputs = [1, 0].map(|i| RawOperand::<i32>::new(all).at(i, 0));
             // SAFETY: these are the device's copies, of the module's order.
             unsafe { launch((stream, module), uplo, &a, outputs) }
         })?;

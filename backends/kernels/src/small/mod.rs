@@ -7,11 +7,11 @@ mod tiles;
 
 use crate::proof::{on_device, proof};
 use crate::{Family, Launcher, Module, only_variant};
-use mathmux_api::calls::{Gemm, Getrf, Getrs, Potrf, Potrs, Trsm};
+use mathmux_api::calls::raw::{Gemm, Getrf, Getrs, Potrf, Potrs, Trsm};
 use mathmux_api::{
-    Batched, Call, Element, ElementType, Entry, Operand, Real, Result, Route, Scalar,
+    Batched, Element, ElementType, Entry, RawCall, RawOperand, Real, Result, Route, Scalar,
 };
-use mathmux_api::{Diag, Op, Side, Table, Uplo, View, for_types};
+use mathmux_api::{Diag, Op, RawView, Side, Table, Uplo, for_types};
 
 /// The most rows or columns that an operand may have.
 const LARGEST_ORDER: usize = 32;
@@ -58,7 +58,7 @@ pub fn add_lu<T: Scalar>(table: &mut Table<impl Launcher>) {
 }
 
 /// Serves a batch by a kernel, which is `unsafe` because it trusts the call and the module to fit.
-fn add<'t, C: Call, L: Launcher>(
+fn add<'t, C: RawCall, L: Launcher>(
     table: &'t mut Table<L>,
     family: &'static Family,
     variant: fn(order: usize) -> u32,
@@ -71,7 +71,7 @@ fn add<'t, C: Call, L: Launcher>(
         Route::Kernel,
         family.works(ty, variant),
         move |stream: &L, calls: &Batched<C>| {
-            let module = family.module(stream, ty, variant(calls.0.order()))?;
+            let module = family.module(stream, ty, variant(calls.0.max_dim()))?;
             // SAFETY: a part of a valid call is valid, and the module is the one for it.
             calls
                 .chunks(MOST_MATRICES)
@@ -91,8 +91,8 @@ fn prove<T: Scalar>(stream: &dyn Launcher, module: &Module) -> Result<bool> {
     let (one, zero, op) = (T::one(), T::zero(), Op::None);
     // SAFETY: the two matrices are the halves of the device's copy.
     let result = on_device(stream, vec![one; 18], |all| unsafe {
-        let both = View::dense(all.origin, T::TYPE, [3, 3, 2], true);
-        let [a, c] = [0, 1].map(|k| Operand::new(both.narrowed(2, k, 1)));
+        let both = RawView::dense(all.origin, T::TYPE, [3, 3, 2], true);
+        let [a, c] = [0, 1].map(|k| RawOperand::new(both.narrowed(2, k, 1)));
         let gemm = Gemm { op_a: op, op_b: op, alpha: one, beta: one, a, b: a, c };
         product::gemm(stream, module, &gemm)?;
         let (side, uplo, diag) = (Side::Left, Uplo::Lower, Diag::NonUnit);

@@ -2,7 +2,7 @@
 
 use super::tiles::{MOST_SHARED_BYTES, Place, Stack, Tiling, by};
 use crate::{Launcher, Module};
-use mathmux_api::calls::Gemm;
+use mathmux_api::calls::raw::Gemm;
 use mathmux_api::{Op, Result, Scalar};
 
 /// The side of the square of results that a thread keeps in its registers.

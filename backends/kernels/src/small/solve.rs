@@ -2,8 +2,8 @@
 
 use super::tiles::{Place, Stack, Tiling, by};
 use crate::{Launcher, Module};
-use mathmux_api::calls::{Getrs, Potrs, Trsm};
-use mathmux_api::{Diag, Op, Operand, Result, Scalar, Side, Uplo};
+use mathmux_api::calls::raw::{Getrs, Potrs, Trsm};
+use mathmux_api::{Diag, Op, RawOperand, Result, Scalar, Side, Uplo};
 
 #[repr(C, align(16))]
 struct Solve<T> {
@@ -55,9 +55,9 @@ struct System<T> {
     side: Side,
     /// The factor of each sweep.
     alpha: T,
-    a: Operand<T>,
-    b: Operand<T>,
-    pivots: Option<Operand<i32>>,
+    a: RawOperand<T>,
+    b: RawOperand<T>,
+    pivots: Option<RawOperand<i32>>,
 }
 
 impl<T: Scalar> System<T> {

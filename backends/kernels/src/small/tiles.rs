@@ -2,7 +2,7 @@
 
 use super::LARGEST_ORDER;
 use crate::{Launch, Launcher, Module};
-use mathmux_api::{Diag, Result, Uplo, View};
+use mathmux_api::{Diag, RawView, Result, Uplo};
 use std::ffi::CStr;
 
 /// The shared memory that every GPU grants a block without being asked for more.
@@ -60,7 +60,7 @@ pub(super) struct Place {
 
 impl Place {
     /// Column-major storage. Odd steps keep the threads of a warp on different banks.
-    pub fn by_columns(view: &View, is_padded: bool) -> Place {
+    pub fn by_columns(view: &RawView, is_padded: bool) -> Place {
         let across = view.rows() | usize::from(is_padded);
         Place { start: 0, down: 1, across, pitch: (across * view.cols()) | usize::from(is_padded) }
     }
@@ -90,7 +90,11 @@ pub(super) struct Stack {
 
 impl Stack {
     /// All of each column-major matrix. A block has a thread for each row at least.
-    pub fn new(view: &View, Place { start, down, across, pitch }: Place, tiling: Tiling) -> Stack {
+    pub fn new(
+        view: &RawView,
+        Place { start, down, across, pitch }: Place,
+        tiling: Tiling,
+    ) -> Stack {
         let columns = tiling.threads as usize / view.rows();
         let col_step = columns.min(view.cols());
         Stack {

@@ -4,9 +4,9 @@ use super::angle;
 use super::chunks::each_chunk;
 use crate::arch::vectorized;
 use crate::{Kernels, Pool};
-use mathmux_api::calls::{Arithmetic, Extremum, Modulus};
+use mathmux_api::calls::raw::{Arithmetic, Extremum, Modulus};
 use mathmux_api::elementwise::Operation;
-use mathmux_api::{Operand, Real, Scalar, View, for_types};
+use mathmux_api::{RawOperand, RawView, Real, Scalar, for_types};
 use mathmux_streams::math::{self, Precision};
 use num_traits::{Float, One, Zero};
 use std::mem::MaybeUninit;
@@ -26,8 +26,8 @@ pub(super) fn register(kernels: &mut Kernels) {
 /// As for [`each_chunk`], with inputs of type `T` and an output of type `U`.
 unsafe fn apply<T: Copy, U>(
     pool: &Pool,
-    z: View,
-    inputs: &[View],
+    z: RawView,
+    inputs: &[RawView],
     function: impl Fn(T, T, T) -> U + Sync,
 ) {
     // SAFETY: each run has that many elements of its type, and the output's overlaps no other.
@@ -46,7 +46,7 @@ unsafe fn apply<T: Copy, U>(
 unsafe fn arithmetic<T: Scalar<Real: Precision>>(pool: &Pool, call: &Arithmetic<T>) {
     let Arithmetic { operation, ref constants, x, y, w, z } = *call;
     let inputs = [(x, 0), (y, 1), (w, 2)].map(|(input, at)| match input.is_empty() {
-        true => Operand::reading(&constants[at..=at]).broadcast(z.shape),
+        true => RawOperand::reading(&constants[at..=at]).broadcast(z.shape),
         false => *input,
     });
     let inputs = &inputs[..operation.inputs()];
@@ -84,7 +84,7 @@ unsafe fn arithmetic<T: Scalar<Real: Precision>>(pool: &Pool, call: &Arithmetic<
 
 /// # Safety
 /// As for [`each_chunk`], with one input and an output of type `T`.
-unsafe fn exponentials<T: Scalar<Real: Precision>>(pool: &Pool, z: View, inputs: &[View]) {
+unsafe fn exponentials<T: Scalar<Real: Precision>>(pool: &Pool, z: RawView, inputs: &[RawView]) {
     // SAFETY: each run has that many elements, and the output's overlaps no other.
     unsafe {
         each_chunk(pool, z, inputs, &|len, z, [x, ..]| {

@@ -2,7 +2,7 @@
 
 use crate::Pool;
 use crate::memory::copy;
-use mathmux_api::{View, c64};
+use mathmux_api::{RawView, c64};
 use std::mem::MaybeUninit;
 
 /// The most elements of a run. Four buffers of them stay in the first-level cache.
@@ -21,13 +21,13 @@ struct Buffer {
 }
 
 impl Buffer {
-    fn like(&mut self, run: &View) -> View {
-        View::dense(self.elements.as_mut_ptr().cast(), run.ty, run.shape, false)
+    fn like(&mut self, run: &RawView) -> RawView {
+        RawView::dense(self.elements.as_mut_ptr().cast(), run.ty, run.shape, false)
     }
 
     /// # Safety
     /// The run is readable, and has at most [`CHUNK`] elements.
-    unsafe fn gather(&mut self, run: View) -> *const u8 {
+    unsafe fn gather(&mut self, run: RawView) -> *const u8 {
         let dense = self.like(&run);
         if run.inc() != 0 || self.repeats.0 != run.origin || self.repeats.1 < run.rows() {
             // SAFETY: the caller vouches for the run, and the buffer has room for it.
@@ -43,11 +43,16 @@ impl Buffer {
 /// # Safety
 /// The views are host memory of one shape, of the kernel's types. An input is the output itself or
 /// does not overlap it.
-pub(super) unsafe fn each_chunk(pool: &Pool, output: View, inputs: &[View], kernel: &Kernel<'_>) {
+pub(super) unsafe fn each_chunk(
+    pool: &Pool,
+    output: RawView,
+    inputs: &[RawView],
+    kernel: &Kernel<'_>,
+) {
     /// Runs shorter than this are better taken across.
     const SHORT: usize = 16;
     let input = |index: usize| *inputs.get(index).unwrap_or(&output);
-    let mut views = View::simplify([output, input(0), input(1), input(2)]);
+    let mut views = RawView::simplify([output, input(0), input(1), input(2)]);
     let longest = if views[0].cols() >= views[0].count() { 1 } else { 2 };
     if views[0].rows() < SHORT.min(views[0].shape[longest]) {
         views = views.map(|view| view.swapped(0, longest));
@@ -66,7 +71,8 @@ pub(super) unsafe fn each_chunk(pool: &Pool, output: View, inputs: &[View], kern
                 (tile % down * CHUNK, tile / down % across * width, tile / down / across);
             let shape = [CHUNK.min(rows - i), 1, 1];
             for j in first..cols.min(first + width) {
-                let run = |view: &View| View { origin: view.address([i, j, k]), shape, ..*view };
+                let run =
+                    |view: &RawView| RawView { origin: view.address([i, j, k]), shape, ..*view };
                 let (target, mut sources) = (run(&views[0]), [std::ptr::null(); 3]);
                 for index in 0..inputs.len() {
                     let source = run(&views[index + 1]);

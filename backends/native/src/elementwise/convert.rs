@@ -3,8 +3,8 @@
 use super::chunks::{CHUNK, each_chunk};
 use crate::arch::vectorized;
 use crate::{Kernels, Pool};
-use mathmux_api::calls::Convert;
-use mathmux_api::{Complex, Element, Real, View, bf16, f16, for_types, with_element};
+use mathmux_api::calls::raw::Convert;
+use mathmux_api::{Complex, Element, RawView, Real, bf16, f16, for_types, with_element};
 
 pub(super) fn register(kernels: &mut Kernels) {
     for_types!(T in element => register_from::<T>(kernels));
@@ -80,7 +80,7 @@ unsafe fn narrow<T: Number>(to: *mut u8, re: &[f64], im: &[f64]) {
 /// # Safety
 /// They are the operands of a valid call.
 #[inline(never)]
-unsafe fn convert(pool: &Pool, shift: f64, rounds: bool, x: View, y: View) {
+unsafe fn convert(pool: &Pool, shift: f64, rounds: bool, x: RawView, y: RawView) {
     // SAFETY: each run has that many elements of its view's type.
     unsafe {
         each_chunk(pool, y, &[x], &|len, to, [from, ..]| {

@@ -5,9 +5,9 @@ use super::chunks::GRAIN;
 use crate::arch::vectorized;
 use crate::each::{conjugate_if, resized};
 use crate::{Kernels, Pool};
-use mathmux_api::calls::{Extreme, Sum, SumOfSquares};
+use mathmux_api::calls::raw::{Extreme, Sum, SumOfSquares};
 use mathmux_api::elementwise::{self, Fold, Pass};
-use mathmux_api::{Element, Real, Result, Scalar, View, c32, c64, for_types, memory};
+use mathmux_api::{Element, RawView, Real, Result, Scalar, c32, c64, for_types, memory};
 
 /// The partial results that are kept side by side.
 const LANES: usize = 128;
@@ -97,12 +97,12 @@ fn is_folded_alone(axis: usize, len: usize) -> bool {
 /// They are the operands of a valid call. The first join takes the type of `x`, and the second `W`.
 unsafe fn reduce<W: Scalar>(
     pool: &Pool,
-    x: View,
-    result: View,
+    x: RawView,
+    result: RawView,
     identity: W,
     joins: [Join<W>; 2],
 ) -> Result<()> {
-    let shares = |from: &View, axis: usize| {
+    let shares = |from: &RawView, axis: usize| {
         let len = from.shape[axis];
         len.div_ceil(if is_folded_alone(axis, len) { SHARE * LANES } else { SHARE })
     };

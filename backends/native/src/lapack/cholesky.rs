@@ -4,9 +4,9 @@ use crate::level3::{output, solve};
 use crate::memory::apply_beta;
 use crate::triangles::{BLOCK, half, multiply_lower, triangle_times, with_block};
 use crate::{Kernels, Pool};
-use mathmux_api::calls::{Potrf, Potri, Potrs, Trtri};
+use mathmux_api::calls::raw::{Potrf, Potri, Potrs, Trtri};
 use mathmux_api::factors::{narrow, widen};
-use mathmux_api::{Diag, Op, Operand, Scalar, Uplo};
+use mathmux_api::{Diag, Op, RawOperand, Scalar, Uplo};
 use mathmux_faer::{Faer, Par};
 
 pub(super) fn register<T: Scalar + Faer>(kernels: &mut Kernels) {
@@ -23,12 +23,15 @@ pub(super) fn register<T: Scalar + Faer>(kernels: &mut Kernels) {
 }
 
 /// The view in which a triangle is the lower one.
-fn lower<T: Scalar>(uplo: Uplo, a: Operand<T>) -> Operand<T> {
+fn lower<T: Scalar>(uplo: Uplo, a: RawOperand<T>) -> RawOperand<T> {
     if uplo == Uplo::Lower { a } else { a.t() }
 }
 
 /// The first diagonal block, what lies below it, and the second.
-fn quarters<T: Scalar>(a: Operand<T>, h: usize) -> (Operand<T>, Operand<T>, Operand<T>) {
+fn quarters<T: Scalar>(
+    a: RawOperand<T>,
+    h: usize,
+) -> (RawOperand<T>, RawOperand<T>, RawOperand<T>) {
     let rest = a.rows() - h;
     (a.block(0, 0, h, h), a.block(h, 0, rest, h), a.block(h, h, rest, rest))
 }
@@ -48,7 +51,7 @@ unsafe fn potrf<T: Scalar + Faer>(pool: &Pool, call: &Potrf<T>) {
 ///
 /// # Safety
 /// `a` is a writable, square host matrix.
-unsafe fn factor_cholesky<T: Scalar + Faer>(pool: &Pool, a: Operand<T>) -> Result<(), usize> {
+unsafe fn factor_cholesky<T: Scalar + Faer>(pool: &Pool, a: RawOperand<T>) -> Result<(), usize> {
     let n = a.rows();
     if n <= BLOCK {
         // SAFETY: passed on from the caller.
@@ -68,8 +71,8 @@ unsafe fn factor_cholesky<T: Scalar + Faer>(pool: &Pool, a: Operand<T>) -> Resul
 /// # Safety
 /// As for [`factor_cholesky`], and `copy` is other memory of that shape.
 unsafe fn factor_cholesky_block<T: Scalar + Faer>(
-    a: Operand<T>,
-    copy: Operand<T>,
+    a: RawOperand<T>,
+    copy: RawOperand<T>,
 ) -> Result<(), usize> {
     let n = a.rows();
     // SAFETY: the indices lie within both, and all of the copy is written before it is read.
@@ -102,7 +105,7 @@ unsafe fn potrs<T: Scalar + Faer>(pool: &Pool, call: &Potrs<T>) {
 
 /// # Safety
 /// `a` is a writable, square host matrix.
-unsafe fn invert_lower<T: Scalar + Faer>(pool: &Pool, diag: Diag, a: Operand<T>) {
+unsafe fn invert_lower<T: Scalar + Faer>(pool: &Pool, diag: Diag, a: RawOperand<T>) {
     // SAFETY: the blocks are disjoint parts of `a`.
     unsafe {
         if a.rows() > 1 {
@@ -122,7 +125,7 @@ unsafe fn invert_lower<T: Scalar + Faer>(pool: &Pool, diag: Diag, a: Operand<T>)
 ///
 /// # Safety
 /// `a` is a writable, square host matrix.
-unsafe fn square_lower<T: Scalar + Faer>(pool: &Pool, a: Operand<T>) {
+unsafe fn square_lower<T: Scalar + Faer>(pool: &Pool, a: RawOperand<T>) {
     // SAFETY: the blocks are disjoint parts of `a`.
     unsafe {
         if a.rows() == 1 {

@@ -8,9 +8,9 @@ use crate::level1::magnitude;
 use crate::level3::multiply;
 use crate::triangles::multiply_lower;
 use crate::{Kernels, Pool};
-use mathmux_api::calls::{Hetrf, Sytrf};
+use mathmux_api::calls::raw::{Hetrf, Sytrf};
 use mathmux_api::factors::{inverse_of_block, narrow, widen};
-use mathmux_api::{Op, Operand, Result, Scalar, Uplo};
+use mathmux_api::{Op, RawOperand, Result, Scalar, Uplo};
 use mathmux_faer::Faer;
 use std::ptr;
 
@@ -33,9 +33,9 @@ pub(super) fn register<T: Scalar + Faer>(kernels: &mut Kernels) {
 struct Panel<'a, T> {
     pool: &'a Pool,
     mirror: Op,
-    a: Operand<T>,
+    a: RawOperand<T>,
     /// The columns of `L·D` so far. The rest of `a` has yet to be updated by them.
-    w: Operand<T>,
+    w: RawOperand<T>,
 }
 
 /// # Safety
@@ -44,9 +44,9 @@ unsafe fn factor<T: Scalar + Faer>(
     pool: &Pool,
     mirror: Op,
     uplo: Uplo,
-    a: Operand<T>,
-    pivots: Operand<i32>,
-    info: Operand<i32>,
+    a: RawOperand<T>,
+    pivots: RawOperand<i32>,
+    info: RawOperand<i32>,
 ) -> Result<()> {
     let n = a.rows();
     // The upper form is the lower one, counted from the other end.

@@ -5,8 +5,8 @@ use crate::each::run;
 use crate::level1::{add_multiple_inline, larger_part, magnitude};
 use crate::level3::{multiply, solve};
 use crate::{Kernels, Pool};
-use mathmux_api::calls::{Getrf, Getrs};
-use mathmux_api::{Diag, Op, Operand, Scalar, Uplo};
+use mathmux_api::calls::raw::{Getrf, Getrs};
+use mathmux_api::{Diag, Op, RawOperand, Scalar, Uplo};
 use mathmux_faer::Faer;
 use num_traits::Float;
 use std::ptr;
@@ -51,7 +51,7 @@ unsafe fn getrs<T: Scalar + Faer>(pool: &Pool, call: &Getrs<T>) {
 ///
 /// # Safety
 /// `a` is a writable column-major host matrix, and `pivots` is as long as its diagonal.
-unsafe fn factor_lu<T: Scalar + Faer>(pool: &Pool, a: Operand<T>, pivots: &mut [i32]) {
+unsafe fn factor_lu<T: Scalar + Faer>(pool: &Pool, a: RawOperand<T>, pivots: &mut [i32]) {
     const PANEL: usize = 8;
     let (m, n) = (a.rows(), a.cols());
     if n <= PANEL || m <= PANEL {
@@ -81,7 +81,7 @@ unsafe fn factor_lu<T: Scalar + Faer>(pool: &Pool, a: Operand<T>, pivots: &mut [
 /// # Safety
 /// As for [`factor_lu`].
 #[inline(always)]
-unsafe fn eliminate<T: Scalar>(a: Operand<T>, pivots: &mut [i32]) {
+unsafe fn eliminate<T: Scalar>(a: RawOperand<T>, pivots: &mut [i32]) {
     for (k, chosen) in pivots.iter_mut().enumerate() {
         let below = a.block(k + 1, 0, a.rows() - k - 1, a.cols());
         // SAFETY: every index lies within `a`.
@@ -121,7 +121,7 @@ unsafe fn eliminate<T: Scalar>(a: Operand<T>, pivots: &mut [i32]) {
 ///
 /// # Safety
 /// `a` is a writable host matrix that has all those rows.
-unsafe fn swap_rows<T: Scalar>(pool: &Pool, a: Operand<T>, pivots: &[i32]) {
+unsafe fn swap_rows<T: Scalar>(pool: &Pool, a: RawOperand<T>, pivots: &[i32]) {
     pool.split(a.cols(), (1 << 16) / pivots.len(), |columns| {
         for j in columns {
             for (i, &pivot) in pivots.iter().enumerate() {

@@ -8,7 +8,7 @@ mod reflectors;
 mod spectra;
 
 use crate::Kernels;
-use mathmux_api::{Element, Operand, Result, View, for_types, memory};
+use mathmux_api::{Element, RawOperand, RawView, Result, for_types, memory};
 
 pub(crate) fn register(kernels: &mut Kernels) {
     for_types!(T in scalar => {
@@ -24,14 +24,14 @@ pub(crate) fn register(kernels: &mut Kernels) {
 /// Uninitialized matrices of these shapes, which are valid while the first result lives.
 fn room<T: Element, const N: usize>(
     shapes: [(usize, usize); N],
-) -> Result<(Vec<T>, [Operand<T>; N])> {
+) -> Result<(Vec<T>, [RawOperand<T>; N])> {
     let len = shapes
         .iter()
         .fold(0_usize, |len, (rows, cols)| len.saturating_add(rows.saturating_mul(*cols)));
     let mut memory = memory::with_capacity::<T>(len)?;
     let mut next = memory.as_mut_ptr();
     let matrices = shapes.map(|(rows, cols)| {
-        let matrix = Operand::new(View::dense(next.cast(), T::TYPE, [rows, cols, 1], false));
+        let matrix = RawOperand::new(RawView::dense(next.cast(), T::TYPE, [rows, cols, 1], false));
         next = next.wrapping_add(rows * cols);
         matrix
     });

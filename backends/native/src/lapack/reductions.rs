@@ -8,8 +8,8 @@ use crate::level1::{add_multiple, inner_product};
 use crate::level2::{add_hermitian, hermitian};
 use crate::storage::Columns;
 use crate::{Kernels, Pool};
-use mathmux_api::calls::{Gebrd, Hetrd};
-use mathmux_api::{Operand, Real, Result, Scalar, Side, Uplo};
+use mathmux_api::calls::raw::{Gebrd, Hetrd};
+use mathmux_api::{RawOperand, Real, Result, Scalar, Side, Uplo};
 use mathmux_faer::Faer;
 
 pub(super) fn register<T: Scalar + Faer>(kernels: &mut Kernels) {
@@ -56,7 +56,7 @@ unsafe fn gebrd<T: Scalar + Faer>(
     // SAFETY: the call is valid, and each reflector is apart from the block that it acts on.
     unsafe {
         let conjugate =
-            |x: Operand<T>| (0..x.rows()).for_each(|i| *x.at(i, 0) = (*x.at(i, 0)).conjugate());
+            |x: RawOperand<T>| (0..x.rows()).for_each(|i| *x.at(i, 0) = (*x.at(i, 0)).conjugate());
         for i in 0..n {
             let (column, row) = (a.block(i, i, m - i, 1), a.block(i, i + 1, 1, n - i - 1).t());
             (*tau_q.at(i, 0), *tau_p.at(i, 0)) = (reflect(column), T::zero());

@@ -9,9 +9,9 @@ use crate::level1::norm;
 use crate::level3::multiply;
 use crate::memory::copy;
 use crate::{Kernels, Pool};
-use mathmux_api::calls::{Geqrf, Ungqr, Unmqr};
+use mathmux_api::calls::raw::{Geqrf, Ungqr, Unmqr};
 use mathmux_api::factors::{narrow, widen};
-use mathmux_api::{Op, Operand, Result, Scalar, Side, c64};
+use mathmux_api::{Op, RawOperand, Result, Scalar, Side, c64};
 use mathmux_faer::Faer;
 use num_traits::Float;
 
@@ -29,11 +29,11 @@ pub(super) fn register<T: Scalar + Faer>(kernels: &mut Kernels) {
 ///
 /// # Safety
 /// `x` is a writable host vector that is not empty.
-pub(super) unsafe fn reflect<T: Scalar>(x: Operand<T>) -> T {
+pub(super) unsafe fn reflect<T: Scalar>(x: RawOperand<T>) -> T {
     let rest = x.block(1, 0, x.rows() - 1, 1);
     // SAFETY: passed on from the caller.
     unsafe {
-        let scale = |x: Operand<T>, factor: T| {
+        let scale = |x: RawOperand<T>, factor: T| {
             vectorized!(run([x.ptr()], [x.inc()], x.rows(), |[x]| *x *= factor))
         };
         let (alpha, below) = (widen(*x.ptr()), norm(rest));
@@ -59,9 +59,9 @@ pub(super) unsafe fn reflect<T: Scalar>(x: Operand<T>) -> T {
 /// The product `I − V·T·Vᴴ` of some reflectors, with the room to apply it.
 pub(super) struct Block<'a, T> {
     pool: &'a Pool,
-    v: Operand<T>,
-    t: Operand<T>,
-    sums: [Operand<T>; 2],
+    v: RawOperand<T>,
+    t: RawOperand<T>,
+    sums: [RawOperand<T>; 2],
     _memory: Vec<T>,
 }
 
@@ -77,7 +77,7 @@ impl<'a, T: Scalar + Faer> Block<'a, T> {
     ///
     /// # Safety
     /// Both are readable host memory, and within the block's room.
-    pub unsafe fn load(&mut self, stored: Operand<T>, tau: Operand<T>) {
+    pub unsafe fn load(&mut self, stored: RawOperand<T>, tau: RawOperand<T>) {
         let width = stored.cols();
         (self.v.shape, self.t.shape) = (stored.shape, [width, width, 1]);
         let (v, t, gram) = (self.v, self.t, self.sums[0].block(0, 0, width, width));
@@ -105,13 +105,13 @@ impl<'a, T: Scalar + Faer> Block<'a, T> {
     ///
     /// # Safety
     /// `c` is a writable host matrix that fits the loaded reflectors, and is within the block's room.
-    pub unsafe fn apply(&self, side: Side, is_adjoint: bool, c: Operand<T>) {
+    pub unsafe fn apply(&self, side: Side, is_adjoint: bool, c: RawOperand<T>) {
         let t = if is_adjoint { self.t.after(Op::Adjoint) } else { self.t };
         let (v, t, c) =
             if side == Side::Left { (self.v, t, c) } else { (self.v.conjugate(), t.t(), c.t()) };
-        let dense = |sums: Operand<T>| {
+        let dense = |sums: RawOperand<T>| {
             sums.map(|view| {
-                mathmux_api::View::dense(view.origin, view.ty, [v.cols(), c.cols(), 1], false)
+                mathmux_api::RawView::dense(view.origin, view.ty, [v.cols(), c.cols(), 1], false)
             })
         };
         let [first, second] = self.sums.map(dense);
@@ -127,7 +127,7 @@ impl<'a, T: Scalar + Faer> Block<'a, T> {
 
     /// # Safety
     /// `a` is a writable host matrix within the block's room, and `tau` is as long as its diagonal.
-    unsafe fn factor(&mut self, a: Operand<T>, tau: Operand<T>) {
+    unsafe fn factor(&mut self, a: RawOperand<T>, tau: RawOperand<T>) {
         let ([m, n, _], steps, mut j) = (a.shape, tau.rows(), 0);
         if is_small(&a) {
             // SAFETY: passed on from the caller.
@@ -150,7 +150,7 @@ impl<'a, T: Scalar + Faer> Block<'a, T> {
 }
 
 /// Whether forming blocks would take longer than the factorization.
-fn is_small(a: &mathmux_api::View) -> bool {
+fn is_small(a: &mathmux_api::RawView) -> bool {
     a.cols() <= 4 || a.len() <= 24 * 24
 }
 
@@ -158,7 +158,7 @@ fn is_small(a: &mathmux_api::View) -> bool {
 ///
 /// # Safety
 /// `a` is a writable host matrix, and `tau` is as long as its diagonal.
-unsafe fn factor_by_columns<T: Scalar>(a: Operand<T>, tau: Operand<T>) {
+unsafe fn factor_by_columns<T: Scalar>(a: RawOperand<T>, tau: RawOperand<T>) {
     let step = [a.inc(); 2];
     // SAFETY: the indices lie within the caller's operands.
     vectorized!(unsafe {

@@ -5,9 +5,9 @@ use super::room;
 use crate::level3::{output, par};
 use crate::memory::{apply_beta, copy};
 use crate::{Kernels, Pool};
-use mathmux_api::calls::{Geev, Geqrf, Gesvd, Heevd, Unmqr};
+use mathmux_api::calls::raw::{Geev, Geqrf, Gesvd, Heevd, Unmqr};
 use mathmux_api::factors::Vectors;
-use mathmux_api::{Op, Operand, Result, Scalar, Side, Uplo, error};
+use mathmux_api::{Op, RawOperand, Result, Scalar, Side, Uplo, error};
 use mathmux_faer::{Faer, Failure, MatMut, Spectra};
 
 pub(super) fn register<T: Scalar + Faer + Spectra>(kernels: &mut Kernels) {
@@ -18,17 +18,17 @@ pub(super) fn register<T: Scalar + Faer + Spectra>(kernels: &mut Kernels) {
 
 /// # Safety
 /// `a` is writable host memory that nothing else uses while the result lives.
-unsafe fn cleared<'a, T: Scalar>(a: Operand<T>) -> MatMut<'a, T> {
+unsafe fn cleared<'a, T: Scalar>(a: RawOperand<T>) -> MatMut<'a, T> {
     // SAFETY: passed on from the caller.
     unsafe {
-        copy(Operand::reading(&[T::zero()]).broadcast(a.shape), *a);
+        copy(RawOperand::reading(&[T::zero()]).broadcast(a.shape), *a);
         output(a)
     }
 }
 
 /// # Safety
 /// `info` is writable.
-unsafe fn report(outcome: Result<(), Failure>, info: Operand<i32>) -> Result<()> {
+unsafe fn report(outcome: Result<(), Failure>, info: RawOperand<i32>) -> Result<()> {
     // SAFETY: passed on from the caller.
     unsafe { *info.ptr() = outcome.is_err().into() };
     match outcome {

@@ -10,7 +10,7 @@ use crate::arch::vectorized;
 use crate::each::{is_single, resized};
 use crate::level1::{inner_product, scaled};
 use crate::storage::{Columns, slice};
-use mathmux_api::{Diag, Operand, Scalar, Uplo, c64};
+use mathmux_api::{Diag, RawOperand, Scalar, Uplo, c64};
 use std::ops::Range;
 
 /// The rows of a strip. Shorter runs of a column would leave the prefetcher behind.
@@ -50,7 +50,7 @@ impl Strip {
     #[inline(always)]
     unsafe fn add<T: Scalar, const N: usize>(
         &mut self,
-        (a, x): (Columns<T>, Operand<T>),
+        (a, x): (Columns<T>, RawOperand<T>),
         rows: Range<usize>,
         j: usize,
     ) {
@@ -107,7 +107,12 @@ unsafe fn add_columns<T: Scalar, const N: usize>(
 
 /// `y += alpha·a·x`
 #[inline(never)]
-pub(super) unsafe fn general<T: Scalar>(alpha: T, a: Columns<T>, x: Operand<T>, y: Operand<T>) {
+pub(super) unsafe fn general<T: Scalar>(
+    alpha: T,
+    a: Columns<T>,
+    x: RawOperand<T>,
+    y: RawOperand<T>,
+) {
     for first in (0..y.rows()).step_by(STRIP) {
         let mut strip = Strip::new(first, y.rows());
         // SAFETY: the operands are valid, and only stored rows are read.
@@ -131,7 +136,12 @@ pub(super) unsafe fn general<T: Scalar>(alpha: T, a: Columns<T>, x: Operand<T>, 
 
 /// `y += alpha·a·x` for a Hermitian `a`. The mirrored half adds one term for each strip to `y`.
 #[inline(never)]
-pub(super) unsafe fn hermitian<T: Scalar>(alpha: T, a: Columns<T>, x: Operand<T>, y: Operand<T>) {
+pub(super) unsafe fn hermitian<T: Scalar>(
+    alpha: T,
+    a: Columns<T>,
+    x: RawOperand<T>,
+    y: RawOperand<T>,
+) {
     for first in (0..a.cols).step_by(STRIP) {
         let mut strip = Strip::new(first, a.cols);
         // SAFETY: the operands are valid, and only stored rows are read.
@@ -157,7 +167,7 @@ pub(super) unsafe fn triangular<T: Scalar>(
     uplo: Uplo,
     diag: Diag,
     a: Columns<T>,
-    x: Operand<T>,
+    x: RawOperand<T>,
 ) {
     // A solve runs from the corner that needs no other element, and a product towards it.
     let in_order = |range: Range<usize>| {

@@ -8,7 +8,7 @@ use crate::arch::vectorized;
 use crate::each::{conjugate_if, is_single, resized};
 use crate::level2::general;
 use crate::storage::Columns;
-use mathmux_api::{Op, Operand, Scalar, View, c64};
+use mathmux_api::{Op, RawOperand, RawView, Scalar, c64};
 use mathmux_faer::{Accum, Faer, Par};
 use std::mem::MaybeUninit;
 
@@ -39,10 +39,10 @@ pub(super) fn is_long<T: Scalar>([m, n, k]: [usize; 3]) -> bool {
 pub(super) unsafe fn multiply<T: Scalar>(
     pool: &Pool,
     alpha: T,
-    a: Operand<T>,
-    b: Operand<T>,
+    a: RawOperand<T>,
+    b: RawOperand<T>,
     beta: T,
-    c: Operand<T>,
+    c: RawOperand<T>,
 ) {
     let (a, b, c) = if c.rows() >= c.cols() { (a, b, c) } else { (b.t(), a.t(), c.t()) };
     let (m, n, k) = (c.rows(), c.cols(), a.cols());
@@ -82,10 +82,10 @@ pub(super) unsafe fn multiply<T: Scalar>(
 #[inline(never)]
 unsafe fn multiply_tile<T: Scalar, W: Scalar + Faer>(
     alpha: T,
-    a: Operand<T>,
-    b: Operand<T>,
+    a: RawOperand<T>,
+    b: RawOperand<T>,
     beta: T,
-    c: Operand<T>,
+    c: RawOperand<T>,
 ) {
     let [left, right, totals] = &mut [[MaybeUninit::<W>::uninit(); ROOM]; 3];
     let (m, n, k, totals) = (c.rows(), c.cols(), a.cols(), matrix_in(totals, c.rows(), c.cols()));
@@ -107,9 +107,9 @@ unsafe fn multiply_tile<T: Scalar, W: Scalar + Faer>(
 }
 
 /// A column-major matrix, which is valid while `room` is borrowed.
-fn matrix_in<W: Scalar>(room: &mut [MaybeUninit<W>], rows: usize, cols: usize) -> Operand<W> {
+fn matrix_in<W: Scalar>(room: &mut [MaybeUninit<W>], rows: usize, cols: usize) -> RawOperand<W> {
     let origin = room[..rows * cols].as_mut_ptr().cast();
-    Operand::new(View::dense(origin, W::TYPE, [rows, cols, 1], false))
+    RawOperand::new(RawView::dense(origin, W::TYPE, [rows, cols, 1], false))
 }
 
 /// A copy of `slab` in `room`, in the same layout.
@@ -117,9 +117,9 @@ fn matrix_in<W: Scalar>(room: &mut [MaybeUninit<W>], rows: usize, cols: usize) -
 /// # Safety
 /// `slab` is readable host memory.
 unsafe fn widened<T: Scalar, W: Scalar>(
-    slab: Operand<T>,
+    slab: RawOperand<T>,
     room: &mut [MaybeUninit<W>],
-) -> Operand<W> {
+) -> RawOperand<W> {
     let is_turned = slab.is_crossed() || slab.rows() == 1;
     let from = if is_turned { slab.t() } else { slab };
     // A slab with no gaps is one run.

@@ -5,9 +5,9 @@ mod philox;
 mod sobol;
 
 use crate::{Arch, Kernels, Pool};
-use mathmux_api::calls::{Quasirandom, Random};
+use mathmux_api::calls::raw::{Quasirandom, Random};
 use mathmux_api::random::{DistributionSpec, SobolPosition};
-use mathmux_api::{Element, ElementType, Operand, Routine, View, with_element};
+use mathmux_api::{Element, ElementType, RawOperand, RawView, Routine, with_element};
 use mathmux_streams::{Generator, Mrg, Sampler, WithSampler, Word, with_sampler};
 use std::mem::MaybeUninit;
 
@@ -49,7 +49,7 @@ pub fn fill_with<V: Element>(
     out: &mut [V],
 ) {
     assert!(spec.value_types().contains(&V::TYPE), "{spec:?} has no values of {}", V::TYPE);
-    fill_view(&Pool::default(), arch, source, spec, first, *Operand::writing(out))
+    fill_view(&Pool::default(), arch, source, spec, first, *RawOperand::writing(out))
 }
 
 #[inline(never)]
@@ -59,7 +59,7 @@ fn fill_view(
     source: Source<'_>,
     spec: DistributionSpec,
     first: usize,
-    out: View,
+    out: RawView,
 ) {
     with_sampler(spec, out.ty, Fill { pool, arch, source, spec, first, out, rounds: false })
 }
@@ -72,7 +72,7 @@ struct Fill<'a> {
     source: Source<'a>,
     spec: DistributionSpec,
     first: usize,
-    out: View,
+    out: RawView,
     /// Whether the sampler's values are `f64`, and those of `out` are `f32`.
     rounds: bool,
 }

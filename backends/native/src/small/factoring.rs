@@ -4,15 +4,15 @@ use super::factor::{cholesky, lu};
 use super::pack::{Grid, Pack, Room};
 use super::vectors::{Wide, compiled_for};
 use super::{Interleaved, LARGEST_ORDER, Small, unrolled};
-use mathmux_api::calls::{Getrf, Potrf};
-use mathmux_api::{Operand, Part, Uplo};
+use mathmux_api::calls::raw::{Getrf, Potrf};
+use mathmux_api::{Part, RawOperand, Uplo};
 
 use super::Vectors;
 use pulp::Simd;
 
 /// The batch from problem `k` on.
 #[inline(always)]
-pub(super) fn from<T: mathmux_api::Element>(batch: Operand<T>, k: usize) -> Operand<T> {
+pub(super) fn from<T: mathmux_api::Element>(batch: RawOperand<T>, k: usize) -> RawOperand<T> {
     batch.map(|view| view.narrowed(2, k, 1))
 }
 

@@ -10,8 +10,8 @@ mod solving;
 mod vectors;
 
 use crate::Pool;
-use mathmux_api::calls::{Gemm, Getrf, Getrs, Potrf, Potrs, Trsm};
-use mathmux_api::{Batched, Call, ElementType, Route, Table, for_types};
+use mathmux_api::calls::raw::{Gemm, Getrf, Getrs, Potrf, Potrs, Trsm};
+use mathmux_api::{Batched, ElementType, RawCall, Route, Table, for_types};
 use pack::{MOST_LANES, Pack};
 use pulp::Simd;
 pub(crate) use vectors::Vectors;
@@ -21,7 +21,7 @@ use vectors::{Wide, with_widest};
 const LARGEST_ORDER: usize = 32;
 
 /// A routine on small matrices. Its methods trust the call to be valid, and small enough.
-trait Small: Call {
+trait Small: RawCall {
     /// The order up to which it also outruns the libraries on one problem.
     fn largest_alone(_: Vectors) -> usize {
         LARGEST_ORDER
@@ -103,7 +103,7 @@ fn add<C: Small>(table: &mut Table<Pool>, vectors: Vectors) {
     one.largest_order = C::largest_alone(vectors).min(most);
     let many = table.add(Route::Kernel, move |pool, calls: &Batched<C>| {
         // Threads get whole vectors, so that their number does not change the results.
-        let (count, grain) = (calls.count(), GRAIN / MOST_LANES / calls.order().pow(2));
+        let (count, grain) = (calls.count(), GRAIN / MOST_LANES / calls.max_dim().pow(2));
         pool.split(count.div_ceil(MOST_LANES), grain, |share| {
             let first = share.start * MOST_LANES;
             // SAFETY: as above, and each thread has its own problems.

@@ -5,7 +5,7 @@
 
 use super::LARGEST_ORDER;
 use super::vectors::{Wide, WideReal};
-use mathmux_api::{Operand, Part, Scalar};
+use mathmux_api::{Part, RawOperand, Scalar};
 use num_traits::{Float, One, Zero};
 use pulp::Simd;
 use std::mem::{MaybeUninit, transmute_copy};
@@ -189,7 +189,7 @@ pub(super) struct Grid<S: Simd, T: Wide> {
 impl<T: Wide> Grid<pulp::Scalar, T> {
     /// A column-major matrix, where it is.
     #[inline(always)]
-    pub fn in_place(a: &Operand<T>) -> Self {
+    pub fn in_place(a: &RawOperand<T>) -> Self {
         Grid { simd: pulp::Scalar, first: a.ptr().cast(), down: 1, across: a.strides[1] }
     }
 }
@@ -238,7 +238,7 @@ impl<S: Simd, T: Wide> Grid<S, T> {
 
     /// Fills a part with the first matrices of a batch, one for each lane.
     #[inline(always)]
-    pub unsafe fn gather(self, part: Part, [rows, cols]: [usize; 2], batch: &Operand<T>) {
+    pub unsafe fn gather(self, part: Part, [rows, cols]: [usize; 2], batch: &RawOperand<T>) {
         let apart = batch.strides[2];
         for j in 0..cols {
             for i in part.rows(j, rows) {
@@ -257,7 +257,7 @@ impl<S: Simd, T: Wide> Grid<S, T> {
 
     /// The reverse of [`gather`](Self::gather).
     #[inline(always)]
-    pub unsafe fn scatter(self, part: Part, [rows, cols]: [usize; 2], batch: &Operand<T>) {
+    pub unsafe fn scatter(self, part: Part, [rows, cols]: [usize; 2], batch: &RawOperand<T>) {
         let apart = batch.strides[2];
         for j in 0..cols {
             for i in part.rows(j, rows) {

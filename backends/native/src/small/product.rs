@@ -5,7 +5,7 @@ use super::pack::in_blocks;
 use super::vectors::{Wide, compiled_for};
 use crate::each::conjugate_if;
 use mathmux_api::Op;
-use mathmux_api::calls::Gemm;
+use mathmux_api::calls::raw::Gemm;
 use pulp::Simd;
 use std::mem::MaybeUninit;
 

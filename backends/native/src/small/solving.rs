@@ -6,16 +6,16 @@ use super::pack::{Grid, Pack, Room};
 use super::solve::Sweep;
 use super::vectors::{Wide, compiled_for, with_widest};
 use super::{Interleaved, LARGEST_ORDER, Small, unrolled};
-use mathmux_api::calls::{Getrs, Potrs, Trsm};
-use mathmux_api::{Call, Diag, Op, Operand, Part, Side, Uplo};
+use mathmux_api::calls::raw::{Getrs, Potrs, Trsm};
+use mathmux_api::{Diag, Op, Part, RawCall, RawOperand, Side, Uplo};
 use pulp::Simd;
 
 /// A routine that substitutes. Its `unsafe` methods trust the call to be valid.
-trait System: Call {
+trait System: RawCall {
     type T: Wide;
 
     /// The matrix, the part of it that counts, and the right-hand sides as columns.
-    fn operands(&self) -> (Operand<Self::T>, Part, Operand<Self::T>);
+    fn operands(&self) -> (RawOperand<Self::T>, Part, RawOperand<Self::T>);
 
     /// Solves for the first column of `x`.
     unsafe fn substitute<A: Simd, S: Simd>(
@@ -38,7 +38,7 @@ impl<T: Wide> System for Trsm<T> {
     type T = T;
 
     #[inline(always)]
-    fn operands(&self) -> (Operand<T>, Part, Operand<T>) {
+    fn operands(&self) -> (RawOperand<T>, Part, RawOperand<T>) {
         (
             self.a,
             Part::Triangle(self.uplo),
@@ -65,7 +65,7 @@ impl<T: Wide> System for Potrs<T> {
     type T = T;
 
     #[inline(always)]
-    fn operands(&self) -> (Operand<T>, Part, Operand<T>) {
+    fn operands(&self) -> (RawOperand<T>, Part, RawOperand<T>) {
         (self.a, Part::Triangle(self.uplo), self.b)
     }
 
@@ -87,7 +87,7 @@ impl<T: Wide> System for Getrs<T> {
     type T = T;
 
     #[inline(always)]
-    fn operands(&self) -> (Operand<T>, Part, Operand<T>) {
+    fn operands(&self) -> (RawOperand<T>, Part, RawOperand<T>) {
         (self.a, Part::All, self.b)
     }
 
@@ -127,7 +127,7 @@ impl<T: Wide> System for Getrs<T> {
 /// Matrix `k` of `b` is writable and column-major, and the pivots of these steps name rows of it.
 #[inline(always)]
 unsafe fn exchange<T: Wide>(
-    b: &Operand<T>,
+    b: &RawOperand<T>,
     k: usize,
     pivots: *const i32,
     steps: impl Iterator<Item = usize> + Clone,

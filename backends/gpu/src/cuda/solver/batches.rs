@@ -5,8 +5,8 @@
 use super::{Library, no_workspace, on_triangle};
 use crate::Stream;
 use crate::blas::binder::Functions;
-use mathmux_api::calls::{Geqrf, Getrf, Getri, Getrs, Potrf};
-use mathmux_api::{Batched, Element, Operand, Scalar};
+use mathmux_api::calls::raw::{Geqrf, Getrf, Getri, Getrs, Potrf};
+use mathmux_api::{Batched, Element, RawOperand, Scalar};
 use mathmux_kernels::guards::keeping_nan;
 use mathmux_kernels::survey::{can_balance, without_overflow};
 use mathmux_kernels::{Scratch, map};
@@ -115,7 +115,7 @@ pub(in crate::cuda) fn bind_cublas<T: Scalar>(cublas: &mut Functions<'_>) {
         |stream, calls: &Batched<Getri<T>>, function| {
             calls.chunks(MOST).try_for_each(|Batched(Getri { a, pivots })| {
                 let (_memory, factors) = Scratch::matrices::<T>(stream, a.shape)?;
-                let (_info_memory, info): (_, Operand<c_int>) =
+                let (_info_memory, info): (_, RawOperand<c_int>) =
                     Scratch::matrices(stream, [a.count(), 1, 1])?;
                 // SAFETY: the call is valid, and the copy is new.
                 unsafe { map::assign(stream, *a, *factors)? };

@@ -5,8 +5,10 @@ use super::{
     Library, SolverFn, always, api64, has_kernels, legacy_api, no_workspace, on_triangle, ty,
 };
 use crate::Stream;
-use mathmux_api::calls::*;
-use mathmux_api::{Accelerator, Diag, Direction, Operand, Result, Scalar, Transfer, Uplo, memory};
+use mathmux_api::calls::raw::*;
+use mathmux_api::{
+    Accelerator, Diag, Direction, RawOperand, Result, Scalar, Transfer, Uplo, memory,
+};
 use mathmux_kernels::guards::keeping_nan;
 use mathmux_kernels::{Scratch, map};
 use mathmux_loader::{Plain, Width};
@@ -61,7 +63,7 @@ fn triangular_inverse<T: Scalar>(l: &mut Library<'_>) {
     );
     l.add_with(invert, has_kernels::<T>, |function, stream, &call: &Trtri<T>| {
         let (Trtri { uplo, diag, a }, n) = (call, call.a.rows());
-        let off_diagonal = |a: Operand<T>| match uplo {
+        let off_diagonal = |a: RawOperand<T>| match uplo {
             Uplo::Lower => a.block(1, 0, n - 1, n - 1),
             Uplo::Upper => a.block(0, 1, n - 1, n - 1),
         };
@@ -83,7 +85,7 @@ fn triangular_inverse<T: Scalar>(l: &mut Library<'_>) {
 
 /// A call with its pivots in 64 bits on the device.
 #[derive(Clone, Copy)]
-struct Wide<C>(C, Operand<i64>);
+struct Wide<C>(C, RawOperand<i64>);
 
 fn lu<T: Scalar>(l: &mut Library<'_>) {
     #[rustfmt::skip]
@@ -189,8 +191,8 @@ unsafe fn solve_indefinite<T: Scalar>(
 /// Both are dense device vectors of one length, and the target is writable.
 pub(super) unsafe fn copy_leading_bytes<A: mathmux_api::Element, B: mathmux_api::Element>(
     stream: &Stream,
-    source: Operand<A>,
-    target: Operand<B>,
+    source: RawOperand<A>,
+    target: RawOperand<B>,
 ) -> Result<()> {
     let (source_pitch, target_pitch, height) = (size_of::<A>(), size_of::<B>(), source.rows());
     let width = source_pitch.min(target_pitch);
@@ -205,8 +207,8 @@ pub(super) unsafe fn copy_leading_bytes<A: mathmux_api::Element, B: mathmux_api:
 /// `pivots` are a valid call's.
 unsafe fn with_wide_pivots(
     stream: &Stream,
-    pivots: Operand<i32>,
-    run: &dyn Fn(Operand<i64>) -> Result<()>,
+    pivots: RawOperand<i32>,
+    run: &dyn Fn(RawOperand<i64>) -> Result<()>,
 ) -> Result<()> {
     let (_memory, wide) = Scratch::matrices::<i64>(stream, pivots.shape)?;
     // SAFETY: both are dense device vectors of one length, and the pivots are an output.
@@ -219,8 +221,8 @@ unsafe fn with_wide_pivots(
 /// `pivots` are a valid call's.
 unsafe fn with_uploaded_pivots(
     stream: &Stream,
-    pivots: Operand<i32>,
-    run: &dyn Fn(Operand<i64>) -> Result<()>,
+    pivots: RawOperand<i32>,
+    run: &dyn Fn(RawOperand<i64>) -> Result<()>,
 ) -> Result<()> {
     let (_memory, wide) = Scratch::matrices::<i64>(stream, pivots.shape)?;
     // SAFETY: a valid call's pivots are host memory, and their copy outlives the wait.

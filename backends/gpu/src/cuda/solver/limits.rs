@@ -3,7 +3,7 @@
 //! Most count a workspace in 32 bits, and then refuse the call or wrap around. The figures were
 //! found by bisection on cuSOLVER 12.0, except the one for CUDA 12, which users have reported.
 
-use mathmux_api::{Entry, Operand, Result, Routine, Scalar};
+use mathmux_api::{Entry, RawOperand, Result, Routine, Scalar};
 
 /// Up to this order, `3n²` elements of workspace can be counted. `unmtr` fails from 26,734 on.
 pub(super) const LARGEST_ORDER: usize = 24_000;
@@ -32,9 +32,9 @@ pub(super) fn restrict(entry: &mut Entry, routine: Routine, is_of_cuda_12: bool)
 
 /// Gives `run` the columns of `b`, at most so many at a time.
 pub(super) fn by_columns<T: Scalar>(
-    b: Operand<T>,
+    b: RawOperand<T>,
     most: usize,
-    run: impl Fn(Operand<T>) -> Result<()>,
+    run: impl Fn(RawOperand<T>) -> Result<()>,
 ) -> Result<()> {
     let [rows, cols, _] = b.shape;
     (0..cols).step_by(most).try_for_each(|j| run(b.block(0, j, rows, most.min(cols - j))))

@@ -14,7 +14,9 @@ use crate::blas::convention::WithHandle;
 use crate::generation::Loaded;
 use crate::status::Codes;
 use function::{Dense, Function, SolverFn, Workspace};
-use mathmux_api::{Call, ElementType, Key, Operand, Result, Route, Scalar, Table, Uplo, for_types};
+use mathmux_api::{
+    ElementType, Key, RawCall, RawOperand, Result, Route, Scalar, Table, Uplo, for_types,
+};
 use mathmux_kernels::{Scratch, map};
 use mathmux_loader::{Arguments, Caller, Plain, Renamed, Symbols, Width, origin, typed_name};
 use std::any::Any;
@@ -102,7 +104,7 @@ impl Library<'_> {
     }
 
     /// Adds an entry that runs one function, if the library has it.
-    fn add<C: Call>(&mut self, function: Option<SolverFn<C>>) {
+    fn add<C: RawCall>(&mut self, function: Option<SolverFn<C>>) {
         if let Some(function) = function {
             self.add_dyn(C::KEY, function.0);
         }
@@ -120,7 +122,7 @@ impl Library<'_> {
 
     /// Adds an entry that runs `routine`, where the kernels that it needs beside are `usable`. It only
     /// gets valid calls.
-    fn add_with<C: Call, S: 'static>(
+    fn add_with<C: RawCall, S: 'static>(
         &mut self,
         function: Option<SolverFn<S>>,
         usable: fn(&Stream) -> bool,
@@ -134,10 +136,10 @@ impl Library<'_> {
     }
 
     /// Adds an entry for a function that may use the triangle that is not named as its workspace.
-    fn add_on_triangle<T: Scalar, C: Call>(
+    fn add_on_triangle<T: Scalar, C: RawCall>(
         &mut self,
         function: Option<SolverFn<C>>,
-        matrix: fn(&mut C) -> (Uplo, &mut Operand<T>),
+        matrix: fn(&mut C) -> (Uplo, &mut RawOperand<T>),
     ) {
         self.add_with(function, has_kernels::<T>, move |function, stream, &(mut call): &C| {
             let (uplo, &mut a) = matrix(&mut call);
@@ -169,8 +171,8 @@ fn has_kernels<T: Scalar>(stream: &Stream) -> bool {
 unsafe fn on_triangle<T: Scalar>(
     stream: &Stream,
     uplo: Uplo,
-    a: Operand<T>,
-    routine: &mut dyn FnMut(Operand<T>) -> Result<()>,
+    a: RawOperand<T>,
+    routine: &mut dyn FnMut(RawOperand<T>) -> Result<()>,
 ) -> Result<()> {
     let (_memory, copy) = Scratch::matrices::<T>(stream, a.shape)?;
     // SAFETY: `a` is writable device memory, and the copy is new and has its shape.

@@ -3,7 +3,7 @@
 use super::limits::{LARGEST_ORDER, by_columns};
 use super::{Library, SolverFn, always, api64, legacy_api, on_triangle, ty};
 use crate::Stream;
-use mathmux_api::calls::{Gebrd, Geqrf, Hetrd, Ungbr, Ungqr, Ungtr, Unmqr, Unmtr};
+use mathmux_api::calls::raw::{Gebrd, Geqrf, Hetrd, Ungbr, Ungqr, Ungtr, Unmqr, Unmtr};
 use mathmux_api::{Op, Result, Scalar, Side};
 use mathmux_kernels::Scratch;
 use mathmux_kernels::guards::flush_negligible;

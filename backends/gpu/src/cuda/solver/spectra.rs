@@ -2,9 +2,9 @@
 
 use super::{Library, SolverFn, always, api64, has_kernels, ty};
 use crate::Stream;
-use mathmux_api::calls::{Dgmm, Geev, Gemm, Gesvd, Heevd, Heevdx, Nrm2};
+use mathmux_api::calls::raw::{Dgmm, Geev, Gemm, Gesvd, Heevd, Heevdx, Nrm2};
 use mathmux_api::factors::Vectors;
-use mathmux_api::{Accelerator, Batched, Op, Operand, Result, Scalar, Side, View};
+use mathmux_api::{Accelerator, Batched, Op, RawOperand, RawView, Result, Scalar, Side};
 use mathmux_kernels::guards::flush_negligible;
 use mathmux_kernels::{Scratch, copy_matrix, map, survey};
 use mathmux_loader::{Plain, Value};
@@ -155,14 +155,14 @@ unsafe fn by_polar<T: Scalar>(
 /// The operands are dense device memory, and have the shapes of a thin SVD.
 unsafe fn backward_error<T: Scalar>(
     stream: &Stream,
-    a: Operand<T>,
-    u: Operand<T>,
-    s: Operand<T::Real>,
-    v: Operand<T>,
+    a: RawOperand<T>,
+    u: RawOperand<T>,
+    s: RawOperand<T::Real>,
+    v: RawOperand<T>,
 ) -> Result<f64> {
     let (_norm_memory, result) = Scratch::matrices::<T::Real>(stream, [1; 3])?;
     let (_x_memory, x) = Scratch::matrices::<T>(stream, s.shape)?;
-    let elements = Operand::<T>::new(View::dense(a.origin, T::TYPE, [a.len(), 1, 1], true));
+    let elements = RawOperand::<T>::new(RawView::dense(a.origin, T::TYPE, [a.len(), 1, 1], true));
     let (op_b, one) = (Op::adjoint(T::TYPE), T::one());
     // SAFETY: the shapes agree, and `x` and `result` are new. `dgmm` may work in place.
     unsafe {

@@ -1,0 +1,21 @@
+//! The calls: a struct for each routine, which says what it computes and which shapes it takes.
+//!
+//! The interface fills these with borrowed operands. Backends receive their twins in [`raw`], and
+//! only those that are [valid](crate::RawCall::is_valid) and not empty.
+
+mod blas;
+mod declare;
+mod elementwise;
+mod lapack;
+mod memory;
+mod rng;
+mod shapes;
+
+pub use {blas::*, elementwise::*, lapack::*, memory::*, rng::*};
+
+/// The calls as backends receive them: `Copy`, and with no lifetime.
+pub mod raw {
+    pub use super::{
+        blas::raw::*, elementwise::raw::*, lapack::raw::*, memory::raw::*, rng::raw::*,
+    };
+}
