@@ -8,7 +8,7 @@ use rand::{RngExt, SeedableRng, rngs::SmallRng, seq::IndexedRandom};
 use std::collections::HashSet;
 
 fn queue() -> Queue {
-    Queue::open("cpu").unwrap()
+    Queue::open("native").unwrap()
 }
 
 fn elements<'a>(view: impl Into<BatchRef<'a, i32>>) -> Vec<i32> {

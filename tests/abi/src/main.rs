@@ -9,13 +9,16 @@ mod recorder;
 use mathmux_gpu::{Compiler, Libraries, Vendor, cuda, rocm};
 use mathmux_kernels::sources;
 use mathmux_loader::{Binding, Library, Width};
-use mathmux_support::{Test, find, has_program};
+use mathmux_support::{Test, cached, find, has_program};
 use recorder::{Declarations, Recorder, compare};
 
 const CUDA_HEADERS: &str = "venv/lib/python*/site-packages/nvidia/cu13/include";
 const NVRTC: &str = "venv/lib/python*/site-packages/nvidia/cu13/lib/libnvrtc.so.13";
 const MKL_HEADERS: &str = "venv/include/mkl.h";
 const HIP: &str = "/usr/lib/*/libamdhip64.so.5";
+
+/// A module that is quick to compile.
+const SAMPLE: &str = "map_f32_0";
 
 /// The shared tables also ask for these, which cuBLAS has never had.
 fn cublas_lacks(name: &str) -> bool {
@@ -100,18 +103,24 @@ fn mkl_headers() {
 }
 
 fn compile_kernels(vendor: &'static Vendor, library: &str, architecture: &str) {
-    let library = Library::open(&find(library).unwrap(), Binding::Local).unwrap();
+    let file = find(library).unwrap();
+    let library = Library::open(&file, Binding::Local).unwrap();
     let compiler = Compiler::load(vendor, &library).unwrap();
+    let compile = |source: &str| compiler.compile(source, architecture);
+    // One module is always compiled. Its code names the compiler's version, which for hipRTC is
+    // that of another library, so it stands for the compiler among the cache's inputs.
+    let sample = compile(&sources()[SAMPLE]).unwrap();
     for (name, source) in sources() {
-        let code =
-            compiler.compile(&source, architecture).unwrap_or_else(|log| panic!("{name}: {log}"));
+        let inputs = (&file, &sample, compiler.options(architecture), &source);
+        let code = cached("gpu-code", inputs, || compile(&source));
+        let code = code.unwrap_or_else(|log| panic!("{name}: {log}"));
         assert!(code.windows(4).any(|bytes| bytes == b"\x7fELF"), "{name} is not machine code");
     }
 }
 
 fn nvrtc_serves_a_newer_gpu() {
     let library = Library::open(&find(NVRTC).unwrap(), Binding::Local).unwrap();
-    let source = sources().remove("map_f32_0").unwrap();
+    let source = sources().remove(SAMPLE).unwrap();
     let code = Compiler::load(&cuda::CUDA, &library).unwrap().compile(&source, "sm_990").unwrap();
     // The driver takes PTX as a C string.
     let ptx = std::ffi::CStr::from_bytes_with_nul(&code).unwrap().to_str().unwrap();

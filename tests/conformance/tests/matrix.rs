@@ -17,55 +17,109 @@ struct Row {
     shows: &'static str,
     /// The variable to set, and a pattern for the file that it should name.
     pin: Option<(&'static str, &'static str)>,
+    /// The cases in which it differs from the rows above it. The others are repetitions.
+    differs_in: Cases,
 }
 
-const fn row(selector: &'static str, shows: &'static str) -> Row {
-    Row { name: selector, selector, shows, pin: None }
+/// A choice of cases, by domain and function.
+type Cases = fn(&str, &str) -> bool;
+
+const fn row(selector: &'static str, shows: &'static str, differs_in: Cases) -> Row {
+    Row { name: selector, selector, shows, pin: None, differs_in }
 }
 
-const fn openblas(name: &'static str, shows: &'static str, pattern: &'static str) -> Row {
-    Row { name, selector: "openblas", shows, pin: Some(("MATHMUX_OPENBLAS_PATH", pattern)) }
+const fn openblas(name: &'static str, pattern: &'static str, differs_in: Cases) -> Row {
+    let pin = Some(("MATHMUX_OPENBLAS_PATH", pattern));
+    Row { name, selector: "openblas", shows: "OpenBLAS", pin, differs_in }
 }
+
+const fn simulated(name: &'static str, selector: &'static str, differs_in: Cases) -> Row {
+    Row { name, selector, shows: "Simulated", pin: None, differs_in }
+}
+
+const ROWS: &[Row] = &[
+    row("native", "pure Rust", everything),
+    row("mkl", "MKL", what_calls_a_library),
+    row("openblas", "OpenBLAS", what_calls_a_library),
+    // The width of integers matters most for LAPACK's pivots and workspaces.
+    Row {
+        shows: "64-bit",
+        ..openblas("openblas-64", "/usr/lib/*/openblas64-*/libopenblas64.so.0", |domain, name| {
+            domain == "lapack" || a_sample(domain, name)
+        })
+    },
+    // The same routines behind a lock.
+    openblas("openblas-openmp", "openblas-openmp/usr/lib/*/openblas-openmp", |domain, name| {
+        domain == "queue" || a_sample(domain, name)
+    }),
+    // A later release, which gets fewer guards.
+    openblas("openblas-scipy", "scipy/scipy_openblas32/lib", blas_and_lapack),
+    // It has no LAPACK.
+    row("blis", "BLIS", |domain, _| domain == "blas"),
+    row("netlib", "Netlib", blas_and_lapack),
+    #[cfg(feature = "linked")]
+    row("linked", "linked", a_sample),
+    // One of the libraries above, behind `native`'s kernels for small matrices.
+    row("cpu", "", |domain, name| name.starts_with("small_") || a_sample(domain, name)),
+    row("cuda", "", everything),
+    row("rocm", "", everything),
+    row("gpu", "", everything),
+    simulated("rocm-simulated", "rocm:1", everything),
+    // Here mathmux's kernels take the batches of small matrices.
+    simulated("gpu-simulated", "gpu", |_, name| {
+        name.starts_with("small_") || name.contains("batch")
+    }),
+];
+
+fn everything(_: &str, _: &str) -> bool {
+    true
+}
+
+/// The rest is `native`'s code on every CPU.
+fn what_calls_a_library(domain: &str, name: &str) -> bool {
+    !["elementwise", "rng"].contains(&domain) || name.starts_with("vendor_")
+}
+
+fn blas_and_lapack(domain: &str, _: &str) -> bool {
+    ["blas", "lapack"].contains(&domain)
+}
+
+/// Between them, these pass each kind of flag, scalar, result, pivot and workspace to a library.
+const SAMPLE: [&str; 12] = [
+    "dotc", "nrm2", "axpy", "rot", "gemv", "gemm", "trsm", "potrf", "getrf", "getrs", "unmqr",
+    "heevd",
+];
+
+fn a_sample(_: &str, name: &str) -> bool {
+    SAMPLE.contains(&name)
+}
+
+/// These run under valgrind too: owned memory, and a routine for each kind of operand that
+/// staging copies.
+const UNDER_VALGRIND: [&str; 12] = [
+    "copy",
+    "full",
+    "scale",
+    "broadcasts",
+    "bad_input",
+    "shared_gaps",
+    "axpy",
+    "gemv",
+    "gemv_group",
+    "omatcopy_batch",
+    "tpmv",
+    "getrs",
+];
 
 /// The only cases that may take the host route, because some vendor lacks a routine of theirs.
 const MAY_LEAVE_A_GPU: [&str; 3] = ["geev", "eig", "not_finite"];
 
-const SIMULATED: &str = "rocm-simulated";
-
-/// The simulator under `gpu`, which differs from the row above in these functions alone.
-const SIMULATED_KERNELS: &str = "gpu-simulated";
-const HAVE_SHORTCUTS: [&str; 12] = [
-    "nan_in_a_batch",
-    "gemm_batch",
-    "trsm_batch",
-    "potrf_batch",
-    "potrs_batch",
-    "getrf_batch",
-    "getrs_batch",
-    "syrk_batch",
-    "long_batches",
-    "small_products",
-    "small_factors",
-    "small_solves",
-];
-
-const ROWS: &[Row] = &[
-    row("native", "pure Rust"),
-    row("mkl", "MKL"),
-    row("openblas", "OpenBLAS"),
-    openblas("openblas-64", "64-bit", "/usr/lib/*/openblas64-*/libopenblas64.so.0"),
-    openblas("openblas-openmp", "OpenBLAS", "openblas-openmp/usr/lib/*/openblas-openmp"),
-    openblas("openblas-scipy", "OpenBLAS", "scipy/scipy_openblas32/lib"),
-    row("blis", "BLIS"),
-    row("netlib", "Netlib"),
-    #[cfg(feature = "linked")]
-    row("linked", "linked"),
-    row("cpu", ""),
-    row("cuda", ""),
-    row("rocm", ""),
-    row("gpu", ""),
-    Row { name: SIMULATED, selector: "rocm:1", shows: "Simulated", pin: None },
-    Row { name: SIMULATED_KERNELS, selector: "gpu", shows: "Simulated", pin: None },
+/// Without these, a quarter of a row's time goes to the system: glibc gives large blocks back and
+/// faults them in again, and OpenBLAS's idle threads spin.
+const ECONOMIES: [(&str, &str); 3] = [
+    ("MALLOC_MMAP_THRESHOLD_", "33554432"),
+    ("MALLOC_TRIM_THRESHOLD_", "1073741824"),
+    ("OPENBLAS_THREAD_TIMEOUT", "4"),
 ];
 
 impl Row {
@@ -74,12 +128,14 @@ impl Row {
     }
 
     fn environment(&self, folder: &Path) -> Env {
+        let mut env = Env::from(ECONOMIES.map(|(name, value)| var(name, value)));
         if self.shows == "Simulated" {
-            let shared = var("MATHMUX_SIM_SHARED", env!("CARGO_TARGET_TMPDIR"));
-            return [mathmux_sim::install(folder, 6), vec![shared]].concat();
+            env.extend(mathmux_sim::install(folder, 6));
         }
-        let pin = |(name, pattern)| var(name, find(pattern).unwrap_or(folder.join("missing")));
-        self.pin.map(pin).into_iter().collect()
+        if let Some((name, pattern)) = self.pin {
+            env.push(var(name, find(pattern).unwrap_or(folder.join("missing"))));
+        }
+        env
     }
 
     fn is_available(&self) -> bool {
@@ -138,19 +194,24 @@ impl Row {
 fn main() {
     let mut functions: Vec<_> = cases().iter().map(|case| (case.domain, case.name)).collect();
     functions.dedup();
+    for chosen in SAMPLE.iter().chain(&UNDER_VALGRIND) {
+        assert!(functions.iter().any(|(_, name)| name == chosen), "no case is called {chosen}");
+    }
     let (mut tests, mut helpers) = (Vec::new(), Vec::new());
     for &row in ROWS {
         helpers.push(Test::new(format!("{} opens", row.name), move || drop(row.open(false))));
         let routes = Test::new(format!("{}::routes", row.name), move || row.check_routes());
-        let differs =
-            |(_, name): &&(_, _)| row.name != SIMULATED_KERNELS || HAVE_SHORTCUTS.contains(name);
-        let each = functions.iter().filter(differs).map(|&(domain, name)| {
-            Test::new(format!("{}::{domain}::{name}", row.name), move || {
-                row.check_function(domain, name)
-            })
-        });
+        let mut each = vec![routes];
+        for &(domain, name) in &functions {
+            let body = move || row.check_function(domain, name);
+            let test = || Test::new(format!("{}::{domain}::{name}", row.name), body);
+            each.push(test().repetition(!(row.differs_in)(domain, name)));
+            if ["native", "rocm-simulated"].contains(&row.name) && UNDER_VALGRIND.contains(&name) {
+                each.push(test().under_valgrind());
+            }
+        }
         let is_available = Rc::new(LazyCell::new(move || row.is_available()));
-        for test in [routes].into_iter().chain(each) {
+        for test in each {
             let is_available = is_available.clone();
             let test = test.needs(row.name, move || **is_available).optional(row.is_hardware());
             tests.push(test.setup(move |folder| row.environment(folder)));

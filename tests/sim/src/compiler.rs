@@ -2,12 +2,15 @@
 
 use crate::device::*;
 use crate::hip::{architecture, entry_points, give};
+use mathmux_support::cached;
 use std::ffi::{CStr, CString, c_char, c_int, c_uint, c_void};
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
-use std::path::PathBuf;
+use std::io;
 use std::process::Command;
+use std::sync::LazyLock;
 
 const COMPILATION_FAILED: c_int = 6;
+const OPTIONS: [&str; 6] =
+    ["-std=c++17", "-O1", "-ffp-contract=off", "-fno-strict-aliasing", "-shared", "-fPIC"];
 
 #[derive(Default)]
 struct Program {
@@ -22,44 +25,38 @@ unsafe fn string(text: *const c_char) -> String {
     unsafe { CStr::from_ptr(text) }.to_string_lossy().into_owned()
 }
 
+/// Builds a shared library with the host's compiler, or gives its complaint.
+fn build(text: &str) -> io::Result<Vec<u8>> {
+    let folder = tempfile::tempdir()?;
+    let (source, library) = (folder.path().join("kernel.cpp"), folder.path().join("kernel.so"));
+    std::fs::write(&source, text)?;
+    let output = Command::new("c++").args(OPTIONS).arg(source).arg("-o").arg(&library).output()?;
+    match output.status.success() {
+        true => std::fs::read(library),
+        false => Err(io::Error::other(String::from_utf8_lossy(&output.stderr))),
+    }
+}
+
 impl Program {
-    fn compile(&mut self) -> std::io::Result<bool> {
-        let folder = tempfile::tempdir()?;
-        let (source, library) = (folder.path().join("kernel.cpp"), folder.path().join("kernel.so"));
+    fn compile(&mut self) -> Outcome {
+        static VERSION: LazyLock<Option<Vec<u8>>> =
+            LazyLock::new(|| Some(Command::new("c++").arg("--version").output().ok()?.stdout));
         let mut text = format!("{}{}", include_str!("shim.h"), self.source);
         if std::env::var_os("MATHMUX_SIM_WRONG_KERNELS").is_some() {
             text = text
                 .replace("+ threadIdx.axis", "+ threadIdx.axis + 1")
                 .replace("*far = *near", "");
         }
-        // Each test has a process and a folder of its own, and would compile the same kernels again.
-        let hash = BuildHasherDefault::<DefaultHasher>::default().hash_one(&text);
-        let shared = std::env::var_os("MATHMUX_SIM_SHARED").map(PathBuf::from);
-        let kept = shared.as_ref().map(|folder| folder.join(format!("kernel-{hash:x}")));
-        if let Some(Ok(code)) = kept.as_ref().map(std::fs::read) {
-            self.code = code;
-            return Ok(true);
+        match cached("kernels", (&*VERSION, OPTIONS, &text), || build(&text)) {
+            Ok(library) => {
+                self.code = [&library.len().to_ne_bytes()[..], &library].concat();
+                Ok(())
+            }
+            Err(complaint) => {
+                self.log = format!("{complaint}\0").into_bytes();
+                Err(COMPILATION_FAILED)
+            }
         }
-        std::fs::write(&source, text)?;
-        let options = [
-            "-std=c++17",
-            "-O1",
-            "-ffp-contract=off",
-            "-fno-strict-aliasing",
-            "-shared",
-            "-fPIC",
-            "-o",
-        ];
-        let output = Command::new("c++").args(options).args([&library, &source]).output()?;
-        self.log = [output.stderr, vec![0]].concat();
-        let code = std::fs::read(library)?;
-        self.code = [&code.len().to_ne_bytes()[..], &code].concat();
-        if let (Some(folder), Some(kept)) = (shared, kept) {
-            let file = tempfile::NamedTempFile::new_in(folder)?;
-            std::fs::write(&file, &self.code)?;
-            file.persist(kept)?;
-        }
-        Ok(output.status.success())
     }
 }
 
@@ -82,7 +79,7 @@ entry_points! {
         let options: Vec<String> = (0..count as usize).map(|i| string(*options.add(i))).collect();
         rule(options.contains(&format!("--gpu-architecture={}", architecture())), 5, "another architecture")?;
         machine().compilations += 1;
-        if (*program).compile().unwrap_or(false) { Ok(()) } else { Err(COMPILATION_FAILED) }
+        (*program).compile()
     }
     fn hiprtcGetProgramLogSize(program: &Program, out: *mut usize) { give(out, program.log.len()) }
     fn hiprtcGetProgramLog(program: &Program, out: *mut u8) { give_bytes(out, &program.log) }

@@ -1,5 +1,8 @@
 // Lets the host's compiler build a kernel as a function that runs its threads one by one.
 
+// The checked `longjmp` refuses to go to another stack.
+#undef _FORTIFY_SOURCE
+#include <setjmp.h>
 #include <ucontext.h>
 
 #define LIBM(F, f) \
@@ -37,28 +40,42 @@ static Index threadIdx, blockIdx, blockDim, gridDim;
 // Threads that work together are coroutines. They take turns up to each barrier, forwards and
 // backwards by turns, so that a missing one shows. Shared memory starts as NaN.
 namespace block {
-static ucontext_t scheduler, threads[256];
+static jmp_buf scheduler, threads[256];
+static unsigned started;
 alignas(16) static char stacks[256][1 << 16], shared[49 << 10];
 static bool is_done[256], votes, result;
 static void (*body)();
 
+// Unlike `swapcontext`, this makes no system call, which would take most of a kernel's time.
+static void take_turns(jmp_buf from, jmp_buf to) {
+    if (!_setjmp(from)) _longjmp(to, 1);
+}
+
+static void yield() { take_turns(threads[threadIdx.x], scheduler); }
+
 static void thread() {
-    for (;; swapcontext(&threads[threadIdx.x], &scheduler)) body(), is_done[threadIdx.x] = true;
+    for (;;) yield(), body(), is_done[threadIdx.x] = true;
+}
+
+// Runs a new thread up to its first `yield`. It then serves every launch of this module.
+static void start(unsigned t) {
+    ucontext_t context;
+    getcontext(&context);
+    context.uc_stack = {stacks[t], 0, sizeof stacks[t]};
+    makecontext(&context, thread, 0);
+    threadIdx.x = t;
+    if (!_setjmp(scheduler)) setcontext(&context);
 }
 
 static void run(unsigned shared_bytes) {
-    for (unsigned t = 0; t < blockDim.x; t++) {
-        getcontext(&threads[t]);
-        threads[t].uc_stack = {stacks[t], 0, sizeof stacks[t]};
-        makecontext(&threads[t], thread, 0);
-    }
+    while (started < blockDim.x) start(started++);
     EACH(blockIdx, gridDim) {
         __builtin_memset(shared, -1, shared_bytes + 1024);
         __builtin_memset(is_done, 0, sizeof is_done);
         for (bool is_backwards = blockIdx.x % 2; !is_done[0]; is_backwards ^= true) {
             for (unsigned t = 0; t < blockDim.x; t++) {
                 threadIdx.x = is_backwards ? blockDim.x - 1 - t : t;
-                swapcontext(&scheduler, &threads[threadIdx.x]);
+                take_turns(scheduler, threads[threadIdx.x]);
             }
             result = votes, votes = false;
             // All threads meet at every barrier.
@@ -74,7 +91,7 @@ static void run(unsigned shared_bytes) {
 static void* shared_memory() { return block::shared; }
 static int __syncthreads_or(int vote) {
     block::votes |= vote;
-    swapcontext(&block::threads[threadIdx.x], &block::scheduler);
+    block::yield();
     return block::result;
 }
 static void __syncthreads() { __syncthreads_or(0); }

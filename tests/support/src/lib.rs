@@ -2,8 +2,10 @@
 //!
 //! A child can have its own environment and libraries, and its crash, hang, early exit or stray
 //! output is one named failure. A test whose library is missing is ignored, unless
-//! `MATHMUX_TEST_REQUIRE` is set: then it fails.
+//! `MATHMUX_TEST_REQUIRE` is set: then it fails. A test that largely repeats others is ignored,
+//! unless `MATHMUX_TEST_ALL` is set.
 
+mod cache;
 mod files;
 
 use libtest_mimic::{Arguments, Failed, Trial};
@@ -15,12 +17,15 @@ use std::sync::Arc;
 use std::time::Duration;
 use wait_timeout::ChildExt;
 
+pub use cache::cached;
 pub use files::{find, has_program, shared_library};
 
 const CHILD: &str = "MATHMUX_TEST_CHILD";
 /// Netlib's error handler exits with status 0, so a child also has to say that it got to the end.
 const FINISHED: &str = "finished";
 const TIME_LIMIT: Duration = Duration::from_secs(600);
+/// The simulator's stacks are 64 KiB apart. A move between them must not be taken for a large frame.
+const VALGRIND: [&str; 4] = ["valgrind", "--quiet", "--error-exitcode=1", "--max-stackframe=32768"];
 
 /// Environment variables for a child.
 pub type Env = Vec<(&'static str, OsString)>;
@@ -43,6 +48,9 @@ pub struct Test {
     setup: Setup,
     needs: Vec<Need>,
     is_optional: bool,
+    is_repetition: bool,
+    /// The command that runs the child, if any.
+    wrapper: &'static [&'static str],
 }
 
 impl Test {
@@ -55,6 +63,8 @@ impl Test {
             setup,
             needs: Vec::new(),
             is_optional: false,
+            is_repetition: false,
+            wrapper: &[],
         }
     }
 
@@ -75,6 +85,37 @@ impl Test {
         self.is_optional = is_optional;
         self
     }
+
+    /// Marks it as largely repeating other tests, which leaves it to `.ci/release`.
+    pub fn repetition(mut self, is_repetition: bool) -> Test {
+        self.is_repetition = is_repetition;
+        self
+    }
+
+    /// Makes it a repetition under valgrind, which fails it for any wrong use of memory.
+    pub fn under_valgrind(mut self) -> Test {
+        (self.name, self.wrapper) = (format!("valgrind::{}", self.name), &VALGRIND);
+        self.repetition(true).needs("valgrind", || has_program("valgrind"))
+    }
+
+    /// The parent's side of the test.
+    fn into_trial(self) -> Trial {
+        let Test { name, setup, needs, is_optional, is_repetition, wrapper, .. } = self;
+        let missing = needs.iter().find(|(_, is_there)| !is_there()).map(|(what, _)| *what);
+        let is_ignored = match missing {
+            Some(_) => is_optional || !is_set("MATHMUX_TEST_REQUIRE"),
+            None => is_repetition && !is_set("MATHMUX_TEST_ALL"),
+        };
+        let run = move |name: String| match missing {
+            Some(what) => Err(format!("{what} was not found").into()),
+            None => run_wrapped(wrapper, &name, &*setup).map_err(Failed::from),
+        };
+        Trial::test(name.clone(), move || run(name)).with_ignored_flag(is_ignored)
+    }
+}
+
+fn is_set(variable: &str) -> bool {
+    std::env::var_os(variable).is_some_and(|value| !value.is_empty())
 }
 
 /// The child's folder.
@@ -89,26 +130,31 @@ pub fn main(tests: Vec<Test>, helpers: Vec<Test>) {
         (test.expect("the parent named a test").body)();
         return print!("{FINISHED}");
     }
-    let is_required =
-        std::env::var_os("MATHMUX_TEST_REQUIRE").is_some_and(|value| !value.is_empty());
-    let trial = |Test { name, setup, needs, is_optional, .. }: Test| {
-        let missing = needs.iter().find(|(_, is_there)| !is_there()).map(|(what, _)| *what);
-        let run = move |name: String| match missing {
-            Some(what) => Err(format!("{what} was not found").into()),
-            None => run_child(&name, &*setup).map_err(Failed::from),
-        };
-        Trial::test(name.clone(), move || run(name))
-            .with_ignored_flag(missing.is_some() && (is_optional || !is_required))
+    let arguments = Arguments::from_args();
+    // Looking for what a test needs may load a library, so only the chosen tests do that.
+    let trial = |test: Test| {
+        // It counts as ignored, so that only its name can filter it out.
+        let unchosen =
+            Trial::test(&test.name, || unreachable!("it is filtered out")).with_ignored_flag(true);
+        if arguments.is_filtered_out(&unchosen) { unchosen } else { test.into_trial() }
     };
-    libtest_mimic::run(&Arguments::from_args(), tests.into_iter().map(trial).collect()).exit()
+    libtest_mimic::run(&arguments, tests.into_iter().map(trial).collect()).exit()
 }
 
 /// Runs a test or a helper of this program in a child, and gives its output if it fails.
 pub fn run_child(name: &str, setup: &dyn Fn(&Path) -> Env) -> Result<(), String> {
+    run_wrapped(&[], name, setup)
+}
+
+fn run_wrapped(wrapper: &[&str], name: &str, setup: &dyn Fn(&Path) -> Env) -> Result<(), String> {
     let attempt = || -> std::io::Result<Result<(), String>> {
         let (folder, mut output) = (tempfile::tempdir()?, tempfile::tempfile()?);
-        let mut command = Command::new(std::env::current_exe()?);
+        let program = std::env::current_exe()?;
+        let words: Vec<_> = wrapper.iter().map(OsStr::new).chain([program.as_os_str()]).collect();
+        let mut command = Command::new(words[0]);
         command
+            .args(&words[1..])
+            .env(cache::VARIABLE, cache::folder_for(&program))
             .env(CHILD, name)
             .env("MATHMUX_TEST_FOLDER", folder.path())
             .env_remove("MATHMUX_DEVICE");

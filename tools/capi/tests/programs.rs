@@ -1,6 +1,7 @@
 //! Programs that we did not write, and the reference's rules, on the shared library.
 
-use mathmux_support::{Env, Test, find, folder, has_program, shared_library};
+use mathmux_support::{Env, Test, cached, find, folder, has_program, shared_library};
+use std::convert::Infallible;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
@@ -99,47 +100,47 @@ fn tester(program: &Path, input: Option<&Path>, selector: &str) {
     let refused = command(program, "no-such-device").stdin(open()).output().unwrap();
     assert!(texts(&refused)[1].contains("MATHMUX_DEVICE"), "the tester runs on another BLAS");
     let ours = run(&mut command(program, selector));
-    let netlib = std::env::join_paths([find(BLAS).unwrap(), folder()]).unwrap();
-    let passes = run(command(program, "").env("LD_LIBRARY_PATH", netlib)).matches("PASS").count();
+    let libraries = [file(BLAS, "libblas.so.3"), file(LAPACK, "liblapack.so.3")];
+    let files = [Some(program), input, libraries[0].as_deref(), libraries[1].as_deref()];
+    let versions = files.map(|file| Some((file?, file?.metadata().ok()?.modified().ok()?)));
+    let Ok(baseline) = cached("baselines", versions, || {
+        let netlib = std::env::join_paths([find(BLAS).unwrap(), folder()]).unwrap();
+        Ok::<_, Infallible>(run(command(program, "").env("LD_LIBRARY_PATH", netlib)).into_bytes())
+    });
+    let passes = String::from_utf8_lossy(&baseline).matches("PASS").count();
     let is_clean = !["FAIL", "FATAL", "SUSPECT", "*****"].iter().any(|word| ours.contains(word));
     assert!(is_clean && passes > 0 && ours.matches("PASS").count() == passes, "{ours}");
 }
 
+/// One of Netlib's testers, which lie in `place` with their input files, on one row.
+fn tester_on(row: &'static str, place: &str, name: &str, input: Option<&str>) -> Test {
+    let (program, input) = (file(place, name), input.and_then(|input| file(place, input)));
+    let is_there = program.is_some();
+    Test::new(format!("{row}::{name}"), move || tester(&program.unwrap(), input.as_deref(), row))
+        .needs("Netlib's tester", move || is_there)
+        .needs(row, move || has_row(row))
+        .optional(row == "cuda")
+}
+
 fn testers() -> Vec<Test> {
-    let mut all = Vec::new();
-    for letter in ["s", "d", "c", "z"] {
-        for level in 1..=3 {
-            all.push((
-                BLAS,
-                format!("xblat{level}{letter}"),
-                (level > 1).then(|| format!("{letter}blat{level}.in")),
-            ));
-            all.push((
-                BLAS,
-                format!("x{letter}cblat{level}"),
-                (level > 1).then(|| format!("{letter}in{level}")),
-            ));
+    let mut tests = vec![tester_on("native", LAPACK, "xlintstd", Some("dtest.in"))];
+    for row in ROWS.into_iter().chain(["cuda"]) {
+        for letter in ["s", "d", "c", "z"] {
+            for level in 1..=3 {
+                // Libraries differ in how level 1 returns its results. Above it, one type shows a
+                // library's names and integers, once each function has been run and forwarded.
+                let is_distinct =
+                    level == 1 || letter == "z" || ["native", "openblas", "cuda"].contains(&row);
+                let fortran = (format!("xblat{level}{letter}"), format!("{letter}blat{level}.in"));
+                let c = (format!("x{letter}cblat{level}"), format!("{letter}in{level}"));
+                for (name, input) in [fortran, c] {
+                    let input = (level > 1).then_some(&*input);
+                    tests.push(tester_on(row, BLAS, &name, input).repetition(!is_distinct));
+                }
+            }
         }
     }
-    let runs = ROWS
-        .into_iter()
-        .chain(["cuda"])
-        .flat_map(|selector| all.iter().map(move |one| (selector, one.clone())));
-    let lapack = ("native", (LAPACK, "xlintstd".to_owned(), Some("dtest.in".to_owned())));
-    let test = |(selector, (place, name, input)): (
-        &'static str,
-        (&'static str, String, Option<String>),
-    )| {
-        let (program, input) = (file(place, &name), input.and_then(|input| file(place, &input)));
-        let is_there = program.is_some();
-        Test::new(format!("{selector}::{name}"), move || {
-            tester(&program.unwrap(), input.as_deref(), selector)
-        })
-        .needs("Netlib's tester", move || is_there)
-        .needs(selector, move || has_row(selector))
-        .optional(selector == "cuda")
-    };
-    [lapack].into_iter().chain(runs).map(test).collect()
+    tests
 }
 
 /// Compiles `rules.c` against a library.

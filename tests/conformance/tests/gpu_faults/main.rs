@@ -35,8 +35,7 @@ fn on_rocm_7(
     body: impl FnOnce(Control) + 'static,
 ) -> Test {
     simulated(name, change, body).setup(move |folder| {
-        let shared = var("MATHMUX_SIM_SHARED", env!("CARGO_TARGET_TMPDIR"));
-        let chosen = vec![var("MATHMUX_SIM_ROCM", release), shared];
+        let chosen = vec![var("MATHMUX_SIM_ROCM", release)];
         [mathmux_sim::install(folder, 7), chosen, change(folder)].concat()
     })
 }
