@@ -84,6 +84,8 @@ fn coverage_has_no_hole() {
 #[test]
 fn bench_times_the_cases_that_are_asked_for() {
     if mathmux::Queue::open("mkl, openblas").is_err() {
+        let is_required = std::env::var("MATHMUX_TEST_REQUIRE").is_ok_and(|set| !set.is_empty());
+        assert!(!is_required, "neither MKL nor OpenBLAS was found");
         let complaint = mathmux(&["bench", "--device", "cpu"]).stderr;
         return assert!(String::from_utf8_lossy(&complaint).contains("no peer"));
     }

@@ -168,6 +168,15 @@ pub(super) fn discovery() -> Vec<Test> {
             let error = q.sync().unwrap_err();
             assert!(error.is_device_lost() && error.vendor_status() == Some(700), "{error}");
         }),
+        cuda("tf32_reaches_cublas_only_if_allowed", GOOD, &[], noting_math_modes, || {
+            // `CUBLAS_DEFAULT_MATH` is 0 and `CUBLAS_TF32_TENSOR_OP_MATH` is 3. Both get the flag
+            // `CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION`, which is 16.
+            let builder = || Queue::builder().selector("cuda");
+            for (builder, mode) in [(builder(), "16"), (builder().tf32(true), "19")] {
+                builder.open().unwrap();
+                assert_eq!(std::fs::read_to_string(folder().join("mode")).unwrap(), mode);
+            }
+        }),
         Test::new("real_hip_without_a_gpu", || {
             turned_down("rocm", "the HIP runtime returned status 10")
         })
@@ -232,6 +241,21 @@ fn limited_solver(folder: &Path) {
     let source = succeeding(names).replace("int ", "int cusolverDn")
         + "int cusolverGetProperty(int which, int* value) { *value = which ? 0 : 11; return 0; }";
     shared_library(folder, "libcusolver.so.11", &source, &[]);
+}
+
+/// A cuBLAS that writes the math mode that it is given into the file `mode`.
+fn noting_math_modes(folder: &Path) {
+    let set_mode = r#"
+        #include <stdio.h>
+        int cublasSetMathMode(void* handle, int mode) {
+            FILE* file = fopen(FILE_NAME, "w");
+            fprintf(file, "%d", mode);
+            return fclose(file);
+        }
+    "#;
+    let set_mode = set_mode.replace("FILE_NAME", &format!("{:?}", folder.join("mode")));
+    let others = succeeding(&BLAS.replace("cublasSetMathMode", ""));
+    shared_library(folder, "libcublas.so.13", &(others + &set_mode), &[]);
 }
 
 /// A cuBLAS whose routine faults, and then only says that execution failed.
