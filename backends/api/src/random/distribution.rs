@@ -84,6 +84,8 @@ impl DistributionSpec {
     pub fn draws(self, ty: ElementType) -> bool {
         use ElementType::*;
         self.value_types().contains(&match ty {
+            // A mask of floats is drawn as their bits.
+            F32 | F64 if matches!(self, DistributionSpec::Bernoulli { .. }) => U32,
             C32 => F32,
             C64 => F64,
             I32 => U32,
