@@ -25,6 +25,11 @@ impl Queue {
             .is_some_and(|bound| bound.entry.route == Route::Vendor)
     }
 
+    /// Whether the backend has this call itself, for one problem of this order.
+    pub(crate) fn backend_has<C: Call>(&self, order: usize) -> bool {
+        self.find(C::KEY, Size::of_one(order)).is_some()
+    }
+
     /// Whether one of mathmux's kernels takes calls of this key and size, in the queue's memory.
     pub(crate) fn has_kernel(&self, key: Key, size: Size) -> bool {
         self.find(key, size).is_some_and(|bound| bound.entry.route == Route::Kernel)

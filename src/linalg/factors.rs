@@ -1,7 +1,7 @@
 //! The three factorizations of a matrix, behind the steps that a solve needs.
 
 use super::determinant::Determinant;
-use super::householder::Householder;
+use super::thin_qr::ThinQr;
 use super::{copy_of, copy_part};
 use crate::lapack::condition::Triangles;
 use crate::lapack::{self, Pivots};
@@ -16,7 +16,7 @@ pub enum Factors<T: Element> {
     /// The lower factor.
     Cholesky(Arc<Matrix<T>>),
     /// Of a matrix that is not wide. The system that is solved and judged is that of `R`.
-    Qr(Arc<Householder<T>>),
+    Qr(Arc<ThinQr<T>>),
 }
 
 impl<T: Scalar> Factors<T> {

@@ -1,4 +1,4 @@
-//! A QR factorization whose `R` shows the rank, however many rows there are.
+//! A QR factorization by reflections, whose `R` shows the rank, however many rows there are.
 //!
 //! A library's error grows with the length of the sums that it takes down the columns. On a million
 //! rows it can hide a column that depends on the others, and in single precision spoil the fit.

@@ -43,12 +43,16 @@
 //! Finite input gives the right answer however near it is to overflow or underflow, as far as the answer
 //! can be held. To know the sizes, the functions and the solves wait for a GPU.
 //!
-//! QR, least squares and the SVD of a single-precision matrix work in double precision if one side is
-//! over 1024 and over 16 times the other, so that its length costs no digits.
+//! A matrix's length costs QR, least squares and the SVD no digits. If one side is at least 2048 and 16 times
+//! the other, they work by matrix products on short blocks of rows, with one copy of the matrix beyond their
+//! results. Otherwise, and on a queue that names a vendor, they use reflections: in double precision for a
+//! single-precision matrix with one side over 1024 and over 16 times the other. So they do for a tall matrix
+//! that has a column of zeros, and for a few others whose columns are exactly dependent.
 //!
 //! The [errors that every routine has](crate#errors) are not repeated here.
 
 mod cholesky;
+mod cholesky_qr;
 mod determinant;
 mod equilibration;
 mod factors;
@@ -62,6 +66,7 @@ mod refinement;
 mod shortest;
 mod solver;
 mod spectra;
+mod thin_qr;
 mod truncated;
 
 use crate::dispatch::Compositions;
@@ -144,7 +149,7 @@ fn times<'a, T: Scalar>(
     b: impl Into<MatRef<'a, T>>,
 ) -> Result<Matrix<T>> {
     let (a, b) = (a.into(), b.into());
-    let mut product = Matrix::zeros(q, a.rows(), b.cols())?;
+    let mut product = Matrix::from_buffer(q, Buffer::new(q, [a.rows(), b.cols(), 1])?);
     blas::gemm(q, T::one(), a, b, T::zero(), &mut product).map(|()| product)
 }
 

@@ -2,9 +2,9 @@
 
 use super::copy_of;
 use super::equilibration::{Scaling, TOLERANCE, has_units};
-use super::householder::Householder;
 use super::powers::{Powers, column_norms, scale, scaled_copy};
 use super::solver::Solver;
+use super::thin_qr::ThinQr;
 use crate::{Element, MatRef, Matrix, Queue, Real, Result, Scalar};
 use mathmux_api::{Shape, ensure, error};
 use std::cmp::Ordering;
@@ -24,7 +24,7 @@ use std::sync::Arc;
 #[derive(Debug)]
 pub struct Qr<T: Element> {
     /// The factors of `A·cols`, which has the same `Q`.
-    factors: Arc<Householder<T>>,
+    factors: Arc<ThinQr<T>>,
     cols: Powers,
     /// A wide matrix has none.
     solver: Option<Solver<T>>,
@@ -125,16 +125,13 @@ impl<T: Scalar> Qr<T> {
 }
 
 /// The factors of `a` once its columns have like norms, and the scaling that gives them those.
-fn factor_by_columns<T: Scalar>(
-    q: &Queue,
-    a: MatRef<'_, T>,
-) -> Result<(Arc<Householder<T>>, Powers)> {
+fn factor_by_columns<T: Scalar>(q: &Queue, a: MatRef<'_, T>) -> Result<(Arc<ThinQr<T>>, Powers)> {
     let mut scaled = copy_of(q, "a", a)?;
     if a.is_empty() {
-        return Ok((Householder::new(scaled)?.into(), Powers::IDENTITY));
+        return Ok((ThinQr::by_reflections(scaled)?.into(), Powers::IDENTITY));
     }
     let cols = Powers::equalizing::<T>(&column_norms(q, "a", (&scaled).into())?, TOLERANCE)?;
     scale(q, &Powers::IDENTITY, &mut scaled, &cols)?;
     let again = || scaled_copy(q, &Powers::IDENTITY, a, &cols);
-    Ok((Householder::revealing_rank(scaled, again)?.into(), cols))
+    Ok((ThinQr::new(scaled, again)?.into(), cols))
 }

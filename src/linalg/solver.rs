@@ -4,9 +4,9 @@ use super::copy_of;
 use super::determinant::Determinant;
 use super::equilibration::{Scaling, Sums, TOLERANCE, equilibrate};
 use super::factors::Factors;
-use super::householder::Householder;
 use super::powers::{Powers, extremes, fitting, max_exponent, peaks, scale};
 use super::refinement::refined;
+use super::thin_qr::ThinQr;
 use crate::lapack::condition::{estimate_rcond, keep_signs, largest, one_norm, probe};
 use crate::lapack::{self, check_shape, check_system};
 use crate::{Element, MatMut, MatRef, Matrix, Queue, Result, Scalar, copy};
@@ -33,7 +33,7 @@ impl<T: Scalar> Solver<T> {
         Solver { factors, scaling, norm, scaled: None, is_regular, rcond }
     }
 
-    pub fn of_qr(qr: Arc<Householder<T>>, scaling: Scaling) -> Result<Self> {
+    pub fn of_qr(qr: Arc<ThinQr<T>>, scaling: Scaling) -> Result<Self> {
         let norm = Sums::of(&qr.r()?)?.one_norm();
         Ok(Solver::new(Factors::Qr(qr), norm, scaling))
     }
@@ -89,7 +89,7 @@ impl<T: Scalar> Solver<T> {
         if largest(&self.factors.pivots()?).1 <= GROWTH * self.norm {
             return Ok(self);
         }
-        let qr = Householder::new(self.scaling.applied(self.queue(), a)?)?;
+        let qr = ThinQr::by_reflections(self.scaling.applied(self.queue(), a)?)?;
         Solver::of_qr(qr.into(), self.scaling)
     }
 

@@ -1,8 +1,9 @@
 //! Eigenvalues and singular values.
 
+use super::cholesky_qr::{self, CholeskyQr};
 use super::equilibration::symmetric_scaling;
 use super::powers::{Powers, peaks, scale};
-use super::{cast, copy_of, diagonal_of, has_long_sums, triangle_of};
+use super::{cast, copy_of, diagonal_of, has_long_sums, times, triangle_of};
 use crate::lapack::{self, EigenOptions, Pencil, check_shape, check_system};
 use crate::{MatRef, Matrix, Queue, Real, Result, Scalar, Uplo, Vector, elementwise};
 use mathmux_api::{Complex, Part};
@@ -201,7 +202,18 @@ pub fn svd<'a, T: Scalar>(q: &Queue, a: impl Into<MatRef<'a, T>>) -> Result<Svd<
     let a = a.into();
     q.entry_point("svd", || {
         let (m, n, k) = (a.rows(), a.cols(), a.rows().min(a.cols()));
-        if let Some(double) = in_double(q, a)? {
+        if let Some(qr) = tall_qr(q, a)? {
+            let core = svd_of_core(qr.r)?;
+            return Ok(match m < n {
+                // That was the transpose, which has the transposed factors, exchanged.
+                true => Svd {
+                    u: copy_of(q, "a", core.vh.t())?,
+                    vh: times(q, core.u.t(), qr.q.t())?,
+                    s: core.s,
+                },
+                false => Svd { u: times(q, &qr.q, &core.u)?, ..core },
+            });
+        } else if let Some(double) = in_double(q, a)? {
             let Svd { u, s, vh } = svd(q, &double)?;
             let (u, vh) = (cast(q, (&u).into())?, cast(q, (&vh).into())?);
             return Ok(Svd { u, s: narrowed(&s)?, vh });
@@ -220,12 +232,48 @@ pub fn svd<'a, T: Scalar>(q: &Queue, a: impl Into<MatRef<'a, T>>) -> Result<Svd<
 pub fn svdvals<'a, T: Scalar>(q: &Queue, a: impl Into<MatRef<'a, T>>) -> Result<Vector<T::Real>> {
     let a = a.into();
     q.entry_point("svdvals", || {
-        if let Some(double) = in_double(q, a)? {
+        if let Some(qr) = tall_qr(q, a)? {
+            return svdvals_of_core(qr.r);
+        } else if let Some(double) = in_double(q, a)? {
             return narrowed(&svdvals(q, &double)?);
         }
         let (mut s, mut copy) = (Vector::zeros(q, a.rows().min(a.cols()))?, tall_copy(q, a)?);
         lapack::gesvd_values(q, as_given(&mut copy, a), &mut s).map(|()| s)
     })
+}
+
+/// The QR factors of a long matrix, or of its transpose if it is wide, if they come quickly.
+fn tall_qr<T: Scalar>(q: &Queue, a: MatRef<'_, T>) -> Result<Option<CholeskyQr<T>>> {
+    match cholesky_qr::suits::<T>(q, a.rows().max(a.cols()), a.rows().min(a.cols())) {
+        true => CholeskyQr::new(tall_copy(q, a)?),
+        false => Ok(None),
+    }
+}
+
+/// The queue that decomposes the small square core of a long matrix soonest. An iteration on a GPU
+/// takes a launch for each step, and below some order the host is done before those are.
+fn queue_for_core<T: Scalar>(core: &Matrix<T>, largest_on_host: usize) -> Queue {
+    let q = core.queue();
+    let may_leave = q.0.allows_host_route && !q.is_named_vendor();
+    if may_leave && core.rows() <= largest_on_host { q.host() } else { q }.clone()
+}
+
+/// [`svd`] of such a core.
+pub(super) fn svd_of_core<T: Scalar>(mut core: Matrix<T>) -> Result<Svd<T>> {
+    let (q, soonest) = (core.queue().clone(), queue_for_core(&core, 128));
+    core.move_to(&soonest)?;
+    let Svd { mut u, mut s, mut vh } = svd(&soonest, &core)?;
+    u.move_to(&q)?;
+    s.move_to(&q)?;
+    vh.move_to(&q).map(|()| Svd { u, s, vh })
+}
+
+/// [`svdvals`] of such a core.
+pub(super) fn svdvals_of_core<T: Scalar>(mut core: Matrix<T>) -> Result<Vector<T::Real>> {
+    let (q, soonest) = (core.queue().clone(), queue_for_core(&core, 256));
+    core.move_to(&soonest)?;
+    let mut values = svdvals(&soonest, &core)?;
+    values.move_to(&q).map(|()| values)
 }
 
 /// A copy in double precision, if the matrix is too long for its own.

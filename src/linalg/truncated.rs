@@ -1,12 +1,13 @@
 //! The singular value decomposition of a scaled matrix, cut at its numerical rank.
 
 use super::equilibration::TOLERANCE;
-use super::householder::Householder;
 use super::powers::{Powers, Size, column_norms, extremes, scale, scaled_copy, spread};
 use super::shortest::shortest_solutions;
+use super::spectra::{svd_of_core, svdvals_of_core};
+use super::thin_qr::ThinQr;
 use super::{Svd, copy_of, svd, svdvals, times};
 use crate::elementwise::{self, InPlace};
-use crate::{MatRef, Matrix, Queue, Result, Scalar, Vector};
+use crate::{Diag, MatRef, Matrix, Queue, Result, Scalar, Side, Uplo, Vector, blas};
 use mathmux_api::{ensure, memory};
 use num_traits::Float;
 
@@ -75,7 +76,7 @@ impl<T: Scalar> TruncatedSvd<T> {
     }
 
     fn queue(&self) -> &Queue {
-        self.scaled.core.s.queue()
+        self.scaled.core.values().queue()
     }
 
     /// The least-squares solution of the scaled system that is the shortest in the units of `A`.
@@ -84,27 +85,41 @@ impl<T: Scalar> TruncatedSvd<T> {
             Some(left) => left.project(b)?,
             None => b,
         };
-        self.combine(times(self.queue(), self.scaled.core.u.block(.., ..self.rank())?.h(), &b)?)
+        self.solve_core(b)
     }
 
     /// [`solve`](Self::solve) for an identity.
     pub fn pseudoinverse(&self) -> Result<Matrix<T>> {
-        let (q, uh) = (self.queue(), self.scaled.core.u.block(.., ..self.rank())?.h());
-        self.combine(match &self.scaled.left {
-            Some(left) => times(q, uh, left.q()?.h())?,
-            None => copy_of(q, "a", uh)?,
-        })
+        let Decomposition { left, core, .. } = &self.scaled;
+        let order = match core {
+            Core::Regular(values) => values.len(),
+            Core::Decomposed(core) => core.u.rows(),
+        };
+        let x = self.solve_core(Matrix::identity(self.queue(), order)?)?;
+        match left {
+            Some(left) => left.expand_rows((&x).into()),
+            None => Ok(x),
+        }
     }
 
-    /// The solutions for right-hand sides that have these coordinates along `U`.
-    fn combine(&self, mut coordinates: Matrix<T>) -> Result<Matrix<T>> {
-        let (q, rank, Decomposition { core, values, right, .. }) =
+    /// The solutions for right-hand sides that have been projected onto the core's rows.
+    fn solve_core(&self, mut b: Matrix<T>) -> Result<Matrix<T>> {
+        let (q, rank, Decomposition { left, core, values, right, .. }) =
             (self.queue(), self.rank(), &self.scaled);
+        let core = match core {
+            Core::Decomposed(core) => core,
+            Core::Regular(_) => {
+                let r = left.as_ref().expect("such a core is a triangular factor").stored_r();
+                return blas::trsm(q, Side::Left, Uplo::Upper, Diag::NonUnit, T::one(), r, &mut b)
+                    .map(|()| b);
+            }
+        };
+        let mut coordinates = times(q, core.u.block(.., ..rank)?.h(), &b)?;
         let divisors = Vector::from_fn(q, rank, |i| T::from_real(values[i]))?;
         elementwise::div(q, InPlace, &divisors, &mut coordinates)?;
         let v = core.vh.block(..rank, ..)?.h();
         let mut v = match right {
-            Some(right) => times(q, &right.q()?, v)?,
+            Some(right) => right.expand(v)?,
             None => copy_of(q, "a", v)?,
         };
         if rank > 0 && rank < self.sizes.iter().flatten().count() && spread(&self.sizes) > 0 {
@@ -121,11 +136,11 @@ impl<T: Scalar> TruncatedSvd<T> {
         let common = Powers::Uniform(kept.map(|j| self.cols.exponent(j)).min().unwrap_or(0));
         let mut values = match &self.scaled.left {
             _ if self.has_noise || !self.rows.is_identity() => return svdvals(q, a),
-            _ if spread(&self.sizes) == 0 => self.scaled.core.s.try_clone()?,
+            _ if spread(&self.sizes) == 0 => self.scaled.core.values().try_clone()?,
             Some(left) => {
                 let (mut r, back) = (left.r()?, common.over(&self.cols)?);
                 scale(q, &Powers::IDENTITY, &mut r, &clearing(back, &self.sizes)?)?;
-                svdvals(q, &r)?
+                svdvals_of_core(r)?
             }
             None => return svdvals(q, a),
         };
@@ -162,11 +177,26 @@ fn drop_noise(sizes: &mut [Size]) -> Result<bool> {
 
 /// A matrix as `left·core·rightᴴ`, where the `Q` of a long side leaves a small core to decompose.
 struct Decomposition<T: Scalar> {
-    left: Option<Householder<T>>,
-    core: Svd<T>,
-    right: Option<Householder<T>>,
+    left: Option<ThinQr<T>>,
+    core: Core<T>,
+    right: Option<ThinQr<T>>,
     values: Vec<T::Real>,
     rank: usize,
+}
+
+#[allow(clippy::large_enum_variant, reason = "both are small beside the matrices that they own")]
+enum Core<T: Scalar> {
+    /// The singular values of the `R` of `left`. They show it to have full rank, so it solves as it is.
+    Regular(Vector<T::Real>),
+    Decomposed(Svd<T>),
+}
+
+impl<T: Scalar> Core<T> {
+    fn values(&self) -> &Vector<T::Real> {
+        match self {
+            Core::Regular(values) | Core::Decomposed(Svd { s: values, .. }) => values,
+        }
+    }
 }
 
 impl<T: Scalar> Decomposition<T> {
@@ -175,21 +205,32 @@ impl<T: Scalar> Decomposition<T> {
         /// The rounding that a small matrix and its decomposition carry, in units of ε.
         const LEAST_CUTOFF: usize = 32;
         let (q, m, n) = (&a.queue().clone(), a.rows(), a.cols());
+        let usual = m.min(n).max(LEAST_CUTOFF) as f64 * T::Real::epsilon().into();
+        let rank_of = |values: &[T::Real]| {
+            let cutoff = rule.cutoff.unwrap_or(usual) * values[0].into();
+            values.iter().take_while(|&&value| value.into() > cutoff).count()
+        };
         let (left, core, right) = if m >= n + n / 2 {
-            let left = Householder::revealing_rank(a, again)?;
-            let core = svd(q, &left.r()?)?;
+            let left = ThinQr::new(a, again)?;
+            // The values alone take a fraction of the time, and most matrices have full rank. A
+            // cutoff of zero can count the rounding in a singular `R`, which must not be divided by.
+            let values = svdvals_of_core(left.r()?)?;
+            let found = values.to_vec()?;
+            let is_regular = rank_of(&found) == n && found[n - 1].into() > usual * found[0].into();
+            let core = if is_regular {
+                Core::Regular(values)
+            } else {
+                Core::Decomposed(svd_of_core(left.r()?)?)
+            };
             (Some(left), core, None)
         } else if n >= m + m / 2 {
             let adjoint = |a: Matrix<T>| copy_of(q, "a", a.h());
-            let right = Householder::revealing_rank(adjoint(a)?, || adjoint(again()?))?;
-            (None, svd(q, right.r()?.h())?, Some(right))
+            let right = ThinQr::new(adjoint(a)?, || adjoint(again()?))?;
+            (None, Core::Decomposed(svd_of_core(adjoint(right.r()?)?)?), Some(right))
         } else {
-            (None, svd(q, &a)?, None)
+            (None, Core::Decomposed(svd(q, &a)?), None)
         };
-        let values = core.s.to_vec()?;
-        let usual = m.min(n).max(LEAST_CUTOFF) as f64 * T::Real::epsilon().into();
-        let cutoff = rule.cutoff.unwrap_or(usual) * values[0].into();
-        let rank = values.iter().take_while(|&&value| value.into() > cutoff).count();
-        Ok(Decomposition { left, core, right, values, rank })
+        let values = core.values().to_vec()?;
+        Ok(Decomposition { left, core, right, rank: rank_of(&values), values })
     }
 }

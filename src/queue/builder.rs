@@ -60,7 +60,12 @@ impl QueueBuilder {
         let mut rejected = Vec::new();
         let opened = selector::parse(text)?.into_iter().find_map(|choice| {
             let backend = open::open(choice, self.tf32, &mut rejected)?;
-            Some(Queue::from_backend(backend, choice.word == "auto", !self.forbids_host_route))
+            Some(Queue::from_backend(
+                backend,
+                choice.word == "auto",
+                !self.forbids_host_route,
+                self.tf32,
+            ))
         });
         for rejection in &rejected {
             tracing::info!(%rejection, "turned down");

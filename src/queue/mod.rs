@@ -37,6 +37,7 @@ pub(crate) struct Inner {
     /// Whether a call with only host operands stays on the CPU.
     pub prefers_host: bool,
     pub allows_host_route: bool,
+    pub allows_tf32: bool,
     /// The CPU beside a GPU, opened when first needed.
     host: OnceLock<Queue>,
     tasks: Arc<Tasks>,
@@ -79,13 +80,19 @@ impl Queue {
         QueueBuilder::default()
     }
 
-    fn from_backend(mut backend: Backend, prefers_host: bool, allows_host_route: bool) -> Queue {
+    fn from_backend(
+        mut backend: Backend,
+        prefers_host: bool,
+        allows_host_route: bool,
+        allows_tf32: bool,
+    ) -> Queue {
         Queue(Arc::new(Inner {
             id: Owner::unique(),
             providers: Providers::new(std::mem::take(&mut backend.providers)),
             backend,
             prefers_host,
             allows_host_route,
+            allows_tf32,
             host: OnceLock::new(),
             tasks: Arc::new(Tasks::new()),
         }))
@@ -179,14 +186,18 @@ impl Queue {
         self.0.backend.accelerator.as_ref()
     }
 
+    /// Whether the selector named a vendor, who then keeps the routines that mathmux's would outrun.
+    pub(crate) fn is_named_vendor(&self) -> bool {
+        self.0.backend.shortcuts.is_some()
+    }
+
     /// This queue if it is a CPU's, and otherwise the CPU beside it.
     pub(crate) fn host(&self) -> &Queue {
         match self.accelerator() {
             None => self,
-            Some(_) => self
-                .0
-                .host
-                .get_or_init(|| Queue::from_backend(open::best_cpu(&mut Vec::new()), false, true)),
+            Some(_) => self.0.host.get_or_init(|| {
+                Queue::from_backend(open::best_cpu(&mut Vec::new()), false, true, false)
+            }),
         }
     }
 

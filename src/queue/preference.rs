@@ -19,9 +19,10 @@ pub(super) fn cpus() -> impl Iterator<Item = &'static Row> {
     names.map(|name| registry::named(name).expect("each of these has a row"))
 }
 
-/// The backend with our kernels ahead of the vendor's routines that they outrun.
+/// The backend with our kernels ahead of the vendor's routines that they outrun, and our loops behind.
 pub(super) fn with_small_kernels(mut backend: Backend) -> Backend {
     backend.providers.splice(..0, backend.shortcuts.take());
+    backend.providers.extend(backend.batch_loops.take());
     backend
 }
 

@@ -133,7 +133,7 @@ fn open_linked(choice: Choice, _: bool, rejected: &mut Vec<Rejection>) -> Option
 fn with_native_fallback(mut backend: Backend) -> Backend {
     let ours = own_cpu_code();
     backend.providers.extend(ours.providers);
-    backend.shortcuts = ours.shortcuts;
+    (backend.shortcuts, backend.batch_loops) = (ours.shortcuts, ours.batch_loops);
     backend.threads.extend(ours.threads);
     backend
 }

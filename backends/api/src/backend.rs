@@ -15,6 +15,8 @@ pub struct Backend {
     pub providers: Vec<Provider>,
     /// mathmux's kernels that outrun those routines. They go first unless a vendor was named.
     pub shortcuts: Option<Provider>,
+    /// Loops that share a batch among the threads. They go last unless a vendor was named.
+    pub batch_loops: Option<Provider>,
     /// The CPU thread pools behind those routines, the main one first.
     pub threads: Vec<Arc<dyn Threads>>,
     /// Its memory and stream, if it does not compute in host memory.

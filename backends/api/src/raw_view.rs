@@ -165,6 +165,14 @@ impl RawView {
         self
     }
 
+    /// One matrix cut into a batch of `count` blocks of rows, all of one height.
+    #[inline]
+    pub fn row_blocks(mut self, count: usize) -> RawView {
+        self.shape = [self.rows() / count, self.cols(), count];
+        self.strides[2] = self.strides[0].wrapping_mul(self.rows() as isize);
+        self
+    }
+
     /// The view repeated along its axes of extent 1 until it has this shape.
     #[inline]
     pub fn broadcast(mut self, shape: [usize; 3]) -> RawView {

@@ -108,6 +108,7 @@ routines! {
     Largest Memory [] SCALARS;
     Balance Memory [] SCALARS;
     AbsSums Memory [] SCALARS;
+    BlockProducts Memory [] SCALARS;
     Logb Memory [] SCALARS;
     Ldexp Memory [] SCALARS;
     VetCholesky Memory [] SCALARS;

@@ -55,16 +55,16 @@ pub fn downcast<T: Any>(value: &dyn Any) -> &T {
 
 type SharedContext = Arc<dyn Any + Send + Sync>;
 type RunFn = dyn Fn(&dyn Any, &dyn Operands, Size) -> Result<()> + Send + Sync;
-type TestFn = dyn Fn(&dyn Any, usize) -> bool + Send + Sync;
+type TestFn = dyn Fn(&dyn Any, Size) -> bool + Send + Sync;
 type PrepareFn = dyn Fn(SharedContext, &dyn Any) -> Result<Provider> + Send + Sync;
 
-/// Whether an entry can be used. It is asked before each call, with the call's [`Size::max_dim`].
+/// Whether an entry can be used. It is asked before each call, with the call's [`Size`].
 pub struct Condition<X>(Box<TestFn>, PhantomData<fn(&X)>);
 
 impl<X: Any> Condition<X> {
     /// The condition that this test gives.
-    pub fn new(test: impl Fn(&X, usize) -> bool + Send + Sync + 'static) -> Self {
-        Condition(Box::new(move |context, order| test(downcast(context), order)), PhantomData)
+    pub fn new(test: impl Fn(&X, Size) -> bool + Send + Sync + 'static) -> Self {
+        Condition(Box::new(move |context, size| test(downcast(context), size)), PhantomData)
     }
 }
 
@@ -130,7 +130,7 @@ impl Entries {
     ) -> Option<BoundEntry<'a>> {
         let entry = self.calls[key.slot()].iter().find(|entry| {
             entry.takes(key, size)
-                && entry.condition.as_ref().is_none_or(|holds| holds(context, size.max_dim))
+                && entry.condition.as_ref().is_none_or(|holds| holds(context, size))
         });
         entry.map(|entry| BoundEntry { entry, context })
     }

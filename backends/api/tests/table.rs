@@ -48,7 +48,7 @@ static BACKEND: LazyLock<Table<Total>> = LazyLock::new(|| {
 /// A backend with another context, which takes the orders from the one that it holds.
 static LARGE: LazyLock<Table<usize>> = LazyLock::new(|| {
     let mut table = Table::default();
-    let is_large = Condition::new(|&least, order| order >= least);
+    let is_large = Condition::new(|&least, size| size.max_dim >= least);
     table.add_if(Route::Composed, is_large, |_, _: &Full<u64>| Ok(()));
     table
 });

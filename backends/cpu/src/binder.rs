@@ -88,7 +88,7 @@ impl<'a, V: Convention<Status = (), Dialect = Width>> Functions<'a, V> {
 
     /// Leaves calls of a lower order to the next route, for the key that was just added.
     pub fn only_from_order(&mut self, key: Key, least: usize) {
-        self.table.restrict(key, Condition::new(move |_, order| order >= least));
+        self.table.restrict(key, Condition::new(move |_, size| size.max_dim >= least));
     }
 
     /// What this library needs around a key's function, the innermost first.

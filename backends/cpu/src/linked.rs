@@ -39,6 +39,7 @@ pub fn open() -> Result<Backend, String> {
         ),
         providers: vec![TABLE.provider(session.clone())],
         shortcuts: None,
+        batch_loops: None,
         threads: vec![session],
         accelerator: None,
     })

@@ -51,6 +51,7 @@ pub(crate) fn load(profile: &Profile, search: &Search, path: &Path) -> Result<Ba
         device,
         providers: vec![loaded.table.provider(loaded.session.clone())],
         shortcuts: None,
+        batch_loops: None,
         threads: vec![loaded.session.clone()],
         accelerator: None,
     })

@@ -42,6 +42,7 @@ impl Vendor {
                         device: gpu.device.clone(),
                         providers: vec![gpu.table.provider(stream.clone())],
                         shortcuts: Some(SHORTCUTS.provider(stream.clone())),
+                        batch_loops: None,
                         threads: Vec::new(),
                         accelerator: Some(stream),
                     });

@@ -59,7 +59,7 @@ impl Family {
         ty: ElementType,
         variant: fn(order: usize) -> u32,
     ) -> Condition<L> {
-        Condition::new(move |stream: &L, order| self.is_usable(stream, ty, variant(order)))
+        Condition::new(move |stream: &L, size| self.is_usable(stream, ty, variant(size.max_dim)))
     }
 
     /// Serves `C` by this family's module for its type, where that module works.

@@ -8,7 +8,7 @@ use crate::memory::apply_beta;
 use crate::storage::Columns;
 use crate::triangles::half;
 use crate::{Kernels, Pool};
-use mathmux_api::calls::raw::{Gemm, Trsm};
+use mathmux_api::calls::raw::{BlockProducts, Gemm, Trsm};
 use mathmux_api::{Diag, Op, RawOperand, Scalar, Side, Uplo, for_types};
 use mathmux_faer::{Accum, Conj, Factor, Faer, MatMut, MatRef, Par, Structure};
 use num_traits::Float;
@@ -18,6 +18,7 @@ pub(crate) fn register(kernels: &mut Kernels) {
     for_types!(T in scalar => {
         kernels.add(gemm::<T>);
         kernels.add(trsm::<T>);
+        kernels.add(block_products::<T>);
     });
 }
 
@@ -223,4 +224,19 @@ unsafe fn trsm<T: Scalar + Faer>(pool: &Pool, call: &Trsm<T>) {
         apply_beta(call.alpha, b);
         solve(pool, uplo, call.diag, a, b);
     }
+}
+
+unsafe fn block_products<T: Scalar + Faer>(
+    pool: &Pool,
+    &BlockProducts { a, b, c }: &BlockProducts<T>,
+) {
+    let [a, b] = [a, b].map(|matrix| matrix.map(|view| view.row_blocks(c.count())));
+    let work = a.rows().saturating_mul(c.rows() * c.cols());
+    pool.split(c.count(), GRAIN.div_ceil(work), |blocks| {
+        for k in blocks {
+            let [a, b, c] = [a, b, c].map(|all| all.map(|view| view.narrowed(2, k, 1)));
+            // SAFETY: these are blocks of a valid call, and each thread has its own results.
+            unsafe { product(Accum::Replace, T::one(), a.after(Op::Adjoint), b, c, Par::Seq) }
+        }
+    })
 }

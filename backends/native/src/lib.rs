@@ -4,6 +4,7 @@
 //! leans on them. The `faer` feature adds level 3 and LAPACK, which makes this a whole backend.
 
 mod arch;
+mod batch_loops;
 mod combine;
 mod each;
 mod elementwise;
@@ -33,26 +34,27 @@ pub use arch::{Arch, is_intel_cpu};
 pub use pool::keep_work_on_this_thread;
 pub use random::{Source, fill_with};
 
+static TABLE: LazyLock<Table<Pool>> = LazyLock::new(|| {
+    let mut kernels = Kernels(Table::default());
+    memory::register(&mut kernels);
+    combine::register(&mut kernels);
+    elementwise::register(&mut kernels);
+    survey::register(&mut kernels);
+    level1::register(&mut kernels);
+    rotations::register(&mut kernels);
+    level2::register(&mut kernels);
+    #[cfg(feature = "faer")]
+    {
+        level3::register(&mut kernels);
+        triangles::register(&mut kernels);
+        lapack::register(&mut kernels);
+    }
+    random::register(&mut kernels);
+    kernels.0
+});
+
 /// Opens the backend. No thread is started until a call is large enough to need one.
 pub fn open() -> Backend {
-    static TABLE: LazyLock<Table<Pool>> = LazyLock::new(|| {
-        let mut kernels = Kernels(Table::default());
-        memory::register(&mut kernels);
-        combine::register(&mut kernels);
-        elementwise::register(&mut kernels);
-        survey::register(&mut kernels);
-        level1::register(&mut kernels);
-        rotations::register(&mut kernels);
-        level2::register(&mut kernels);
-        #[cfg(feature = "faer")]
-        {
-            level3::register(&mut kernels);
-            triangles::register(&mut kernels);
-            lapack::register(&mut kernels);
-        }
-        random::register(&mut kernels);
-        kernels.0
-    });
     let pool = Arc::new(Pool::default());
     #[cfg(feature = "faer")]
     let shortcuts = {
@@ -67,6 +69,7 @@ pub fn open() -> Backend {
         device: device::new("native", DeviceKind::Cpu, name),
         providers: vec![TABLE.provider(pool.clone())],
         shortcuts,
+        batch_loops: Some(batch_loops::TABLE.provider(pool.clone())),
         threads: vec![pool],
         accelerator: None,
     }

@@ -61,6 +61,11 @@ impl Threads for Pool {
 }
 
 impl Pool {
+    /// A pool of the calling thread alone.
+    pub fn alone() -> Pool {
+        Pool { limit: AtomicUsize::new(1) }
+    }
+
     /// The threads worth using when each should get at least `grain` of the `work`.
     #[inline]
     pub fn threads_for(&self, work: usize, grain: usize) -> usize {

@@ -42,6 +42,13 @@ calls! {
         { a: Input<T> as Matrix, sums: Output<T::Real> as Dense }
         where a.shape == [sums.rows(), sums.rows(), 1] && sums.shape == [a.rows(), 2, 1];
 
+    /// `cₖ = aₖᴴ·bₖ` for the [row blocks](crate::RawView::row_blocks) of two matrices, one for each
+    /// matrix of `c`. Their sum is `aᴴ·b`, with no long chain of additions.
+    BlockProducts<T: Scalar> {}
+        { a: Input<T> as Matrix, b: Input<T> as Matrix, c: Output<T> as Dense }
+        where a.shape == [b.rows(), c.rows(), 1] && b.shape == [a.rows(), c.cols(), 1]
+            && a.rows().is_multiple_of(c.count());
+
     /// `y = shifts +` the exponent of two of the larger part of `x`, or −∞ where `x` is zero or not
     /// finite.
     Logb<T: Scalar> {}

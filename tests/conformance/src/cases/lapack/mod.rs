@@ -15,6 +15,7 @@ mod singular;
 mod small;
 mod spectra;
 mod systems;
+mod tall;
 mod units;
 
 use super::list;
@@ -35,6 +36,7 @@ pub use singular::*;
 pub use small::*;
 pub use spectra::*;
 pub use systems::{getrf, getrs, potrf, potrs, small_stacks, solve};
+pub use tall::*;
 pub use units::*;
 
 /// Adds the cases of both domains.
@@ -56,7 +58,7 @@ pub(super) fn register(all: &mut Vec<Case>) {
         lapack self [f32]: inverse_at_order_255 deep_products;
         linalg self scalar: solve lstsq inv det pinv norm eigh eig svd factors;
         linalg self scalar: singular pivot_growth mixed_units range_ends kernel_matrices;
-        linalg self scalar: regression dependent_columns fit_properties rank_rule;
+        linalg self scalar: regression dependent_columns fit_properties rank_rule tall_factors;
         linalg self [f64]: too_large;
     }
 }

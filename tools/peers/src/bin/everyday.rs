@@ -1,0 +1,149 @@
+//! Everyday `linalg` calls beside PyTorch on a GPU, or NumPy and SciPy on a CPU, which `python3` has to have.
+//!
+//! `everyday SELECTOR SEED` draws square and tall shapes from the seed. `everyday SELECTOR CASE...` times
+//! cases such as `"qr f64 1000000 16"`.
+
+use mathmux::{DeviceKind, Matrix, Queue, Real, Scalar, Uplo, blas, c32, c64, linalg, rng};
+use mathmux_peers::{Outcome, median};
+use rand::RngExt;
+use std::io::{BufRead, BufReader, Write};
+use std::process::{Child, ChildStdout, Command, Stdio};
+use std::time::{Duration, Instant};
+
+const SQUARE: [&str; 7] = ["solve", "lu_solve", "inv", "det", "cholesky", "eigh", "svd"];
+const TALL: [&str; 4] = ["qr", "lstsq", "svd", "pinv"];
+
+/// The Python process, which times one call for each line that it is sent.
+struct Peer(Child, BufReader<ChildStdout>);
+
+impl Peer {
+    fn start(kind: DeviceKind) -> Outcome<Peer> {
+        let device = if kind == DeviceKind::Gpu { "gpu" } else { "cpu" };
+        let mut python = Command::new("python3");
+        python.args(["-W", "ignore", "-c", include_str!("everyday.py"), device]);
+        let mut child = python.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
+        let answers = BufReader::new(child.stdout.take().ok_or("Python has no output")?);
+        Ok(Peer(child, answers))
+    }
+
+    fn seconds(&mut self, case: &str) -> Outcome<f64> {
+        writeln!(self.0.stdin.as_ref().ok_or("Python has no input")?, "{case}")?;
+        let mut answer = String::new();
+        self.1.read_line(&mut answer)?;
+        Ok(answer.trim().parse().map_err(|_| format!("Python failed on `{case}`"))?)
+    }
+}
+
+/// One shape for each square call and two for each tall one, evenly in the logarithm of each side.
+fn drawn_cases(kind: DeviceKind, seed: u64) -> Vec<String> {
+    let mut engine = rng::Philox4x32::new(seed);
+    let mut between =
+        |least: f64, most: f64| engine.random_range(least.ln()..most.ln()).exp() as usize;
+    let (most_order, most_elements) =
+        if kind == DeviceKind::Gpu { (4000.0, 1e8) } else { (1500.0, 1e7) };
+    let mut cases = Vec::new();
+    for call in SQUARE {
+        let n = between(most_order / 20.0, most_order);
+        cases.push(format!("{call} f64 {n} {n}"));
+    }
+    for call in [TALL, TALL].concat() {
+        let n = between(2.0, 257.0);
+        let m = between(most_elements / 10.0, most_elements) / n.max(10);
+        cases.push(format!("{call} f64 {m} {n}"));
+    }
+    cases
+}
+
+fn random<T: Scalar>(q: &Queue, rows: usize, cols: usize) -> Outcome<Matrix<T>> {
+    let mut drawn = Matrix::<c64>::zeros(q, rows, cols)?;
+    let normal = rng::ComplexNormal::new(c64::ZERO, 1.0)?;
+    rng::fill(q, &mut rng::Philox4x32::new(cols as u64), &normal, &mut drawn)?;
+    let mut a = Matrix::zeros(q, rows, cols)?;
+    mathmux::elementwise::cast(q, &drawn, &mut a)?;
+    Ok(a)
+}
+
+/// The median seconds of mathmux and of the peer, which take turns.
+fn measure<T: Scalar>(
+    q: &Queue,
+    peer: &mut Peer,
+    call: &str,
+    [m, n]: [usize; 2],
+) -> Outcome<[f64; 2]> {
+    const ROUNDS: usize = 5;
+    let (mut a, b) = (random::<T>(q, m, n)?, random::<T>(q, m, 1)?);
+    if matches!(call, "cholesky" | "eigh") {
+        let (mut definite, order) =
+            (Matrix::identity(q, n)?, T::from_real(Real::nearest(n as f64)));
+        blas::gemm(q, T::one(), a.h(), &a, order, &mut definite)?;
+        a = definite;
+    }
+    let lu = (call == "lu_solve").then(|| linalg::Lu::new(q, &a)).transpose()?;
+    let ours = || -> Outcome {
+        match (call, &lu) {
+            (_, Some(lu)) => drop(lu.solve(&b)?),
+            ("solve", _) => drop(linalg::solve(q, &a, &b)?),
+            ("inv", _) => drop(linalg::inv(q, &a)?),
+            ("det", _) => _ = linalg::det(q, &a)?,
+            ("cholesky", _) => drop(linalg::Cholesky::new(q, Uplo::Lower, &a)?),
+            ("eigh", _) => drop(linalg::eigh(q, Uplo::Lower, &a)?),
+            ("qr", _) => drop(linalg::Qr::new(q, &a).and_then(|qr| Ok((qr.q()?, qr.r()?)))?),
+            ("lstsq", _) => drop(linalg::lstsq(q, &a, &b)?),
+            ("svd", _) => drop(linalg::svd(q, &a)?),
+            ("pinv", _) => drop(linalg::pinv(q, &a)?),
+            _ => return Err(format!("there is no call `{call}`").into()),
+        }
+        Ok(q.sync()?)
+    };
+    // A library's threads spin for a while after a call, and would slow the other process.
+    let rest = || {
+        std::thread::sleep(Duration::from_millis(if q.device().kind == DeviceKind::Cpu {
+            120
+        } else {
+            0
+        }))
+    };
+    let mut times = [Vec::new(), Vec::new()];
+    ours()?;
+    for _ in 0..ROUNDS {
+        rest();
+        times[1].push(peer.seconds(&format!("{call} {} {m} {n}", T::TYPE))?);
+        rest();
+        let start = Instant::now();
+        ours()?;
+        times[0].push(start.elapsed().as_secs_f64());
+    }
+    Ok(times.map(median))
+}
+
+fn main() -> Outcome {
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    let [selector, first, ..] = &arguments[..] else {
+        return Err("usage: everyday SELECTOR (SEED | CASE...)".into());
+    };
+    let q = Queue::open(selector)?;
+    let kind = q.device().kind;
+    let cases =
+        first.parse().map_or_else(|_| arguments[1..].to_vec(), |seed| drawn_cases(kind, seed));
+    let (mut peer, mut ratios) = (Peer::start(kind)?, Vec::new());
+    println!("{}\n\n| case | ms | the peer's ms | speed |\n|---|---|---|---|", q.device());
+    for case in &cases {
+        let [call, ty, m, n] = case.split(' ').collect::<Vec<_>>()[..] else {
+            return Err(format!("`{case}` is not a call, a type, rows and columns").into());
+        };
+        let measure = match ty {
+            "f32" => measure::<f32>,
+            "f64" => measure::<f64>,
+            "c32" => measure::<c32>,
+            "c64" => measure::<c64>,
+            _ => return Err(format!("there is no type `{ty}`").into()),
+        };
+        let [ours, theirs] = measure(&q, &mut peer, call, [m.parse()?, n.parse()?])?;
+        println!("| {case} | {:.2} | {:.2} | {:.2} |", ours * 1e3, theirs * 1e3, theirs / ours);
+        ratios.push(theirs / ours);
+    }
+    let mean = ratios.iter().map(|ratio| ratio.ln()).sum::<f64>() / ratios.len() as f64;
+    let least = ratios.iter().copied().fold(f64::INFINITY, f64::min);
+    println!("\nThe geometric mean is {:.2}, and the least is {least:.2}.", mean.exp());
+    Ok(())
+}
