@@ -1,24 +1,9 @@
-// potrf or getrf of order N. LANES threads share a matrix, and each keeps ROWS of its rows in
-// registers. They exchange one line a step through shared memory, which has LINES for a matrix.
-
-struct alignas(16) Line { T at[LINE_LENGTH]; };
+// potrf or getrf. The threads of a matrix exchange one line a step through shared memory.
 
 struct Factoring {
     Stack a;
     i32 *pivots, *info;
     u32 total, tile;
-};
-
-INLINE void sync_lanes() {
-    if (LANES > 1) __syncthreads();
-}
-
-// What each thread knows of its place.
-struct Lane {
-    u32 matrix = threadIdx.x / LANES, index = threadIdx.x % LANES;
-    Line* lines = (Line*)shared_memory() + matrix * LINES;
-    METHOD u32 row(u32 r) const { return index + r * LANES; }
-    METHOD bool has(u32 r) const { return (r + 1) * LANES <= N || row(r) < N; }
 };
 
 #if IS_CHOLESKY
