@@ -34,7 +34,7 @@ const SIMULATED: &str = "rocm-simulated";
 
 /// The simulator under `gpu`, which differs from the row above in these functions alone.
 const SIMULATED_KERNELS: &str = "gpu-simulated";
-const HAVE_SHORTCUTS: [&str; 12] = [
+const HAVE_SHORTCUTS: [&str; 23] = [
     "nan_in_a_batch",
     "gemm_batch",
     "trsm_batch",
@@ -47,6 +47,17 @@ const HAVE_SHORTCUTS: [&str; 12] = [
     "small_products",
     "small_factors",
     "small_solves",
+    "small_syrk_batch",
+    "getri_batch",
+    "geqrf_batch",
+    "ungqr_batch",
+    "heevd_batch",
+    "gesvd_batch",
+    "independent_neighbours",
+    "tiled_heevd",
+    "tiled_gesvd",
+    "tiled_qr",
+    "tiled_potrf",
 ];
 
 const ROWS: &[Row] = &[

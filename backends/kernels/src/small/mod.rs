@@ -1,19 +1,26 @@
 //! Kernels for batches of small matrices, on which the vendors' run far below memory's speed.
 
 mod factor;
+mod inverse;
+mod lines;
 mod product;
+mod qr;
 mod solve;
+mod spectra;
+mod teams;
 mod tiles;
 
 use crate::proof::{on_device, proof};
 use crate::{Family, Launcher, Module, only_variant};
-use mathmux_api::calls::{Gemm, Getrf, Getrs, Potrf, Potrs, Trsm};
+use mathmux_api::calls::{Gemm, Geqrf, Gesvd, Getrf, Getri, Getrs, Heevd, Potrf, Potrs};
+use mathmux_api::calls::{Syrk, Trsm, Ungqr};
+use mathmux_api::factors::widen;
 use mathmux_api::{
     Batched, Call, Element, ElementType, Entry, Operand, Real, Result, Route, Scalar,
 };
 use mathmux_api::{Diag, Op, Side, Table, Uplo, View, for_types};
 
-/// The most rows or columns that an operand may have.
+/// The most rows or columns that an operand may have, unless its routine says otherwise.
 const LARGEST_ORDER: usize = 32;
 
 const SCALARS: [ElementType; 4] =
@@ -26,11 +33,14 @@ pub(super) static FAMILY: Family = Family {
     definitions: |_, _| {
         format!("constexpr u32 LARGEST_ORDER = {LARGEST_ORDER}, PATCH = {};\n", product::PATCH)
     },
-    samples: || vec![(ElementType::F64, 0), (ElementType::C32, 0)],
+    samples: two_samples,
     prove: |stream, module| proof!(stream, module, prove),
 };
 
 pub(super) use factor::{CHOLESKY, LU};
+pub(super) use inverse::INVERSE;
+pub(super) use qr::QR;
+pub(super) use spectra::{EIGEN, SVD};
 
 /// Adds the batches on which these kernels outrun the vendors' routines.
 pub fn register(table: &mut Table<impl Launcher>) {
@@ -42,19 +52,29 @@ pub fn register(table: &mut Table<impl Launcher>) {
         add::<Potrs<T>, _>(table, &FAMILY, only_variant, solve::potrs).largest_order = solve;
         add::<Getrs<T>, _>(table, &FAMILY, only_variant, solve::getrs).largest_order = solve;
         add::<Trsm<T>, _>(table, &FAMILY, only_variant, solve::trsm);
-        add_cholesky::<T>(table);
+        add::<Syrk<T>, _>(table, &FAMILY, only_variant, product::syrk);
+        add::<Potrf<T>, _>(table, &CHOLESKY, own_variant, factor::potrf).largest_order =
+            factor::largest_cholesky(T::TYPE);
         add_lu::<T>(table);
+        add::<Getri<T>, _>(table, &INVERSE, own_variant, inverse::getri);
+
+        let fitting = teams::largest_order(T::TYPE);
+        add::<Geqrf<T>, _>(table, &QR, only_variant, qr::geqrf).largest_order = fitting;
+        add::<Ungqr<T>, _>(table, &QR, only_variant, qr::ungqr).largest_order = fitting;
+        add::<Heevd<T>, _>(table, &EIGEN, only_variant, spectra::heevd).largest_order = fitting;
+        add::<Gesvd<T>, _>(table, &SVD, only_variant, spectra::gesvd).largest_order =
+            spectra::LARGEST_SVD;
     });
 }
 
 /// Adds only batched `potrf`.
 pub fn add_cholesky<T: Scalar>(table: &mut Table<impl Launcher>) {
-    add::<Potrf<T>, _>(table, &CHOLESKY, |order| order as u32, factor::potrf);
+    add::<Potrf<T>, _>(table, &CHOLESKY, own_variant, factor::potrf);
 }
 
 /// Adds only batched `getrf`.
 pub fn add_lu<T: Scalar>(table: &mut Table<impl Launcher>) {
-    add::<Getrf<T>, _>(table, &LU, |order| order as u32, factor::getrf);
+    add::<Getrf<T>, _>(table, &LU, own_variant, factor::getrf);
 }
 
 /// Serves a batch by a kernel, which is `unsafe` because it trusts the call and the module to fit.
@@ -80,6 +100,29 @@ fn add<'t, C: Call, L: Launcher>(
     );
     entry.largest_order = LARGEST_ORDER;
     entry
+}
+
+/// The variant of a family that has a module for each order.
+fn own_variant(order: usize) -> u32 {
+    order as u32
+}
+
+/// Between them, these types take both sides of each of a source's `#if`s.
+fn two_samples() -> Vec<(ElementType, u32)> {
+    vec![(ElementType::F64, 0), (ElementType::C32, 0)]
+}
+
+/// A dense vector's elements as one matrix.
+fn one_matrix<T: Element>(vector: View, rows: usize, cols: usize) -> Operand<T> {
+    Operand::new(View::dense(vector.origin, T::TYPE, [rows, cols, 1], true))
+}
+
+/// Whether a proof's results have these moduli, up to rounding.
+fn all_near<T: Scalar>(results: &[T], moduli: &[f64]) -> bool {
+    results
+        .iter()
+        .zip(moduli)
+        .all(|(&result, modulus)| (widen(result).norm() - modulus).abs() < 1e-5)
 }
 
 fn whole_number<T: Scalar>(value: usize) -> T {

@@ -1,4 +1,4 @@
-// gemm. A thread takes PATCH × PATCH elements of one result, spread evenly over it.
+// gemm and syrk. A thread takes PATCH × PATCH elements of one result, spread evenly over it.
 
 // The rows or the columns of a factor in shared memory.
 struct Lines { i32 start, pitch, apart, along; u32 count, threads, by_threads, conj; };
@@ -7,15 +7,18 @@ struct Product {
     T alpha, beta;
     Stack a, b, c;
     Lines rows, cols;
-    u32 depth, total, tile, padding;
+    u32 depth, total, tile;
+    // From one column of the result to the next, in shared memory.
+    u32 result_across;
 };
 
-BLOCK_KERNEL(small_gemm, Product) {
+// Of a symmetric product only the lower triangle is wanted, and both factors are `a`.
+template <bool IS_SYMMETRIC> INLINE void multiply(const Product& a) {
     Tile tile(a.total, a.tile);
     T* shared = (T*)shared_memory();
     bool reads_c = !is_zero(a.beta);
     fetch<T>(a.a, tile);
-    fetch<T>(a.b, tile);
+    if (!IS_SYMMETRIC) fetch<T>(a.b, tile);
     if (reads_c) fetch<T>(a.c, tile);
 
     u32 rest = quotient(threadIdx.x, a.rows.by_threads), i = threadIdx.x - rest * a.rows.threads;
@@ -36,18 +39,21 @@ BLOCK_KERNEL(small_gemm, Product) {
             y[r] = conjugate_if(a.cols.conj, *right[r]), right[r] += a.cols.along;
         }
         UNROLL for (u32 r = 0; r < PATCH; r++)
-            UNROLL for (u32 c = 0; c < PATCH; c++) sums[r][c] = fused(x[r], y[c], sums[r][c]);
+            UNROLL for (u32 c = 0; c < (IS_SYMMETRIC ? r + 1 : PATCH); c++) sums[r][c] = fused(x[r], y[c], sums[r][c]);
     }
     // A result that was not fetched takes the factors' place.
     __syncthreads();
-    T* corner = shared + a.c.start + m * a.c.pitch + j * a.c.across + i;
+    T* corner = shared + a.c.start + m * a.c.pitch + j * a.result_across + i;
     UNROLL for (u32 c = 0; c < PATCH; c++)
-        UNROLL for (u32 r = 0; r < PATCH; r++) {
+        UNROLL for (u32 r = IS_SYMMETRIC ? c : 0; r < PATCH; r++) {
             u32 down = r * a.rows.threads, across = c * a.cols.threads;
             if (m < tile.count && i + down < a.rows.count && j + across < a.cols.count) {
-                T *out = corner + across * a.c.across + down, product = a.alpha * sums[r][c];
+                T *out = corner + across * a.result_across + down, product = a.alpha * sums[r][c];
                 *out = reads_c ? fused(a.beta, *out, product) : product;
             }
         }
     write_back(a.c, tile);
 }
+
+BLOCK_KERNEL(small_gemm, Product) { multiply<false>(a); }
+BLOCK_KERNEL(small_syrk, Product) { multiply<true>(a); }

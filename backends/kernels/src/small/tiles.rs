@@ -1,6 +1,5 @@
 //! Laying a tile of matrices out in a block's shared memory.
 
-use super::LARGEST_ORDER;
 use crate::{Launch, Launcher, Module};
 use mathmux_api::{Diag, Result, Uplo, View};
 use std::ffi::CStr;
@@ -100,7 +99,7 @@ impl Stack {
             steps: [col_step as u32, (columns / col_step) as u32],
             reciprocals: [by(view.rows()), by(col_step)],
             place: [start, down, across, pitch].map(|offset| offset as u32),
-            diagonals: [-(LARGEST_ORDER as i32), LARGEST_ORDER as i32],
+            diagonals: [-(view.cols() as i32), view.rows() as i32],
         }
     }
 

@@ -199,6 +199,14 @@ fn simulations() -> Vec<Test> {
                     .route(small_batch(Routine::GemmBatch).size(size));
                 assert_eq!(plan.unwrap().route, route, "{selector} at {size}");
             }
+            use Routine::{GeqrfBatch, GesvdBatch, GetriBatch, HeevdBatch, SyrkBatch, UngqrBatch};
+            for routine in [GeqrfBatch, GesvdBatch, GetriBatch, HeevdBatch, SyrkBatch, UngqrBatch] {
+                let is_kernel = ["gpu", "rocm"].map(|selector| {
+                    let plan = Queue::open(selector).unwrap().route(small_batch(routine).size(8));
+                    plan.unwrap().route == Route::Kernel
+                });
+                assert_eq!(is_kernel, [true, false], "{routine}");
+            }
         }),
         simulated(
             "no_solver",

@@ -15,6 +15,7 @@ mod singular;
 mod small;
 mod spectra;
 mod systems;
+mod tiles;
 mod units;
 
 use super::list;
@@ -35,6 +36,7 @@ pub use singular::*;
 pub use small::*;
 pub use spectra::*;
 pub use systems::{getrf, getrs, potrf, potrs, small_stacks, solve};
+pub use tiles::*;
 pub use units::*;
 
 /// Adds the cases of both domains.
@@ -48,6 +50,7 @@ pub(super) fn register(all: &mut Vec<Case>) {
         lapack self scalar: geqrf_batch ungqr_batch heevd_batch gesvd_batch independent_neighbours;
         lapack self scalar: potrf_group potrs_group getrf_group getrs_group getri_group geqrf_group ungqr_group;
         lapack self scalar: small_factors small_solves;
+        lapack self scalar: tiled_heevd tiled_gesvd tiled_qr tiled_potrf;
         blas self scalar: small_syrk_batch;
         lapack self [f64]: small_stacks read_only_reflectors misfits;
         lapack self scalar: negligible_elements ill_conditioned_svd nan_in_a_batch;
