@@ -20,6 +20,11 @@ fn batch<T: Field>(t: &mut Trial<'_>, family: Family, [m, n]: [usize; 2]) -> Vec
     }
 }
 
+/// The largest eigenproblem or QR that a block's shared memory holds.
+fn largest_order<T: Field>() -> usize {
+    if size_of::<T>() == 16 { 48 } else { 64 }
+}
+
 fn given(all: &[Problem]) -> Vec<Grid> {
     all.iter().map(Problem::given).collect()
 }
@@ -47,7 +52,7 @@ fn only_spoiled_fails(status: &BatchStatus, [m, n, last]: [usize; 3]) -> Outcome
 }
 
 pub fn tiled_heevd<T: Field>(t: &mut Trial<'_>) -> Outcome {
-    for (n, uplo) in [2, 5, 47, 48, 64].into_iter().zip(UPLOS.into_iter().cycle()) {
+    for (n, uplo) in [2, 5, 47, largest_order::<T>()].into_iter().zip(UPLOS.into_iter().cycle()) {
         let all = batch::<T>(t, Family::Hermitian, [n, n]);
         let triangles =
             given(&all).iter().map(|a| a.stored_triangle(uplo, Diag::NonUnit)).collect();
@@ -115,7 +120,8 @@ pub fn tiled_gesvd<T: Field>(t: &mut Trial<'_>) -> Outcome {
 }
 
 pub fn tiled_qr<T: Field>(t: &mut Trial<'_>) -> Outcome {
-    for [m, n] in [[2, 2], [6, 5], [48, 48], [64, 64], [64, 1], [48, 3], [2, 48]] {
+    let largest = largest_order::<T>();
+    for [m, n] in [[2, 2], [6, 5], [largest, largest], [largest, 1], [48, 3], [2, 48]] {
         let (all, k) = (batch::<T>(t, Family::Rectangular, [m, n]), m.min(n));
         let proven = OnceCell::new();
         t.sweep_batches(
