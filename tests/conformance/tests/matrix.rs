@@ -60,14 +60,19 @@ const ROWS: &[Row] = &[
     #[cfg(feature = "linked")]
     row("linked", "linked", a_sample),
     // One of the libraries above, behind `native`'s kernels for small matrices.
-    row("cpu", "", |domain, name| name.starts_with("small_") || a_sample(domain, name)),
+    row("cpu", "", |domain, name| {
+        name.starts_with("small_") || name == "tall_factors" || a_sample(domain, name)
+    }),
     row("cuda", "", everything),
     row("rocm", "", everything),
     row("gpu", "", everything),
     simulated("rocm-simulated", "rocm:1", everything),
     // Here mathmux's kernels take the batches of small matrices.
     simulated("gpu-simulated", "gpu", |_, name| {
-        name.starts_with("small_") || name.contains("batch")
+        ["small_", "tiled_", "tall_factors", "independent_"]
+            .iter()
+            .any(|start| name.starts_with(start))
+            || name.contains("batch")
     }),
 ];
 
