@@ -5,19 +5,28 @@
 //! many rows there are. Only orthogonality suffers from the condition, and another pass mends that.
 //! Until the last pass the diagonal is raised a little, as in Fukaya and others' shifted CholeskyQR,
 //! so that dependent columns do not break the factorization.
+//!
+//! The last pass has so well conditioned an `R` that its inverse is as good as a solve. It is kept as
+//! a factor of `Q`, which saves a pass over the matrix whenever `Q` is used. Most data needs no other.
 
+use super::{times, triangle_of};
 use crate::memory::{Buffer, read};
-use crate::{Diag, ErrorKind, MatMut, MatRef, Matrix, Queue, Real, Result, Scalar, Side, Uplo};
+use crate::{
+    Diag, Element, ErrorKind, MatMut, MatRef, Matrix, Queue, Real, Result, Scalar, Side, Uplo,
+};
 use crate::{blas, lapack};
 use mathmux_api::calls::{BlockProducts, Sum};
 use mathmux_api::factors::is_single;
-use mathmux_api::{Input, memory};
+use mathmux_api::{Input, Part, memory};
 use num_traits::Float;
 
-/// `A = Q·R`, with both factors written out.
+/// `A = Q·R`, where `Q = basis·finish`.
 #[derive(Debug)]
-pub struct CholeskyQr<T: crate::Element> {
-    pub q: Matrix<T>,
+pub struct CholeskyQr<T: Element> {
+    /// Columns that are nearly orthogonal.
+    basis: Matrix<T>,
+    /// The upper triangular matrix that makes them orthonormal.
+    finish: Matrix<T>,
     /// It has zeros below its diagonal.
     pub r: Matrix<T>,
 }
@@ -52,15 +61,46 @@ impl<T: Scalar> CholeskyQr<T> {
             }
             let is_last = shifted_factor(host, &gram, n, -LEAST_EIGENVALUE)?.is_some();
             let shift = if is_last { 0.0 } else { 8.0 * n.max(8) as f64 * epsilon };
-            let Some(factor) = shifted_factor(host, &gram, n, shift)? else { return Ok(None) };
-            let factor = MatRef::col_major(&factor, n, n)?;
-            blas::trsm(q, Side::Right, Uplo::Upper, Diag::NonUnit, one, factor, &mut a)?;
-            blas::trmm(host, Side::Left, Uplo::Upper, Diag::NonUnit, one, factor, &mut r)?;
+            let Some(mut factor) = shifted_factor(host, &gram, n, shift)? else { return Ok(None) };
+            let (mut factor, upper, diag) =
+                (MatMut::col_major(&mut factor, n, n)?, Uplo::Upper, Diag::NonUnit);
+            blas::trmm(host, Side::Left, upper, diag, one, &factor, &mut r)?;
             if is_last {
-                return r.move_to(q).map(|()| Some(CholeskyQr { q: a, r }));
+                lapack::trtri(host, upper, diag, &mut factor)?;
+                let finish = triangle_of(q, Part::Triangle(upper), (&factor).into())?;
+                return r.move_to(q).map(|()| Some(CholeskyQr { basis: a, finish, r }));
             }
+            blas::trsm(q, Side::Right, upper, diag, one, &factor, &mut a)?;
         }
         Ok(None)
+    }
+
+    /// The shape of `A`.
+    pub fn shape(&self) -> [usize; 3] {
+        self.basis.input().shape
+    }
+
+    pub fn q(&self) -> Result<Matrix<T>> {
+        times(self.r.queue(), &self.basis, &self.finish)
+    }
+
+    /// `Q·B`
+    pub fn expand(&self, b: MatRef<'_, T>) -> Result<Matrix<T>> {
+        let q = self.r.queue();
+        times(q, &self.basis, &times(q, &self.finish, b)?)
+    }
+
+    /// `B·Qᴴ`
+    pub fn expand_rows(&self, b: MatRef<'_, T>) -> Result<Matrix<T>> {
+        let q = self.r.queue();
+        times(q, &times(q, b, self.finish.h())?, self.basis.h())
+    }
+
+    /// `Qᴴ·B`
+    pub fn project(&self, b: &Matrix<T>) -> Result<Matrix<T>> {
+        let q = self.r.queue();
+        let along_basis = adjoint_times(q, self.basis.input(), b.input())?;
+        times(q, self.finish.h(), MatRef::new(along_basis.input()))
     }
 }
 
@@ -84,7 +124,7 @@ fn shifted_factor<T: Scalar>(
 
 /// `Aᴴ·B` for tall matrices. Short blocks of rows are multiplied side by side, and their products are
 /// summed in double precision.
-pub fn adjoint_times<T: Scalar>(q: &Queue, a: Input<T>, b: Input<T>) -> Result<Buffer<T>> {
+fn adjoint_times<T: Scalar>(q: &Queue, a: Input<T>, b: Input<T>) -> Result<Buffer<T>> {
     /// The elements of the products that are held at once.
     const ROOM: usize = 1 << 22;
     let ([m, n, _], k) = (a.shape, b.cols());

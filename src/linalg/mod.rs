@@ -47,7 +47,8 @@
 //! the other, they work by matrix products on short blocks of rows, with one copy of the matrix beyond their
 //! results. Otherwise, and on a queue that names a vendor, they use reflections: in double precision for a
 //! single-precision matrix with one side over 1024 and over 16 times the other. So they do for a tall matrix
-//! that has a column of zeros, and for a few others whose columns are exactly dependent.
+//! that has a column of zeros, and for a few others whose columns are exactly dependent. On a GPU that was not
+//! named, the host takes the steps on a tall matrix's small square factor, up to order 128 its SVD too.
 //!
 //! The [errors that every routine has](crate#errors) are not repeated here.
 

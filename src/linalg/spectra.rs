@@ -3,7 +3,7 @@
 use super::cholesky_qr::{self, CholeskyQr};
 use super::equilibration::symmetric_scaling;
 use super::powers::{Powers, peaks, scale};
-use super::{cast, copy_of, diagonal_of, has_long_sums, times, triangle_of};
+use super::{cast, copy_of, diagonal_of, has_long_sums, triangle_of};
 use crate::lapack::{self, EigenOptions, Pencil, check_shape, check_system};
 use crate::{MatRef, Matrix, Queue, Real, Result, Scalar, Uplo, Vector, elementwise};
 use mathmux_api::{Complex, Part};
@@ -203,15 +203,11 @@ pub fn svd<'a, T: Scalar>(q: &Queue, a: impl Into<MatRef<'a, T>>) -> Result<Svd<
     q.entry_point("svd", || {
         let (m, n, k) = (a.rows(), a.cols(), a.rows().min(a.cols()));
         if let Some(qr) = tall_qr(q, a)? {
-            let core = svd_of_core(qr.r)?;
+            let Svd { u, s, vh } = svd_of_core(qr.r.try_clone()?)?;
             return Ok(match m < n {
-                // That was the transpose, which has the transposed factors, exchanged.
-                true => Svd {
-                    u: copy_of(q, "a", core.vh.t())?,
-                    vh: times(q, core.u.t(), qr.q.t())?,
-                    s: core.s,
-                },
-                false => Svd { u: times(q, &qr.q, &core.u)?, ..core },
+                // That was the adjoint, which has the adjoint factors, exchanged.
+                true => Svd { u: copy_of(q, "a", vh.h())?, s, vh: qr.expand_rows(u.h())? },
+                false => Svd { u: qr.expand((&u).into())?, s, vh },
             });
         } else if let Some(double) = in_double(q, a)? {
             let Svd { u, s, vh } = svd(q, &double)?;
@@ -242,25 +238,26 @@ pub fn svdvals<'a, T: Scalar>(q: &Queue, a: impl Into<MatRef<'a, T>>) -> Result<
     })
 }
 
-/// The QR factors of a long matrix, or of its transpose if it is wide, if they come quickly.
+/// The QR factors of a long matrix, or of its adjoint if it is wide, if they come quickly.
 fn tall_qr<T: Scalar>(q: &Queue, a: MatRef<'_, T>) -> Result<Option<CholeskyQr<T>>> {
     match cholesky_qr::suits::<T>(q, a.rows().max(a.cols()), a.rows().min(a.cols())) {
-        true => CholeskyQr::new(tall_copy(q, a)?),
+        true => CholeskyQr::new(copy_of(q, "a", if a.rows() < a.cols() { a.h() } else { a })?),
         false => Ok(None),
     }
 }
 
 /// The queue that decomposes the small square core of a long matrix soonest. An iteration on a GPU
 /// takes a launch for each step, and below some order the host is done before those are.
-fn queue_for_core<T: Scalar>(core: &Matrix<T>, largest_on_host: usize) -> Queue {
+fn queue_for_core<T: Scalar>(core: &Matrix<T>) -> Queue {
+    const LARGEST_ON_HOST: usize = 128;
     let q = core.queue();
     let may_leave = q.0.allows_host_route && !q.is_named_vendor();
-    if may_leave && core.rows() <= largest_on_host { q.host() } else { q }.clone()
+    if may_leave && core.rows() <= LARGEST_ON_HOST { q.host() } else { q }.clone()
 }
 
 /// [`svd`] of such a core.
 pub(super) fn svd_of_core<T: Scalar>(mut core: Matrix<T>) -> Result<Svd<T>> {
-    let (q, soonest) = (core.queue().clone(), queue_for_core(&core, 128));
+    let (q, soonest) = (core.queue().clone(), queue_for_core(&core));
     core.move_to(&soonest)?;
     let Svd { mut u, mut s, mut vh } = svd(&soonest, &core)?;
     u.move_to(&q)?;
@@ -270,7 +267,7 @@ pub(super) fn svd_of_core<T: Scalar>(mut core: Matrix<T>) -> Result<Svd<T>> {
 
 /// [`svdvals`] of such a core.
 pub(super) fn svdvals_of_core<T: Scalar>(mut core: Matrix<T>) -> Result<Vector<T::Real>> {
-    let (q, soonest) = (core.queue().clone(), queue_for_core(&core, 256));
+    let (q, soonest) = (core.queue().clone(), queue_for_core(&core));
     core.move_to(&soonest)?;
     let mut values = svdvals(&soonest, &core)?;
     values.move_to(&q).map(|()| values)
