@@ -2,6 +2,7 @@
 
 use mathmux_api::Threads;
 use mathmux_api::fork::Process;
+use rayon::prelude::*;
 use std::cell::Cell;
 use std::error::Error;
 use std::num::NonZeroUsize;
@@ -30,19 +31,19 @@ fn available_threads() -> usize {
     static HAS_GLOBAL_POOL: OnceLock<bool> = OnceLock::new();
     let has_pool = !WORKS_ALONE.get()
         && POOL_OWNER.get_or_init(Process::current).is_current()
-        && (rayon_core::current_thread_index().is_some()
+        && (rayon::current_thread_index().is_some()
             || *HAS_GLOBAL_POOL.get_or_init(start_global_pool));
-    if has_pool { rayon_core::current_num_threads() } else { 1 }
+    if has_pool { rayon::current_num_threads() } else { 1 }
 }
 
 /// Whether the global pool runs. Left to start by itself, it panics if the system refuses a thread.
 fn start_global_pool() -> bool {
-    match rayon_core::ThreadPoolBuilder::new().build_global() {
+    match rayon::ThreadPoolBuilder::new().build_global() {
         Ok(()) => true,
         // Only the system's refusal has a source.
         Err(error) if error.source().is_some() => false,
         // Somebody else has tried before, and rayon only tells by a panic if that failed.
-        Err(_) => std::panic::catch_unwind(rayon_core::current_num_threads).is_ok(),
+        Err(_) => std::panic::catch_unwind(rayon::current_num_threads).is_ok(),
     }
 }
 
@@ -75,19 +76,14 @@ impl Pool {
     pub fn split(&self, len: usize, grain: usize, part: impl Fn(Range<usize>) + Sync) {
         match self.threads_for(len, grain.max(1)) {
             1 => part(0..len),
-            threads => in_shares(0..len, len.div_ceil(threads), &part),
+            threads => in_parallel(len, len.div_ceil(threads), &part),
         }
     }
 }
 
-/// Runs `part` on each `share` items of a range, in parallel.
-fn in_shares(range: Range<usize>, share: usize, part: &(dyn Fn(Range<usize>) + Sync)) {
-    if range.len() <= share {
-        return part(range);
-    }
-    let middle = range.start + range.len().div_ceil(share) / 2 * share;
-    rayon_core::join(
-        || in_shares(range.start..middle, share, part),
-        || in_shares(middle..range.end, share, part),
-    );
+/// Runs `part` on each `share` items of `0..len`, in parallel. It is not generic, so that rayon's
+/// iterator is compiled once.
+fn in_parallel(len: usize, share: usize, part: &(dyn Fn(Range<usize>) + Sync)) {
+    let firsts = (0..len).into_par_iter().step_by(share).with_max_len(1);
+    firsts.for_each(|first| part(first..len.min(first + share)));
 }

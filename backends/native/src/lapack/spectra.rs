@@ -1,16 +1,17 @@
-//! Eigenvalues and singular values, by faer.
+//! Eigenvalues and singular values, mostly by faer.
 
 use super::reflectors::{geqrf, unmqr};
 use super::room;
 use crate::level3::{output, par};
 use crate::memory::{apply_beta, copy};
+use crate::small::{self, Wide};
 use crate::{Kernels, Pool};
 use mathmux_api::calls::{Geev, Geqrf, Gesvd, Heevd, Unmqr};
 use mathmux_api::factors::Vectors;
 use mathmux_api::{Op, Operand, Result, Scalar, Side, Uplo, error};
 use mathmux_faer::{Faer, Failure, MatMut, Spectra};
 
-pub(super) fn register<T: Scalar + Faer + Spectra>(kernels: &mut Kernels) {
+pub(super) fn register<T: Wide + Faer + Spectra>(kernels: &mut Kernels) {
     kernels.try_add(heevd::<T>);
     kernels.try_add(gesvd::<T>);
     kernels.try_add(geev::<T>);
@@ -62,7 +63,7 @@ unsafe fn heevd<T: Scalar + Spectra>(
 
 /// A tall matrix is first reduced to its triangle `R`. faer would do so too, but its sums down the
 /// columns lose digits, and its threads wait on one another.
-unsafe fn gesvd<T: Scalar + Faer + Spectra>(pool: &Pool, call: &Gesvd<T>) -> Result<()> {
+unsafe fn gesvd<T: Wide + Faer + Spectra>(pool: &Pool, call: &Gesvd<T>) -> Result<()> {
     let (Gesvd { vectors, a, u, .. }, [m, n, _]) = (*call, call.a.shape);
     if m < (4 * n).max(1024) {
         // SAFETY: the call is valid.
@@ -85,7 +86,23 @@ unsafe fn gesvd<T: Scalar + Faer + Spectra>(pool: &Pool, call: &Gesvd<T>) -> Res
     }
 }
 
-unsafe fn gesvd_directly<T: Scalar + Spectra>(
+/// faer's bidiagonal iteration can stall on a cluster, and loses digits on a small graded matrix. So
+/// the kernel for batches takes small matrices, and those that faer gives up on.
+unsafe fn gesvd_directly<T: Wide + Spectra>(pool: &Pool, call: &Gesvd<T>) -> Result<()> {
+    let vectors = small::Vectors::widest();
+    // SAFETY: the call is valid, and faer leaves `a` as it is.
+    unsafe {
+        if vectors.is_none() || call.a.rows() > small::LARGEST_ORDER {
+            gesvd_by_faer(pool, call)?;
+            if *call.info.ptr() == 0 {
+                return Ok(());
+            }
+        }
+        vectors.map_or(Ok(()), |vectors| small::gesvd(vectors, call))
+    }
+}
+
+unsafe fn gesvd_by_faer<T: Scalar + Spectra>(
     pool: &Pool,
     &Gesvd { vectors, a, s, u, vh, info }: &Gesvd<T>,
 ) -> Result<()> {

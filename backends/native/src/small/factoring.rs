@@ -10,10 +10,10 @@ use mathmux_api::{Operand, Part, Uplo};
 use super::Vectors;
 use pulp::Simd;
 
-/// The batch from problem `k` on.
+/// `len` problems of a batch, from problem `k` on.
 #[inline(always)]
-pub(super) fn from<T: mathmux_api::Element>(batch: Operand<T>, k: usize) -> Operand<T> {
-    batch.map(|view| view.narrowed(2, k, 1))
+pub(super) fn from<T: mathmux_api::Element>(batch: Operand<T>, k: usize, len: usize) -> Operand<T> {
+    batch.map(|view| view.narrowed(2, k, len))
 }
 
 // In all that follows, the grids are the valid call's matrices or copies of them.
@@ -60,9 +60,9 @@ impl<T: Wide> Interleaved<T> for Potrf<T> {
                     let (a, k) = (Grid::new(simd, &mut room, n), pack * Pack::<S, T>::LANES);
                     // SAFETY: see above.
                     unsafe {
-                        a.gather(part, [n, n], &from(batch, k));
+                        a.gather(part, [n, n], &from(batch, k, Pack::<S, T>::LANES));
                         cholesky::<S, T, N>(a, n, self.info.ptr().add(k));
-                        a.scatter(part, [n, n], &from(batch, k));
+                        a.scatter(part, [n, n], &from(batch, k, Pack::<S, T>::LANES));
                     }
                 })
             },
@@ -105,9 +105,9 @@ impl<T: Wide> Interleaved<T> for Getrf<T> {
                     let (a, k) = (Grid::new(simd, &mut room, n), pack * Pack::<S, T>::LANES);
                     // SAFETY: see above.
                     unsafe {
-                        a.gather(Part::All, [n, n], &from(batch, k));
+                        a.gather(Part::All, [n, n], &from(batch, k, Pack::<S, T>::LANES));
                         lu::<S, T, N>(a, [n, n], self.pivots.ptr().add(k * n), self.info.ptr().add(k));
-                        a.scatter(Part::All, [n, n], &from(batch, k));
+                        a.scatter(Part::All, [n, n], &from(batch, k, Pack::<S, T>::LANES));
                     }
                 })
             },

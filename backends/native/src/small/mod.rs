@@ -1,24 +1,32 @@
 //! Kernels for small matrices, on which a library's own overhead outweighs the arithmetic.
 
+mod batches;
 mod factor;
 mod factoring;
+mod iteration;
+mod lanes;
 mod pack;
 mod product;
+mod reflectors;
 mod solve;
 mod solving;
-
+mod spectra;
 mod vectors;
 
 use crate::Pool;
-use mathmux_api::calls::{Gemm, Getrf, Getrs, Potrf, Potrs, Trsm};
-use mathmux_api::{Batched, Call, ElementType, Route, Table, for_types};
+use batches::InLanes;
+use mathmux_api::calls::{
+    Gemm, Geqrf, Gesvd, Getrf, Getri, Getrs, Heevd, Potrf, Potrs, Syrk, Trsm, Ungqr,
+};
+use mathmux_api::{Batched, Call, ElementType, Result, Route, Table, for_types};
 use pack::{MOST_LANES, Pack};
 use pulp::Simd;
-pub(crate) use vectors::Vectors;
-use vectors::{Wide, with_widest};
+use std::sync::OnceLock;
+use vectors::with_widest;
+pub(crate) use vectors::{Vectors, Wide};
 
 /// The most rows or columns of a matrix of packs.
-const LARGEST_ORDER: usize = 32;
+pub(crate) const LARGEST_ORDER: usize = 32;
 
 /// A routine on small matrices. Its methods trust the call to be valid, and small enough.
 trait Small: Call {
@@ -86,6 +94,12 @@ pub(crate) fn table(vectors: Vectors) -> Table<Pool> {
         add::<Potrs<T>>(&mut table, vectors);
         add::<Getrf<T>>(&mut table, vectors);
         add::<Getrs<T>>(&mut table, vectors);
+        add_batch::<Getri<T>>(&mut table, vectors);
+        add_batch::<Syrk<T>>(&mut table, vectors);
+        add_batch::<Geqrf<T>>(&mut table, vectors);
+        add_batch::<Ungqr<T>>(&mut table, vectors);
+        add_batch::<Heevd<T>>(&mut table, vectors);
+        add_batch::<Gesvd<T>>(&mut table, vectors);
     });
     table
 }
@@ -102,16 +116,50 @@ fn add<C: Small>(table: &mut Table<Pool>, vectors: Vectors) {
     let most = if C::KEY.types.input.is_complex() { 16 } else { usize::MAX };
     one.largest_order = C::largest_alone(vectors).min(most);
     let many = table.add(Route::Kernel, move |pool, calls: &Batched<C>| {
-        // Threads get whole vectors, so that their number does not change the results.
-        let (count, grain) = (calls.count(), GRAIN / MOST_LANES / calls.order().pow(2));
-        pool.split(count.div_ceil(MOST_LANES), grain, |share| {
-            let first = share.start * MOST_LANES;
-            // SAFETY: as above, and each thread has its own problems.
-            unsafe { calls.problem(first).many(vectors, count.min(share.end * MOST_LANES) - first) }
-        });
+        // SAFETY: as above, and each thread has its own problems.
+        share_out(pool, calls, GRAIN, |first, count| unsafe { first.many(vectors, count) });
         Ok(())
     });
     many.largest_order = C::LARGEST_IN_BATCH;
+}
+
+fn add_batch<C: InLanes>(table: &mut Table<Pool>, vectors: Vectors) {
+    let entry = table.add(Route::Kernel, move |pool, calls: &Batched<C>| {
+        let failure = OnceLock::new();
+        share_out(pool, calls, C::GRAIN, |first, count| {
+            // SAFETY: the table's caller guarantees a valid call within the entry's order, and each
+            // thread has its own problems.
+            if let Err(error) = unsafe { first.run_widest(vectors, count) } {
+                failure.get_or_init(|| error);
+            }
+        });
+        failure.into_inner().map_or(Ok(()), Err)
+    });
+    entry.largest_order = C::LARGEST_ORDER;
+}
+
+/// Gives each thread's first problem and their number to `run`. A thread gets about `grain` elements
+/// or more, and whole vectors, so that the number of threads does not change the results.
+fn share_out<C: Call>(
+    pool: &Pool,
+    calls: &Batched<C>,
+    grain: usize,
+    run: impl Fn(C, usize) + Sync,
+) {
+    let (count, grain) = (calls.count(), grain / MOST_LANES / calls.order().pow(2));
+    pool.split(count.div_ceil(MOST_LANES), grain, |share| {
+        let first = share.start * MOST_LANES;
+        run(calls.problem(first), count.min(share.end * MOST_LANES) - first)
+    });
+}
+
+/// The SVD of one matrix of any order, as a batch of one.
+///
+/// # Safety
+/// The call is valid, but that its matrices may have gaps.
+pub(crate) unsafe fn gesvd<T: Wide>(vectors: Vectors, call: &Gesvd<T>) -> Result<()> {
+    // SAFETY: the kernel follows the operands' strides, and sizes its workspace by their shapes.
+    unsafe { call.run_widest(vectors, 1) }
 }
 
 /// A routine that can give each problem of a batch a lane.

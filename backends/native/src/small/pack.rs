@@ -4,6 +4,7 @@
 //! the same algorithm works on one matrix in place.
 
 use super::LARGEST_ORDER;
+use super::lanes::Reals;
 use super::vectors::{Wide, WideReal};
 use mathmux_api::{Operand, Part, Scalar};
 use num_traits::{Float, One, Zero};
@@ -89,6 +90,11 @@ impl<S: Simd, T: Wide> Pack<S, T> {
         } else {
             self
         }
+    }
+
+    #[inline(always)]
+    pub fn negated(self) -> Self {
+        self.scaled(T::Real::all(self.simd, -T::Real::one()))
     }
 
     #[inline(always)]
@@ -201,6 +207,25 @@ impl<S: Simd, T: Wide> Grid<S, T> {
         Grid { simd, first: room.0.as_mut_ptr().cast(), down: 1, across: rows as isize }
     }
 
+    /// A column-major matrix with no gaps, in the memory from `first` on.
+    #[inline(always)]
+    pub fn over(simd: S, first: *mut Reals<S, T>, rows: usize) -> Self {
+        Grid { simd, first: first.cast(), down: 1, across: rows as isize }
+    }
+
+    /// The first `len` vectors of its memory, which nothing else may use while the slice lives.
+    #[inline(always)]
+    pub unsafe fn as_reals<'a>(self, len: usize) -> &'a mut [Reals<S, T>] {
+        // SAFETY: `Lanes` is laid out as its one vector.
+        unsafe { std::slice::from_raw_parts_mut(self.first.cast(), len) }
+    }
+
+    /// The part of the matrix from element `(i, j)` on.
+    #[inline(always)]
+    pub fn corner(self, i: usize, j: usize) -> Self {
+        Grid { first: self.at(i, j), ..self }
+    }
+
     #[inline(always)]
     pub fn t(self) -> Self {
         Grid { down: self.across, across: self.down, ..self }
@@ -236,39 +261,63 @@ impl<S: Simd, T: Wide> Grid<S, T> {
         }
     }
 
-    /// Fills a part with the first matrices of a batch, one for each lane.
+    /// Fills a part with the matrices of a batch, one for each lane. Spare lanes repeat the last.
     #[inline(always)]
     pub unsafe fn gather(self, part: Part, [rows, cols]: [usize; 2], batch: &Operand<T>) {
-        let apart = batch.strides[2];
+        let offsets = Self::offsets(batch);
         for j in 0..cols {
             for i in part.rows(j, rows) {
                 let first = batch.at(i, j);
-                // SAFETY: passed on from the caller.
+                // SAFETY: each offset leads to the same element of a matrix of the batch.
                 unsafe {
-                    self.set(
-                        i,
-                        j,
-                        Pack::from_fn(self.simd, |lane| *first.offset(lane as isize * apart)),
-                    )
+                    self.set(i, j, Pack::from_fn(self.simd, |lane| *first.offset(offsets[lane])))
                 }
             }
         }
     }
 
-    /// The reverse of [`gather`](Self::gather).
+    /// The reverse of [`gather`](Self::gather). Spare lanes write the last matrix again.
     #[inline(always)]
     pub unsafe fn scatter(self, part: Part, [rows, cols]: [usize; 2], batch: &Operand<T>) {
-        let apart = batch.strides[2];
+        let offsets = Self::offsets(batch);
         for j in 0..cols {
             for i in part.rows(j, rows) {
                 let first = batch.at(i, j);
-                // SAFETY: passed on from the caller.
+                // SAFETY: as in `gather`.
                 unsafe {
-                    self.get(i, j)
-                        .for_each(|lane, value| *first.offset(lane as isize * apart) = value)
+                    self.get(i, j).for_each(|lane, value| *first.offset(offsets[lane]) = value)
                 }
             }
         }
+    }
+
+    /// Writes the first column to another one in each lane's matrix, which `places` name.
+    #[inline(always)]
+    pub unsafe fn scatter_column(
+        self,
+        rows: usize,
+        places: [usize; MOST_LANES],
+        batch: &Operand<T>,
+    ) {
+        let mut offsets = Self::offsets(batch);
+        for (offset, place) in offsets.iter_mut().zip(places).take(Pack::<S, T>::LANES) {
+            *offset += place as isize * batch.strides[1];
+        }
+        for i in 0..rows {
+            let first = batch.at(i, 0);
+            // SAFETY: each offset leads along the row of a matrix of the batch, to one of its columns.
+            unsafe { self.get(i, 0).for_each(|lane, value| *first.offset(offsets[lane]) = value) }
+        }
+    }
+
+    /// The elements from the first matrix of a batch to that of each lane.
+    #[inline(always)]
+    fn offsets(batch: &Operand<T>) -> [isize; MOST_LANES] {
+        let mut offsets = [0; MOST_LANES];
+        for (lane, offset) in offsets.iter_mut().enumerate().take(Pack::<S, T>::LANES) {
+            *offset = lane.min(batch.count() - 1) as isize * batch.strides[2];
+        }
+        offsets
     }
 }
 

@@ -14,12 +14,20 @@ pub(super) struct Sweep {
     pub diag: Diag,
     pub is_transposed: bool,
     pub conj: bool,
+    /// Whether the diagonal is stored as its reciprocals.
+    pub has_reciprocals: bool,
 }
 
 impl Sweep {
     #[inline(always)]
     pub fn new(uplo: Uplo, diag: Diag, op: Op) -> Sweep {
-        Sweep { uplo, diag, is_transposed: op != Op::None, conj: op == Op::Adjoint }
+        Sweep {
+            uplo,
+            diag,
+            is_transposed: op != Op::None,
+            conj: op == Op::Adjoint,
+            has_reciprocals: false,
+        }
     }
 
     /// Solves for the first column of `x`. If `a` has one lane, it serves all those of `x`.
@@ -68,7 +76,9 @@ impl Sweep {
                     sums[i] =
                         sums[i].less_product(a.get(first + i, first + k).widened(simd), sums[k]);
                 }
-                if self.diag == Diag::NonUnit {
+                if self.has_reciprocals {
+                    sums[i] = sums[i].times(a.get(first + i, first + i).widened(simd));
+                } else if self.diag == Diag::NonUnit {
                     sums[i] = quotient(sums[i], a.get(first + i, first + i));
                 }
                 x.set(first + i, 0, sums[i].conjugate_if(conj));
@@ -86,4 +96,35 @@ fn quotient<A: Simd, S: Simd, T: Wide>(mut x: Pack<S, T>, mut divisor: Pack<A, T
         divisor = divisor.scaled(lift);
     }
     x.times(divisor.reciprocal().widened(x.simd))
+}
+
+/// Sets `x` to column `j` of the inverse of `L·U`.
+///
+/// # Safety
+/// `lu` holds factors of order `n`, with the reciprocals of `U`'s diagonal. `x` has as many rows.
+#[inline(always)]
+pub(super) unsafe fn inverse_column<S: Simd, T: Wide>(
+    lu: Grid<S, T>,
+    n: usize,
+    j: usize,
+    x: Grid<S, T>,
+) {
+    let zero = Pack::splat(x.simd, T::zero());
+    // SAFETY: all indices are under `n`, and the first pass writes all of `x` before it is read.
+    unsafe {
+        for i in 0..j {
+            x.set(i, 0, zero);
+        }
+        x.set(j, 0, Pack::splat(x.simd, T::one()));
+        for i in j + 1..n {
+            x.set(i, 0, lu.get(i, j).negated());
+        }
+        Sweep::new(Uplo::Lower, Diag::Unit, Op::None).run(
+            lu.corner(j + 1, j + 1),
+            x.corner(j + 1, 0),
+            n - j - 1,
+        );
+        Sweep { has_reciprocals: true, ..Sweep::new(Uplo::Upper, Diag::NonUnit, Op::None) }
+            .run(lu, x, n);
+    }
 }

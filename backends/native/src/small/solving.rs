@@ -97,8 +97,7 @@ impl<T: Wide> System for Getrs<T> {
             Op::None => (a, [Diag::Unit, Diag::NonUnit]),
             _ => (a.t(), [Diag::NonUnit, Diag::Unit]),
         };
-        let sweep =
-            |uplo, diag| Sweep { uplo, diag, is_transposed: false, conj: self.op == Op::Adjoint };
+        let sweep = |uplo, diag| Sweep { is_transposed: false, ..Sweep::new(uplo, diag, self.op) };
         // SAFETY: passed on from the caller.
         unsafe {
             sweep(Uplo::Lower, diagonals[0]).run(a, x, n);
@@ -218,9 +217,9 @@ impl<C: System> Interleaved<C::T> for C {
                     // SAFETY: the grids are copies of the valid call's matrices.
                     unsafe {
                         (k..k + lanes).for_each(|k| self.prepare(k, n));
-                        matrix.gather(part, [n, n], &from(a, k));
+                        matrix.gather(part, [n, n], &from(a, k, lanes));
                         for j in 0..b.cols() {
-                            let side = from(b, k).col(j);
+                            let side = from(b, k, lanes).col(j);
                             x.gather(Part::All, [n, 1], &side);
                             self.substitute(matrix, x, n);
                             x.scatter(Part::All, [n, 1], &side);

@@ -4,7 +4,7 @@ use mathmux_api::{Real, Scalar, c32, c64};
 use pulp::Simd;
 
 /// A scalar that fills vectors of any width.
-pub(super) trait Wide: Scalar<Real: WideReal> {
+pub(crate) trait Wide: Scalar<Real: WideReal> {
     type Vector<S: Simd>: Copy;
 
     fn splat<S: Simd>(simd: S, value: Self) -> Self::Vector<S>;
@@ -18,7 +18,7 @@ pub(super) trait Wide: Scalar<Real: WideReal> {
 }
 
 /// What only vectors of reals have.
-pub(super) trait WideReal: Real {
+pub(crate) trait WideReal: Real {
     type Parts<S: Simd>: Copy;
 
     fn all<S: Simd>(simd: S, value: Self) -> Self::Parts<S>;
@@ -34,6 +34,8 @@ pub(super) trait WideReal: Real {
     fn negative<S: Simd>(simd: S, a: Self::Parts<S>) -> Self::Parts<S>;
     fn absolute<S: Simd>(simd: S, a: Self::Parts<S>) -> Self::Parts<S>;
     fn root<S: Simd>(simd: S, a: Self::Parts<S>) -> Self::Parts<S>;
+    /// `a` without its sign and its fraction.
+    fn binade<S: Simd>(simd: S, a: Self::Parts<S>) -> Self::Parts<S>;
     /// Exchanges the lanes of a pair in which the first of `compared` is greater.
     fn exchange_if_greater<S: Simd>(
         simd: S,
@@ -86,6 +88,8 @@ macro_rules! wide_real {
             fn absolute<S: Simd>(simd: S, a: S::$V) -> S::$V { simd.$abs(a) }
             #[inline(always)]
             fn root<S: Simd>(simd: S, a: S::$V) -> S::$V { simd.$sqrt(a) }
+            #[inline(always)]
+            fn binade<S: Simd>(simd: S, a: S::$V) -> S::$V { simd.$and(a, simd.$splat(<$R>::INFINITY)) }
             #[inline(always)]
             fn exchange_if_greater<S: Simd>(simd: S, compared: [S::$V; 2]) -> impl Fn([S::$V; 2]) -> [S::$V; 2] {
                 // The compiler would turn a mask that it sees into masked stores, which are slow on AMD's processors.

@@ -8,12 +8,15 @@ pub enum Routine {
     Dot,
     Axpy,
     Gemm,
+    Syrk,
     Trsm,
     Potrf,
     Potrs,
     Getrf,
     Getrs,
+    Getri,
     Geqrf,
+    Ungqr,
     Heevd,
     Gesvd,
     Upload,
@@ -74,6 +77,10 @@ pub fn cases(device: DeviceKind, ty: ElementType) -> Vec<Case> {
         all.extend((2..=16).chain([24, 32, 64]).map(|n| batch(routine, n, 1 << 16)));
         all.extend([8, 32].map(|n| Case { is_threaded: true, ..batch(routine, n, 1 << 20) }));
     }
+    for routine in [Syrk, Getri, Geqrf, Ungqr, Heevd, Gesvd] {
+        all.extend([2, 3, 4, 6, 8, 12, 16, 24, 32].map(|n| batch(routine, n, 1 << 15)));
+        all.extend([8, 32].map(|n| Case { is_threaded: true, ..batch(routine, n, 1 << 19) }));
+    }
     for routine in large {
         all.extend(layouts(one(routine, 1024)));
         all.extend(
@@ -91,9 +98,10 @@ impl Case {
             Dot => [1, 1, 1],
             Axpy | Upload => [1, 1, 0],
             Gemm | Gesvd => [n, n, n],
+            Syrk => [n, 0, n],
             Trsm => [n, n, 0],
-            Potrs | Getrs | Geqrf => [n, 1, 0],
-            Potrf | Getrf | Heevd => [n, 0, 0],
+            Potrs | Getrs | Geqrf | Ungqr => [n, 1, 0],
+            Potrf | Getrf | Getri | Heevd => [n, 0, 0],
         }
     }
 
@@ -114,10 +122,10 @@ impl Case {
             Dot | Axpy => 2.0 * n,
             Potrs | Getrs => 2.0 * n * n,
             Gemm => 2.0 * n * n * n,
-            Trsm => n * n * n,
+            Syrk | Trsm => n * n * n,
             Potrf => n * n * n / 3.0,
             Getrf => n * n * n * 2.0 / 3.0,
-            Geqrf => n * n * n * 4.0 / 3.0,
+            Getri | Geqrf | Ungqr => n * n * n * 4.0 / 3.0,
             // The reduction, and its application to the vectors.
             Heevd => n * n * n * 10.0 / 3.0,
             Gesvd => n * n * n * 20.0 / 3.0,
@@ -148,12 +156,14 @@ impl Case {
                 Axpy => 3.0 * column,
                 Upload => 0.0,
                 Gemm | Gesvd => 3.0 * square,
+                Syrk => square + triangle(),
                 Trsm => triangle() + 2.0 * square,
                 Potrf => 2.0 * triangle() + 4.0,
                 Potrs => triangle() + 2.0 * column,
                 Getrf => 2.0 * square + pivots + 4.0,
                 Getrs => square + pivots + 2.0 * column,
-                Geqrf | Heevd => 2.0 * square,
+                Getri => 2.0 * square + pivots,
+                Geqrf | Ungqr | Heevd => 2.0 * square,
             }
     }
 

@@ -45,7 +45,7 @@ fn condition<T: Scalar>(case: &Case, a: &mut [T]) {
             }
         }
         // The pivots lie in random rows, and rounding cannot change which.
-        Getrf | Getrs => {
+        Getrf | Getrs | Getri => {
             let mut rows: Vec<usize> = (0..n).collect();
             rows.sort_by(|&i, &j| f64::total_cmp(&a[i].real().into(), &a[j].real().into()));
             rows.into_iter().enumerate().for_each(|(j, i)| a[i + j * n] += large);
@@ -105,9 +105,9 @@ impl<T: Scalar> Data<T> {
     /// The input that the routine overwrites.
     pub fn overwritten(&mut self, case: &Case) -> Option<&mut Batch<T>> {
         match case.routine {
-            Dot | Gemm | Upload => None,
+            Dot | Gemm | Syrk | Upload => None,
             Axpy | Trsm | Potrs | Getrs => Some(&mut self.b),
-            Potrf | Getrf | Geqrf | Heevd | Gesvd => Some(&mut self.a),
+            Potrf | Getrf | Getri | Geqrf | Ungqr | Heevd | Gesvd => Some(&mut self.a),
         }
     }
 
@@ -124,9 +124,9 @@ impl<T: Scalar> Data<T> {
             Heevd | Gesvd => {
                 return Ok(ends(q, (&self.values).into())?.into_iter().map(T::from_real).collect());
             }
-            Dot | Gemm => &self.c,
+            Dot | Gemm | Syrk => &self.c,
             Axpy | Upload | Trsm | Potrs | Getrs => &self.b,
-            Potrf | Getrf | Geqrf => &self.a,
+            Potrf | Getrf | Getri | Geqrf | Ungqr => &self.a,
         };
         let mut values = ends(q, if self.is_row_major { output.t() } else { output.into() })?;
         if case.routine == Potrf {

@@ -14,6 +14,8 @@ const NO: &u8 = &b'N';
 const LOWER: &u8 = &b'L';
 /// The hidden length of a flag.
 const ONE: usize = 1;
+/// The columns of a workspace that leaves room for LAPACK's blocks.
+const BLOCK: usize = 64;
 
 /// Finds a function of the queue's libraries.
 fn function<T: Scalar>(q: &Queue, pattern: &str) -> Outcome<usize> {
@@ -43,6 +45,16 @@ macro_rules! each {
     };
 }
 
+/// Overwrites each matrix with the library's LU factors, and gives their pivots.
+fn factor<T: Scalar>(q: &Queue, case: &Case, data: &mut Data<T>) -> Outcome<Vec<i64>> {
+    let (f, n, count, mut info) = (function::<T>(q, "?getrf")?, case.n as i64, case.count, 0_i64);
+    let (mut pivots, order) = (vec![0_i64; case.n * count], case.n);
+    let all = pivots.as_mut_ptr();
+    let mut run: Run<T> =
+        each!(count, k, [a] => call!(f => (); &n, &n, a, &n, all.add(k * order), &mut info));
+    run(data).map(|()| pivots)
+}
+
 /// A loop of single calls. It fails if the library lacks the function.
 pub fn looped<T: Scalar>(q: &Queue, case: &Case, data: &mut Data<T>) -> Outcome<Run<T>> {
     let (n, order, count, one, zero) = (case.n as i64, case.n, case.count, T::one(), T::zero());
@@ -56,6 +68,10 @@ pub fn looped<T: Scalar>(q: &Queue, case: &Case, data: &mut Data<T>) -> Outcome<
         Gemm => {
             let f = find("?gemm")?;
             each!(count, k, [a, b, c] => call!(f => (); NO, NO, &n, &n, &n, &one, a, &n, b, &n, &zero, c, &n, ONE, ONE))
+        }
+        Syrk => {
+            let f = find("?syrk")?;
+            each!(count, k, [a, c] => call!(f => (); LOWER, NO, &n, &n, &one, a, &n, &zero, c, &n, ONE, ONE))
         }
         Potrf => {
             let f = find("?potrf")?;
@@ -71,10 +87,33 @@ pub fn looped<T: Scalar>(q: &Queue, case: &Case, data: &mut Data<T>) -> Outcome<
             each!(count, k, [a] => call!(f => (); &n, &n, a, &n, pivots.as_mut_ptr().add(k * order), &mut info))
         }
         Getrs => {
-            let (factor, f, all) = (find("?getrf")?, find("?getrs")?, pivots.as_mut_ptr());
-            let mut factor: Run<T> = each!(count, k, [a] => call!(factor => (); &n, &n, a, &n, all.add(k * order), &mut info));
-            factor(data)?;
+            let (f, pivots) = (find("?getrs")?, factor(q, case, data)?);
             each!(count, k, [a, b] => call!(f => (); NO, &n, &1_i64, a, &n, pivots.as_ptr().add(k * order), b, &n, &mut info, ONE))
+        }
+        Getri => {
+            let (f, pivots) = (find("?getri")?, factor(q, case, data)?);
+            let (mut work, len) = (vec![zero; BLOCK * order], BLOCK as i64 * n);
+            each!(count, k, [a] => call!(f => (); &n, a, &n, pivots.as_ptr().add(k * order), work.as_mut_ptr(), &len, &mut info))
+        }
+        Ungqr => {
+            looped(q, &Case { routine: Geqrf, ..*case }, data)?(data)?;
+            let (f, mut work, len) =
+                (find("?{or|un}gqr")?, vec![zero; BLOCK * order], BLOCK as i64 * n);
+            each!(count, k, [a, b] => call!(f => (); &n, &n, &n, a, &n, b, work.as_mut_ptr(), &len, &mut info))
+        }
+        Gesvd => {
+            // The least that the manual asks for, with room for wide blocks.
+            let (f, len) = (find("?gesdd")?, 5 * order * order + (3 * BLOCK + 7) * order + 8192);
+            let (mut work, mut reals) =
+                (vec![zero; len], vec![<T::Real as Real>::nearest(0.0); len]);
+            let (mut integers, len, thin) = (vec![0_i64; 8 * order], len as i64, &b'S');
+            each!(count, k, [a, b, c, values] => {
+                let (work, reals, integers) = (work.as_mut_ptr(), reals.as_mut_ptr(), integers.as_mut_ptr());
+                match T::TYPE.is_complex() {
+                    true => call!(f => (); thin, &n, &n, a, &n, values, b, &n, c, &n, work, &len, reals, integers, &mut info, ONE),
+                    false => call!(f => (); thin, &n, &n, a, &n, values, b, &n, c, &n, work, &len, integers, &mut info, ONE),
+                }
+            })
         }
         Geqrf => {
             let f = find("?geqrf")?;

@@ -87,6 +87,7 @@ fn singly<T: Scalar, const IS_ROW_MAJOR: bool>(
             let host = data.a.to_vec()?;
             each!(case, _, [b] => copy(&q, &host, b))
         }
+        other => return Err(format!("there is no case of {other:?} but as a batch").into()),
     })
 }
 
@@ -104,6 +105,23 @@ fn batch<T: Scalar>(q: Queue, case: &Case, data: &mut Data<T>) -> Outcome<Run<T>
             let pivots = lapack::getrf_batch(&q, &mut data.a)?;
             Box::new(move |d| Ok(lapack::getrs_batch(&q, &d.a, &pivots, &mut d.b).map(drop)?))
         }
+        Syrk => Box::new(move |d| Ok(blas::syrk_batch(&q, Lower, one, &d.a, zero, &mut d.c)?)),
+        Getri => {
+            let pivots = lapack::getrf_batch(&q, &mut data.a)?;
+            Box::new(move |d| Ok(lapack::getri_batch(&q, &mut d.a, &pivots).map(drop)?))
+        }
+        Geqrf => Box::new(move |d| Ok(lapack::geqrf_batch(&q, &mut d.a, &mut d.b)?)),
+        Ungqr => {
+            lapack::geqrf_batch(&q, &mut data.a, &mut data.b)?;
+            Box::new(move |d| Ok(lapack::ungqr_batch(&q, &mut d.a, &d.b)?))
+        }
+        Heevd => Box::new(move |d| {
+            Ok(lapack::heevd_batch(&q, Lower, &mut d.a, &mut d.values, &EigenOptions::new())
+                .map(drop)?)
+        }),
+        Gesvd => Box::new(move |d| {
+            Ok(lapack::gesvd_batch(&q, &mut d.a, &mut d.values, &mut d.b, &mut d.c).map(drop)?)
+        }),
         other => return Err(format!("there is no case of {other:?} as a batch").into()),
     })
 }
