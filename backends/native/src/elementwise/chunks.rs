@@ -1,6 +1,7 @@
 //! Cutting views with any strides into short, contiguous runs, so that each kernel is one plain loop.
 
 use crate::Pool;
+use crate::arch::vectorized;
 use crate::memory::copy;
 use mathmux_api::{View, c64};
 use std::mem::MaybeUninit;
@@ -9,32 +10,132 @@ use std::mem::MaybeUninit;
 pub(super) const CHUNK: usize = 512;
 /// The elements that are worth a thread.
 pub(super) const GRAIN: usize = 1 << 17;
+/// A column shorter than this is not worth a call of the kernel, even if that saves a copy.
+const SHORT: usize = 16;
 
 /// Writes so many elements to an output from three inputs, none of which overlaps it.
 pub(super) type Kernel<'a> = dyn Fn(usize, *mut u8, [*const u8; 3]) + Sync + 'a;
 
+/// A block of a view, whose elements make one run when taken down the columns.
+#[derive(Clone, Copy)]
+struct Block<'a> {
+    view: &'a View,
+    first: *mut u8,
+    shape: [usize; 2],
+}
+
+impl Block<'_> {
+    fn is_contiguous(&self) -> bool {
+        let ([rows, cols], strides) = (self.shape, self.view.strides);
+        (rows == 1 || strides[0] == 1) && (cols == 1 || strides[1] == rows as isize)
+    }
+
+    fn steps(&self) -> [isize; 2] {
+        [self.view.strides[0], self.view.strides[1]]
+    }
+}
+
+/// Runs `$body` with `$Bytes` as an array of `$size` bytes.
+macro_rules! with_bytes {
+    ($size:expr, $Bytes:ident => $body:expr) => {
+        with_bytes!($size, $Bytes => $body; 1 2 4 8 16)
+    };
+    ($size:expr, $Bytes:ident => $body:expr; $($len:literal)*) => {
+        match $size {
+            $($len => {
+                type $Bytes = [u8; $len];
+                $body
+            })*
+            _ => unreachable!("no element has another size"),
+        }
+    };
+}
+
+/// Copies a block. Each end is its first element, and its steps down and across.
+///
+/// # Safety
+/// The source is readable and the target writable.
+#[inline(never)]
+unsafe fn copy_block<E: Copy>(mut shape: [usize; 2], mut ends: [(*mut u8, [isize; 2]); 2]) {
+    if shape[0] < shape[1].min(SHORT) {
+        shape.reverse();
+        ends.iter_mut().for_each(|(_, steps)| steps.reverse());
+    }
+    let [(from, [from_down, from_across]), (to, [to_down, to_across])] = ends;
+    for j in 0..shape[1] as isize {
+        for i in 0..shape[0] as isize {
+            // SAFETY: this is an element of each block.
+            unsafe {
+                *to.cast::<E>().offset(i * to_down + j * to_across) =
+                    *from.cast::<E>().offset(i * from_down + j * from_across)
+            }
+        }
+    }
+}
+
+/// Gathers a block in which each column repeats one element. It writes `LINE` of those at a time.
+///
+/// # Safety
+/// The block is readable, and `to` has room for it and `LINE` more elements.
+#[inline(never)]
+unsafe fn spread_row<E: Copy, const LINE: usize>(block: Block<'_>, to: *mut u8) {
+    let (first, [rows, cols], across) = (block.first.cast::<E>(), block.shape, block.steps()[1]);
+    vectorized!(for j in 0..cols {
+        // SAFETY: what a column writes past its end, the next one overwrites.
+        unsafe {
+            let line = [*first.offset(j as isize * across); LINE];
+            for i in 0..rows.div_ceil(LINE) {
+                to.cast::<E>().add(j * rows + i * LINE).cast::<[E; LINE]>().write_unaligned(line);
+            }
+        }
+    })
+}
+
 /// A stand-in for a run that is not contiguous.
+#[repr(C, align(64))]
 struct Buffer {
-    elements: MaybeUninit<[c64; CHUNK]>,
-    /// The element that it is filled with, and how often, if it holds a repeated one.
-    repeats: (*mut u8, usize),
+    /// With room for what [`spread_row`] writes past the end.
+    elements: MaybeUninit<[c64; CHUNK + 4]>,
 }
 
 impl Buffer {
-    fn like(&mut self, run: &View) -> View {
-        View::dense(self.elements.as_mut_ptr().cast(), run.ty, run.shape, false)
+    fn first(&mut self) -> *mut u8 {
+        self.elements.as_mut_ptr().cast()
     }
 
     /// # Safety
-    /// The run is readable, and has at most [`CHUNK`] elements.
-    unsafe fn gather(&mut self, run: View) -> *const u8 {
-        let dense = self.like(&run);
-        if run.inc() != 0 || self.repeats.0 != run.origin || self.repeats.1 < run.rows() {
-            // SAFETY: the caller vouches for the run, and the buffer has room for it.
-            unsafe { copy(run, dense) };
-            self.repeats = (run.origin, if run.inc() == 0 { run.rows() } else { 0 });
+    /// The block is readable, and has at most [`CHUNK`] elements.
+    unsafe fn gather(&mut self, block: Block<'_>) {
+        let (Block { view, first, shape: shape @ [rows, cols] }, to) = (block, self.first());
+        // SAFETY: the buffer has room for the block, and each size is that of its elements.
+        unsafe {
+            match (view.inc(), view.ty.size()) {
+                _ if view.conj => {
+                    let source = View { origin: first, shape: [rows, cols, 1], ..*view };
+                    copy(source, View::dense(to, view.ty, source.shape, false))
+                }
+                (_, size) if block.is_contiguous() => {
+                    to.copy_from_nonoverlapping(first, rows * cols * size)
+                }
+                (0, 4) => spread_row::<f32, 8>(block, to),
+                (0, 8) => spread_row::<[f32; 2], 4>(block, to),
+                (0, 16) => spread_row::<[f64; 2], 2>(block, to),
+                (_, size) => {
+                    let ends = [(first, block.steps()), (to, [1, rows as isize])];
+                    with_bytes!(size, Bytes => copy_block::<Bytes>(shape, ends))
+                }
+            }
         }
-        dense.origin
+    }
+
+    /// # Safety
+    /// The block is writable, and the buffer holds as many elements.
+    unsafe fn scatter(&mut self, block: Block<'_>) {
+        let ends = [(self.first(), [1, block.shape[0] as isize]), (block.first, block.steps())];
+        // SAFETY: the size is that of the block's elements.
+        unsafe {
+            with_bytes!(block.view.ty.size(), Bytes => copy_block::<Bytes>(block.shape, ends))
+        }
     }
 }
 
@@ -44,49 +145,111 @@ impl Buffer {
 /// The views are host memory of one shape, of the kernel's types. An input is the output itself or
 /// does not overlap it.
 pub(super) unsafe fn each_chunk(pool: &Pool, output: View, inputs: &[View], kernel: &Kernel<'_>) {
-    /// Runs shorter than this are better taken across.
-    const SHORT: usize = 16;
+    let is_plain = |input: &View| input.is_dense() && !input.conj && input.origin != output.origin;
+    if !(output.is_dense() && inputs.iter().all(is_plain)) {
+        // SAFETY: both functions ask the same.
+        return unsafe { each_block(pool, output, inputs, kernel) };
+    }
+    let len = output.len();
+    pool.split(len.div_ceil(CHUNK), GRAIN / CHUNK, |chunks| {
+        for first in chunks.map(|chunk| chunk * CHUNK) {
+            let at = |view: &View| view.origin.wrapping_add(first * view.ty.size());
+            let source = |index: usize| at(&inputs[index.min(inputs.len() - 1)]).cast_const();
+            kernel(CHUNK.min(len - first), at(&output), [source(0), source(1), source(2)]);
+        }
+    })
+}
+
+/// [`each_chunk`] for any strides. Short columns go side by side into one run.
+///
+/// # Safety
+/// As there.
+#[inline(never)]
+unsafe fn each_block(pool: &Pool, output: View, inputs: &[View], kernel: &Kernel<'_>) {
     let input = |index: usize| *inputs.get(index).unwrap_or(&output);
     let mut views = View::simplify([output, input(0), input(1), input(2)]);
-    let longest = if views[0].cols() >= views[0].count() { 1 } else { 2 };
-    if views[0].rows() < SHORT.min(views[0].shape[longest]) {
-        views = views.map(|view| view.swapped(0, longest));
+    if views[0].rows() * views[0].cols() < 4 * SHORT && views[0].count() > views[0].cols() {
+        views = views.map(|view| view.swapped(1, 2));
     }
-    let [rows, cols, count] = views[0].shape;
-    // Neighbouring columns of a strided view share cache lines, so they are taken together.
-    let width = if views.iter().any(|view| view.inc().unsigned_abs() > 1) { SHORT } else { 1 };
+    let (views, [rows, cols, count]) = (&views[..=inputs.len()], views[0].shape);
+    // Longer columns only go together if that copies nothing which one alone would not.
+    let has_gaps = |view: &View| view.inc() != 0 && ![0, rows as isize].contains(&view.strides[1]);
+    let span = if rows < SHORT || !views.iter().any(has_gaps) { (CHUNK / rows).max(1) } else { 1 };
+    // Neighbouring columns of a strided view share cache lines, so a tile has several.
+    let is_strided = views.iter().any(|view| view.inc().unsigned_abs() > 1);
+    let width = if is_strided && span == 1 { SHORT } else { span };
     let (down, across) = (rows.div_ceil(CHUNK), cols.div_ceil(width));
     let tile_size = rows.min(CHUNK) * cols.min(width);
     pool.split(down * across * count, GRAIN / tile_size, |tiles| {
-        let new =
-            |_| Buffer { elements: MaybeUninit::uninit(), repeats: (std::ptr::null_mut(), 0) };
-        let [spare, buffers @ ..] = &mut std::array::from_fn::<_, 4, _>(new);
-        for tile in tiles {
-            let (i, first, k) =
-                (tile % down * CHUNK, tile / down % across * width, tile / down / across);
-            let shape = [CHUNK.min(rows - i), 1, 1];
-            for j in first..cols.min(first + width) {
-                let run = |view: &View| View { origin: view.address([i, j, k]), shape, ..*view };
-                let (target, mut sources) = (run(&views[0]), [std::ptr::null(); 3]);
-                for index in 0..inputs.len() {
-                    let source = run(&views[index + 1]);
-                    let is_plain =
-                        source.inc() == 1 && !source.conj && source.origin != target.origin;
-                    sources[index..].fill(match is_plain {
-                        true => source.origin,
-                        // SAFETY: the run is a part of an input.
-                        false => unsafe { buffers[index].gather(source) },
-                    });
-                }
-                if target.inc() == 1 {
-                    kernel(shape[0], target.origin, sources);
-                } else {
-                    let dense = spare.like(&target);
-                    kernel(shape[0], dense.origin, sources);
-                    // SAFETY: the kernel has written the buffer, and the run is a part of the output.
-                    unsafe { copy(dense, target) };
-                }
+        let mut runs = Runs::new(views, kernel);
+        let mut tile =
+            [tiles.start % down, tiles.start / down % across, tiles.start / down / across];
+        for _ in tiles {
+            let (i, first) = (tile[0] * CHUNK, tile[1] * width);
+            let (mut j, end) = (first, cols.min(first + width));
+            while j < end {
+                // SAFETY: the block lies within the views, and within this thread's tile.
+                unsafe { runs.run([i, j, tile[2]], [CHUNK.min(rows - i), span.min(end - j)]) };
+                j += span;
             }
+            tile = match tile {
+                [i, j, k] if i + 1 < down => [i + 1, j, k],
+                [_, j, k] if j + 1 < across => [0, j + 1, k],
+                [_, _, k] => [0, 0, k + 1],
+            };
         }
     });
+}
+
+/// One thread's means to run a kernel on blocks of some views, of which the first is the output.
+struct Runs<'a> {
+    views: &'a [View],
+    kernel: &'a Kernel<'a>,
+    buffers: MaybeUninit<[Buffer; 4]>,
+    /// The block that each input's buffer holds. A repeated one is gathered only once.
+    held: [(*mut u8, [usize; 2]); 4],
+}
+
+impl<'a> Runs<'a> {
+    #[inline(always)]
+    fn new(views: &'a [View], kernel: &'a Kernel<'a>) -> Self {
+        let held = [(std::ptr::null_mut(), [0; 2]); 4];
+        Runs { views, kernel, buffers: MaybeUninit::uninit(), held }
+    }
+
+    /// # Safety
+    /// The block lies within the views, has at most [`CHUNK`] elements, and is run only once.
+    #[inline(always)]
+    unsafe fn run(&mut self, place: [usize; 3], shape: [usize; 2]) {
+        let block = |view| Block { view, first: view.address(place), shape };
+        // SAFETY: a buffer needs no initializing.
+        let buffers = unsafe { self.buffers.assume_init_mut() };
+        let (target, mut sources) = (block(&self.views[0]), [std::ptr::null(); 3]);
+        for (index, source) in self.views.iter().map(block).enumerate().skip(1) {
+            let (buffer, held) = (&mut buffers[index], &mut self.held[index]);
+            if source.is_contiguous() && !source.view.conj && source.first != target.first {
+                sources[index - 1] = source.first;
+                continue;
+            }
+            // The first columns of a block, or rows of a column, are the start of its run.
+            let (first, [rows, cols]) = *held;
+            let is_start = if shape[1] == 1 { shape[0] <= rows } else { shape[0] == rows };
+            if !(first == source.first && is_start && shape[1] <= cols) {
+                // SAFETY: the block is a part of an input.
+                unsafe { buffer.gather(source) };
+                *held = (source.first, shape);
+            }
+            sources[index - 1] = buffer.first();
+        }
+        for index in self.views.len() - 1..3 {
+            sources[index] = sources[index - 1];
+        }
+        let is_direct = target.is_contiguous();
+        let to = if is_direct { target.first } else { buffers[0].first() };
+        (self.kernel)(shape[0] * shape[1], to, sources);
+        if !is_direct {
+            // SAFETY: the kernel has written the buffer, and the block is a part of the output.
+            unsafe { buffers[0].scatter(target) }
+        }
+    }
 }

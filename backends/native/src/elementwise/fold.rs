@@ -1,18 +1,15 @@
 //! Reductions, in double precision and in an order that the number of threads does not change.
 
-use super::arithmetic::{larger, smaller};
 use super::chunks::GRAIN;
-use crate::arch::vectorized;
+use super::joins::{Joins, Largest, Smallest, Squares, Terms, Total};
 use crate::each::{conjugate_if, resized};
 use crate::{Kernels, Pool};
 use mathmux_api::calls::{Extreme, Sum, SumOfSquares};
 use mathmux_api::elementwise::{self, Fold, Pass};
-use mathmux_api::{Element, Real, Result, Scalar, View, c32, c64, for_types, memory};
+use mathmux_api::{Element, Result, Scalar, View, c32, c64, for_types, memory};
 
-/// The partial results that are kept side by side.
-const LANES: usize = 128;
-/// The same for results that lie next to one another. Wide rows suit the prefetcher.
-const NEIGHBOURS: usize = 1024;
+/// The most partial results that are kept side by side. Wide rows suit the prefetcher.
+const LANES: usize = 1024;
 /// The terms that each of them takes. Short chains keep rounding small.
 const SHARE: usize = 512;
 
@@ -20,148 +17,150 @@ pub(super) fn register(kernels: &mut Kernels) {
     // SAFETY: each call is valid, and has the types of its kernel.
     unsafe {
         for_types!(T in real => {
-            kernels.try_add(|pool, &Sum::<T> { x, result }| reduce(pool, *x, *result, 0.0, [sum::<T, f64>, sum::<f64, f64>]));
-            kernels.try_add(|pool, &Extreme::<T> { fold, x, result }| match fold {
-                Fold::Smallest => reduce(pool, *x, *result, f64::INFINITY, [least::<T>, least::<f64>]),
-                _ => reduce(pool, *x, *result, f64::NEG_INFINITY, [most::<T>, most::<f64>]),
+            kernels.try_add(|pool, &Sum::<T> { x, result }| {
+                reduce(pool, *x, *result, [Joins::of::<Total, T>(), Joins::<f64>::of::<Total, f64>()])
             });
+            kernels.try_add(|pool, &Extreme::<T> { fold, x, result }| reduce(pool, *x, *result, match fold {
+                Fold::Smallest => [Joins::of::<Smallest, T>(), Joins::of::<Smallest, f64>()],
+                _ => [Joins::of::<Largest, T>(), Joins::of::<Largest, f64>()],
+            }));
         });
         for_types!(T in complex => kernels.try_add(|pool, &Sum::<T> { x, result }| {
-            reduce(pool, *x, *result, c64::ZERO, [sum::<T, c64>, sum::<c64, c64>])
+            reduce(pool, *x, *result, [Joins::of::<Total, T>(), Joins::<c64>::of::<Total, c64>()])
         }));
         for_types!(T in scalar => kernels.try_add(|pool, &SumOfSquares::<T> { x, result }| {
-            reduce(pool, *x, *result, 0.0, [squares::<T>, sum::<f64, f64>])
+            reduce(pool, *x, *result, [Joins::of::<Squares, T>(), Joins::of::<Total, f64>()])
         }));
     }
 }
 
-/// Rows of terms, each with one for every partial result.
+/// How the lines along an axis are folded. Each line gives one result, or one for each of its shares.
 #[derive(Clone, Copy)]
-struct Terms {
-    first: *const u8,
-    /// The elements from one term of a row to the next, and from one row to the next.
-    steps: [isize; 2],
-    rows: usize,
+struct Plan {
+    /// The axis along which lines are neighbours, and the most of those that one task takes.
+    beside: usize,
+    width: usize,
+    /// The partial results of a line, which take its terms in turn. It is a power of two.
+    strands: usize,
+    /// Whether the lines are short and contiguous, so that each is folded in registers.
+    is_along: bool,
 }
 
-/// Joins terms to partial results. It is `unsafe` because it trusts the terms to be readable.
-type Join<W> = unsafe fn(&mut [W], Terms);
-
-#[inline(always)]
-unsafe fn join<T: Copy, W: Copy>(partials: &mut [W], terms: Terms, join: impl Fn(W, T) -> W) {
-    let Terms { first, steps: [inc, step], rows } = terms;
-    vectorized!(for row in
-        (0..rows as isize).map(|row| first.cast::<T>().wrapping_offset(row * step))
-    {
-        // SAFETY: the caller vouches for the terms. The contiguous case stands apart to vectorize.
-        unsafe {
-            if inc == 1 {
-                let row = std::slice::from_raw_parts(row, partials.len());
-                for (partial, &term) in partials.iter_mut().zip(row) {
-                    *partial = join(*partial, term);
-                }
-            } else {
-                for (i, partial) in partials.iter_mut().enumerate() {
-                    *partial = join(*partial, *row.offset(i as isize * inc));
-                }
+impl Plan {
+    fn new(from: &View, axis: Option<usize>) -> Plan {
+        let [rows, cols, count] = from.shape;
+        let plain = Plan { beside: 0, width: LANES, strands: 1, is_along: false };
+        match axis {
+            Some(0) if from.inc() == 1 && rows < 8 * SHARE => {
+                Plan { beside: 1, width: (GRAIN / 4 / rows).min(256), is_along: true, ..plain }
             }
+            Some(0) if rows >= 64 => Plan { beside: 1, width: 1, strands: 128, ..plain },
+            Some(0) => Plan { beside: 1, width: 32, ..plain },
+            Some(1) if rows * cols <= 32 && count > rows => Plan { beside: 2, width: 32, ..plain },
+            // Short columns with no gaps are taken several at a time, as one long one.
+            Some(axis) if from.inc() == 1 && from.strides[axis] == rows as isize && rows <= 256 => {
+                let most = (256 / rows).next_power_of_two().min(from.shape[axis].div_ceil(8));
+                Plan { strands: 1 << most.ilog2(), ..plain }
+            }
+            _ => plain,
         }
-    })
-}
+    }
 
-macro_rules! joins {
-    ($($name:ident<$($T:ident: $Bound:path),*>($partial:ident: $W:ty, $x:ident) => $value:expr;)*) => {$(
-        unsafe fn $name<$($T: $Bound),*>(partials: &mut [$W], terms: Terms) {
-            // SAFETY: passed on from the caller.
-            unsafe { join(partials, terms, #[inline(always)] |$partial, $x: T| $value) }
-        }
-    )*};
-}
-
-joins! {
-    sum<T: Scalar, W: Scalar>(sum: W, x) => sum + resized(x);
-    squares<T: Scalar>(sum: f64, x) => match resized::<T, c64>(x) {
-        x if T::TYPE.is_complex() => sum + x.norm_sqr(),
-        x => sum + x.re * x.re,
-    };
-    least<T: Real>(least: f64, x) => smaller(least, x.into());
-    most<T: Real>(most: f64, x) => larger(most, x.into());
-}
-
-/// Whether a line is long and compact enough to be folded on its own, and not beside its neighbours.
-fn is_folded_alone(axis: usize, len: usize) -> bool {
-    axis == 0 && len >= LANES / 2
+    /// The pieces to cut a line into.
+    fn shares(&self, len: usize) -> usize {
+        if self.is_along { 1 } else { len.div_ceil(SHARE * self.strands) }
+    }
 }
 
 /// # Safety
-/// They are the operands of a valid call. The first join takes the type of `x`, and the second `W`.
+/// They are the operands of a valid call. The first joins take the type of `x`, and the second `W`.
 unsafe fn reduce<W: Scalar>(
     pool: &Pool,
     x: View,
     result: View,
-    identity: W,
-    joins: [Join<W>; 2],
+    joins: [Joins<W>; 2],
 ) -> Result<()> {
-    let shares = |from: &View, axis: usize| {
-        let len = from.shape[axis];
-        len.div_ceil(if is_folded_alone(axis, len) { SHARE * LANES } else { SHARE })
-    };
+    let shares = |from: &View, axis: usize| Plan::new(from, Some(axis)).shares(from.shape[axis]);
     let allocate = |bytes: usize| {
         let mut memory = memory::with_capacity::<W>(bytes / size_of::<W>())?;
         Ok((memory.as_mut_ptr().cast(), memory))
     };
     elementwise::reduce(x, result, shares, allocate, |pass| {
         // SAFETY: the pass reads the input or what the one before it wrote.
-        unsafe { run(pool, pass, identity, [joins[usize::from(!pass.is_first)], joins[1]]) };
+        unsafe { run(pool, pass, [joins[usize::from(!pass.is_first)], joins[1]]) };
         Ok(())
     })
 }
 
 /// # Safety
-/// The first join takes what the pass reads, and the second `W`.
-unsafe fn run<W: Scalar>(pool: &Pool, pass: Pass, identity: W, [take, merge]: [Join<W>; 2]) {
+/// The first joins take what the pass reads, and the second `W`.
+unsafe fn run<W: Scalar>(pool: &Pool, pass: Pass, [take, merge]: [Joins<W>; 2]) {
     let (Pass { from, to, axis, .. }, (len, step, shares)) = (pass, pass.line());
-    let is_alone = axis.is_some_and(|axis| is_folded_alone(axis, len));
-    let (share, beside) = (len.div_ceil(shares), usize::from(axis == Some(0)));
+    let Plan { beside, width, strands, is_along } = Plan::new(&from, axis);
     // A task is one result, or several neighbours.
-    let widest = if beside == 0 { NEIGHBOURS } else { LANES / 4 };
-    let (mut tasks, width) = (to.shape, if is_alone { 1 } else { widest.min(to.shape[beside]) });
+    let (mut tasks, width, share) = (to.shape, width.min(to.shape[beside]), len.div_ceil(shares));
     tasks[beside] = tasks[beside].div_ceil(width);
     pool.split(tasks.iter().product(), GRAIN / (share * width), |range| {
-        let lanes = &mut [identity; NEIGHBOURS][..if is_alone { LANES } else { width }];
+        let lanes = &mut [take.identity; LANES];
         for task in range {
             let mut place = [task % tasks[0], task / tasks[0] % tasks[1], task / tasks[0] / tasks[1]];
             place[beside] *= width;
-            let (mut start, mut rows) = (place, 1);
+            let (mut start, mut len) = (place, len);
             if let Some(axis) = axis {
                 start[axis] *= share;
-                rows = share.min(len.saturating_sub(start[axis]));
+                len = share.min(len.saturating_sub(start[axis]));
             }
-            let (first, results) = (from.address(start).cast_const(), width.min(to.shape[beside] - place[beside]));
-            lanes.fill(identity);
-            // SAFETY: the terms are this task's share of the source, or lanes that are not written.
+            let lines = width.min(to.shape[beside] - place[beside]);
+            let apart = if lines == 1 { step } else { from.strides[beside] };
+            let terms = Terms { first: from.address(start), steps: [apart, step], len };
+            // SAFETY: the terms are this task's share of the source, and the results are its own.
             unsafe {
-                if is_alone {
-                    let (whole, rest) = (rows / LANES, rows % LANES);
-                    let terms = Terms { first, steps: [step, step.wrapping_mul(LANES as isize)], rows: whole };
-                    take(lanes, terms);
-                    start[0] += whole * LANES;
-                    take(&mut lanes[..rest], Terms { first: from.address(start), rows: usize::from(rest > 0), ..terms });
-                    for (all, kept) in [(LANES, 16), (16, 1)] {
-                        let (kept, others) = lanes[..all].split_at_mut(kept);
-                        let (steps, rows) = ([1, kept.len() as isize], others.len() / kept.len());
-                        merge(kept, Terms { first: others.as_ptr().cast(), steps, rows });
-                    }
+                if is_along {
+                    (take.along)(&mut lanes[..lines], terms);
                 } else {
-                    take(&mut lanes[..results], Terms { first, steps: [from.strides[beside], step], rows });
+                    let lanes = &mut lanes[..lines * strands];
+                    in_strands(lanes, strands, terms, from.ty.size(), [take, merge]);
                 }
-            }
-            for &value in &lanes[..results] {
-                let (value, target) = (conjugate_if(from.conj, value), to.address(place));
-                // SAFETY: this is the task's own element of the target, which has this type.
-                for_types!(T in [f32, f64, c32, c64] => if to.ty == T::TYPE { unsafe { target.cast::<T>().write(resized(value)) } });
-                place[beside] += 1;
+                let (first, inc) = (to.address(place), to.strides[beside]);
+                for_types!(T in [f32, f64, c32, c64] => if to.ty == T::TYPE {
+                    for (i, &value) in lanes[..lines].iter().enumerate() {
+                        *first.cast::<T>().offset(i as isize * inc) = resized(conjugate_if(from.conj, value));
+                    }
+                });
             }
         }
     })
+}
+
+/// Folds lines into the first of `lanes`, which has so many `strands` for each line.
+///
+/// # Safety
+/// As for [`run`], for readable terms of `size` bytes. With several strands, the lines' next terms
+/// follow on from their first ones as those follow one another.
+unsafe fn in_strands<W: Scalar>(
+    lanes: &mut [W],
+    strands: usize,
+    Terms { first, steps: [apart, step], len }: Terms,
+    size: usize,
+    [take, merge]: [Joins<W>; 2],
+) {
+    let (lines, whole, rest) = (lanes.len() / strands, len / strands, len % strands);
+    let terms = Terms { first, steps: [apart, step.wrapping_mul(strands as isize)], len: whole };
+    lanes.fill(take.identity);
+    // SAFETY: the two calls share out the terms, and a half of the lanes is only read.
+    unsafe {
+        (take.across)(lanes, terms);
+        if rest > 0 {
+            let first = first.offset(((len - rest) * size) as isize * step);
+            (take.across)(&mut lanes[..rest * lines], Terms { first, len: 1, ..terms });
+        }
+        let mut left = strands;
+        while left > 1 {
+            let groups = left.min(8);
+            left /= groups;
+            let (kept, others) = lanes.split_at_mut(left * lines);
+            let (first, steps) = (others.as_ptr().cast(), [1, kept.len() as isize]);
+            (merge.across)(kept, Terms { first, steps, len: groups - 1 });
+        }
+    }
 }

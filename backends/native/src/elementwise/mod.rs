@@ -5,6 +5,7 @@ mod arithmetic;
 mod chunks;
 mod convert;
 mod fold;
+mod joins;
 
 use crate::Kernels;
 

@@ -225,6 +225,25 @@ pub fn min<T: Number + Real>(t: &mut Trial<'_>) -> Outcome {
     functions::<T>(t, &rows)
 }
 
+/// Matrices whose columns go several to a run or a vector, with some left over.
+const SHORT_COLUMNS: [Shape; 7] =
+    [[2, 1100, 1], [7, 150, 1], [8, 67, 1], [24, 45, 2], [47, 23, 1], [256, 19, 1], [300, 3, 1]];
+
+/// A column and a row that are both repeated.
+pub fn broadcasts<T: Field>(t: &mut Trial<'_>) -> Outcome {
+    for shape in SHORT_COLUMNS {
+        for axes in [[0, 1], [0, 2], [2, 1]] {
+            let [(x, a), (y, b)] = axes.map(|axes| draw::<T>(t, narrowed(shape, axes)));
+            let call = |q: &Queue, [x, y, z]: &mut [Stored; 3]| {
+                ew::sub(q, x.batch::<T>(), y.batch(), z.batch_mut())
+            };
+            let want = |place| (T::narrow(at(&x, place) - at(&y, place)).widen(), 0.0);
+            check(t, ("sub", shape), [a, b, unread::<T>(shape)], &call, &want)?;
+        }
+    }
+    Ok(())
+}
+
 /// `InPlace`, beside other inputs and on enough elements for several threads.
 pub fn in_place<T: Field>(t: &mut Trial<'_>) -> Outcome {
     for shape @ [rows, cols, count] in SHAPES.into_iter().chain([[700, 390, 1]]) {
@@ -337,7 +356,8 @@ fn reductions<T: Number, U: Number>(
     value: fn(&[c64]) -> (c64, f64),
 ) -> Outcome {
     let long = [([70_001, 2, 1], 1), ([3, 2100, 1], 2), ([520, 520, 1], 3)];
-    for (shape, axes) in cross(SHAPES, 0..8).into_iter().chain(long) {
+    let short = cross(SHORT_COLUMNS, [1, 2]);
+    for (shape, axes) in cross(SHAPES, 0..8).into_iter().chain(long).chain(short) {
         let ((x, operand), kept) = (draw::<T>(t, shape), narrowed(shape, axes));
         let want = |[i, j, k]: Shape| {
             let terms =
@@ -414,6 +434,13 @@ pub fn smallest<T: Number + Real>(t: &mut Trial<'_>) -> Outcome {
             ew::smallest(t.q, &x)?.is_nan() && ew::largest(t.q, &x)?.is_nan(),
             "NaN at {place} is lost"
         );
+    }
+    // Each row and each column has its NaN in another place.
+    let term = |i, j| T::narrow(if i == j { POISON } else { ONE });
+    let (a, mut extremes) = (mathmux::Matrix::from_fn(t.q, 45, 45, term)?, [T::zero(); 45]);
+    for a in [a.t(), a.t().t()] {
+        ew::largest_into(t.q, a, &mut extremes)?;
+        require!(extremes.iter().all(|x| x.is_nan()), "a NaN is lost in {extremes:?}");
     }
     Ok(())
 }

@@ -1,0 +1,166 @@
+//! The loops of reductions, which join terms to partial results in double precision.
+
+use super::arithmetic::{larger, smaller};
+use crate::arch::vectorized;
+use crate::each::resized;
+use mathmux_api::{Scalar, c64};
+use std::slice;
+
+/// A way to reduce scalars to a `W`.
+pub(super) trait Reduction<W: Scalar> {
+    /// What the terms are joined to.
+    const START: f64 = 0.0;
+
+    #[inline(always)]
+    fn term<T: Scalar>(x: T) -> W {
+        resized(x)
+    }
+
+    #[inline(always)]
+    fn join(a: W, b: W) -> W {
+        a + b
+    }
+}
+
+pub(super) struct Total;
+pub(super) struct Squares;
+pub(super) struct Smallest;
+pub(super) struct Largest;
+
+impl<W: Scalar> Reduction<W> for Total {}
+
+impl Reduction<f64> for Squares {
+    #[inline(always)]
+    fn term<T: Scalar>(x: T) -> f64 {
+        let x: c64 = resized(x);
+        if T::TYPE.is_complex() { x.norm_sqr() } else { x.re * x.re }
+    }
+}
+
+impl Reduction<f64> for Smallest {
+    const START: f64 = f64::INFINITY;
+
+    #[inline(always)]
+    fn join(a: f64, b: f64) -> f64 {
+        smaller(a, b)
+    }
+}
+
+impl Reduction<f64> for Largest {
+    const START: f64 = f64::NEG_INFINITY;
+
+    #[inline(always)]
+    fn join(a: f64, b: f64) -> f64 {
+        larger(a, b)
+    }
+}
+
+/// A line of `len` terms for each of some results.
+#[derive(Clone, Copy)]
+pub(super) struct Terms {
+    pub first: *const u8,
+    /// The elements from one line to the next, and from one term of a line to the next.
+    pub steps: [isize; 2],
+    pub len: usize,
+}
+
+/// A reduction's loops for one type of term. They are `unsafe` because they trust the terms to be
+/// readable.
+#[derive(Clone, Copy)]
+pub(super) struct Joins<W> {
+    pub identity: W,
+    /// Joins each line to its partial result, with vectors across the lines.
+    pub across: unsafe fn(&mut [W], Terms),
+    /// Overwrites each result with the fold of its line, which is contiguous.
+    pub along: unsafe fn(&mut [W], Terms),
+}
+
+impl<W: Scalar> Joins<W> {
+    pub fn of<R: Reduction<W>, T: Scalar>() -> Self {
+        Joins { identity: resized(R::START), across: across::<R, T, W>, along: along::<R, T, W> }
+    }
+}
+
+unsafe fn across<R: Reduction<W>, T: Scalar, W: Scalar>(partials: &mut [W], terms: Terms) {
+    let Terms { first, steps: [apart, step], len } = terms;
+    let row = |k: usize| first.cast::<T>().wrapping_offset(k as isize * step);
+    if apart != 1 {
+        for first in (0..len).map(row) {
+            for (i, partial) in partials.iter_mut().enumerate() {
+                // SAFETY: this is a term of line `i`.
+                *partial = R::join(*partial, R::term(unsafe { *first.offset(i as isize * apart) }));
+            }
+        }
+        return;
+    }
+    let lines = partials.len();
+    // SAFETY: these are term `k` of each line.
+    let row = |k: usize| unsafe { slice::from_raw_parts(row(k), lines) };
+    vectorized!({
+        // Four terms at once take a quarter of the trips to the partial results.
+        for k in (0..len / 4).map(|k| 4 * k) {
+            let fours = row(k).iter().zip(row(k + 1)).zip(row(k + 2).iter().zip(row(k + 3)));
+            for (partial, ((&a, &b), (&c, &d))) in partials.iter_mut().zip(fours) {
+                let pairs = [R::join(R::term(a), R::term(b)), R::join(R::term(c), R::term(d))];
+                *partial = R::join(*partial, R::join(pairs[0], pairs[1]));
+            }
+        }
+        for k in len / 4 * 4..len {
+            for (partial, &x) in partials.iter_mut().zip(row(k)) {
+                *partial = R::join(*partial, R::term(x));
+            }
+        }
+    })
+}
+
+/// The partial results of a line that is folded in registers.
+const STRANDS: usize = 8;
+
+unsafe fn along<R: Reduction<W>, T: Scalar, W: Scalar>(results: &mut [W], terms: Terms) {
+    /// The lines whose strands are kept in memory, between the vector loop and the scalar one.
+    const LINES: usize = 16;
+    let (Terms { first, steps: [apart, _], len }, identity) = (terms, resized::<f64, W>(R::START));
+    // SAFETY: these are the terms of line `i`.
+    let line = |i: usize| unsafe {
+        slice::from_raw_parts(first.cast::<T>().offset(i as isize * apart), len).as_chunks()
+    };
+    let mut strands = [[identity; STRANDS]; LINES];
+    for (group, results) in results.chunks_mut(LINES).enumerate() {
+        if len >= STRANDS {
+            vectorized!(for (i, strands) in strands[..results.len()].iter_mut().enumerate() {
+                *strands = fold_strands::<R, T, W>(line(group * LINES + i).0, identity)
+            })
+        }
+        for (i, (result, &[a, b, c, d, e, f, g, h])) in results.iter_mut().zip(&strands).enumerate()
+        {
+            let (join, rest) = (R::join, line(group * LINES + i).1);
+            *result = rest.iter().fold(identity, |partial, &x| join(partial, R::term(x)));
+            if len >= STRANDS {
+                let all = join(join(join(a, e), join(c, g)), join(join(b, f), join(d, h)));
+                *result = join(*result, all);
+            }
+        }
+    }
+}
+
+/// Joins terms that are a multiple of [`STRANDS`] apart.
+#[inline(always)]
+fn fold_strands<R: Reduction<W>, T: Scalar, W: Scalar>(
+    terms: &[[T; STRANDS]],
+    identity: W,
+) -> [W; STRANDS] {
+    let (mut strands, (fours, rest)) = ([identity; STRANDS], terms.as_chunks());
+    // Joining four first leaves a quarter of the operations to wait for one another.
+    for [a, b, c, d] in fours {
+        for (s, strand) in strands.iter_mut().enumerate() {
+            let left = R::join(R::term(a[s]), R::term(b[s]));
+            *strand = R::join(*strand, R::join(left, R::join(R::term(c[s]), R::term(d[s]))));
+        }
+    }
+    for terms in rest {
+        for (strand, &x) in strands.iter_mut().zip(terms) {
+            *strand = R::join(*strand, R::term(x));
+        }
+    }
+    strands
+}
