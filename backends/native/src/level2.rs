@@ -2,6 +2,8 @@
 //!
 //! All of them trust their operands as the calls that they serve do.
 
+#[cfg(feature = "faer")]
+mod gemv;
 mod long;
 
 use crate::each::conjugate_if;
@@ -24,8 +26,13 @@ macro_rules! kernels {
 
 pub(crate) fn register(kernels: &mut Kernels) {
     use Columns as C;
+    #[cfg(feature = "faer")]
+    for_types!(T in scalar => kernels.add(gemv::gemv::<T>));
+    #[cfg(not(feature = "faer"))]
     kernels! { kernels;
         Gemv { op, alpha, beta, a, x, y } => general(op, alpha, C::full(a), x, beta, y);
+    }
+    kernels! { kernels;
         Gbmv { op, rows, lower, upper, alpha, beta, a, x, y } =>
             general(op, alpha, C::band(a, rows, lower, upper), x, beta, y);
         Hemv { uplo, alpha, beta, a, x, y } => hermitian(alpha, C::triangle(uplo, x.rows(), a), x, beta, y);

@@ -15,11 +15,13 @@ use std::ops::Range;
 
 /// The rows of a strip. Shorter runs of a column would leave the prefetcher behind.
 const STRIP: usize = 4096;
+/// The most terms of a sum that stays in single precision.
+pub(super) const LONGEST_PLAIN: usize = 4096;
 
 /// Whether the functions here should serve. It is constant for double precision.
 #[inline(always)]
 pub(super) fn has_long_rows<T: Scalar>(a: Columns<T>) -> bool {
-    is_single::<T>() && a.longest_row() > 4096
+    is_single::<T>() && a.longest_row() > LONGEST_PLAIN
 }
 
 /// The sums of some neighbouring rows.

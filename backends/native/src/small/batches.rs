@@ -111,25 +111,30 @@ impl<T: Wide> InLanes for Getri<T> {
         let n = self.a.rows();
         let (_memory, [lu, x]) = workspace::<S, T, _>(simd, [[n, n], [n, 1]])?;
         // Column `j` of the factors' inverse is this column of each matrix's.
-        let mut places = [[0; MOST_LANES]; LARGEST_ORDER];
+        let mut places = [[0; LARGEST_ORDER]; MOST_LANES];
+        let in_order: [u8; LARGEST_ORDER] = std::array::from_fn(|j| j as u8);
+        let places = &mut places[..Pack::<S, T>::LANES];
         for (k, len) in packs::<S, T>(count) {
             // SAFETY: the call is valid, so its pivots name rows, and the grids have `n` of those.
             unsafe {
                 lu.gather(Part::All, [n, n], &from(self.a, k, len));
-                for (j, places) in places[..n].iter_mut().enumerate() {
-                    places[..Pack::<S, T>::LANES].fill(j);
+                for j in 0..n {
                     lu.set(j, j, lu.get(j, j).reciprocal());
                 }
-                for lane in 0..Pack::<S, T>::LANES {
+                for (lane, places) in places.iter_mut().enumerate() {
+                    *places = in_order;
                     let pivots = self.pivots.ptr().add((k + lane.min(len - 1)) * n);
                     for j in 0..n - 1 {
-                        let row = *pivots.add(j) as usize - 1;
-                        (places[j][lane], places[row][lane]) = (places[row][lane], places[j][lane]);
+                        places.swap(j, *pivots.add(j) as usize - 1);
                     }
                 }
-                for (j, &places) in places[..n].iter().enumerate() {
+                for j in 0..n {
+                    let mut columns = [0; MOST_LANES];
+                    for (column, places) in columns.iter_mut().zip(&*places) {
+                        *column = usize::from(places[j]);
+                    }
                     inverse_column(lu, n, j, x);
-                    x.scatter_column(n, places, &from(self.a, k, len));
+                    x.scatter_column(n, columns, &from(self.a, k, len));
                 }
             }
         }

@@ -158,7 +158,7 @@ impl<S: Simd, R: WideReal> Sub for Lanes<S, R> {
 
     #[inline(always)]
     fn sub(self, other: Self) -> Self {
-        self + other.neg()
+        self.add(other.neg())
     }
 }
 

@@ -5,6 +5,8 @@ mod factor;
 mod factoring;
 mod iteration;
 mod lanes;
+#[cfg(target_arch = "x86_64")]
+mod masked;
 mod pack;
 mod product;
 mod reflectors;
@@ -21,9 +23,10 @@ use mathmux_api::calls::{
 use mathmux_api::{Batched, Call, ElementType, Result, Route, Table, for_types};
 use pack::{MOST_LANES, Pack};
 use pulp::Simd;
+use std::cell::Cell;
 use std::sync::OnceLock;
 use vectors::with_widest;
-pub(crate) use vectors::{Vectors, Wide};
+pub(crate) use vectors::{Vectors, Wide, compiled_for};
 
 /// The most rows or columns of a matrix of packs.
 pub(crate) const LARGEST_ORDER: usize = 32;
@@ -146,7 +149,12 @@ fn share_out<C: Call>(
     grain: usize,
     run: impl Fn(C, usize) + Sync,
 ) {
-    let (count, grain) = (calls.count(), grain / MOST_LANES / calls.order().pow(2));
+    let largest = Cell::new(1);
+    calls.all(|view, _| {
+        largest.set(largest.get().max(view.rows() * view.cols()));
+        true
+    });
+    let (count, grain) = (calls.count(), grain / MOST_LANES / largest.get());
     pool.split(count.div_ceil(MOST_LANES), grain, |share| {
         let first = share.start * MOST_LANES;
         run(calls.problem(first), count.min(share.end * MOST_LANES) - first)

@@ -29,6 +29,13 @@ struct Product<T> {
 /// The call is valid, and no operand has more than [`LARGEST_ORDER`] rows or columns.
 #[inline(always)]
 pub(super) unsafe fn gemm<T: Wide>(vectors: Vectors, call: &Gemm<T>, count: usize) {
+    #[cfg(target_arch = "x86_64")]
+    if let Vectors::V4(simd) = vectors
+        && let Some(kernel) = super::masked::kernel_for(simd, call)
+    {
+        // SAFETY: it is the kernel for this call.
+        return unsafe { kernel(call, count) };
+    }
     let (Gemm { op_a, op_b, alpha, beta, .. }, a, b, c) = (*call, &call.a, &call.b, &call.c);
     let mut product = Product {
         alpha,

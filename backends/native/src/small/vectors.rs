@@ -8,6 +8,9 @@ pub(crate) trait Wide: Scalar<Real: WideReal> {
     type Vector<S: Simd>: Copy;
 
     fn splat<S: Simd>(simd: S, value: Self) -> Self::Vector<S>;
+    fn plus<S: Simd>(simd: S, a: Self::Vector<S>, b: Self::Vector<S>) -> Self::Vector<S>;
+    /// The sum of the lanes.
+    fn total<S: Simd>(simd: S, a: Self::Vector<S>) -> Self;
     fn times<S: Simd>(simd: S, a: Self::Vector<S>, b: Self::Vector<S>) -> Self::Vector<S>;
     /// `a·b + c`, fused where that is quick.
     fn times_plus<S: Simd>(
@@ -50,12 +53,16 @@ pub(crate) trait WideReal: Real {
 }
 
 macro_rules! wide {
-    ($($T:ty: $Vector:ident $splat:ident $mul:ident $mul_add:ident;)*) => {$(
+    ($($T:ty: $Vector:ident $splat:ident $add:ident $total:ident $mul:ident $mul_add:ident;)*) => {$(
         impl Wide for $T {
             type Vector<S: Simd> = S::$Vector;
 
             #[inline(always)]
             fn splat<S: Simd>(simd: S, value: $T) -> S::$Vector { simd.$splat(value) }
+            #[inline(always)]
+            fn plus<S: Simd>(simd: S, a: S::$Vector, b: S::$Vector) -> S::$Vector { simd.$add(a, b) }
+            #[inline(always)]
+            fn total<S: Simd>(simd: S, a: S::$Vector) -> $T { simd.$total(a) }
             #[inline(always)]
             fn times<S: Simd>(simd: S, a: S::$Vector, b: S::$Vector) -> S::$Vector { simd.$mul(a, b) }
             #[inline(always)]
@@ -110,10 +117,10 @@ macro_rules! wide_real {
 }
 
 wide! {
-    f32: f32s splat_f32s mul_f32s mul_add_e_f32s;
-    f64: f64s splat_f64s mul_f64s mul_add_e_f64s;
-    c32: c32s splat_c32s mul_c32s mul_add_e_c32s;
-    c64: c64s splat_c64s mul_c64s mul_add_e_c64s;
+    f32: f32s splat_f32s add_f32s reduce_sum_f32s mul_f32s mul_add_e_f32s;
+    f64: f64s splat_f64s add_f64s reduce_sum_f64s mul_f64s mul_add_e_f64s;
+    c32: c32s splat_c32s add_c32s reduce_sum_c32s mul_c32s mul_add_e_c32s;
+    c64: c64s splat_c64s add_c64s reduce_sum_c64s mul_c64s mul_add_e_c64s;
 }
 
 wide_real! {
@@ -125,7 +132,7 @@ wide_real! {
 
 /// Runs `body` as a function of its own, compiled for these vectors.
 #[inline(always)]
-pub(super) fn compiled_for<S: Simd, R>(simd: S, body: impl FnOnce() -> R) -> R {
+pub(crate) fn compiled_for<S: Simd, R>(simd: S, body: impl FnOnce() -> R) -> R {
     simd.vectorize(body)
 }
 
@@ -154,14 +161,21 @@ impl Vectors {
         all.into_iter().flatten().next()
     }
 
+    /// The AVX2 that all of these include.
+    #[cfg(target_arch = "x86_64")]
+    #[inline(always)]
+    pub fn avx2(self) -> pulp::x86::V3 {
+        match self {
+            Vectors::V3(simd) => simd,
+            Vectors::V4(simd) => *simd,
+        }
+    }
+
     /// Runs scalar code, which needs only the multiply-add, and so is compiled once.
     #[inline(always)]
-    pub(super) fn with_fma(self, body: impl FnOnce()) {
+    pub fn with_fma(self, body: impl FnOnce()) {
         #[cfg(target_arch = "x86_64")]
-        match self {
-            Vectors::V3(simd) => compiled_for(simd, body),
-            Vectors::V4(simd) => compiled_for(*simd, body),
-        }
+        compiled_for(self.avx2(), body);
         #[cfg(not(target_arch = "x86_64"))]
         body()
     }

@@ -91,11 +91,11 @@ pub fn cases() -> Vec<Case> {
         blas level1 [f32]: past_32_bits;
         blas rotations scalar: rot rot_real rotg;
         blas rotations [f32 f64]: rotm rotmg;
-        blas level2 scalar: gemv gemv_batch gemv_group ger gerc;
+        blas level2 scalar: gemv gemv_batch gemv_group gemv_heights ger gerc;
         blas structured scalar: gbmv hemv hbmv hpmv her her2 hpr hpr2 trmv tbmv tpmv trsv tbsv tpsv;
         blas level3 scalar: gemm gemm_batch gemm_group gemmt symm hemm trmm trsm trsm_batch trsm_group;
         blas level3 scalar: known_products syrk syrk_batch syrk_group herk syr2k her2k;
-        blas lapack scalar: small_products;
+        blas lapack scalar: small_products small_syrk_batch;
         blas level3 [f64]: bad_shapes;
         blas level3 [f32]: tf32 long_batches;
         blas copies scalar: dgmm dgmm_batch dgmm_group omatadd omatadd_batch;
@@ -113,7 +113,7 @@ pub fn cases() -> Vec<Case> {
         linalg balancing scalar: unbalanced_eig similar_eig;
         linalg extremes scalar: extreme_norms;
         linalg long_sums [f32 c32]: long_norms;
-        elementwise elementwise scalar: add in_place abs cast sum sum_of_squares;
+        elementwise elementwise scalar: add broadcasts in_place abs cast sum sum_of_squares;
         elementwise elementwise [f32 f64]: min smallest;
         elementwise elementwise [f32]: arguments;
         rng rng [u32 u64]: bits vendor_bits;

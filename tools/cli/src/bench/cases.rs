@@ -7,6 +7,9 @@ use std::fmt::{self, Display};
 pub enum Routine {
     Dot,
     Axpy,
+    Gemv,
+    /// gemv with the transpose.
+    Gemvt,
     Gemm,
     Syrk,
     Trsm,
@@ -24,7 +27,8 @@ pub enum Routine {
 
 use Routine::*;
 
-/// One routine on square matrices of order `n`, or on vectors of that length.
+/// One routine on square matrices of order `n`, or on vectors of that length. gemv's matrix has `n`
+/// rows, and [`width`](Case::width) columns.
 #[derive(Clone, Copy)]
 pub struct Case {
     pub routine: Routine,
@@ -70,6 +74,9 @@ pub fn cases(device: DeviceKind, ty: ElementType) -> Vec<Case> {
     }
     // Libraries disagree on how the other types' dot products are returned.
     all.extend((ty == ElementType::F64).then_some(Case { count: 256, ..one(Dot, 4) }));
+    for routine in [Gemv, Gemvt] {
+        all.extend([2, 3, 4, 6, 8, 13, 16, 32, 64, 256, 4096].map(|n| one(routine, n)));
+    }
     for routine in small {
         all.extend(
             (2..=16).chain([24, 32, 48, 64, 128, 256]).map(|n| several(routine, n, 1 << 13)),
@@ -91,12 +98,20 @@ pub fn cases(device: DeviceKind, ty: ElementType) -> Vec<Case> {
 }
 
 impl Case {
+    /// The columns of gemv's matrix, which fills much of a second-level cache.
+    pub fn width(&self) -> usize {
+        (1 << 15) / self.n
+    }
+
     /// The columns of the operands `a`, `b` and `c`, which have `n` rows.
     pub fn columns(&self) -> [usize; 3] {
         let n = self.n;
         match self.routine {
             Dot => [1, 1, 1],
             Axpy | Upload => [1, 1, 0],
+            // The longer vector runs through several columns.
+            Gemv => [self.width(), self.width().div_ceil(n), 1],
+            Gemvt => [self.width(), 1, self.width().div_ceil(n)],
             Gemm | Gesvd => [n, n, n],
             Syrk => [n, 0, n],
             Trsm => [n, n, 0],
@@ -121,6 +136,7 @@ impl Case {
         let real = match self.routine {
             Dot | Axpy => 2.0 * n,
             Potrs | Getrs => 2.0 * n * n,
+            Gemv | Gemvt => 2.0 * n * self.width() as f64,
             Gemm => 2.0 * n * n * n,
             Syrk | Trsm => n * n * n,
             Potrf => n * n * n / 3.0,
@@ -155,6 +171,7 @@ impl Case {
                 Dot => 2.0 * column,
                 Axpy => 3.0 * column,
                 Upload => 0.0,
+                Gemv | Gemvt => column * self.width() as f64,
                 Gemm | Gesvd => 3.0 * square,
                 Syrk => square + triangle(),
                 Trsm => triangle() + 2.0 * square,

@@ -105,7 +105,7 @@ impl<T: Scalar> Data<T> {
     /// The input that the routine overwrites.
     pub fn overwritten(&mut self, case: &Case) -> Option<&mut Batch<T>> {
         match case.routine {
-            Dot | Gemm | Syrk | Upload => None,
+            Dot | Gemv | Gemvt | Gemm | Syrk | Upload => None,
             Axpy | Trsm | Potrs | Getrs => Some(&mut self.b),
             Potrf | Getrf | Getri | Geqrf | Ungqr | Heevd | Gesvd => Some(&mut self.a),
         }
@@ -124,7 +124,7 @@ impl<T: Scalar> Data<T> {
             Heevd | Gesvd => {
                 return Ok(ends(q, (&self.values).into())?.into_iter().map(T::from_real).collect());
             }
-            Dot | Gemm | Syrk => &self.c,
+            Dot | Gemv | Gemvt | Gemm | Syrk => &self.c,
             Axpy | Upload | Trsm | Potrs | Getrs => &self.b,
             Potrf | Getrf | Getri | Geqrf | Ungqr => &self.a,
         };
@@ -148,6 +148,7 @@ impl<T: Scalar> Data<T> {
         let (error, norm) = pairs
             .fold((0.0, 0.0), |(error, norm), (x, y)| (error + square(x - y), norm + square(y)));
         let epsilon = if size_of::<T::Real>() == 4 { f32::EPSILON.into() } else { f64::EPSILON };
-        Ok(norm > 0.0 && (error / norm).sqrt() <= (16 + 2 * case.n.min(4096)) as f64 * epsilon)
+        let terms = if case.routine == Gemv { case.width() } else { case.n };
+        Ok(norm > 0.0 && (error / norm).sqrt() <= (16 + 2 * terms.min(4096)) as f64 * epsilon)
     }
 }

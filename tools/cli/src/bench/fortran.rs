@@ -65,6 +65,11 @@ pub fn looped<T: Scalar>(q: &Queue, case: &Case, data: &mut Data<T>) -> Outcome<
             let f = find("ddot")?;
             each!(count, k, [a, b, c] => *c.cast::<f64>() = call!(f; &n, a, &1_i64, b, &1_i64))
         }
+        Gemv | Gemvt => {
+            let (f, width) = (find("?gemv")?, case.width() as i64);
+            let op = if case.routine == Gemv { NO } else { &b'T' };
+            each!(count, k, [a, b, c] => call!(f => (); op, &n, &width, &one, a, &n, b, &1_i64, &zero, c, &1_i64, ONE))
+        }
         Gemm => {
             let f = find("?gemm")?;
             each!(count, k, [a, b, c] => call!(f => (); NO, NO, &n, &n, &n, &one, a, &n, b, &n, &zero, c, &n, ONE, ONE))

@@ -63,6 +63,15 @@ fn singly<T: Scalar, const IS_ROW_MAJOR: bool>(
             })
         }
         Axpy => each!(case, _, [a, b] => blas::axpy(&q, one, a.col(0)?, b.col_mut(0)?)),
+        Gemv | Gemvt => {
+            let (x, is_transposed) = (data.b.to_vec()?, case.routine == Gemvt);
+            Box::new(move |data| {
+                let a = if is_transposed { data.a.matrix(0)?.t() } else { data.a.matrix(0)? };
+                // SAFETY: this case is the CPU's, and `c` has room for the product.
+                let y = unsafe { std::slice::from_raw_parts_mut(data.c.as_mut_ptr(), a.rows()) };
+                Ok(blas::gemv(&q, one, a, &x[..a.cols()], zero, y)?)
+            })
+        }
         Gemm => each!(case, _, [a, b, c] => blas::gemm(&q, one, &a, &b, zero, c)),
         Trsm => {
             each!(case, _, [a, b] => blas::trsm(&q, Side::Left, Lower, Diag::NonUnit, one, &a, b))

@@ -157,6 +157,11 @@ pub fn independent_neighbours<T: Field>(t: &mut Trial<'_>) -> Outcome {
             let is_same = alone[0].iter().zip(&together[k]).all(|(&x, &y)| same(x, y));
             require!(is_same, "{routine} of a {} matrix depends on its neighbours", p.label);
         }
+        // These are enough for several threads, whose shares begin at any of the matrices.
+        let many: Vec<_> = given.iter().cycle().take(20_000 / (n * n)).cloned().collect();
+        let results = results_of::<T>(t.q, routine, &many)?;
+        let mut pairs = results.iter().flatten().zip(together.iter().flatten().cycle());
+        require!(pairs.all(|(&x, &y)| same(x, y)), "{routine} depends on a matrix's place");
     }
     Ok(())
 }

@@ -48,7 +48,6 @@ pub(super) fn register(all: &mut Vec<Case>) {
         lapack self scalar: geqrf_batch ungqr_batch heevd_batch gesvd_batch independent_neighbours;
         lapack self scalar: potrf_group potrs_group getrf_group getrs_group getri_group geqrf_group ungqr_group;
         lapack self scalar: small_factors small_solves;
-        blas self scalar: small_syrk_batch;
         lapack self [f64]: small_stacks read_only_reflectors misfits;
         lapack self scalar: negligible_elements ill_conditioned_svd nan_in_a_batch;
         lapack self [f64 c64]: tall_reflectors;

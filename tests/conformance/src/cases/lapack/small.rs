@@ -202,6 +202,7 @@ pub fn small_solves<T: Field>(t: &mut Trial<'_>) -> Outcome {
 /// Every number of rows that vectors can leave over, and the largest products that kernels take.
 pub fn small_products<T: Field>(t: &mut Trial<'_>) -> Outcome {
     let thin = (1..=33).map(|m| [m, 1 + m % 7, 1 + m % 3]);
+    let thin = thin.chain(cross([3, 8], 1..=9).into_iter().map(|(m, n)| [m, n, 11 - n]));
     for (index, [m, n, k]) in thin.chain([[32, 32, 32], [2, 3, 32], [64, 2, 64]]).enumerate() {
         let (a, b, c) = (randoms::<T>(t, m, k), randoms::<T>(t, k, n), randoms::<T>(t, m, n));
         let (alpha, beta) = (t.scalar::<T>(), if index % 2 == 1 { t.scalar::<T>() } else { ZERO });
