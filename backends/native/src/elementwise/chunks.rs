@@ -167,7 +167,11 @@ pub(super) unsafe fn each_chunk(pool: &Pool, output: View, inputs: &[View], kern
 #[inline(never)]
 unsafe fn each_block(pool: &Pool, output: View, inputs: &[View], kernel: &Kernel<'_>) {
     let input = |index: usize| *inputs.get(index).unwrap_or(&output);
-    let mut views = View::simplify([output, input(0), input(1), input(2)]);
+    let mut views = [output, input(0), input(1), input(2)];
+    // A vector that runs forward is as simple as it gets.
+    if output.shape[1..] != [1, 1] || output.inc() != 1 {
+        views = View::simplify(views);
+    }
     if views[0].rows() * views[0].cols() < 4 * SHORT && views[0].count() > views[0].cols() {
         views = views.map(|view| view.swapped(1, 2));
     }

@@ -4,6 +4,7 @@ use super::arithmetic::{larger, smaller};
 use crate::arch::vectorized;
 use crate::each::resized;
 use mathmux_api::{Scalar, c64};
+use num_traits::Float;
 use std::slice;
 
 /// A way to reduce scalars to a `W`.
@@ -19,6 +20,13 @@ pub(super) trait Reduction<W: Scalar> {
     #[inline(always)]
     fn join(a: W, b: W) -> W {
         a + b
+    }
+
+    /// The join of four terms.
+    #[inline(always)]
+    fn four<T: Scalar>([a, b, c, d]: [T; 4]) -> W {
+        let (join, term) = (Self::join, Self::term::<T>);
+        join(join(term(a), term(b)), join(term(c), term(d)))
     }
 }
 
@@ -44,6 +52,11 @@ impl Reduction<f64> for Smallest {
     fn join(a: f64, b: f64) -> f64 {
         smaller(a, b)
     }
+
+    #[inline(always)]
+    fn four<T: Scalar>(terms: [T; 4]) -> f64 {
+        extreme(terms, |a, b| if a < b { a } else { b })
+    }
 }
 
 impl Reduction<f64> for Largest {
@@ -53,6 +66,20 @@ impl Reduction<f64> for Largest {
     fn join(a: f64, b: f64) -> f64 {
         larger(a, b)
     }
+
+    #[inline(always)]
+    fn four<T: Scalar>(terms: [T; 4]) -> f64 {
+        extreme(terms, |a, b| if a > b { a } else { b })
+    }
+}
+
+/// Chooses among four real terms in their own precision, and looks for NaN only once.
+#[inline(always)]
+fn extreme<T: Scalar>(terms: [T; 4], choose: impl Fn(T::Real, T::Real) -> T::Real) -> f64 {
+    let [a, b, c, d] = [terms[0].real(), terms[1].real(), terms[2].real(), terms[3].real()];
+    let has_nan = (a.is_nan() | b.is_nan()) | (c.is_nan() | d.is_nan());
+    let chosen = choose(choose(a, b), choose(c, d));
+    if has_nan { T::Real::nan() } else { chosen }.into()
 }
 
 /// A line of `len` terms for each of some results.
@@ -101,8 +128,7 @@ unsafe fn across<R: Reduction<W>, T: Scalar, W: Scalar>(partials: &mut [W], term
         for k in (0..len / 4).map(|k| 4 * k) {
             let fours = row(k).iter().zip(row(k + 1)).zip(row(k + 2).iter().zip(row(k + 3)));
             for (partial, ((&a, &b), (&c, &d))) in partials.iter_mut().zip(fours) {
-                let pairs = [R::join(R::term(a), R::term(b)), R::join(R::term(c), R::term(d))];
-                *partial = R::join(*partial, R::join(pairs[0], pairs[1]));
+                *partial = R::join(*partial, R::four([a, b, c, d]));
             }
         }
         for k in len / 4 * 4..len {
@@ -153,8 +179,7 @@ fn fold_strands<R: Reduction<W>, T: Scalar, W: Scalar>(
     // Joining four first leaves a quarter of the operations to wait for one another.
     for [a, b, c, d] in fours {
         for (s, strand) in strands.iter_mut().enumerate() {
-            let left = R::join(R::term(a[s]), R::term(b[s]));
-            *strand = R::join(*strand, R::join(left, R::join(R::term(c[s]), R::term(d[s]))));
+            *strand = R::join(*strand, R::four([a[s], b[s], c[s], d[s]]));
         }
     }
     for terms in rest {

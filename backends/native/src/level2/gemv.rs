@@ -13,6 +13,7 @@ use crate::small::{Vectors, Wide, compiled_for};
 use crate::storage::{Columns, slice};
 use mathmux_api::calls::Gemv;
 use mathmux_api::{Op, Operand, Scalar, c64};
+use num_traits::Float;
 use pulp::Simd;
 use std::mem::{MaybeUninit, transmute_copy};
 use std::ops::Range;
@@ -81,6 +82,11 @@ const fn width<S: Simd, T: Wide>() -> usize {
     size_of::<T::Vector<S>>() / size_of::<T>()
 }
 
+/// Whether these are the widest vectors of some processor. Only those meet long columns.
+const fn is_wide<S: Simd, T: Wide>() -> bool {
+    size_of::<T::Vector<S>>() >= if cfg!(target_arch = "x86_64") { 32 } else { 16 }
+}
+
 pub(super) unsafe fn gemv<T: Wide>(pool: &Pool, call: &Gemv<T>) {
     let (Gemv { op, alpha, beta, a, x, y }, [m, n, _]) = (*call, call.a.shape);
     let is_long = is_single::<T>() && x.rows() > LONGEST_PLAIN;
@@ -140,7 +146,6 @@ unsafe fn sum_strip<S: Simd, T: Wide, W: Wide>(
     let ([m, n, _], width) = (call.a.shape, width::<S, W>());
     // A slab is about a page of a matrix with short columns, which is then read nearly in order.
     let depth = (4096 / size_of::<T>() / m).clamp(8, 256) / 4 * 4;
-    let is_widest = const { size_of::<W::Vector<S>>() >= 32 || cfg!(target_arch = "aarch64") };
     for first in (0..n).step_by(depth) {
         let (cols, mut i) = (first..n.min(first + depth), rows.start);
         while i < rows.end {
@@ -148,7 +153,9 @@ unsafe fn sum_strip<S: Simd, T: Wide, W: Wide>(
             unsafe {
                 let sums = sums.as_mut_ptr().add(i - rows.start).cast();
                 i += match rows.end - i > 2 * width {
-                    true if is_widest => sum_panel::<S, T, W, 4, 2>(simd, call, i, &cols, sums),
+                    true if const { is_wide::<S, W>() } => {
+                        sum_panel::<S, T, W, 4, 2>(simd, call, i, &cols, sums)
+                    }
                     _ => sum_panel::<S, T, W, 2, 4>(simd, call, i, &cols, sums),
                 }
             }
@@ -252,7 +259,15 @@ unsafe fn inner_products<T: Wide>(vectors: Vectors, call: &Gemv<T>, cols: Range<
                     x = copy.as_mut_ptr();
                 }
                 let (a, sums) = (&a, &mut *sums);
-                with_fitting!(vectors, T, a.rows(), simd => add_inner_products(simd, a, x, sums));
+                macro_rules! by_height {
+                    ($($M:literal)*) => {
+                        match a.rows() {
+                            $($M if const { !T::TYPE.is_complex() } => add_short_products::<T, $M>(vectors, a, x, sums),)*
+                            rows => with_fitting!(vectors, T, rows, simd => add_inner_products(simd, a, x, sums)),
+                        }
+                    };
+                }
+                by_height!(2 3 4 5 6 7)
             }
             if conj {
                 sums.iter_mut().for_each(|sum| *sum = sum.conjugate());
@@ -260,6 +275,45 @@ unsafe fn inner_products<T: Wide>(vectors: Vectors, call: &Gemv<T>, cols: Range<
             update(vectors, call, &sums[..cols.len()], cols);
         }
     }
+}
+
+/// Adds `aᵀ·x` to `sums` for `M` real rows. Adding up a vector's lanes would cost more than these do.
+#[inline(always)]
+unsafe fn add_short_products<T: Wide, const M: usize>(
+    vectors: Vectors,
+    a: &Operand<T>,
+    x: *const T,
+    sums: &mut [T],
+) {
+    #[inline(always)]
+    unsafe fn add<T: Wide, const M: usize>(first: *const T, ld: isize, x: [T; M], sums: &mut [T]) {
+        for (j, sum) in sums.iter_mut().enumerate() {
+            // SAFETY: this is column `j`.
+            let column = unsafe { *first.offset(j as isize * ld).cast::<[T; M]>() };
+            let mut total = sum.real();
+            for (term, factor) in column.iter().zip(&x) {
+                total = term.real().mul_add(factor.real(), total);
+            }
+            *sum = T::from_real(total);
+        }
+    }
+    // SAFETY: `x` is contiguous, and has an element for each row.
+    let (x, first, ld) = (unsafe { *x.cast::<[T; M]>() }, a.ptr(), a.strides[1]);
+    let sums = &mut sums[..a.cols()];
+    vectors.with_fma(
+        #[inline(always)]
+        move || {
+            // SAFETY: there is a column for each sum. With a constant step, the compiler can
+            // vectorize across them.
+            unsafe {
+                if M <= 4 && ld == M as isize {
+                    add(first, M as isize, x, sums)
+                } else {
+                    add(first, ld, x, sums)
+                }
+            }
+        },
+    )
 }
 
 /// Adds `aᵀ·x` to `sums`, which holds whole groups. `x` is contiguous.
@@ -274,8 +328,7 @@ unsafe fn add_inner_products<S: Simd, T: Wide>(
     const CHAIN: usize = 32;
     let ([m, n, _], width, ld) = (a.shape, width::<S, T>(), a.strides[1]);
     let (zero, rest, origin) = (T::splat(simd, T::zero()), m % width, a.ptr());
-    // Only the widest vectors meet long columns.
-    let chains = if const { size_of::<T::Vector<S>>() >= 16 } { m / width / CHAIN } else { 0 };
+    let chains = if const { is_wide::<S, T>() } { m / width / CHAIN } else { 0 };
     // SAFETY: each vector lies within a column, or within `x`.
     unsafe {
         let last_of_x = last_lanes::<S, T>(simd, load::<S, T, T>(x.add(m - width)), rest);
@@ -285,26 +338,29 @@ unsafe fn add_inner_products<S: Simd, T: Wide>(
             for (k, column) in columns.iter_mut().enumerate() {
                 *column = origin.offset((GROUP * group + k).min(n - 1) as isize * ld);
             }
-            macro_rules! add_vectors {
-                ($range:expr, $sums:expr) => {
-                    for i in $range {
-                        let factor = load::<S, T, T>(x.add(i * width));
-                        for (sum, column) in $sums.iter_mut().zip(&columns) {
-                            let terms = load::<S, T, T>(column.add(i * width));
-                            *sum = T::times_plus(simd, [factor, terms], *sum);
-                        }
+            macro_rules! add_vector {
+                ($i:expr, $sums:expr) => {
+                    let factor = load::<S, T, T>(x.add($i * width));
+                    for (sum, column) in $sums.iter_mut().zip(&columns) {
+                        let terms = load::<S, T, T>(column.add($i * width));
+                        *sum = T::times_plus(simd, [factor, terms], *sum);
                     }
                 };
             }
             let mut sums = [zero; GROUP];
             for chain in 0..chains {
-                let mut partials = [zero; GROUP];
-                add_vectors!(chain * CHAIN..(chain + 1) * CHAIN, partials);
-                for (sum, &partial) in sums.iter_mut().zip(&partials) {
-                    *sum = T::plus(simd, *sum, partial);
+                let [mut even, mut odd] = [[zero; GROUP]; 2];
+                for pair in chain * CHAIN / 2..(chain + 1) * CHAIN / 2 {
+                    add_vector!(2 * pair, even);
+                    add_vector!(2 * pair + 1, odd);
+                }
+                for (k, sum) in sums.iter_mut().enumerate() {
+                    *sum = T::plus(simd, *sum, T::plus(simd, even[k], odd[k]));
                 }
             }
-            add_vectors!(chains * CHAIN..m / width, sums);
+            for i in chains * CHAIN..m / width {
+                add_vector!(i, sums);
+            }
             if rest > 0 {
                 for (sum, column) in sums.iter_mut().zip(&columns) {
                     // A zero in `x` alone would turn an infinite term into NaN.

@@ -120,7 +120,7 @@ fn add<C: Small>(table: &mut Table<Pool>, vectors: Vectors) {
     one.largest_order = C::largest_alone(vectors).min(most);
     let many = table.add(Route::Kernel, move |pool, calls: &Batched<C>| {
         // SAFETY: as above, and each thread has its own problems.
-        share_out(pool, calls, GRAIN, |first, count| unsafe { first.many(vectors, count) });
+        share_out(pool, calls, GRAIN, &|first, count| unsafe { first.many(vectors, count) });
         Ok(())
     });
     many.largest_order = C::LARGEST_IN_BATCH;
@@ -129,16 +129,16 @@ fn add<C: Small>(table: &mut Table<Pool>, vectors: Vectors) {
 fn add_batch<C: InLanes>(table: &mut Table<Pool>, vectors: Vectors) {
     let entry = table.add(Route::Kernel, move |pool, calls: &Batched<C>| {
         let failure = OnceLock::new();
-        share_out(pool, calls, C::GRAIN, |first, count| {
+        share_out(pool, calls, C::GRAIN, &|first, count| {
             // SAFETY: the table's caller guarantees a valid call within the entry's order, and each
             // thread has its own problems.
-            if let Err(error) = unsafe { first.run_widest(vectors, count) } {
+            if let Err(error) = unsafe { first.run_best(vectors, count) } {
                 failure.get_or_init(|| error);
             }
         });
         failure.into_inner().map_or(Ok(()), Err)
     });
-    entry.largest_order = C::LARGEST_ORDER;
+    entry.largest_order = LARGEST_ORDER;
 }
 
 /// Gives each thread's first problem and their number to `run`. A thread gets about `grain` elements
@@ -147,7 +147,7 @@ fn share_out<C: Call>(
     pool: &Pool,
     calls: &Batched<C>,
     grain: usize,
-    run: impl Fn(C, usize) + Sync,
+    run: &(dyn Fn(C, usize) + Sync),
 ) {
     let largest = Cell::new(1);
     calls.all(|view, _| {
@@ -167,7 +167,7 @@ fn share_out<C: Call>(
 /// The call is valid, but that its matrices may have gaps.
 pub(crate) unsafe fn gesvd<T: Wide>(vectors: Vectors, call: &Gesvd<T>) -> Result<()> {
     // SAFETY: the kernel follows the operands' strides, and sizes its workspace by their shapes.
-    unsafe { call.run_widest(vectors, 1) }
+    unsafe { call.run_best(vectors, 1) }
 }
 
 /// A routine that can give each problem of a batch a lane.

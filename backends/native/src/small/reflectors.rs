@@ -5,6 +5,7 @@
 
 use super::lanes::{Lanes, Reals, least_safe_square, rescue_factor};
 use super::pack::{Grid, Pack, in_blocks};
+use super::steps;
 use super::vectors::{Wide, compiled_for};
 use num_traits::Float;
 use pulp::Simd;
@@ -104,11 +105,16 @@ unsafe fn eliminate<S: Simd, T: Wide>(a: Grid<S, T>, [m, n]: [usize; 2]) -> Pack
 }
 
 /// `geqr2`: overwrites `a` with `R` and the reflectors, and a column of `tau` with their factors.
+/// An `ORDER` that is not zero is the number of those.
 #[inline(always)]
-pub(super) unsafe fn qr<S: Simd, T: Wide>(a: Grid<S, T>, [m, n]: [usize; 2], tau: Grid<S, T>) {
-    for k in 0..m.min(n) {
-        // SAFETY: this is the rest of the matrix.
-        unsafe { tau.set(k, 0, eliminate(a.corner(k, k), [m - k, n - k])) }
+pub(super) unsafe fn qr<S: Simd, T: Wide, const ORDER: usize>(
+    a: Grid<S, T>,
+    [m, n]: [usize; 2],
+    tau: Grid<S, T>,
+) {
+    // SAFETY: each step works on the rest of the matrix.
+    unsafe {
+        steps!(ORDER, k in m.min(n) => tau.set(k, 0, eliminate(a.corner(k, k), [m - k, n - k])))
     }
 }
 
@@ -123,26 +129,39 @@ pub(super) unsafe fn generate<S: Simd, T: Wide>(
     compiled_for(
         a.simd,
         #[inline(always)]
-        // SAFETY: `count ≤ n ≤ m`, so all lies within the matrix.
-        move || unsafe {
-            let (zero, one) = (Pack::splat(a.simd, T::zero()), Pack::splat(a.simd, T::one()));
-            for k in (0..n).rev() {
-                for i in 0..if k < count { k } else { m } {
-                    a.set(i, k, zero);
-                }
-                if k >= count {
-                    a.set(k, k, one);
-                    continue;
-                }
+        // SAFETY: both ask the same.
+        move || unsafe { generate_inline::<S, T, 0>(a, [m, n], tau, count) },
+    )
+}
+
+/// [`generate`] within code for these vectors. An `ORDER` that is not zero is `n`.
+#[inline(always)]
+pub(super) unsafe fn generate_inline<S: Simd, T: Wide, const ORDER: usize>(
+    a: Grid<S, T>,
+    [m, n]: [usize; 2],
+    tau: Grid<S, T>,
+    count: usize,
+) {
+    let (zero, one) = (Pack::splat(a.simd, T::zero()), Pack::splat(a.simd, T::one()));
+    // SAFETY: `count ≤ n ≤ m`, so all lies within the matrix.
+    unsafe {
+        steps!(ORDER, step in n => {
+            let k = n - 1 - step;
+            for i in 0..if k < count { k } else { m } {
+                a.set(i, k, zero);
+            }
+            if k < count {
                 let tau = tau.get(k, 0);
                 reflect(a.corner(k, k), [m - k, n - k], tau);
                 a.set(k, k, one.less_product(tau, one));
                 for i in k + 1..m {
                     a.set(i, k, a.get(i, k).times(tau.negated()));
                 }
+            } else {
+                a.set(k, k, one);
             }
-        },
-    )
+        })
+    }
 }
 
 /// `ungtr`: makes `q` the product of the reflectors below the subdiagonal of `a`, which may be `q`.

@@ -1,6 +1,6 @@
 //! heevd and gesvd of batches: a reduction by reflectors, and then the QR iteration.
 
-use super::batches::{InLanes, packs, workspace};
+use super::batches::{InLanes, gather, packs, scatter_column, workspace};
 use super::factoring::from;
 use super::iteration::{Band, Basis};
 use super::lanes::{Lanes, Reals};
@@ -15,9 +15,10 @@ use pulp::Simd;
 
 impl<T: Wide> InLanes for Heevd<T> {
     const GRAIN: usize = 1 << 13;
+    const UNROLLS: bool = false;
 
     #[inline(always)]
-    unsafe fn run<S: Simd>(&self, simd: S, count: usize) -> Result<()> {
+    unsafe fn run<S: Simd, const ORDER: usize>(&self, simd: S, count: usize) -> Result<()> {
         let (n, lower) = (self.a.rows(), Part::Triangle(Uplo::Lower));
         let (_memory, [a, tau, work, band]) =
             workspace::<S, T, _>(simd, [[n, n], [n, 1], [n, 1], [n, 2]])?;
@@ -32,7 +33,7 @@ impl<T: Wide> InLanes for Heevd<T> {
         for (k, len) in packs::<S, T>(count) {
             // SAFETY: the call is valid, and the grids have room for one pack of its matrices.
             unsafe {
-                a.gather(lower, [n, n], &from(triangle, k, len));
+                gather::<S, T, 0>(a, lower, [n, n], &from(triangle, k, len));
                 for i in 0..if T::TYPE.is_complex() { n } else { 0 } {
                     a.set(i, i, Pack::from_reals(a.get(i, i).real_part()));
                 }
@@ -49,7 +50,7 @@ impl<T: Wide> InLanes for Heevd<T> {
                     let places = places(band.diagonal, j, true);
                     scatter_value(band.diagonal[j] * scale, places, &from(self.w, k, len));
                     if self.vectors {
-                        a.corner(0, j).scatter_column(n, places, &from(target, k, len));
+                        scatter_column::<S, T, 0>(a.corner(0, j), n, places, &from(target, k, len));
                     }
                 }
             }
@@ -60,9 +61,10 @@ impl<T: Wide> InLanes for Heevd<T> {
 
 impl<T: Wide> InLanes for Gesvd<T> {
     const GRAIN: usize = 1 << 12;
+    const UNROLLS: bool = false;
 
     #[inline(always)]
-    unsafe fn run<S: Simd>(&self, simd: S, count: usize) -> Result<()> {
+    unsafe fn run<S: Simd, const ORDER: usize>(&self, simd: S, count: usize) -> Result<()> {
         let ([m, n, _], has_vectors) = (self.a.shape, self.vectors != Vectors::None);
         let width = if has_vectors { self.u.cols() } else { n };
         // `U` takes the place of the matrix, and `v` is the transpose of `vh`.
@@ -72,7 +74,7 @@ impl<T: Wide> InLanes for Gesvd<T> {
             // SAFETY: the call is valid, and the grids have room for one pack of its matrices.
             unsafe {
                 let given = from(self.a, k, len);
-                a.gather(Part::All, [m, n], &given);
+                gather::<S, T, 0>(a, Part::All, [m, n], &given);
                 let scale = normalize(a, Part::All, [m, n]);
                 bidiagonalize(a, [m, n], taus);
                 let mut band = band_of(a.t(), n, band);
@@ -88,9 +90,14 @@ impl<T: Wide> InLanes for Gesvd<T> {
                     if j < n {
                         columns = places(band.diagonal, j, false);
                         scatter_value(band.diagonal[j] * scale, columns, &from(self.s, k, len));
-                        v.corner(0, j).scatter_column(right, columns, &from(self.vh, k, len).t());
+                        scatter_column::<S, T, 0>(
+                            v.corner(0, j),
+                            right,
+                            columns,
+                            &from(self.vh, k, len).t(),
+                        );
                     }
-                    a.corner(0, j).scatter_column(left, columns, &from(self.u, k, len));
+                    scatter_column::<S, T, 0>(a.corner(0, j), left, columns, &from(self.u, k, len));
                 }
             }
         }
