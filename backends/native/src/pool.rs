@@ -5,10 +5,12 @@ use mathmux_api::fork::Process;
 use rayon::prelude::*;
 use std::cell::Cell;
 use std::error::Error;
+use std::iter::repeat_with;
 use std::num::NonZeroUsize;
 use std::ops::Range;
-use std::sync::OnceLock;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError, RwLock};
 
 /// One queue's share of the current rayon pool.
 #[derive(Default)]
@@ -43,7 +45,7 @@ fn start_global_pool() -> bool {
         // Only the system's refusal has a source.
         Err(error) if error.source().is_some() => false,
         // Somebody else has tried before, and rayon only tells by a panic if that failed.
-        Err(_) => std::panic::catch_unwind(rayon::current_num_threads).is_ok(),
+        Err(_) => catch_unwind(rayon::current_num_threads).is_ok(),
     }
 }
 
@@ -81,9 +83,36 @@ impl Pool {
     }
 }
 
-/// Runs `part` on each `share` items of `0..len`, in parallel. It is not generic, so that rayon's
-/// iterator is compiled once.
+/// Runs `part` on each `share` items of `0..len`, on this thread and on rayon's.
+///
+/// On a busy machine, a sleeping thread can take milliseconds to start. So this one takes shares too,
+/// and waits only for those that another has begun, where a parallel iterator would wait for them all.
 fn in_parallel(len: usize, share: usize, part: &(dyn Fn(Range<usize>) + Sync)) {
-    let firsts = (0..len).into_par_iter().step_by(share).with_max_len(1);
-    firsts.for_each(|first| part(first..len.min(first + share)));
+    type Work<'a> = &'a (dyn Fn() + Sync);
+    let (next, panic) = (AtomicUsize::new(0), Mutex::new(None));
+    let take_shares = || {
+        let firsts =
+            repeat_with(|| next.fetch_add(share, Relaxed)).take_while(|&first| first < len);
+        let all = || firsts.for_each(|first| part(first..len.min(first + share)));
+        if let Err(payload) = catch_unwind(AssertUnwindSafe(all)) {
+            *panic.lock().unwrap_or_else(PoisonError::into_inner) = Some(payload);
+        }
+    };
+    // SAFETY: helpers use it only under the lock, from which it is withdrawn before it ends. Nothing
+    // unwinds in between.
+    let work = unsafe { std::mem::transmute::<Work<'_>, Work<'static>>(&take_shares) };
+    let offer = Arc::new(RwLock::new(Some(work)));
+    let (seen, helpers) = (offer.clone(), len.div_ceil(share) - 1);
+    rayon::spawn(move || {
+        (0..helpers).into_par_iter().with_max_len(1).for_each(|_| {
+            if let Ok(work) = seen.try_read() {
+                work.inspect(|work| work());
+            }
+        })
+    });
+    take_shares();
+    *offer.write().unwrap_or_else(PoisonError::into_inner) = None;
+    if let Some(payload) = panic.into_inner().unwrap_or_else(PoisonError::into_inner) {
+        resume_unwind(payload)
+    }
 }

@@ -64,6 +64,20 @@ fn tasks_end_while_rayon_waits_for_them() {
     assert_eq!(q.threads(), jobs);
 }
 
+/// A thread that does not get to run, as on a busy machine, must not hold up a call.
+fn batches_do_not_wait_for_rayon_to_be_free() {
+    let (q, threads) = (Queue::open("native").unwrap(), rayon::current_num_threads());
+    let meeting = std::sync::Arc::new(Barrier::new(threads + 1));
+    let theirs = meeting.clone();
+    rayon::spawn_broadcast(move |_| _ = (theirs.wait(), theirs.wait()));
+    meeting.wait();
+    let a = mathmux::Batch::from_fn(&q, 100_000, 2, 2, |_, _, _| 3.0).unwrap();
+    let mut c = a.try_clone().unwrap();
+    blas::gemm_batch(&q, 1.0, &a, &a, 0.0, &mut c).unwrap();
+    meeting.wait();
+    assert!(c.to_vec().unwrap().iter().all(|&element| element == 18.0));
+}
+
 fn native_works_when_rayon_cannot_start() {
     assert!(thread::Builder::new().spawn(|| ()).is_err());
     let q = Queue::open("native").unwrap();
@@ -232,6 +246,11 @@ fn on(library: &'static str, name: &str, body: impl FnOnce(&Queue) + 'static) ->
 
 fn main() {
     let mut tests = vec![
+        Test::new(
+            "batches_do_not_wait_for_rayon_to_be_free",
+            batches_do_not_wait_for_rayon_to_be_free,
+        )
+        .setup(|_| vec![var("RAYON_NUM_THREADS", "3")]),
         Test::new("tasks_end_while_rayon_waits_for_them", tasks_end_while_rayon_waits_for_them)
             .setup(|_| vec![var("RAYON_NUM_THREADS", "3")]),
         // No system has room for a thread with such a stack.
