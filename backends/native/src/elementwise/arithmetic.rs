@@ -108,12 +108,12 @@ unsafe fn exponentials<T: Scalar<Real: Precision>>(pool: &Pool, z: View, inputs:
 }
 
 #[inline(always)]
-pub(super) fn smaller<R: Real>(x: R, y: R) -> R {
+fn smaller<R: Real>(x: R, y: R) -> R {
     if (x < y) | x.is_nan() { x } else { y }
 }
 
 #[inline(always)]
-pub(super) fn larger<R: Real>(x: R, y: R) -> R {
+fn larger<R: Real>(x: R, y: R) -> R {
     if (x > y) | x.is_nan() { x } else { y }
 }
 

@@ -1,4 +1,4 @@
-//! Cutting views with any strides into short, contiguous runs, so that each kernel is one plain loop.
+//! Cutting views with any strides into contiguous runs, so that each kernel is one plain loop.
 
 use crate::Pool;
 use crate::arch::vectorized;
@@ -6,7 +6,7 @@ use crate::memory::copy;
 use mathmux_api::{View, c64};
 use std::mem::MaybeUninit;
 
-/// The most elements of a run. Four buffers of them stay in the first-level cache.
+/// The elements of a buffer. Four of them stay in the first-level cache.
 pub(super) const CHUNK: usize = 512;
 /// The elements that are worth a thread.
 pub(super) const GRAIN: usize = 1 << 17;
@@ -91,16 +91,13 @@ unsafe fn spread_row<E: Copy, const LINE: usize>(block: Block<'_>, to: *mut u8) 
     })
 }
 
-/// A stand-in for a run that is not contiguous.
+/// A stand-in for a run that is not contiguous, with room for what [`spread_row`] writes past its end.
 #[repr(C, align(64))]
-struct Buffer {
-    /// With room for what [`spread_row`] writes past the end.
-    elements: MaybeUninit<[c64; CHUNK + 4]>,
-}
+struct Buffer(MaybeUninit<[c64; CHUNK + 4]>);
 
 impl Buffer {
     fn first(&mut self) -> *mut u8 {
-        self.elements.as_mut_ptr().cast()
+        self.0.as_mut_ptr().cast()
     }
 
     /// # Safety
@@ -145,19 +142,23 @@ impl Buffer {
 /// The views are host memory of one shape, of the kernel's types. An input is the output itself or
 /// does not overlap it.
 pub(super) unsafe fn each_chunk(pool: &Pool, output: View, inputs: &[View], kernel: &Kernel<'_>) {
-    let is_plain = |input: &View| input.is_dense() && !input.conj && input.origin != output.origin;
+    let is_plain = |input: &View| input.is_dense() && is_read_directly(input, &output);
     if !(output.is_dense() && inputs.iter().all(is_plain)) {
         // SAFETY: both functions ask the same.
         return unsafe { each_block(pool, output, inputs, kernel) };
     }
     let len = output.len();
     pool.split(len.div_ceil(CHUNK), GRAIN / CHUNK, |chunks| {
-        for first in chunks.map(|chunk| chunk * CHUNK) {
-            let at = |view: &View| view.origin.wrapping_add(first * view.ty.size());
-            let source = |index: usize| at(&inputs[index.min(inputs.len() - 1)]).cast_const();
-            kernel(CHUNK.min(len - first), at(&output), [source(0), source(1), source(2)]);
-        }
+        let (first, end) = (chunks.start * CHUNK, len.min(chunks.end * CHUNK));
+        let at = |view: &View| view.origin.wrapping_add(first * view.ty.size());
+        let source = |index: usize| at(&inputs[index.min(inputs.len() - 1)]).cast_const();
+        kernel(end - first, at(&output), [source(0), source(1), source(2)]);
     })
+}
+
+/// Whether a kernel can read an input's columns where they are.
+fn is_read_directly(input: &View, output: &View) -> bool {
+    input.inc() == 1 && !input.conj && input.origin != output.origin
 }
 
 /// [`each_chunk`] for any strides. Short columns go side by side into one run.
@@ -182,18 +183,22 @@ unsafe fn each_block(pool: &Pool, output: View, inputs: &[View], kernel: &Kernel
     // Neighbouring columns of a strided view share cache lines, so a tile has several.
     let is_strided = views.iter().any(|view| view.inc().unsigned_abs() > 1);
     let width = if is_strided && span == 1 { SHORT } else { span };
-    let (down, across) = (rows.div_ceil(CHUNK), cols.div_ceil(width));
-    let tile_size = rows.min(CHUNK) * cols.min(width);
+    let needs_buffers =
+        views[0].inc() != 1 || !views[1..].iter().all(|input| is_read_directly(input, &views[0]));
+    let height = if needs_buffers { CHUNK } else { 16 * CHUNK };
+    let (down, across) = (rows.div_ceil(height), cols.div_ceil(width));
+    let tile_size = rows.min(height) * cols.min(width);
     pool.split(down * across * count, GRAIN / tile_size, |tiles| {
-        let mut runs = Runs::new(views, kernel);
+        let buffers = &mut [const { Buffer(MaybeUninit::uninit()) }; 4];
+        let mut runs = Runs { views, kernel, buffers, held: [(std::ptr::null_mut(), [0; 2]); 4] };
         let mut tile =
             [tiles.start % down, tiles.start / down % across, tiles.start / down / across];
         for _ in tiles {
-            let (i, first) = (tile[0] * CHUNK, tile[1] * width);
+            let (i, first) = (tile[0] * height, tile[1] * width);
             let (mut j, end) = (first, cols.min(first + width));
             while j < end {
                 // SAFETY: the block lies within the views, and within this thread's tile.
-                unsafe { runs.run([i, j, tile[2]], [CHUNK.min(rows - i), span.min(end - j)]) };
+                unsafe { runs.run([i, j, tile[2]], [height.min(rows - i), span.min(end - j)]) };
                 j += span;
             }
             tile = match tile {
@@ -209,25 +214,18 @@ unsafe fn each_block(pool: &Pool, output: View, inputs: &[View], kernel: &Kernel
 struct Runs<'a> {
     views: &'a [View],
     kernel: &'a Kernel<'a>,
-    buffers: MaybeUninit<[Buffer; 4]>,
+    buffers: &'a mut [Buffer; 4],
     /// The block that each input's buffer holds. A repeated one is gathered only once.
     held: [(*mut u8, [usize; 2]); 4],
 }
 
-impl<'a> Runs<'a> {
-    #[inline(always)]
-    fn new(views: &'a [View], kernel: &'a Kernel<'a>) -> Self {
-        let held = [(std::ptr::null_mut(), [0; 2]); 4];
-        Runs { views, kernel, buffers: MaybeUninit::uninit(), held }
-    }
-
+impl Runs<'_> {
     /// # Safety
-    /// The block lies within the views, has at most [`CHUNK`] elements, and is run only once.
+    /// The block lies within the views, and is run only once. If it needs a buffer, it fits one.
     #[inline(always)]
     unsafe fn run(&mut self, place: [usize; 3], shape: [usize; 2]) {
         let block = |view| Block { view, first: view.address(place), shape };
-        // SAFETY: a buffer needs no initializing.
-        let buffers = unsafe { self.buffers.assume_init_mut() };
+        let buffers = &mut *self.buffers;
         let (target, mut sources) = (block(&self.views[0]), [std::ptr::null(); 3]);
         for (index, source) in self.views.iter().map(block).enumerate().skip(1) {
             let (buffer, held) = (&mut buffers[index], &mut self.held[index]);

@@ -85,15 +85,19 @@ unsafe fn convert(pool: &Pool, shift: f64, rounds: bool, x: View, y: View) {
     unsafe {
         each_chunk(pool, y, &[x], &|len, to, [from, ..]| {
             let [re, im] = &mut [[0.0; CHUNK]; 2];
-            let (re, im) = (&mut re[..len], &mut im[..len]);
-            with_element!(x.ty, T => widen::<T>(from, re, im));
-            if shift != 0.0 {
-                re.iter_mut().for_each(|value| *value += shift);
+            for first in (0..len).step_by(CHUNK) {
+                let (from, to) = (from.add(first * x.ty.size()), to.add(first * y.ty.size()));
+                let len = CHUNK.min(len - first);
+                let (re, im) = (&mut re[..len], &mut im[..len]);
+                with_element!(x.ty, T => widen::<T>(from, re, im));
+                if shift != 0.0 {
+                    re.iter_mut().for_each(|value| *value += shift);
+                }
+                if rounds {
+                    vectorized!(re.iter_mut().for_each(|value| *value = value.round_ties_even()));
+                }
+                with_element!(y.ty, T => narrow::<T>(to, re, im));
             }
-            if rounds {
-                vectorized!(re.iter_mut().for_each(|value| *value = value.round_ties_even()));
-            }
-            with_element!(y.ty, T => narrow::<T>(to, re, im));
         })
     }
 }

@@ -1,16 +1,14 @@
 //! Reductions, in double precision and in an order that the number of threads does not change.
 
 use super::chunks::GRAIN;
-use super::joins::{Joins, Largest, Smallest, Squares, Terms, Total};
+use super::joins::{Joins, LANES, Largest, Smallest, Squares, Terms, Total};
 use crate::each::{conjugate_if, resized};
 use crate::{Kernels, Pool};
 use mathmux_api::calls::{Extreme, Sum, SumOfSquares};
 use mathmux_api::elementwise::{self, Fold, Pass};
 use mathmux_api::{Element, Result, Scalar, View, c32, c64, for_types, memory};
 
-/// The most partial results that are kept side by side. Wide rows suit the prefetcher.
-const LANES: usize = 1024;
-/// The terms that each of them takes. Short chains keep rounding small.
+/// The terms that each partial result takes. Short chains keep rounding small.
 const SHARE: usize = 512;
 
 pub(super) fn register(kernels: &mut Kernels) {

@@ -1,15 +1,17 @@
 //! The loops of reductions, which join terms to partial results in double precision.
 
-use super::arithmetic::{larger, smaller};
 use crate::arch::vectorized;
 use crate::each::resized;
 use mathmux_api::{Scalar, c64};
 use num_traits::Float;
 use std::slice;
 
+/// The most partial results that are kept side by side. Wide rows suit the prefetcher.
+pub(super) const LANES: usize = 1024;
+
 /// A way to reduce scalars to a `W`.
 pub(super) trait Reduction<W: Scalar> {
-    /// What the terms are joined to.
+    /// What the terms are joined to. Unless it is zero, a term may be joined more than once.
     const START: f64 = 0.0;
 
     #[inline(always)]
@@ -50,7 +52,7 @@ impl Reduction<f64> for Smallest {
 
     #[inline(always)]
     fn join(a: f64, b: f64) -> f64 {
-        smaller(a, b)
+        with_nan_of(b, if b < a { b } else { a })
     }
 
     #[inline(always)]
@@ -64,13 +66,20 @@ impl Reduction<f64> for Largest {
 
     #[inline(always)]
     fn join(a: f64, b: f64) -> f64 {
-        larger(a, b)
+        with_nan_of(b, if b > a { b } else { a })
     }
 
     #[inline(always)]
     fn four<T: Scalar>(terms: [T; 4]) -> f64 {
         extreme(terms, |a, b| if a > b { a } else { b })
     }
+}
+
+/// `value`, or NaN if `x` is. The compiler would turn a second choice into masked stores, which are
+/// slow on AMD's processors.
+#[inline(always)]
+fn with_nan_of(x: f64, value: f64) -> f64 {
+    f64::from_bits(value.to_bits() | if x.is_nan() { u64::MAX } else { 0 })
 }
 
 /// Chooses among four real terms in their own precision, and looks for NaN only once.
@@ -96,7 +105,7 @@ pub(super) struct Terms {
 #[derive(Clone, Copy)]
 pub(super) struct Joins<W> {
     pub identity: W,
-    /// Joins each line to its partial result, with vectors across the lines.
+    /// Joins each line to its partial result, with vectors across up to [`LANES`] lines.
     pub across: unsafe fn(&mut [W], Terms),
     /// Overwrites each result with the fold of its line, which is contiguous.
     pub along: unsafe fn(&mut [W], Terms),
@@ -120,21 +129,18 @@ unsafe fn across<R: Reduction<W>, T: Scalar, W: Scalar>(partials: &mut [W], term
         }
         return;
     }
+    static ZEROS: [c64; LANES] = [c64::ZERO; LANES];
     let lines = partials.len();
-    // SAFETY: these are term `k` of each line.
-    let row = |k: usize| unsafe { slice::from_raw_parts(row(k), lines) };
-    vectorized!({
-        // Four terms at once take a quarter of the trips to the partial results.
-        for k in (0..len / 4).map(|k| 4 * k) {
-            let fours = row(k).iter().zip(row(k + 1)).zip(row(k + 2).iter().zip(row(k + 3)));
-            for (partial, ((&a, &b), (&c, &d))) in partials.iter_mut().zip(fours) {
-                *partial = R::join(*partial, R::four([a, b, c, d]));
-            }
-        }
-        for k in len / 4 * 4..len {
-            for (partial, &x) in partials.iter_mut().zip(row(k)) {
-                *partial = R::join(*partial, R::term(x));
-            }
+    // The last four are made up with terms that change nothing.
+    let spare = if R::START == 0.0 { ZEROS[..lines].as_ptr().cast() } else { row(0) };
+    // SAFETY: these are term `k` of each line, or as many zeros of the largest type.
+    let row =
+        |k: usize| unsafe { slice::from_raw_parts(if k < len { row(k) } else { spare }, lines) };
+    // Four terms at once take a quarter of the trips to the partial results.
+    vectorized!(for k in (0..len).step_by(4) {
+        let fours = row(k).iter().zip(row(k + 1)).zip(row(k + 2).iter().zip(row(k + 3)));
+        for (partial, ((&a, &b), (&c, &d))) in partials.iter_mut().zip(fours) {
+            *partial = R::join(*partial, R::four([a, b, c, d]));
         }
     })
 }

@@ -267,7 +267,7 @@ unsafe fn inner_products<T: Wide>(vectors: Vectors, call: &Gemv<T>, cols: Range<
                         }
                     };
                 }
-                by_height!(2 3 4 5 6 7)
+                by_height!(2 3 4 5 6 7 8)
             }
             if conj {
                 sums.iter_mut().for_each(|sum| *sum = sum.conjugate());
@@ -306,7 +306,7 @@ unsafe fn add_short_products<T: Wide, const M: usize>(
             // SAFETY: there is a column for each sum. With a constant step, the compiler can
             // vectorize across them.
             unsafe {
-                if M <= 4 && ld == M as isize {
+                if ld == M as isize {
                     add(first, M as isize, x, sums)
                 } else {
                     add(first, ld, x, sums)

@@ -54,22 +54,14 @@ pub(super) type Kernel<T> = unsafe fn(&Gemm<T>, usize);
 #[inline(always)]
 pub(super) fn kernel_for<T: Scalar>(_: V4, call: &Gemm<T>) -> Option<Kernel<T>> {
     let [m, n, _] = call.c.shape;
-    if T::TYPE.is_complex() || call.op_a != Op::None || m > LARGEST_ORDER {
-        return None;
-    }
-    let kernels = match T::TYPE {
-        ElementType::F32 if const { size_of::<T>() == 4 } => &const { kernels::<T, __m256>() },
-        ElementType::F64 if const { is_double::<T>() } && m <= 4 => {
-            &const { kernels::<T, __m256d>() }
-        }
-        ElementType::F64 if const { is_double::<T>() } => &const { kernels::<T, __m512d>() },
+    let kernels = match m {
+        _ if call.op_a != Op::None || m > LARGEST_ORDER => return None,
+        _ if const { matches!(T::TYPE, ElementType::F32) } => &const { kernels::<T, __m256>() },
+        ..=4 if const { matches!(T::TYPE, ElementType::F64) } => &const { kernels::<T, __m256d>() },
+        _ if const { matches!(T::TYPE, ElementType::F64) } => &const { kernels::<T, __m512d>() },
         _ => return None,
     };
     kernels.get(n.wrapping_sub(1)).copied()
-}
-
-const fn is_double<T: Scalar>() -> bool {
-    matches!(T::TYPE, ElementType::F64)
 }
 
 /// One for each number of columns.
