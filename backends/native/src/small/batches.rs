@@ -15,6 +15,9 @@ use pulp::Simd;
 
 /// A routine that gives each problem of a batch a lane.
 pub(super) trait InLanes: Call {
+    /// The order up to which it outruns a loop of the libraries' calls.
+    const LARGEST_ORDER: usize = LARGEST_ORDER;
+
     /// The elements that make a thread worth waking.
     const GRAIN: usize = 1 << 15;
 
@@ -213,6 +216,7 @@ impl<T: Wide> InLanes for Getri<T> {
 }
 
 impl<T: Wide> InLanes for Syrk<T> {
+    const LARGEST_ORDER: usize = if T::TYPE.is_complex() { 16 } else { LARGEST_ORDER };
     const GRAIN: usize = 1 << 16;
 
     unsafe fn run_best(&self, vectors: Vectors, count: usize) -> Result<()> {

@@ -138,7 +138,7 @@ fn add_batch<C: InLanes>(table: &mut Table<Pool>, vectors: Vectors) {
         });
         failure.into_inner().map_or(Ok(()), Err)
     });
-    entry.largest_order = LARGEST_ORDER;
+    entry.largest_order = C::LARGEST_ORDER;
 }
 
 /// Gives each thread's first problem and their number to `run`. A thread gets about `grain` elements
