@@ -2,7 +2,7 @@
 
 use crate::{BatchMut, BatchRef, Element, Queue, Real, Result, Scalar};
 use mathmux_api::calls::{Extreme, Sum, SumOfSquares};
-use mathmux_api::elementwise::Fold;
+use mathmux_api::elementwise::Reduction;
 use mathmux_api::{Call, Input, Output, Shape, ensure};
 
 /// Checks a reduction's operands, and runs it or gives `result` the value for no elements.
@@ -61,8 +61,8 @@ reductions! {
     sum_of_squares sum_of_squares_into<Scalar> -> T::Real = T::Real::default(), |x, result| SumOfSquares { x, result };
     /// The smallest element, NaN if there is one, or infinity if there are no elements.
     #[doc(alias = "min")]
-    smallest smallest_into<Real> -> T = T::infinity(), |x, result| Extreme { fold: Fold::Smallest, x, result };
+    smallest smallest_into<Real> -> T = T::infinity(), |x, result| Extreme { reduction: Reduction::Smallest, x, result };
     /// The largest element, NaN if there is one, or minus infinity if there are no elements.
     #[doc(alias = "max")]
-    largest largest_into<Real> -> T = T::neg_infinity(), |x, result| Extreme { fold: Fold::Largest, x, result };
+    largest largest_into<Real> -> T = T::neg_infinity(), |x, result| Extreme { reduction: Reduction::Largest, x, result };
 }

@@ -53,7 +53,7 @@ impl<T: Real> From<Extremum<T>> for Arithmetic<T> {
 /// How a reduction joins its elements.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[allow(missing_docs)]
-pub enum Fold {
+pub enum Reduction {
     Sum,
     SumOfSquares,
     Smallest,

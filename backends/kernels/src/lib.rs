@@ -46,7 +46,7 @@ const FAMILIES: &[&Family] = &[
     &panel::FAMILY,
     &elementwise::ARITHMETIC,
     &elementwise::CONVERT,
-    &elementwise::FOLD,
+    &elementwise::REDUCTION,
 ];
 
 /// Adds the routines that vendors lack or get wrong, behind the entries that the table has.

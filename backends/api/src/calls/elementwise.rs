@@ -1,7 +1,7 @@
 //! Element-wise functions and reductions.
 
 use super::declare::calls;
-use crate::elementwise::{Fold, Operation};
+use crate::elementwise::{Operation, Reduction};
 use crate::{Element, Input, Output, Real, Scalar, Shape, Term};
 
 calls! {
@@ -36,7 +36,7 @@ calls! {
         where !x.is_empty() && Shape(result.shape).broadcasts_to(x.shape);
 
     /// As [`Sum`], for the smallest or the largest.
-    Extreme<T: Real> { fold: Fold }
+    Extreme<T: Real> { reduction: Reduction }
         { x: Input<T> as Any, result: Output<T> as Any }
         where !x.is_empty() && Shape(result.shape).broadcasts_to(x.shape);
 }

@@ -2,16 +2,16 @@
 
 mod arithmetic;
 mod convert;
-mod fold;
+mod reduction;
 mod strips;
 
 use crate::Launcher;
 use mathmux_api::Table;
 
-pub(super) use {arithmetic::ARITHMETIC, convert::CONVERT, fold::FOLD};
+pub(super) use {arithmetic::ARITHMETIC, convert::CONVERT, reduction::REDUCTION};
 
 pub(super) fn register(table: &mut Table<impl Launcher>) {
     arithmetic::register(table);
     convert::register(table);
-    fold::register(table);
+    reduction::register(table);
 }

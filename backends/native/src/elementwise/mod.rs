@@ -4,12 +4,13 @@ mod angle;
 mod arithmetic;
 mod chunks;
 mod convert;
-mod fold;
+mod joins;
+mod reduction;
 
 use crate::Kernels;
 
 pub(crate) fn register(kernels: &mut Kernels) {
     arithmetic::register(kernels);
     convert::register(kernels);
-    fold::register(kernels);
+    reduction::register(kernels);
 }

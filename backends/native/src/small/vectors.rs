@@ -4,10 +4,13 @@ use mathmux_api::{Real, Scalar, c32, c64};
 use pulp::Simd;
 
 /// A scalar that fills vectors of any width.
-pub(super) trait Wide: Scalar<Real: WideReal> {
+pub(crate) trait Wide: Scalar<Real: WideReal> {
     type Vector<S: Simd>: Copy;
 
     fn splat<S: Simd>(simd: S, value: Self) -> Self::Vector<S>;
+    fn plus<S: Simd>(simd: S, a: Self::Vector<S>, b: Self::Vector<S>) -> Self::Vector<S>;
+    /// The sum of the lanes.
+    fn total<S: Simd>(simd: S, a: Self::Vector<S>) -> Self;
     fn times<S: Simd>(simd: S, a: Self::Vector<S>, b: Self::Vector<S>) -> Self::Vector<S>;
     /// `a·b + c`, fused where that is quick.
     fn times_plus<S: Simd>(
@@ -18,7 +21,7 @@ pub(super) trait Wide: Scalar<Real: WideReal> {
 }
 
 /// What only vectors of reals have.
-pub(super) trait WideReal: Real {
+pub(crate) trait WideReal: Real {
     type Parts<S: Simd>: Copy;
 
     fn all<S: Simd>(simd: S, value: Self) -> Self::Parts<S>;
@@ -34,6 +37,8 @@ pub(super) trait WideReal: Real {
     fn negative<S: Simd>(simd: S, a: Self::Parts<S>) -> Self::Parts<S>;
     fn absolute<S: Simd>(simd: S, a: Self::Parts<S>) -> Self::Parts<S>;
     fn root<S: Simd>(simd: S, a: Self::Parts<S>) -> Self::Parts<S>;
+    /// `a` without its sign and its fraction.
+    fn binade<S: Simd>(simd: S, a: Self::Parts<S>) -> Self::Parts<S>;
     /// Exchanges the lanes of a pair in which the first of `compared` is greater.
     fn exchange_if_greater<S: Simd>(
         simd: S,
@@ -48,12 +53,16 @@ pub(super) trait WideReal: Real {
 }
 
 macro_rules! wide {
-    ($($T:ty: $Vector:ident $splat:ident $mul:ident $mul_add:ident;)*) => {$(
+    ($($T:ty: $Vector:ident $splat:ident $add:ident $total:ident $mul:ident $mul_add:ident;)*) => {$(
         impl Wide for $T {
             type Vector<S: Simd> = S::$Vector;
 
             #[inline(always)]
             fn splat<S: Simd>(simd: S, value: $T) -> S::$Vector { simd.$splat(value) }
+            #[inline(always)]
+            fn plus<S: Simd>(simd: S, a: S::$Vector, b: S::$Vector) -> S::$Vector { simd.$add(a, b) }
+            #[inline(always)]
+            fn total<S: Simd>(simd: S, a: S::$Vector) -> $T { simd.$total(a) }
             #[inline(always)]
             fn times<S: Simd>(simd: S, a: S::$Vector, b: S::$Vector) -> S::$Vector { simd.$mul(a, b) }
             #[inline(always)]
@@ -87,6 +96,8 @@ macro_rules! wide_real {
             #[inline(always)]
             fn root<S: Simd>(simd: S, a: S::$V) -> S::$V { simd.$sqrt(a) }
             #[inline(always)]
+            fn binade<S: Simd>(simd: S, a: S::$V) -> S::$V { simd.$and(a, simd.$splat(<$R>::INFINITY)) }
+            #[inline(always)]
             fn exchange_if_greater<S: Simd>(simd: S, compared: [S::$V; 2]) -> impl Fn([S::$V; 2]) -> [S::$V; 2] {
                 // The compiler would turn a mask that it sees into masked stores, which are slow on AMD's processors.
                 let bits = [simd.$splat(<$R>::from_bits(!0)), simd.$splat(0.0)];
@@ -106,10 +117,10 @@ macro_rules! wide_real {
 }
 
 wide! {
-    f32: f32s splat_f32s mul_f32s mul_add_e_f32s;
-    f64: f64s splat_f64s mul_f64s mul_add_e_f64s;
-    c32: c32s splat_c32s mul_c32s mul_add_e_c32s;
-    c64: c64s splat_c64s mul_c64s mul_add_e_c64s;
+    f32: f32s splat_f32s add_f32s reduce_sum_f32s mul_f32s mul_add_e_f32s;
+    f64: f64s splat_f64s add_f64s reduce_sum_f64s mul_f64s mul_add_e_f64s;
+    c32: c32s splat_c32s add_c32s reduce_sum_c32s mul_c32s mul_add_e_c32s;
+    c64: c64s splat_c64s add_c64s reduce_sum_c64s mul_c64s mul_add_e_c64s;
 }
 
 wide_real! {
@@ -121,7 +132,7 @@ wide_real! {
 
 /// Runs `body` as a function of its own, compiled for these vectors.
 #[inline(always)]
-pub(super) fn compiled_for<S: Simd, R>(simd: S, body: impl FnOnce() -> R) -> R {
+pub(crate) fn compiled_for<S: Simd, R>(simd: S, body: impl FnOnce() -> R) -> R {
     simd.vectorize(body)
 }
 
@@ -150,14 +161,21 @@ impl Vectors {
         all.into_iter().flatten().next()
     }
 
+    /// The AVX2 that all of these include.
+    #[cfg(target_arch = "x86_64")]
+    #[inline(always)]
+    pub fn avx2(self) -> pulp::x86::V3 {
+        match self {
+            Vectors::V3(simd) => simd,
+            Vectors::V4(simd) => *simd,
+        }
+    }
+
     /// Runs scalar code, which needs only the multiply-add, and so is compiled once.
     #[inline(always)]
-    pub(super) fn with_fma(self, body: impl FnOnce()) {
+    pub fn with_fma(self, body: impl FnOnce()) {
         #[cfg(target_arch = "x86_64")]
-        match self {
-            Vectors::V3(simd) => compiled_for(simd, body),
-            Vectors::V4(simd) => compiled_for(*simd, body),
-        }
+        compiled_for(self.avx2(), body);
         #[cfg(not(target_arch = "x86_64"))]
         body()
     }

@@ -7,13 +7,19 @@ use std::fmt::{self, Display};
 pub enum Routine {
     Dot,
     Axpy,
+    Gemv,
+    /// gemv with the transpose.
+    Gemvt,
     Gemm,
+    Syrk,
     Trsm,
     Potrf,
     Potrs,
     Getrf,
     Getrs,
+    Getri,
     Geqrf,
+    Ungqr,
     Heevd,
     Gesvd,
     Upload,
@@ -21,7 +27,8 @@ pub enum Routine {
 
 use Routine::*;
 
-/// One routine on square matrices of order `n`, or on vectors of that length.
+/// One routine on square matrices of order `n`, or on vectors of that length. gemv's matrix has `n`
+/// rows, and [`width`](Case::width) columns.
 #[derive(Clone, Copy)]
 pub struct Case {
     pub routine: Routine,
@@ -67,12 +74,19 @@ pub fn cases(device: DeviceKind, ty: ElementType) -> Vec<Case> {
     }
     // Libraries disagree on how the other types' dot products are returned.
     all.extend((ty == ElementType::F64).then_some(Case { count: 256, ..one(Dot, 4) }));
+    for routine in [Gemv, Gemvt] {
+        all.extend([2, 3, 4, 6, 8, 13, 16, 32, 64, 256, 4096].map(|n| one(routine, n)));
+    }
     for routine in small {
         all.extend(
             (2..=16).chain([24, 32, 48, 64, 128, 256]).map(|n| several(routine, n, 1 << 13)),
         );
         all.extend((2..=16).chain([24, 32, 64]).map(|n| batch(routine, n, 1 << 16)));
         all.extend([8, 32].map(|n| Case { is_threaded: true, ..batch(routine, n, 1 << 20) }));
+    }
+    for routine in [Syrk, Getri, Geqrf, Ungqr, Heevd, Gesvd] {
+        all.extend([2, 3, 4, 6, 8, 12, 16, 24, 32].map(|n| batch(routine, n, 1 << 15)));
+        all.extend([8, 32].map(|n| Case { is_threaded: true, ..batch(routine, n, 1 << 19) }));
     }
     for routine in large {
         all.extend(layouts(one(routine, 1024)));
@@ -84,16 +98,25 @@ pub fn cases(device: DeviceKind, ty: ElementType) -> Vec<Case> {
 }
 
 impl Case {
+    /// The columns of gemv's matrix, which fills much of a second-level cache.
+    pub fn width(&self) -> usize {
+        (1 << 15) / self.n
+    }
+
     /// The columns of the operands `a`, `b` and `c`, which have `n` rows.
     pub fn columns(&self) -> [usize; 3] {
         let n = self.n;
         match self.routine {
             Dot => [1, 1, 1],
             Axpy | Upload => [1, 1, 0],
+            // The longer vector runs through several columns.
+            Gemv => [self.width(), self.width().div_ceil(n), 1],
+            Gemvt => [self.width(), 1, self.width().div_ceil(n)],
             Gemm | Gesvd => [n, n, n],
+            Syrk => [n, 0, n],
             Trsm => [n, n, 0],
-            Potrs | Getrs | Geqrf => [n, 1, 0],
-            Potrf | Getrf | Heevd => [n, 0, 0],
+            Potrs | Getrs | Geqrf | Ungqr => [n, 1, 0],
+            Potrf | Getrf | Getri | Heevd => [n, 0, 0],
         }
     }
 
@@ -113,11 +136,12 @@ impl Case {
         let real = match self.routine {
             Dot | Axpy => 2.0 * n,
             Potrs | Getrs => 2.0 * n * n,
+            Gemv | Gemvt => 2.0 * n * self.width() as f64,
             Gemm => 2.0 * n * n * n,
-            Trsm => n * n * n,
+            Syrk | Trsm => n * n * n,
             Potrf => n * n * n / 3.0,
             Getrf => n * n * n * 2.0 / 3.0,
-            Geqrf => n * n * n * 4.0 / 3.0,
+            Getri | Geqrf | Ungqr => n * n * n * 4.0 / 3.0,
             // The reduction, and its application to the vectors.
             Heevd => n * n * n * 10.0 / 3.0,
             Gesvd => n * n * n * 20.0 / 3.0,
@@ -147,13 +171,16 @@ impl Case {
                 Dot => 2.0 * column,
                 Axpy => 3.0 * column,
                 Upload => 0.0,
+                Gemv | Gemvt => column * self.width() as f64,
                 Gemm | Gesvd => 3.0 * square,
+                Syrk => square + triangle(),
                 Trsm => triangle() + 2.0 * square,
                 Potrf => 2.0 * triangle() + 4.0,
                 Potrs => triangle() + 2.0 * column,
                 Getrf => 2.0 * square + pivots + 4.0,
                 Getrs => square + pivots + 2.0 * column,
-                Geqrf | Heevd => 2.0 * square,
+                Getri => 2.0 * square + pivots,
+                Geqrf | Ungqr | Heevd => 2.0 * square,
             }
     }
 

@@ -63,6 +63,15 @@ fn singly<T: Scalar, const IS_ROW_MAJOR: bool>(
             })
         }
         Axpy => each!(case, _, [a, b] => blas::axpy(&q, one, a.col(0)?, b.col_mut(0)?)),
+        Gemv | Gemvt => {
+            let (x, is_transposed) = (data.b.to_vec()?, case.routine == Gemvt);
+            Box::new(move |data| {
+                let a = if is_transposed { data.a.matrix(0)?.t() } else { data.a.matrix(0)? };
+                // SAFETY: this case is the CPU's, and `c` has room for the product.
+                let y = unsafe { std::slice::from_raw_parts_mut(data.c.as_mut_ptr(), a.rows()) };
+                Ok(blas::gemv(&q, one, a, &x[..a.cols()], zero, y)?)
+            })
+        }
         Gemm => each!(case, _, [a, b, c] => blas::gemm(&q, one, &a, &b, zero, c)),
         Trsm => {
             each!(case, _, [a, b] => blas::trsm(&q, Side::Left, Lower, Diag::NonUnit, one, &a, b))
@@ -87,6 +96,7 @@ fn singly<T: Scalar, const IS_ROW_MAJOR: bool>(
             let host = data.a.to_vec()?;
             each!(case, _, [b] => copy(&q, &host, b))
         }
+        other => return Err(format!("there is no case of {other:?} but as a batch").into()),
     })
 }
 
@@ -104,6 +114,23 @@ fn batch<T: Scalar>(q: Queue, case: &Case, data: &mut Data<T>) -> Outcome<Run<T>
             let pivots = lapack::getrf_batch(&q, &mut data.a)?;
             Box::new(move |d| Ok(lapack::getrs_batch(&q, &d.a, &pivots, &mut d.b).map(drop)?))
         }
+        Syrk => Box::new(move |d| Ok(blas::syrk_batch(&q, Lower, one, &d.a, zero, &mut d.c)?)),
+        Getri => {
+            let pivots = lapack::getrf_batch(&q, &mut data.a)?;
+            Box::new(move |d| Ok(lapack::getri_batch(&q, &mut d.a, &pivots).map(drop)?))
+        }
+        Geqrf => Box::new(move |d| Ok(lapack::geqrf_batch(&q, &mut d.a, &mut d.b)?)),
+        Ungqr => {
+            lapack::geqrf_batch(&q, &mut data.a, &mut data.b)?;
+            Box::new(move |d| Ok(lapack::ungqr_batch(&q, &mut d.a, &d.b)?))
+        }
+        Heevd => Box::new(move |d| {
+            Ok(lapack::heevd_batch(&q, Lower, &mut d.a, &mut d.values, &EigenOptions::new())
+                .map(drop)?)
+        }),
+        Gesvd => Box::new(move |d| {
+            Ok(lapack::gesvd_batch(&q, &mut d.a, &mut d.values, &mut d.b, &mut d.c).map(drop)?)
+        }),
         other => return Err(format!("there is no case of {other:?} as a batch").into()),
     })
 }

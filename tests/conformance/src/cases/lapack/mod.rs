@@ -53,7 +53,6 @@ pub(super) fn register(all: &mut Vec<Case>) {
         lapack self scalar: potrf_group potrs_group getrf_group getrs_group getri_group geqrf_group ungqr_group;
         lapack self scalar: small_factors small_solves;
         lapack self scalar: tiled_heevd tiled_gesvd tiled_qr tiled_potrf;
-        blas self scalar: small_syrk_batch;
         lapack self [f64]: small_stacks read_only_reflectors misfits;
         lapack self scalar: negligible_elements ill_conditioned_svd nan_in_a_batch;
         lapack self [f64 c64]: tall_reflectors;

@@ -5,14 +5,14 @@ use crate::map::Slot;
 use crate::proof::{on_device, proof};
 use crate::{Family, Launch, Launcher, Module, Scratch};
 use mathmux_api::calls::raw::{Extreme, Sum, SumOfSquares};
-use mathmux_api::elementwise::{self, Fold, Pass};
+use mathmux_api::elementwise::{self, Pass, Reduction};
 use mathmux_api::{Element, ElementType, RawView, Real, Result, Scalar, Table, for_types};
 
 const THREADS: usize = 256;
 
-pub(crate) static FOLD: Family = Family {
-    name: "fold",
-    source: concat!(include_str!("strips.cu"), include_str!("fold.cu")),
+pub(crate) static REDUCTION: Family = Family {
+    name: "reduction",
+    source: concat!(include_str!("strips.cu"), include_str!("reduction.cu")),
     definitions: |ty, _| format!("constexpr u32 THREADS = {THREADS}, STRIP = {};\n", strip_len(ty)),
     samples: || vec![(ElementType::F32, 0), (ElementType::C64, 0)],
     prove: |stream, module| proof!(stream, module, prove),
@@ -22,13 +22,13 @@ pub(super) fn register(table: &mut Table<impl Launcher>) {
     // SAFETY: each call is valid, and the module is that of its type.
     unsafe {
         for_types!(T in scalar => {
-            FOLD.add(table, |stream, module, &Sum::<T> { x, result }| reduce(stream, module, Fold::Sum, *x, *result));
-            FOLD.add(table, |stream, module, &SumOfSquares::<T> { x, result }| {
-                reduce(stream, module, Fold::SumOfSquares, *x, *result)
+            REDUCTION.add(table, |stream, module, &Sum::<T> { x, result }| reduce(stream, module, Reduction::Sum, *x, *result));
+            REDUCTION.add(table, |stream, module, &SumOfSquares::<T> { x, result }| {
+                reduce(stream, module, Reduction::SumOfSquares, *x, *result)
             });
         });
-        for_types!(T in real => FOLD.add(table, |stream, module, &Extreme::<T> { fold, x, result }| {
-            reduce(stream, module, fold, *x, *result)
+        for_types!(T in real => REDUCTION.add(table, |stream, module, &Extreme::<T> { reduction, x, result }| {
+            reduce(stream, module, reduction, *x, *result)
         }));
     }
 }
@@ -65,17 +65,17 @@ fn share(terms: usize) -> usize {
 unsafe fn reduce(
     stream: &dyn Launcher,
     module: &Module,
-    fold: Fold,
+    reduction: Reduction,
     x: RawView,
     result: RawView,
 ) -> Result<()> {
     /// Further work goes to the same threads.
     const MOST_BLOCKS: usize = 1 << 16;
-    let (name, few_name) = match fold {
-        Fold::Sum => (c"fold_sum", c"fold_few_sum"),
-        Fold::SumOfSquares => (c"fold_sum_of_squares", c"fold_few_sum_of_squares"),
-        Fold::Smallest => (c"fold_smallest", c"fold_few_smallest"),
-        Fold::Largest => (c"fold_largest", c"fold_few_largest"),
+    let (name, few_name) = match reduction {
+        Reduction::Sum => (c"reduce_sum", c"reduce_few_sum"),
+        Reduction::SumOfSquares => (c"reduce_sum_of_squares", c"reduce_few_sum_of_squares"),
+        Reduction::Smallest => (c"reduce_smallest", c"reduce_few_smallest"),
+        Reduction::Largest => (c"reduce_largest", c"reduce_few_largest"),
     };
     let shares = |from: &RawView, axis: usize| {
         from.shape[axis].div_ceil(share(from.len()) * lanes(axis, from.shape[axis], from.ty))
@@ -123,7 +123,7 @@ fn prove<T: Scalar>(stream: &dyn Launcher, module: &Module) -> Result<bool> {
     let number = |n: u32| T::from_real(Real::nearest(n.into()));
     // SAFETY: these are disjoint parts of the device's copy.
     let result = on_device(stream, (0..=5000).map(number).collect(), |all| unsafe {
-        reduce(stream, module, Fold::Sum, all.narrowed(0, 1, 5000), all.narrowed(0, 0, 1))
+        reduce(stream, module, Reduction::Sum, all.narrowed(0, 1, 5000), all.narrowed(0, 0, 1))
     })?;
     Ok(result[0] == number(5000 * 5001 / 2))
 }

@@ -43,7 +43,7 @@ INLINE W take_all(const char* next, u32 count, i64 pace, W partial, Take take) {
     return partial;
 }
 
-template <class W, class Term, class Join> INLINE void fold(const Pass& a, W identity, Term term, Join join) {
+template <class W, class Term, class Join> INLINE void reduce(const Pass& a, W identity, Term term, Join join) {
     const u32 lane = threadIdx.x & (a.lanes - 1), width = THREADS >> a.log2_lanes;
     const u64 tasks = a.shape[0] * a.shape[1] * a.shape[2], span = a.shares * a.lanes;
     W* shared = (W*)shared_memory() + threadIdx.x;
@@ -75,7 +75,7 @@ template <class W, class Term, class Join> INLINE void fold(const Pass& a, W ide
 }
 
 // A whole reduction of up to three terms, which are the inputs that have an origin.
-template <class W, class Term, class Join> INLINE void fold_few(const Strips& a, W identity, Term term, Join join) {
+template <class W, class Term, class Join> INLINE void reduce_few(const Strips& a, W identity, Term term, Join join) {
     each_strip(a, [&](const Strip& strip) {
         T xs[STRIP], ys[STRIP] = {}, ws[STRIP] = {};
         load(xs, a.x, strip);
@@ -90,19 +90,19 @@ template <class W, class Term, class Join> INLINE void fold_few(const Strips& a,
 }
 
 // `term` is an expression of `x`, and `join` one of `p` and `q`.
-#define FOLD_WITH(how, conj, W, identity, term, join) \
+#define REDUCE_WITH(how, conj, W, identity, term, join) \
     how(a, identity, [&](T given) -> W { T x = conj ? conjugate(given) : given; return term; }, [](W p, W q) { return join; })
-#define FOLD(name, ...) \
-    BLOCK_KERNEL(fold_##name, Pass) { FOLD_WITH(fold, a.conj, __VA_ARGS__); } \
-    KERNEL(fold_few_##name, Strips) { FOLD_WITH(fold_few, a.x.conj, __VA_ARGS__); }
+#define REDUCE(name, ...) \
+    BLOCK_KERNEL(reduce_##name, Pass) { REDUCE_WITH(reduce, a.conj, __VA_ARGS__); } \
+    KERNEL(reduce_few_##name, Strips) { REDUCE_WITH(reduce_few, a.x.conj, __VA_ARGS__); }
 
-FOLD(sum, Wide, Wide{}, widen(x), p + q)
-FOLD(sum_of_squares, double, 0.0, square(widen(x)), p + q)
+REDUCE(sum, Wide, Wide{}, widen(x), p + q)
+REDUCE(sum_of_squares, double, 0.0, square(widen(x)), p + q)
 
 #if !IS_COMPLEX
 // These round nothing, so their partial results stay in `T`.
 INLINE T infinite() { return (T)bits_as<double>(0x7ffull << 52); }
 
-FOLD(smallest, T, infinite(), x, p < q || p != p ? p : q)
-FOLD(largest, T, -infinite(), x, p > q || p != p ? p : q)
+REDUCE(smallest, T, infinite(), x, p < q || p != p ? p : q)
+REDUCE(largest, T, -infinite(), x, p > q || p != p ? p : q)
 #endif
