@@ -23,4 +23,30 @@ KERNEL(map_flush, Map) {
         if (fabs(real_part(value)) < a.shift && fabs(imaginary_part(value)) < a.shift) value = T{};
     }
 }
+
+// A number between -1 and 1 that looks random, and depends only on the place.
+INLINE Part noise_at(u64 i, u64 j) {
+    constexpr u64 MIXER = 0x9e3779b97f4a7c15;
+    u64 bits = (i << 32 | j) * MIXER;
+    return (Part)(i32)((bits ^ bits >> 32) * MIXER >> 32) / 2147483648.0f;
+}
+
+// Flags each matrix whose triangle is not tridiagonal, as `map_find_nan` does.
+KERNEL(map_find_wide, Map) {
+    EACH_ELEMENT if (a.triangle * ((i64)i - (i64)j) < -1 && !is_zero(at<T>(a.z, i, j, k))) at<i32>(a.x, i, j, k) = 1;
+}
+
+// Changes a triangle, but not its diagonal, by fractions of at most `alpha`. What is smaller than
+// `shift` becomes noise of that size, and in a flagged matrix so do zeros.
+KERNEL(map_dither, Map) {
+    EACH_ELEMENT {
+        if (a.triangle * ((i64)i - (i64)j) >= 0) continue;
+        T& value = at<T>(a.z, i, j, k);
+        if (is_zero(value) && !at<i32>(a.x, i, j, k)) continue;
+        Part noise = noise_at(i, j);
+        bool is_small = fabs(real_part(value)) < a.shift && fabs(imaginary_part(value)) < a.shift;
+        if (is_small) value = T{(Part)a.shift * (noise < 0 ? noise - 1 : noise + 1)};
+        else value = value + scaled(value, real_part(a.alpha) * noise);
+    }
+}
 #endif

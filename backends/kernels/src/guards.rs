@@ -59,23 +59,95 @@ pub unsafe fn flush_negligible<T: Scalar>(
         if size_of::<T::Real>() == 4 { f32::MIN_POSITIVE.into() } else { f64::MIN_POSITIVE };
     let (part, least) = (Part::Triangle(uplo), MARGIN * smallest_normal.sqrt());
     if !map::is_usable(stream, T::TYPE) {
-        let (n, is_small) = (a.rows(), |part: T::Real| f64::abs(part.into()) < least);
-        // SAFETY: the caller vouches for each matrix, and its copy has as many elements.
-        return matrices(a).try_for_each(|matrix| unsafe {
-            let mut values = download(stream, matrix)?;
-            for (j, column) in values.chunks_mut(n).enumerate() {
-                for i in part.rows(j, n).filter(|&i| i != j) {
-                    if is_small(column[i].real()) && is_small(column[i].imag()) {
-                        column[i] = T::zero();
-                    }
+        let flush = |values: &mut [T]| {
+            for (i, j) in off_diagonal(part, a.rows()) {
+                let value = &mut values[i + j * a.rows()];
+                if is_below(*value, least) {
+                    *value = T::zero();
                 }
             }
-            upload(stream, &values, matrix)
-        });
+        };
+        // SAFETY: the caller vouches for `a`.
+        return unsafe { change_on_host(stream, a, flush) };
     }
     let module = FAMILY.module(stream, T::TYPE, 0)?;
     // SAFETY: the caller vouches for `a`, and the module is that of its type.
     unsafe { Map { part, shift: least, ..Map::new(c"map_flush") }.launch(stream, module, &[*a]) }
+}
+
+/// Adds noise of the size of a rounding error to balanced Hermitian matrices, off the diagonal.
+///
+/// In cuSOLVER's reduction, what is left of a graded matrix or one of low rank shrinks until its
+/// squares underflow, and then the reflectors are not unitary. Noise keeps it from shrinking so far.
+/// A tridiagonal matrix needs no reduction, and keeps its zeros.
+///
+/// # Safety
+/// `a` is writable device memory, and dense.
+pub unsafe fn dither<T: Scalar>(stream: &dyn Launcher, uplo: Uplo, a: RawOperand<T>) -> Result<()> {
+    // With less than `least`, cuSOLVER was still seen to fail.
+    let (epsilon, least) = match size_of::<T::Real>() {
+        4 => (f32::EPSILON.into(), f64::from(f32::MIN_POSITIVE).sqrt().sqrt()),
+        _ => (f64::EPSILON, f64::EPSILON * f64::EPSILON),
+    };
+    let (part, n) = (Part::Triangle(uplo), a.rows());
+    let number = |value| T::from_real(Real::nearest(value));
+    if !map::is_usable(stream, T::TYPE) {
+        let dither = |values: &mut [T]| {
+            let is_wide = off_diagonal(part, n)
+                .any(|(i, j)| i.abs_diff(j) > 1 && values[i + j * n] != T::zero());
+            for (i, j) in off_diagonal(part, n) {
+                let (value, noise) = (&mut values[i + j * n], noise_at(i as u64, j as u64));
+                if !is_below(*value, least) {
+                    *value = *value + *value * number(epsilon * noise);
+                } else if is_wide || *value != T::zero() {
+                    *value = number(least * (noise + noise.signum()));
+                }
+            }
+        };
+        // SAFETY: the caller vouches for `a`.
+        return unsafe { change_on_host(stream, a, dither) };
+    }
+    let module = FAMILY.module(stream, T::TYPE, 0)?;
+    let (_memory, flags) = Scratch::matrices::<i32>(stream, [1, 1, a.count()])?;
+    let views = [*a, flags.broadcast(a.shape)];
+    let dither = Map { part, shift: least, ..Map::with(c"map_dither", [number(epsilon)]) };
+    // SAFETY: the caller vouches for `a`, and each of its matrices has a new flag.
+    unsafe {
+        stream.zero(flags.origin, flags.len() * size_of::<i32>())?;
+        Map { part, ..Map::new(c"map_find_wide") }.launch(stream, module, &views)?;
+        dither.launch(stream, module, &views)
+    }
+}
+
+/// `noise_at` in the kernels.
+fn noise_at(i: u64, j: u64) -> f64 {
+    const MIXER: u64 = 0x9e37_79b9_7f4a_7c15;
+    let bits = ((i << 32) | j).wrapping_mul(MIXER);
+    f64::from(((bits ^ (bits >> 32)).wrapping_mul(MIXER) >> 32) as i32) / -f64::from(i32::MIN)
+}
+
+fn is_below<T: Scalar>(value: T, least: f64) -> bool {
+    [value.real(), value.imag()].into_iter().all(|part| f64::abs(part.into()) < least)
+}
+
+/// The rows and columns of a triangle of order `n`, without its diagonal.
+fn off_diagonal(part: Part, n: usize) -> impl Iterator<Item = (usize, usize)> {
+    (0..n).flat_map(move |j| part.rows(j, n).filter(move |&i| i != j).map(move |i| (i, j)))
+}
+
+/// # Safety
+/// `a` is writable device memory, and dense.
+unsafe fn change_on_host<T: Scalar>(
+    stream: &dyn Launcher,
+    a: RawOperand<T>,
+    change: impl Fn(&mut [T]),
+) -> Result<()> {
+    // SAFETY: the caller vouches for each matrix, and its copy has as many elements.
+    matrices(a).try_for_each(|matrix| unsafe {
+        let mut values = download(stream, matrix)?;
+        change(&mut values);
+        upload(stream, &values, matrix)
+    })
 }
 
 fn matrices<T: Scalar>(batch: RawOperand<T>) -> impl Iterator<Item = RawOperand<T>> {

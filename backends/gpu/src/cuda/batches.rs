@@ -38,7 +38,10 @@ pub(super) fn bind(table: &mut Table<Stream>, symbols: &dyn Symbols) {
     // Its complex LU picks wrong pivots when their squares overflow or underflow.
     for_types!(T in complex => small::add_lu::<T>(table));
     // Its QR and cuSOLVER's eigenvectors are not orthonormal when squares underflow on the way.
-    for_types!(T in scalar => small::add_geqrf_and_heevd::<T>(table));
+    for_types!(T in scalar => {
+        small::add_geqrf_and_heevd::<T>(table);
+        small::add_single_heevd::<T, _>(table);
+    });
     let cublas = &mut Functions::new(table, symbols);
     for_types!(T in scalar => {
         trsm_batch::<T>(cublas);

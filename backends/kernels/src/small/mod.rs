@@ -77,9 +77,19 @@ pub fn add_lu<T: Scalar>(table: &mut Table<impl Launcher>) {
 
 /// Adds only batched `geqrf` and `heevd`.
 pub fn add_geqrf_and_heevd<T: Scalar>(table: &mut Table<impl Launcher>) {
-    let largest = teams::largest_order(T::TYPE);
-    add::<Geqrf<T>, _>(table, &QR, only_variant, qr::geqrf).largest_order = largest;
-    add::<Heevd<T>, _>(table, &EIGEN, only_variant, spectra::heevd).largest_order = largest;
+    add::<Geqrf<T>, _>(table, &QR, only_variant, qr::geqrf).largest_order = qr::LARGEST_GEQRF;
+    add::<Heevd<T>, _>(table, &EIGEN, only_variant, spectra::heevd).largest_order =
+        teams::largest_order(T::TYPE);
+}
+
+/// Adds `heevd` of one small matrix, as a batch of one.
+pub fn add_single_heevd<T: Scalar, L: Launcher>(table: &mut Table<L>) {
+    let works = EIGEN.works(T::TYPE, only_variant);
+    let entry = table.add_if(Route::Kernel, works, |stream: &L, call: &Heevd<T>| {
+        // SAFETY: the call is valid and within the entry's order, and the module is the one for it.
+        unsafe { spectra::heevd(stream, EIGEN.module(stream, T::TYPE, 0)?, call) }
+    });
+    entry.largest_order = LARGEST_ORDER;
 }
 
 /// Serves a batch by a kernel, which is `unsafe` because it trusts the call and the module to fit.
@@ -90,7 +100,7 @@ fn add<'t, C: RawCall, L: Launcher>(
     kernel: unsafe fn(&dyn Launcher, &Module, &C) -> Result<()>,
 ) -> &'t mut Entry {
     /// HIP counts the threads of a launch in 32 bits.
-    const MOST_MATRICES: usize = 1 << 24;
+    const MOST_MATRICES: usize = 1 << 23;
     let ty = C::KEY.types.input;
     let entry = table.add_if(
         Route::Kernel,

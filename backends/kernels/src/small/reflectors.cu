@@ -18,6 +18,23 @@ INLINE Part add_square(Part sum, T a) {
     return IS_COMPLEX ? fused(imaginary_part(a), imaginary_part(a), sum) : sum;
 }
 
+// What follows from a vector's first element and the sum of the others' squares, if those are safe.
+struct Reflector {
+    Part norm;
+    // The others times `inverse` are v.
+    T inverse, tau;
+    METHOD Reflector(T head, Part tail) {
+        norm = with_sign(root(add_square(tail, head)), real_part(head));
+        T pivot = head + from_real(norm);
+        inverse = reciprocal(pivot);
+#if IS_COMPLEX
+        tau = {pivot.re / norm, pivot.im / norm};
+#else
+        tau = pivot / norm;
+#endif
+    }
+};
+
 // Finds the reflector whose adjoint turns x into a real multiple of the first unit vector. That
 // number replaces x[0], v replaces the rest, and tau is returned.
 INLINE T make_reflector(Vector x, i32 length) {
@@ -34,15 +51,10 @@ INLINE T make_reflector(Vector x, i32 length) {
         head = scaled(head, scale), unscale = 1 / scale, tail = 0;
         _Pragma("unroll 1") for (i32 i = 1; i < length; i++) tail = add_square(tail, x[i] = scaled(x[i], scale));
     }
-    Part norm = with_sign(root(add_square(tail, head)), real_part(head));
-    T pivot = head + from_real(norm), inverse = reciprocal(pivot);
-    assign(x, 1, length, [&](i32 i) { return x[i] * inverse; });
-    x[0] = from_real(-norm * unscale);
-#if IS_COMPLEX
-    return {pivot.re / norm, pivot.im / norm};
-#else
-    return pivot / norm;
-#endif
+    Reflector found(head, tail);
+    assign(x, 1, length, [&](i32 i) { return x[i] * found.inverse; });
+    x[0] = from_real(-found.norm * unscale);
+    return found.tau;
 }
 
 // x = (I − tau·v·vᴴ)·x

@@ -5,7 +5,7 @@
 use super::{Library, no_workspace, on_triangle};
 use crate::Stream;
 use crate::blas::binder::Functions;
-use mathmux_api::calls::raw::{Geqrf, Getrf, Getri, Getrs, Potrf};
+use mathmux_api::calls::raw::{Getrf, Getri, Getrs, Potrf};
 use mathmux_api::{Batched, Element, RawOperand, Scalar};
 use mathmux_kernels::guards::keeping_nan;
 use mathmux_kernels::survey::{can_balance, without_overflow};
@@ -60,7 +60,7 @@ pub(in crate::cuda) fn bind_cublas<T: Scalar>(cublas: &mut Functions<'_>) {
             }
         },
     );
-    // In the next two, `info` is on the host, and only reports wrong arguments.
+    // In the next, `info` is on the host, and only reports wrong arguments.
     cublas.bind_with(
         "cublas!getrsBatched",
         has_lists::<T>,
@@ -84,28 +84,6 @@ pub(in crate::cuda) fn bind_cublas<T: Scalar>(cublas: &mut Functions<'_>) {
                 );
                 // SAFETY: they are the function's, and the lists address a valid call's matrices.
                 unsafe { function.run(arguments) }
-            })
-        },
-    );
-    cublas.bind_with(
-        "cublas!geqrfBatched",
-        |stream| has_lists::<T>(stream) && can_balance::<T>(stream),
-        |stream, calls: &Batched<Geqrf<T>>, function| {
-            calls.chunks(MOST).try_for_each(|Batched(call @ Geqrf { a, tau })| {
-                let (a_list, tau_list, mut info) =
-                    (map::addresses(stream, *a)?, map::addresses(stream, *tau)?, 0);
-                let info = Plain::<*mut c_int>(&raw mut info);
-                let arguments = (
-                    a.rows(),
-                    a.cols(),
-                    list::<T>(&a_list),
-                    a.ld(),
-                    list::<T>(&tau_list),
-                    info,
-                    a.count(),
-                );
-                // SAFETY: they are the function's, and the lists address a valid call's operands.
-                unsafe { without_overflow(stream, &call, &|| function.run(arguments)) }
             })
         },
     );

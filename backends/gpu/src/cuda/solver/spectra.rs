@@ -5,7 +5,7 @@ use crate::Stream;
 use mathmux_api::calls::raw::{Dgmm, Geev, Gemm, Gesvd, Heevd, Heevdx, Nrm2};
 use mathmux_api::factors::Vectors;
 use mathmux_api::{Accelerator, Batched, Op, RawOperand, RawView, Result, Scalar, Side};
-use mathmux_kernels::guards::flush_negligible;
+use mathmux_kernels::guards::dither;
 use mathmux_kernels::{Scratch, copy_matrix, map, survey};
 use mathmux_loader::{Plain, Value};
 use std::ffi::{c_int, c_void};
@@ -44,7 +44,7 @@ pub(super) fn bind<T: Scalar>(l: &mut Library<'_>) {
     l.add_with(all, always, |function, stream, call: &Heevd<T>| {
         // SAFETY: the call is valid, so its matrix is writable device memory.
         unsafe {
-            flush_negligible(stream, call.uplo, call.a)?;
+            dither(stream, call.uplo, call.a)?;
             function.run(stream, call)
         }
     });
@@ -58,7 +58,7 @@ pub(super) fn bind<T: Scalar>(l: &mut Library<'_>) {
         let most = ((1 << 26) / calls.0.a.rows().pow(2)).clamp(1, 1 << 14);
         // SAFETY: the call is valid, and so is each part of it.
         unsafe {
-            flush_negligible(stream, calls.0.uplo, calls.0.a)?;
+            dither(stream, calls.0.uplo, calls.0.a)?;
             calls.chunks(most).try_for_each(|chunk| function.run(stream, &chunk))?;
             // It can leave values out of order.
             survey::sort_pairs(stream, &calls.0)
@@ -74,7 +74,7 @@ pub(super) fn bind<T: Scalar>(l: &mut Library<'_>) {
         let mut found = 0;
         // SAFETY: the call is valid, `found` outlives the wait, and `a` has more columns than `z`.
         unsafe {
-            flush_negligible(stream, call.uplo, call.a)?;
+            dither(stream, call.uplo, call.a)?;
             function.run(stream, &Reporting(call, &raw mut found)).and(stream.sync())?;
             copy_matrix(stream, call.a.block(0, 0, call.z.rows(), call.z.cols()), call.z)
         }

@@ -1,5 +1,6 @@
 //! Batches at both ends of what a GPU's kernels take: tiny matrices that fill several blocks, and
-//! the largest that one block holds. The last matrix of a batch of spectra is not finite.
+//! the largest that one block holds or just beyond. The last matrix of a batch of spectra is not
+//! finite.
 
 use super::matrices::*;
 use super::reflectors::{Format, check_qr};
@@ -18,6 +19,19 @@ fn batch<T: Field>(t: &mut Trial<'_>, family: Family, [m, n]: [usize; 2]) -> Vec
         ..=36 => mixture::<T>(t, family, [m, n, 263], &EVERY_KIND),
         _ => mixture::<T>(t, family, [m, n, 5], &[Clustered, Graded, RankDeficient, Tiny, Random]),
     }
+}
+
+/// The same, but beyond shared memory with the kinds that a vendor's routine gets wrong.
+fn batch_around_limit<T: Field>(
+    t: &mut Trial<'_>,
+    family: Family,
+    [m, n]: [usize; 2],
+) -> Vec<Problem> {
+    use Kind::*;
+    if m.max(n) <= largest_order::<T>() {
+        return batch::<T>(t, family, [m, n]);
+    }
+    mixture::<T>(t, family, [m, n, 7], &[Graded, GradedUpward, Ones, Exchange, Zero, Huge, Tiny])
 }
 
 /// The largest eigenproblem or QR that a block's shared memory holds.
@@ -52,8 +66,9 @@ fn only_spoiled_fails(status: &BatchStatus, [m, n, last]: [usize; 3]) -> Outcome
 }
 
 pub fn tiled_heevd<T: Field>(t: &mut Trial<'_>) -> Outcome {
-    for (n, uplo) in [2, 5, 47, largest_order::<T>()].into_iter().zip(UPLOS.into_iter().cycle()) {
-        let all = batch::<T>(t, Family::Hermitian, [n, n]);
+    let orders = [2, 5, 47, largest_order::<T>(), 65, largest_order::<T>() + 16];
+    for (n, uplo) in orders.into_iter().zip(UPLOS.into_iter().cycle()) {
+        let all = batch_around_limit::<T>(t, Family::Hermitian, [n, n]);
         let triangles =
             given(&all).iter().map(|a| a.stored_triangle(uplo, Diag::NonUnit)).collect();
         let (a, options) = (with_spoiled(triangles), EigenOptions::new());
@@ -67,6 +82,12 @@ pub fn tiled_heevd<T: Field>(t: &mut Trial<'_>) -> Outcome {
                 check_each(&all, &[], |k, p| check_pairs::<T>(&p.a, &p.unscaled(&w[k]), &x[k]))
             },
         )?;
+        t.context = format!("\n  at order {n}, {uplo:?}, one by one");
+        check_each(&all[..3], &[], |k, p| {
+            let (mut x, mut w) = (upload::<T>(t.q, &a[k])?, zeros::<T::Real>(t.q, n)?);
+            lapack::heevd(t.q, uplo, &mut x, &mut w, &options)?;
+            check_pairs::<T>(&p.a, &p.unscaled(&download(t.q, &w)?), &download(t.q, &x)?)
+        })?;
     }
     Ok(())
 }
@@ -121,8 +142,10 @@ pub fn tiled_gesvd<T: Field>(t: &mut Trial<'_>) -> Outcome {
 
 pub fn tiled_qr<T: Field>(t: &mut Trial<'_>) -> Outcome {
     let largest = largest_order::<T>();
-    for [m, n] in [[2, 2], [6, 5], [largest, largest], [largest, 1], [48, 3], [2, 48]] {
-        let (all, k) = (batch::<T>(t, Family::Rectangular, [m, n]), m.min(n));
+    let within = [[2, 2], [6, 5], [largest, largest], [largest, 1], [48, 3], [2, 48]];
+    let beyond = [[largest + 1, largest + 1], [65, 1], [260, 4], [3, 300]];
+    for [m, n] in within.into_iter().chain(beyond) {
+        let (all, k) = (batch_around_limit::<T>(t, Family::Rectangular, [m, n]), m.min(n));
         let proven = OnceCell::new();
         t.sweep_batches(
             format!("geqrf of {m}×{n}"),
