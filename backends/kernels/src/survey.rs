@@ -56,7 +56,7 @@ unsafe fn balance<T: Scalar>(
 }
 
 /// A factorization whose norms or moduli a GPU library takes by plain sums of squares.
-pub trait Reduction<T: Scalar> {
+pub trait Factorization<T: Scalar> {
     /// What it reads.
     fn input(&self) -> (Part, RawOperand<T>);
 
@@ -64,7 +64,7 @@ pub trait Reduction<T: Scalar> {
     fn results(&self) -> (Vec<(Part, RawOperand<T>)>, Vec<RawOperand<T::Real>>);
 }
 
-impl<T: Scalar> Reduction<T> for Geqrf<T> {
+impl<T: Scalar> Factorization<T> for Geqrf<T> {
     fn input(&self) -> (Part, RawOperand<T>) {
         (Part::All, self.a)
     }
@@ -74,7 +74,7 @@ impl<T: Scalar> Reduction<T> for Geqrf<T> {
     }
 }
 
-impl<T: Scalar> Reduction<T> for Getrf<T> {
+impl<T: Scalar> Factorization<T> for Getrf<T> {
     fn input(&self) -> (Part, RawOperand<T>) {
         (Part::All, self.a)
     }
@@ -84,7 +84,7 @@ impl<T: Scalar> Reduction<T> for Getrf<T> {
     }
 }
 
-impl<T: Scalar> Reduction<T> for Gerqf<T> {
+impl<T: Scalar> Factorization<T> for Gerqf<T> {
     fn input(&self) -> (Part, RawOperand<T>) {
         (Part::All, self.a)
     }
@@ -101,7 +101,7 @@ fn bidiagonal<T: Scalar>(a: RawOperand<T>) -> Vec<(Part, RawOperand<T>)> {
         .to_vec()
 }
 
-impl<T: Scalar> Reduction<T> for Hetrd<T> {
+impl<T: Scalar> Factorization<T> for Hetrd<T> {
     fn input(&self) -> (Part, RawOperand<T>) {
         (Part::Hermitian(self.uplo), self.a)
     }
@@ -114,7 +114,7 @@ impl<T: Scalar> Reduction<T> for Hetrd<T> {
     }
 }
 
-impl<T: Scalar> Reduction<T> for Gebrd<T> {
+impl<T: Scalar> Factorization<T> for Gebrd<T> {
     fn input(&self) -> (Part, RawOperand<T>) {
         (Part::All, self.a)
     }
@@ -130,17 +130,16 @@ pub fn can_balance<T: Scalar>(stream: &dyn Launcher) -> bool {
     has(&FAMILY, T::TYPE) && has(&FAMILY, T::Real::TYPE) && has(&reduce::FAMILY, T::TYPE)
 }
 
-/// Runs a reduction on matrices scaled so that their squares are safe, without a wait.
+/// Runs a factorization on matrices scaled to within two powers of two of 1, without a wait.
 ///
 /// # Safety
 /// The call is valid.
 pub unsafe fn without_overflow<T: Scalar>(
     stream: &dyn Launcher,
-    call: &dyn Reduction<T>,
+    call: &dyn Factorization<T>,
     run: &dyn Fn() -> Result<()>,
 ) -> Result<()> {
-    let ((part, a), (results, reals), band) =
-        (call.input(), call.results(), balancing_limit(T::TYPE) / 4);
+    let ((part, a), (results, reals), band) = (call.input(), call.results(), 2);
     let module = |family: &Family, ty| family.module(stream, ty, 0);
     let (_memory, findings) = Scratch::matrices(stream, [2, 1, a.count()])?;
     // SAFETY: the caller vouches for the call, and the findings are new.

@@ -6,7 +6,7 @@ use crate::Stream;
 use mathmux_api::calls::raw::{Gebrd, Geqrf, Hetrd, Ungbr, Ungqr, Ungtr, Unmqr, Unmtr};
 use mathmux_api::{Op, Result, Scalar, Side};
 use mathmux_kernels::Scratch;
-use mathmux_kernels::guards::flush_negligible;
+use mathmux_kernels::guards::dither;
 use mathmux_kernels::survey::{can_balance, without_overflow};
 use mathmux_loader::{Plain, Width};
 
@@ -71,7 +71,7 @@ fn tridiagonal<T: Scalar>(l: &mut Library<'_>) {
         on_triangle(stream, call.uplo, call.a, &mut |a| {
             let call = Hetrd { a, ..call };
             without_overflow(stream, &call, &|| {
-                flush_negligible(stream, call.uplo, a)?;
+                dither(stream, call.uplo, a)?;
                 function.run(stream, &call)
             })
         })

@@ -114,7 +114,12 @@ pub fn gerqf<T: Field>(t: &mut Trial<'_>) -> Outcome {
 }
 
 pub fn hetrd<T: Field>(t: &mut Trial<'_>) -> Outcome {
-    for (p, uplo) in with_triangles(&problems::<T>(t, Family::Hermitian)) {
+    let mut all = problems::<T>(t, Family::Hermitian);
+    // What is left of these shrinks during the reduction, until its squares underflow.
+    for (n, kind) in cross([12, 70], [Kind::Graded, Kind::GradedUpward, Kind::Ones]) {
+        all.push(problem::<T>(t, Family::Hermitian, [n, n], kind));
+    }
+    for (p, uplo) in with_triangles(&all) {
         let (n, beside) = (p.a.rows, blank(p.a.rows.saturating_sub(1), 1));
         t.sweep(
             format!("{}, {uplo:?}", p.label),
