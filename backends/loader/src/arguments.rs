@@ -8,7 +8,7 @@ use std::mem::transmute;
 
 /// A size or an increment, for a library of either width, so that a table is compiled once for both.
 ///
-/// The router keeps it within the library's [limit](Width::limit). A narrow library reads its low
+/// The dispatcher keeps it within the library's [limit](Width::limit). A narrow library reads its low
 /// half: from a register, from a word of the stack, or through a pointer on a little-endian machine.
 #[derive(Clone, Copy, Default)]
 #[repr(transparent)]

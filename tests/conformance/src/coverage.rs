@@ -1,4 +1,4 @@
-//! The routes that a queue's router gives.
+//! The routes that a queue's dispatcher gives.
 
 use mathmux::{Query, Queue, Routine};
 
