@@ -65,7 +65,10 @@ unsafe fn heevd<T: Scalar + Spectra>(
 /// columns lose digits, and its threads wait on one another.
 unsafe fn gesvd<T: Wide + Faer + Spectra>(pool: &Pool, call: &Gesvd<T>) -> Result<()> {
     let (Gesvd { vectors, a, u, .. }, [m, n, _]) = (*call, call.a.shape);
-    if m < (4 * n).max(1024) {
+    // A small triangle then goes to the kernel that keeps its digits on graded matrices.
+    let shortest_tall =
+        if n <= small::LARGEST_ORDER { small::LARGEST_ORDER + 1 } else { (4 * n).max(1024) };
+    if m < shortest_tall {
         // SAFETY: the call is valid.
         return unsafe { gesvd_directly(pool, call) };
     }
