@@ -12,12 +12,12 @@ struct Counting;
 unsafe impl GlobalAlloc for Counting {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         ALLOCATIONS.set(ALLOCATIONS.get() + 1);
-        // SAFETY: passed on from the caller.
+        // SAFETY: the system's allocator has the same contract.
         unsafe { System.alloc(layout) }
     }
 
     unsafe fn dealloc(&self, memory: *mut u8, layout: Layout) {
-        // SAFETY: passed on from the caller.
+        // SAFETY: the memory came from the system's allocator, with this layout.
         unsafe { System.dealloc(memory, layout) }
     }
 }

@@ -49,7 +49,7 @@ pub(crate) unsafe fn inner_product<T: Scalar>(x: RawOperand<T>, y: RawOperand<T>
 /// They are host vectors of one length that do not overlap, and `y` is writable.
 #[inline(never)]
 pub(crate) unsafe fn add_multiple<T: Scalar>(alpha: T, x: RawOperand<T>, y: RawOperand<T>) {
-    // SAFETY: passed on from the caller.
+    // SAFETY: the vectors have one length and do not overlap, and `y` is writable.
     vectorized!(unsafe { add_multiple_inline(alpha, x, y) })
 }
 
@@ -90,7 +90,7 @@ pub(crate) unsafe fn norm<T: Scalar>(x: RawOperand<T>) -> f64 {
             let (re, im) = (x.real().into() * scale, x.imag().into() * scale);
             if T::TYPE.is_complex() { re * re + im * im } else { re * re }
         };
-        // SAFETY: passed on from the caller.
+        // SAFETY: the pointer, increment and length are those of a readable vector.
         vectorized!(unsafe { sum([x.ptr()], [x.inc()], x.rows(), square) }).sqrt() / scale
     };
     match scaled_norm(1.0) {
@@ -154,7 +154,7 @@ unsafe fn swap<T: Scalar>(_: &Pool, &Swap { x, y }: &Swap<T>) {
 /// Both are readable host vectors of one length.
 unsafe fn wide_dot(x: RawOperand<f32>, y: RawOperand<f32>) -> f64 {
     let product = |[x, y]: [f32; 2]| f64::from(x) * f64::from(y);
-    // SAFETY: passed on from the caller.
+    // SAFETY: both vectors are readable, and have this length.
     vectorized!(unsafe { sum([x.ptr(), y.ptr()], [x.inc(), y.inc()], x.rows(), product) })
 }
 

@@ -115,7 +115,7 @@ unsafe fn multiply_triangle<T: Scalar + Faer>(
     c: RawOperand<T>,
 ) {
     let (a, b, c) = if uplo == Uplo::Lower { (a, b, c) } else { (b.t(), a.t(), c.t()) };
-    // SAFETY: passed on from the caller.
+    // SAFETY: transposing all three leaves them as valid as they were.
     unsafe { multiply_lower(pool, alpha, a, b, beta, c) }
 }
 

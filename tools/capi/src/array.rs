@@ -194,7 +194,7 @@ impl<T: Scalar> Array<T> {
         if !self.meets(output) {
             return Apart(self, None);
         }
-        // SAFETY: passed on from the caller.
+        // SAFETY: the array is one of the C caller's arguments, and so readable.
         let mut copy = unsafe { self.copied() };
         Apart(Array { lowest: copy.as_mut_ptr(), pitch: self.run, ..self }, Some(copy))
     }
@@ -220,14 +220,14 @@ macro_rules! views {
             #[inline(always)]
             pub unsafe fn $vec(&self) -> mathmux::Result<$Vec<'_, T>> {
                 let (first, inc) = self.start();
-                // SAFETY: passed on from the caller.
+                // SAFETY: these are the elements that the C caller's arguments describe.
                 unsafe { $Vec::from_raw_parts(first, self.count, inc) }
             }
 
             #[inline(always)]
             pub unsafe fn $mat(&self) -> mathmux::Result<$Mat<'_, T>> {
                 let (Array { run, count, .. }, lowest, pitch) = (*self, self.base(), self.pitch as isize);
-                // SAFETY: passed on from the caller.
+                // SAFETY: these are the elements that the C caller's arguments describe.
                 unsafe {
                     match self.is_turned {
                         true => $Mat::from_raw_parts(lowest, count, run, pitch, 1),
@@ -237,7 +237,7 @@ macro_rules! views {
             }
 
             pub unsafe fn $packed(&self, n: usize, uplo: Uplo) -> mathmux::Result<$Packed<'_, T>> {
-                // SAFETY: passed on from the caller.
+                // SAFETY: the C caller's packed array has this many elements.
                 let data = unsafe { $Vec::from_raw_parts(self.base(), self.run, 1)? };
                 if self.is_turned { $Packed::row_major(data, n, uplo) } else { $Packed::col_major(data, n, uplo) }
             }
@@ -257,7 +257,7 @@ impl<T: Scalar> Array<T> {
         (rows, cols): (usize, usize),
         upper: usize,
     ) -> mathmux::Result<BandRef<'_, T>> {
-        // SAFETY: passed on from the caller.
+        // SAFETY: band storage is a matrix of the C caller's like any other.
         let storage = unsafe { self.mat()? };
         match self.is_turned {
             true => Ok(BandRef::from_storage(storage.t(), cols, self.run - 1 - upper)?.t()),

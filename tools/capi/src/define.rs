@@ -67,14 +67,14 @@ macro_rules! exports {
             let is_row_major = false $(|| $layout == ROW_MAJOR)?;
             let mut place = Place { position: 0, is_lenient: is_row_major && q.is_some(), least: q.is_none().into() };
             $(place.next().require([ROW_MAJOR, COL_MAJOR].contains(&$layout))?;)?
-            // SAFETY: passed on from the caller.
+            // SAFETY: the C caller passes the arguments that BLAS defines for this routine.
             unsafe { $routine(Call { q, is_row_major }, $(<$Type>::$read($parameter, place.next())?),*) }
         }
 
         #[inline(never)]
         unsafe extern "C" fn by_the_crate($($layout: c_int,)? $($parameter: <$Type as Parameter>::$Passed),*) -> $Value {
             const EXPORT: Export = Export { symbol: $symbol, routine: stringify!($routine), ty: T::TYPE, result: TypeId::of::<$Value> };
-            // SAFETY: passed on from the caller.
+            // SAFETY: whichever function serves takes the same arguments as this one.
             unsafe {
                 if FORWARD.settle(&EXPORT, [adapter::<false> as *mut (), adapter::<true> as *mut ()]) {
                     return function($($layout,)? $($parameter),*);

@@ -55,7 +55,7 @@ fn is_safely_squared<T: Scalar>(x: T) -> bool {
 #[inline(always)]
 unsafe fn is_short_without_nan<T: Scalar>(n: c_int, x: *mut T, inc: c_int) -> bool {
     const SHORT: c_int = 32;
-    // SAFETY: passed on from the caller.
+    // SAFETY: `i` is below `n`.
     let is_nan = |i: usize| has_nan(unsafe { *x.add(i * inc as usize) });
     // With no early exit, it is vectorized.
     n <= SHORT && !(0..n as usize).fold(false, |found, i| found | is_nan(i))

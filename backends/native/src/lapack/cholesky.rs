@@ -54,7 +54,7 @@ unsafe fn potrf<T: Scalar + Faer>(pool: &Pool, call: &Potrf<T>) {
 unsafe fn factor_cholesky<T: Scalar + Faer>(pool: &Pool, a: RawOperand<T>) -> Result<(), usize> {
     let n = a.rows();
     if n <= BLOCK {
-        // SAFETY: passed on from the caller.
+        // SAFETY: `a` is writable, and the block has room for a copy of its order.
         return with_block(n, |copy| unsafe { factor_cholesky_block(a, copy) });
     }
     let h = half(n);

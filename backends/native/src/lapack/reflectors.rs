@@ -31,7 +31,7 @@ pub(super) fn register<T: Scalar + Faer>(kernels: &mut Kernels) {
 /// `x` is a writable host vector that is not empty.
 pub(super) unsafe fn reflect<T: Scalar>(x: RawOperand<T>) -> T {
     let rest = x.block(1, 0, x.rows() - 1, 1);
-    // SAFETY: passed on from the caller.
+    // SAFETY: every access is to one of the elements of `x`, which is writable.
     unsafe {
         let scale = |x: RawOperand<T>, factor: T| {
             vectorized!(run([x.ptr()], [x.inc()], x.rows(), |[x]| *x *= factor))
@@ -130,7 +130,7 @@ impl<'a, T: Scalar + Faer> Block<'a, T> {
     unsafe fn factor(&mut self, a: RawOperand<T>, tau: RawOperand<T>) {
         let ([m, n, _], steps, mut j) = (a.shape, tau.rows(), 0);
         if is_small(&a) {
-            // SAFETY: passed on from the caller.
+            // SAFETY: `a` is writable, and `tau` has an element for each step.
             return unsafe { factor_by_columns(a, tau) };
         }
         while j < steps {

@@ -20,7 +20,7 @@ pub(super) fn register<T: Wide + Faer + Spectra>(kernels: &mut Kernels) {
 /// # Safety
 /// `a` is writable host memory that nothing else uses while the result lives.
 unsafe fn cleared<'a, T: Scalar>(a: RawOperand<T>) -> MatMut<'a, T> {
-    // SAFETY: passed on from the caller.
+    // SAFETY: `a` is writable, and once it is filled only the result uses it.
     unsafe {
         copy(RawOperand::reading(&[T::zero()]).broadcast(a.shape), *a);
         output(a)
@@ -30,7 +30,7 @@ unsafe fn cleared<'a, T: Scalar>(a: RawOperand<T>) -> MatMut<'a, T> {
 /// # Safety
 /// `info` is writable.
 unsafe fn report(outcome: Result<(), Failure>, info: RawOperand<i32>) -> Result<()> {
-    // SAFETY: passed on from the caller.
+    // SAFETY: `info` is one writable element.
     unsafe { *info.ptr() = outcome.is_err().into() };
     match outcome {
         Err(Failure::OutOfMemory(bytes)) => {

@@ -18,7 +18,7 @@ unsafe fn update<S: Simd, T: Wide>(
     partner: Grid<S, T>,
     conj: bool,
 ) {
-    // SAFETY: passed on from the caller.
+    // SAFETY: the rows and the columns up to `j` lie within the matrix.
     unsafe {
         in_blocks!(rows, first, LEN => {
             let mut sums: [Pack<S, T>; LEN] = std::array::from_fn(|i| a.get(first + i, j));
@@ -62,7 +62,7 @@ pub(super) unsafe fn cholesky<S: Simd, T: Wide, const ORDER: usize>(
     n: usize,
     info: *mut i32,
 ) {
-    // SAFETY: passed on from the caller.
+    // SAFETY: `info` has an element for each lane, and each step is below the order.
     unsafe {
         info.write_bytes(0, Pack::<S, T>::LANES);
         steps!(ORDER, j in n => cholesky_step(a, n, j, info))
@@ -72,7 +72,7 @@ pub(super) unsafe fn cholesky<S: Simd, T: Wide, const ORDER: usize>(
 #[inline(always)]
 unsafe fn cholesky_step<S: Simd, T: Wide>(a: Grid<S, T>, n: usize, j: usize, info: *mut i32) {
     let (simd, one) = (a.simd, T::Real::all(a.simd, T::Real::one()));
-    // SAFETY: passed on from the caller.
+    // SAFETY: `j` is below the order `n`, which bounds every index.
     unsafe {
         update(a, j..n, j, a.t(), true);
         let pivot = a.get(j, j).re;
@@ -100,7 +100,7 @@ pub(super) unsafe fn lu<S: Simd, T: Wide, const ORDER: usize>(
     pivots: *mut i32,
     info: *mut i32,
 ) {
-    // SAFETY: passed on from the caller.
+    // SAFETY: `info` has an element for each lane, and each step is on the diagonal.
     unsafe {
         info.write_bytes(0, Pack::<S, T>::LANES);
         steps!(ORDER, k in m.min(n) => lu_step(a, [m, n], k, pivots, info))
@@ -117,7 +117,7 @@ unsafe fn lu_step<S: Simd, T: Wide>(
 ) {
     let (simd, lanes, least) = (a.simd, Pack::<S, T>::LANES, T::Real::min_positive_value());
     let number = |value: T::Real| T::Real::all(simd, value);
-    // SAFETY: passed on from the caller.
+    // SAFETY: step `k` is on the diagonal, and `m` and `n` bound every index.
     unsafe {
         update(a, k..m, k, a, false);
         let (mut pivot, largest, rows) = match const { Pack::<S, T>::LANES } {
@@ -159,7 +159,7 @@ unsafe fn pivot_alone<S: Simd, T: Wide>(
     [m, n]: [usize; 2],
     k: usize,
 ) -> Pivot<S, T> {
-    // SAFETY: passed on from the caller.
+    // SAFETY: step `k` is on the diagonal, and the pivot is one of the rows from there on.
     unsafe {
         // Magnitudes are ordered as their bits are, and integers are compared without a branch.
         let key = |i| Into::<f64>::into(Pack::<S, T>::lanes(a.get(i, k).magnitude())[0]).to_bits();
@@ -186,7 +186,7 @@ unsafe fn pivot_in_lanes<S: Simd, T: Wide>(
 ) -> Pivot<S, T> {
     let (simd, lanes) = (a.simd, Pack::<S, T>::LANES);
     let number = |value: i32| T::Real::all(simd, Real::nearest(value.into()));
-    // SAFETY: passed on from the caller, and `chosen` holds only rows of the matrix.
+    // SAFETY: step `k` is on the diagonal, and `chosen` holds only rows of the matrix.
     unsafe {
         let (mut pivot, mut chosen) = (a.get(k, k), number(k as i32));
         let (mut largest, mut index) = (pivot.magnitude(), chosen);

@@ -44,7 +44,7 @@ impl<T: Wide> Small for Potrf<T> {
     }
 
     unsafe fn many(&self, vectors: Vectors, count: usize) {
-        // SAFETY: passed on from the caller.
+        // SAFETY: the call is valid, small enough, and has so many problems.
         unsafe { self.interleaved(vectors, count) }
     }
 }
@@ -93,7 +93,7 @@ impl<T: Wide> Small for Getrf<T> {
     }
 
     unsafe fn many(&self, vectors: Vectors, count: usize) {
-        // SAFETY: passed on from the caller.
+        // SAFETY: the call is valid, small enough, and has so many problems.
         unsafe { self.interleaved(vectors, count) }
     }
 }

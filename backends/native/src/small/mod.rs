@@ -180,7 +180,7 @@ trait Interleaved<T: Wide>: Small {
         fn lanes<S: Simd, T: Wide>(_: S) -> usize {
             Pack::<S, T>::LANES
         }
-        // SAFETY: passed on from the caller.
+        // SAFETY: each range holds problems of the valid batch.
         unsafe {
             let done = with_widest!(vectors, simd => {
                 let lanes = lanes::<_, T>(simd);
@@ -207,12 +207,12 @@ impl<T: Wide> Small for Gemm<T> {
 
     #[inline(always)]
     unsafe fn one(&self, vectors: Vectors) {
-        // SAFETY: passed on from the caller.
+        // SAFETY: the call is valid, and has a first problem.
         unsafe { product::gemm(vectors, self, 1) }
     }
 
     unsafe fn many(&self, vectors: Vectors, count: usize) {
-        // SAFETY: passed on from the caller.
+        // SAFETY: the call is valid, and has so many problems.
         unsafe { product::gemm(vectors, self, count) }
     }
 }

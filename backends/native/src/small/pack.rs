@@ -246,13 +246,13 @@ impl<S: Simd, T: Wide> Grid<S, T> {
     #[inline(always)]
     pub unsafe fn get(self, i: usize, j: usize) -> Pack<S, T> {
         let at = self.at(i, j);
-        // SAFETY: passed on from the caller.
+        // SAFETY: `(i, j)` is an element of the matrix, which has a vector for each part.
         unsafe { Pack { simd: self.simd, re: *at, im: *at.add(T::TYPE.parts() - 1) } }
     }
 
     #[inline(always)]
     pub unsafe fn set(self, i: usize, j: usize, value: Pack<S, T>) {
-        // SAFETY: passed on from the caller.
+        // SAFETY: `(i, j)` is an element of the matrix, which has a vector for each part.
         unsafe {
             self.at(i, j).write(value.re);
             if T::TYPE.is_complex() {

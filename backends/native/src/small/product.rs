@@ -68,7 +68,7 @@ impl<T: Wide> Product<T> {
     unsafe fn run_transposed(&self, vectors: Vectors, op: Op) {
         let (mut copy, [m, _, depth]) =
             ([MaybeUninit::<T>::uninit(); LARGEST_ORDER * LARGEST_ORDER], self.sizes);
-        // SAFETY: passed on from the caller, and the copy has room for `a`.
+        // SAFETY: the loops stay within `op(a)`, and the copy has room for it.
         unsafe {
             for i in 0..m {
                 for j in 0..depth {
@@ -83,7 +83,7 @@ impl<T: Wide> Product<T> {
     /// Each width takes the rows that it can, and leaves the rest to the next.
     #[inline(always)]
     unsafe fn run(&self, vectors: Vectors) {
-        // SAFETY: passed on from the caller.
+        // SAFETY: each width takes only rows that the product has.
         unsafe {
             let done = match vectors {
                 #[cfg(target_arch = "x86_64")]
@@ -129,7 +129,7 @@ impl<T: Wide> Product<T> {
         compiled_for(
             simd,
             #[inline(always)]
-            // SAFETY: passed on from the caller.
+            // SAFETY: the vectors lie within the rows, and the blocks within the columns.
             move || unsafe {
                 in_blocks!(0..self.sizes[1], j, J => self.patch::<S, P, J>(simd, rows, j))
             },
@@ -147,7 +147,7 @@ impl<T: Wide> Product<T> {
             *self;
         let zero = T::splat(simd, T::zero());
         let mut sums = [[zero; P]; J];
-        // SAFETY: passed on from the caller.
+        // SAFETY: the patch lies within `c`, and so its rows within `a` and its columns within `b`.
         unsafe {
             let mut b = b.offset(first as isize * across);
             for _ in 0..self.sizes[2] {

@@ -47,7 +47,7 @@ impl Sweep {
         if (self.uplo == Uplo::Upper) != self.is_transposed {
             (a, x) = (a.upside_down(n).t().upside_down(n).t(), x.upside_down(n));
         }
-        // SAFETY: passed on from the caller.
+        // SAFETY: the blocks cover the `n` rows of the triangle, and no more.
         unsafe { in_blocks!(0..n, first, LEN => self.rows::<A, S, T, LEN>(a, x, first)) }
     }
 
@@ -61,7 +61,7 @@ impl Sweep {
     ) {
         // conj(A)·x = b is A·conj(x) = conj(b).
         let (simd, conj) = (x.simd, self.conj);
-        // SAFETY: passed on from the caller.
+        // SAFETY: these rows, and those before them, lie within the triangle and `x`.
         unsafe {
             let mut sums: [Pack<S, T>; LEN] =
                 std::array::from_fn(|i| x.get(first + i, 0).conjugate_if(conj));

@@ -51,7 +51,7 @@ impl<T: Wide> System for Trsm<T> {
         let mut sweep = Sweep::new(self.uplo, self.diag, self.op);
         // A matrix on the right acts as its transpose on the left.
         sweep.is_transposed ^= self.side == Side::Right;
-        // SAFETY: passed on from the caller.
+        // SAFETY: `a` has the order `n`, and `x` as many rows.
         unsafe {
             for i in 0..if self.alpha.is_one() { 0 } else { n } {
                 x.set(i, 0, x.get(i, 0).times(Pack::splat(x.simd, self.alpha)));
@@ -75,7 +75,7 @@ impl<T: Wide> System for Potrs<T> {
         let conj = self.uplo == Uplo::Upper;
         let (a, sweep) =
             (if conj { a.t() } else { a }, Sweep::new(Uplo::Lower, Diag::NonUnit, Op::None));
-        // SAFETY: passed on from the caller.
+        // SAFETY: `a` has the order `n`, and `x` as many rows.
         unsafe {
             Sweep { conj, ..sweep }.run(a, x, n);
             Sweep { conj: !conj, is_transposed: true, ..sweep }.run(a, x, n);
@@ -98,7 +98,7 @@ impl<T: Wide> System for Getrs<T> {
             _ => (a.t(), [Diag::NonUnit, Diag::Unit]),
         };
         let sweep = |uplo, diag| Sweep { is_transposed: false, ..Sweep::new(uplo, diag, self.op) };
-        // SAFETY: passed on from the caller.
+        // SAFETY: `a` has the order `n`, and `x` as many rows.
         unsafe {
             sweep(Uplo::Lower, diagonals[0]).run(a, x, n);
             sweep(Uplo::Upper, diagonals[1]).run(a, x, n);
@@ -108,7 +108,7 @@ impl<T: Wide> System for Getrs<T> {
     #[inline(always)]
     unsafe fn prepare(&self, k: usize, n: usize) {
         if self.op == Op::None {
-            // SAFETY: passed on from the caller.
+            // SAFETY: problem `k` of a valid call has `n` pivots, each of which names a row.
             unsafe { exchange(&self.b, k, self.pivots.ptr().add(k * n), 0..n) }
         }
     }
@@ -116,7 +116,7 @@ impl<T: Wide> System for Getrs<T> {
     #[inline(always)]
     unsafe fn finish(&self) {
         if self.op != Op::None {
-            // SAFETY: passed on from the caller.
+            // SAFETY: the pivots of a valid call name rows of `b`.
             unsafe { exchange(&self.b, 0, self.pivots.ptr(), (0..self.b.rows()).rev()) }
         }
     }
@@ -134,7 +134,7 @@ unsafe fn exchange<T: Wide>(
     for j in 0..b.cols() {
         let column = b.at(0, j).wrapping_offset(k as isize * b.strides[2]);
         for i in steps.clone() {
-            // SAFETY: passed on from the caller.
+            // SAFETY: both the step and its pivot are rows of this column.
             unsafe { std::ptr::swap(column.add(i), column.add(*pivots.add(i) as usize - 1)) }
         }
     }
@@ -198,7 +198,7 @@ impl<C: System> Small for C {
     }
 
     unsafe fn many(&self, vectors: Vectors, count: usize) {
-        // SAFETY: passed on from the caller.
+        // SAFETY: the call is valid, small enough, and has so many problems.
         unsafe { self.interleaved(vectors, count) }
     }
 }
