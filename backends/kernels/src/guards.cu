@@ -49,4 +49,20 @@ KERNEL(map_dither, Map) {
         else value = value + scaled(value, real_part(a.alpha) * noise);
     }
 }
+
+// `z` is the first of each matrix's `shift` eigenvalues, and `x` the start of its dense vectors,
+// which have `alpha` rows.
+KERNEL(map_sort_pairs, Map) {
+    EACH_ELEMENT {
+        Part* w = &at<Part>(a.z, i, j, k);
+        T* vectors = &at<T>(a.x, i, j, k);
+        const u64 n = a.shift, rows = real_part(a.alpha);
+        for (u64 next = 1; next < n; next++) {
+            for (u64 p = next; p > 0 && w[p] < w[p - 1]; p--) {
+                exchange(w[p], w[p - 1]);
+                for (u64 row = 0; row < rows; row++) exchange(vectors[p * rows + row], vectors[(p - 1) * rows + row]);
+            }
+        }
+    }
+}
 #endif

@@ -5,7 +5,7 @@
 
 use crate::map::{self, FAMILY, Map};
 use crate::{Launcher, Scratch};
-use mathmux_api::{Direction, Part, RawOperand, Real, Result, Scalar, Transfer, Uplo};
+use mathmux_api::{Direction, Part, RawOperand, RawView, Real, Result, Scalar, Transfer, Uplo};
 
 /// Runs an LU factorization, and then puts NaN on the diagonal of each matrix that held one, so
 /// that every solve and determinant shows it. cuSOLVER reads NaN as zero.
@@ -43,7 +43,7 @@ pub unsafe fn keeping_nan<T: Scalar>(
 }
 
 /// Clears the off-diagonal elements of balanced Hermitian matrices whose squares would lose digits
-/// to underflow. They lie far below the rounding error, but cuSOLVER makes reflectors from them that
+/// to underflow. They lie far below the rounding error, but a library can make reflectors from them that
 /// are not unitary, which spoils the large eigenvalues too.
 ///
 /// # Safety
@@ -116,6 +116,55 @@ pub unsafe fn dither<T: Scalar>(stream: &dyn Launcher, uplo: Uplo, a: RawOperand
         stream.zero(flags.origin, flags.len() * size_of::<i32>())?;
         Map { part, ..Map::new(c"map_find_wide") }.launch(stream, module, &views)?;
         dither.launch(stream, module, &views)
+    }
+}
+
+/// Puts each column of `values` in order, and the columns of its matrix of `vectors` with it.
+///
+/// # Safety
+/// Both are writable and dense, and `vectors` has a column for each value.
+pub unsafe fn sort_pairs<T: Scalar>(
+    stream: &dyn Launcher,
+    values: RawOperand<T::Real>,
+    vectors: Option<RawOperand<T>>,
+) -> Result<()> {
+    if !map::is_usable(stream, T::TYPE) {
+        // SAFETY: each matrix of a writable, dense batch is so too.
+        return (0..values.count()).try_for_each(|k| unsafe {
+            let one = |view: RawView| view.narrowed(2, k, 1);
+            sort_on_host(stream, values.map(one), vectors.map(|vectors| vectors.map(one)))
+        });
+    }
+    let rows = T::from_real(Real::nearest(vectors.map_or(0.0, |vectors| vectors.rows() as f64)));
+    let map = Map { shift: values.rows() as f64, ..Map::with(c"map_sort_pairs", [rows]) };
+    let starts =
+        [*values.element(0), vectors.map_or(*values.element(0), |vectors| *vectors.element(0))];
+    // SAFETY: a thread gets the start of one list of values and of its vectors, with their lengths.
+    unsafe { map.launch(stream, FAMILY.module(stream, T::TYPE, 0)?, &starts) }
+}
+
+/// # Safety
+/// As for [`sort_pairs`], with one column of values.
+unsafe fn sort_on_host<T: Scalar>(
+    stream: &dyn Launcher,
+    values: RawOperand<T::Real>,
+    vectors: Option<RawOperand<T>>,
+) -> Result<()> {
+    // SAFETY: both are dense device memory, and what goes back has as many elements as came.
+    unsafe {
+        let mut found = download(stream, values)?;
+        if found.is_sorted() {
+            return Ok(());
+        }
+        let mut order = Vec::from_iter(0..found.len());
+        order.sort_by(|&i, &j| f64::total_cmp(&found[i].into(), &found[j].into()));
+        found = order.iter().map(|&j| found[j]).collect();
+        upload(stream, &found, values)?;
+        let Some(vectors) = vectors else { return Ok(()) };
+        let (columns, rows) = (download(stream, vectors)?, vectors.rows());
+        order.iter().enumerate().try_for_each(|(to, &from)| {
+            upload(stream, &columns[from * rows..][..rows], vectors.col(to))
+        })
     }
 }
 

@@ -66,22 +66,6 @@ KERNEL(map_vet_cholesky, Map) {
         }
     }
 }
-
-// `z` is the first of each matrix's `shift` eigenvalues, and `x` the start of its dense vectors,
-// unless `alpha` is zero.
-KERNEL(map_sort_pairs, Map) {
-    EACH_ELEMENT {
-        Part* w = &at<Part>(a.z, i, j, k);
-        T* vectors = &at<T>(a.x, i, j, k);
-        const u64 n = a.shift;
-        for (u64 next = 1; next < n; next++) {
-            for (u64 p = next; p > 0 && w[p] < w[p - 1]; p--) {
-                exchange(w[p], w[p - 1]);
-                for (u64 row = 0; row < n && !is_zero(a.alpha); row++) exchange(vectors[p * n + row], vectors[(p - 1) * n + row]);
-            }
-        }
-    }
-}
 #endif
 
 #ifdef IS_I32

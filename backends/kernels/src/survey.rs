@@ -171,21 +171,3 @@ pub unsafe fn without_overflow<T: Scalar>(
         })
     }
 }
-
-/// Puts the eigenvalues of each matrix in order, with their vectors.
-///
-/// # Safety
-/// The call is valid, and has run.
-pub unsafe fn sort_pairs<T: Scalar>(
-    stream: &dyn Launcher,
-    &Heevd { vectors, a, w, .. }: &Heevd<T>,
-) -> Result<()> {
-    let map = Map {
-        shift: w.rows() as f64,
-        ..Map::with(c"map_sort_pairs", [if vectors { T::one() } else { T::zero() }])
-    };
-    // SAFETY: a thread gets the start of one matrix and of its values, and keeps within their order.
-    unsafe {
-        map.launch(stream, FAMILY.module(stream, T::TYPE, 0)?, &[*w.element(0), *a.element(0)])
-    }
-}

@@ -292,7 +292,7 @@ fn simulations() -> Vec<Test> {
             run();
             let before = sim.allocations();
             let [start, between, end] = run();
-            assert_eq!((sim.allocations(), between - start, end - between), (before, 6, 22));
+            assert_eq!((sim.allocations(), between - start, end - between), (before, 6, 21));
         }),
         simulated("elementwise_calls_on_device_memory_do_not_wait", unchanged, |sim| {
             use mathmux::elementwise::{self as ew, InPlace};

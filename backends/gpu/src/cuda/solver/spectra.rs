@@ -5,8 +5,8 @@ use crate::Stream;
 use mathmux_api::calls::raw::{Dgmm, Geev, Gemm, Gesvd, Heevd, Heevdx, Nrm2};
 use mathmux_api::factors::Vectors;
 use mathmux_api::{Accelerator, Batched, Op, RawOperand, RawView, Result, Scalar, Side};
-use mathmux_kernels::guards::dither;
-use mathmux_kernels::{Scratch, copy_matrix, map, survey};
+use mathmux_kernels::guards::{dither, sort_pairs};
+use mathmux_kernels::{Scratch, copy_matrix, map};
 use mathmux_loader::{Plain, Value};
 use std::ffi::{c_int, c_void};
 
@@ -37,6 +37,7 @@ fn letter(vectors: Vectors) -> Plain<u8> {
 struct Reporting<C, V>(C, *mut V);
 
 pub(super) fn bind<T: Scalar>(l: &mut Library<'_>) {
+    // These three can leave close values out of order.
     let all = api64! { l, "Xsyevd", |Heevd::<T> { uplo, vectors, a, w, info }, s|
         (s.params(), job(vectors), uplo, a.rows(), ty::<T>(), a, a.ld(), ty::<T::Real>(), w,
          ty::<T>()) (info)
@@ -45,7 +46,8 @@ pub(super) fn bind<T: Scalar>(l: &mut Library<'_>) {
         // SAFETY: the call is valid, so its matrix is writable device memory.
         unsafe {
             dither(stream, call.uplo, call.a)?;
-            function.run(stream, call)
+            function.run(stream, call)?;
+            sort_pairs(stream, call.w, call.vectors.then_some(call.a))
         }
     });
 
@@ -60,8 +62,7 @@ pub(super) fn bind<T: Scalar>(l: &mut Library<'_>) {
         unsafe {
             dither(stream, calls.0.uplo, calls.0.a)?;
             calls.chunks(most).try_for_each(|chunk| function.run(stream, &chunk))?;
-            // It can leave values out of order.
-            survey::sort_pairs(stream, &calls.0)
+            sort_pairs(stream, calls.0.w, calls.0.vectors.then_some(calls.0.a))
         }
     });
 
@@ -76,7 +77,8 @@ pub(super) fn bind<T: Scalar>(l: &mut Library<'_>) {
         unsafe {
             dither(stream, call.uplo, call.a)?;
             function.run(stream, &Reporting(call, &raw mut found)).and(stream.sync())?;
-            copy_matrix(stream, call.a.block(0, 0, call.z.rows(), call.z.cols()), call.z)
+            copy_matrix(stream, call.a.block(0, 0, call.z.rows(), call.z.cols()), call.z)?;
+            sort_pairs(stream, call.w.block(0, 0, call.z.cols(), 1), Some(call.z))
         }
     });
 

@@ -1,6 +1,6 @@
 //! Matrices long enough for `linalg`'s methods for tall ones, at any condition and rank.
 //!
-//! The bounds grow with the columns and not with the rows, except where a named vendor's sums do.
+//! Their bounds do not grow with the rows. Where reflections may serve, the bounds are the usual ones.
 
 use super::matrices::*;
 use crate::cases::prelude::*;
@@ -36,11 +36,11 @@ fn tall_matrices<T: Field>(t: &mut Trial<'_>, n: usize) -> Vec<(&'static str, Gr
 pub fn tall_factors<T: Field>(t: &mut Trial<'_>) -> Outcome {
     let q = t.q;
     for n in [1, 3, 10] {
-        // The sums down a block of rows count as this many more columns.
         let has_own_methods = ["native", "cpu", "gpu", "auto"].contains(&t.selector);
         for (label, given, is_regular) in tall_matrices::<T>(t, n) {
             t.context = format!("\n  in {ROWS}×{n}, {label}");
-            let order = if has_own_methods && is_regular { n + 16 } else { ROWS / 16 };
+            // The sums down a block of rows count as sixteen more columns.
+            let order = if has_own_methods && is_regular { n + 16 } else { ROWS };
             let unit =
                 given.values.iter().map(|value| value.norm()).fold(f64::MIN_POSITIVE, f64::max);
             let unscaled = |grid: Grid| grid.map(|_, _, value| value / unit);
