@@ -104,7 +104,7 @@ impl BatchPivots {
     }
 
     /// The operand, if these are the pivots of square factors that `b` fits.
-    pub(super) fn accept(
+    pub(crate) fn accept(
         &self,
         q: &Queue,
         lu: &RawView,

@@ -20,8 +20,12 @@ pub struct BatchStatus {
 /// Waits for the work, and gives LAPACK's `info` of each matrix.
 type ReadInfo = dyn Fn() -> Result<Vec<i32>> + Send + Sync;
 
+/// Waits for the work, and gives the error of each matrix, if it has one.
+type Judge = dyn Fn() -> Result<Box<dyn Iterator<Item = Option<Error>>>> + Send + Sync;
+
 #[derive(Clone)]
 enum Outcomes {
+    Judged(Arc<Judge>),
     Known(Arc<Vec<Option<Error>>>),
     /// `failure` is the error that the index in an `info` stands for.
     Pending {
@@ -63,6 +67,21 @@ impl BatchStatus {
         BatchStatus { routine, queue: q.clone(), outcomes }
     }
 
+    /// The status of a routine that judges its matrices by itself, when it is asked.
+    pub(crate) fn judged<I: Iterator<Item = Option<Error>> + 'static>(
+        routine: &'static str,
+        q: &Queue,
+        judge: impl Fn() -> Result<I> + Send + Sync + 'static,
+    ) -> BatchStatus {
+        let judge = move || judge().map(|all| Box::new(all) as Box<dyn Iterator<Item = _>>);
+        BatchStatus { routine, queue: q.clone(), outcomes: Outcomes::Judged(Arc::new(judge)) }
+    }
+
+    /// The same status, under the name of a function that ran its routine.
+    pub(crate) fn renamed(self, routine: &'static str) -> BatchStatus {
+        BatchStatus { routine, ..self }
+    }
+
     pub(super) fn known(
         routine: &'static str,
         q: &Queue,
@@ -97,6 +116,7 @@ impl BatchStatus {
             list::collect(failures.take(most).map(name).map(Ok))
         };
         q.entry_point(self.routine, || match &self.outcomes {
+            Outcomes::Judged(judge) => collect(&mut judge()?),
             Outcomes::Known(outcomes) => collect(&mut outcomes.iter().cloned()),
             Outcomes::Pending { info, failure, screening } => {
                 let screening = screening.as_deref();

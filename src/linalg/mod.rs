@@ -7,6 +7,7 @@
 //! | invert | [`inv`], [`pinv`] |
 //! | measure | [`det`], [`slogdet`], [`norm`] |
 //! | decompose | [`eigh`] and its [builder](Eigh::builder), [`eig`], [`svd`] |
+//! | do that to [many matrices](#batches) | [`solve_batch`], [`inv_batch`], [`det_batch`], [`cholesky_batch`], [`eigh_batch`], [`svd_batch`] |
 //!
 //! ```
 //! use mathmux::{MatRef, Queue, Uplo, linalg};
@@ -38,10 +39,20 @@
 //! always be told if they differ by tens of decades, and differently on its two sides. A solve then
 //! factors it again to suit the solution, or rarely takes it for singular.
 //!
+//! # Batches
+//!
+//! A `_batch` function gives its results with a [`BatchStatus`](crate::lapack::BatchStatus), and does not wait
+//! for a GPU if its operands are there. The status has the error that the single function would give for
+//! each matrix. The results of such a matrix are unspecified, and those of the others are valid.
+//!
+//! A batch cannot go back to one matrix, so two rare kinds are refused as `Singular` that a single call would factor
+//! again: sparse matrices whose units differ by many decades on both sides, and those whose LU factors grow until no
+//! digit is left. Smaller growth can cost [`inv_batch`] and [`det_batch`] some digits.
+//!
 //! # Range and length
 //!
 //! Finite input gives the right answer however near it is to overflow or underflow, as far as the answer
-//! can be held. To know the sizes, the functions and the solves wait for a GPU.
+//! can be held. To know the sizes, the single functions and the solves wait for a GPU.
 //!
 //! A matrix's length costs QR, least squares and the SVD no digits. If one side is at least 2048 and 16 times
 //! the other, they work by matrix products on short blocks of rows, with one copy of the matrix beyond their
@@ -51,6 +62,9 @@
 //!
 //! The [errors that every routine has](crate#errors) are not repeated here.
 
+mod batch_lu;
+mod batch_powers;
+mod batches;
 mod cholesky;
 mod cholesky_qr;
 mod determinant;
@@ -76,6 +90,8 @@ use mathmux_api::Part;
 use mathmux_api::calls::{Combine, Modulus};
 use mathmux_api::factors::is_single;
 
+pub use batches::{EighBatch, SvdBatch, cholesky_batch, eigh_batch, svd_batch};
+pub use batches::{det_batch, inv_batch, solve_batch};
 pub use cholesky::Cholesky;
 pub use determinant::LogDet;
 pub use least_squares::{Lstsq, LstsqBuilder, lstsq, pinv};
@@ -111,6 +127,15 @@ pub(crate) fn register(all: &mut Compositions) {
     all.add_function(R::Eigh, &[R::Hegvd]);
     all.add_function(R::Eig, &[R::Largest, R::Geev]);
     all.add_function(R::Svd, &[R::Largest, R::Gesvd]);
+    all.add_function(
+        R::DetBatch,
+        &[R::Largest, R::Logb, R::Ldexp, R::Modulus, R::Sum, R::Arithmetic, R::GetrfBatch],
+    );
+    all.add_function(R::InvBatch, &[R::DetBatch, R::GetriBatch]);
+    all.add_function(R::SolveBatch, &[R::InvBatch, R::GetrsBatch, R::GemmBatch]);
+    all.add_function(R::CholeskyBatch, &[R::Combine, R::PotrfBatch]);
+    all.add_function(R::EighBatch, &[R::HeevdBatch]);
+    all.add_function(R::SvdBatch, &[R::GesvdBatch]);
 }
 
 /// A copy of an argument in the queue's memory.

@@ -183,6 +183,15 @@ pub fn singular_to_working_precision(index: usize, rcond: f64) -> Error {
     new(ErrorKind::Singular { index }, message)
 }
 
+/// The error for a matrix of a batch whose LU factors have grown until they hold no digit.
+pub fn overgrown(index: usize, growth: f64) -> Error {
+    let message = format!(
+        "the LU factors grow by {growth:.1e}, which leaves no digit; the function for a single matrix \
+         takes QR then"
+    );
+    new(ErrorKind::Singular { index }, message)
+}
+
 /// The error for a failed Cholesky pivot.
 pub fn not_positive_definite(index: usize) -> Error {
     let message = format!("the matrix is not positive definite at pivot {index}");

@@ -268,6 +268,12 @@ routines! {
     Eigh Linalg ["eigh"] SCALARS;
     Eig Linalg ["eig", "eigvals"] SCALARS;
     Svd Linalg ["svd", "svdvals"] SCALARS;
+    SolveBatch Linalg ["solve_batch"] SCALARS;
+    InvBatch Linalg ["inv_batch"] SCALARS;
+    DetBatch Linalg ["det_batch"] SCALARS;
+    CholeskyBatch Linalg ["cholesky_batch"] SCALARS;
+    EighBatch Linalg ["eigh_batch"] SCALARS;
+    SvdBatch Linalg ["svd_batch"] SCALARS;
 }
 
 impl Routine {

@@ -294,6 +294,28 @@ fn simulations() -> Vec<Test> {
             let [start, between, end] = run();
             assert_eq!((sim.allocations(), between - start, end - between), (before, 6, 21));
         }),
+        simulated("everyday_batches_do_not_wait", unchanged, |sim| {
+            let q = Queue::open("gpu").unwrap();
+            let a =
+                Batch::from_fn(&q, 5, 3, 3, |k, i, j| f64::from(i == j) * (k + 1) as f64).unwrap();
+            let calls: [&dyn Fn() -> mathmux::Result<lapack::BatchStatus>; 6] = [
+                &|| Ok(linalg::solve_batch(&q, &a, &a)?.1),
+                &|| Ok(linalg::inv_batch(&q, &a)?.1),
+                &|| Ok(linalg::det_batch(&q, &a)?.1),
+                &|| Ok(linalg::cholesky_batch(&q, Uplo::Lower, &a)?.1),
+                &|| Ok(linalg::eigh_batch(&q, Uplo::Lower, &a)?.1),
+                &|| Ok(linalg::svd_batch(&q, &a)?.1),
+            ];
+            for call in calls {
+                // The first run also proves the kernels, which waits.
+                call().unwrap().check().unwrap();
+                // A wait would run all that is pending, so two calls would leave no more than one.
+                let (first, after_one) = (call().unwrap(), sim.pending());
+                let (second, after_two) = (call().unwrap(), sim.pending());
+                assert!(after_one > 0 && after_two == 2 * after_one, "{after_one} and {after_two}");
+                first.check().and(second.check()).unwrap();
+            }
+        }),
         simulated("elementwise_calls_on_device_memory_do_not_wait", unchanged, |sim| {
             use mathmux::elementwise::{self as ew, InPlace};
             let q = Queue::open("gpu").unwrap();

@@ -1,6 +1,6 @@
 """The peers of everyday.rs: PyTorch on a GPU, and the faster of NumPy and SciPy on a CPU.
 
-Each line of input names a call, a type, rows and columns. Each line of output is the seconds of one call.
+Each line of input names a call, a type, rows, columns and a count. Each line of output is the seconds of one call.
 """
 
 import sys
@@ -15,8 +15,8 @@ if ON_GPU:
     TYPES = {"f32": torch.float32, "f64": torch.float64, "c32": torch.complex64, "c64": torch.complex128}
     wait = torch.cuda.synchronize
 
-    def random(name, rows, cols):
-        return torch.randn(cols, rows, dtype=TYPES[name], device="cuda").T
+    def random(name, count, rows, cols):
+        return torch.randn(count, cols, rows, dtype=TYPES[name], device="cuda").mT
 
     def contenders(call, a, b):
         factors = la.lu_factor(a) if call == "lu_solve" else None
@@ -44,9 +44,9 @@ else:
     def wait():
         pass
 
-    def random(name, rows, cols):
-        parts = generator.standard_normal((2 if name[0] == "c" else 1, cols, rows))
-        return (parts[0] + 1j * parts[1] if name[0] == "c" else parts[0]).astype(TYPES[name]).T
+    def random(name, count, rows, cols):
+        parts = generator.standard_normal((2 if name[0] == "c" else 1, count, cols, rows))
+        return (parts[0] + 1j * parts[1] if name[0] == "c" else parts[0]).astype(TYPES[name]).swapaxes(1, 2)
 
     def contenders(call, a, b):
         factors = sla.lu_factor(a) if call == "lu_solve" else None
@@ -74,12 +74,14 @@ def seconds(work):
 case = None
 for line in sys.stdin:
     if line != case:
-        case, (call, name, rows, cols) = line, line.split()
-        a, b = random(name, int(rows), int(cols)), random(name, int(rows), 1)
+        case, (call, name, *sizes) = line, line.split()
+        rows, cols, count = map(int, sizes)
+        a, b = random(name, count, rows, cols), random(name, count, rows, 1)
         if call in ("cholesky", "eigh"):
-            a = a.conj().T @ a
-            for i in range(int(rows)):
-                a[i, i] += int(rows)
+            a = a.conj().swapaxes(1, 2) @ a
+            a[:, range(rows), range(rows)] += rows
+        # SciPy takes most batches in a Python loop, so those are NumPy's alone.
+        calls = contenders(call, a, b)[:1] if count > 1 else contenders(call, a[0], b[0])
         # The first call of each warms it up, and the second shows which to keep.
-        fastest = min(contenders(call, a, b), key=lambda work: (seconds(work), seconds(work))[1])
+        fastest = min(calls, key=lambda work: (seconds(work), seconds(work))[1])
     print(seconds(fastest), flush=True)

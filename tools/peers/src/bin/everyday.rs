@@ -1,9 +1,9 @@
 //! Everyday `linalg` calls beside PyTorch on a GPU, or NumPy and SciPy on a CPU, which `python3` has to have.
 //!
-//! `everyday SELECTOR SEED` draws square and tall shapes from the seed. `everyday SELECTOR CASE...` times
-//! cases such as `"qr f64 1000000 16"`.
+//! `everyday SELECTOR SEED` draws square, tall and batched shapes from the seed. `everyday SELECTOR CASE...` times
+//! cases such as `"qr f64 1000000 16"`, or with a count `"svd f64 3 3 100000"`.
 
-use mathmux::{DeviceKind, Matrix, Queue, Real, Scalar, Uplo, blas, c32, c64, linalg, rng};
+use mathmux::{Batch, DeviceKind, Queue, Real, Scalar, Uplo, blas, c32, c64, linalg, rng};
 use mathmux_peers::{Outcome, median};
 use rand::RngExt;
 use std::io::{BufRead, BufReader, Write};
@@ -11,6 +11,7 @@ use std::process::{Child, ChildStdout, Command, Stdio};
 use std::time::{Duration, Instant};
 
 const SQUARE: [&str; 7] = ["solve", "lu_solve", "inv", "det", "cholesky", "eigh", "svd"];
+const BATCHED: [&str; 6] = ["solve", "inv", "det", "cholesky", "eigh", "svd"];
 const TALL: [&str; 4] = ["qr", "lstsq", "svd", "pinv"];
 
 /// The Python process, which times one call for each line that it is sent.
@@ -34,7 +35,7 @@ impl Peer {
     }
 }
 
-/// One shape for each square call and two for each tall one, evenly in the logarithm of each side.
+/// One shape for each square and batched call and two for each tall one, evenly in the logarithm of each side.
 fn drawn_cases(kind: DeviceKind, seed: u64) -> Vec<String> {
     let mut engine = rng::Philox4x32::new(seed);
     let mut between =
@@ -51,16 +52,35 @@ fn drawn_cases(kind: DeviceKind, seed: u64) -> Vec<String> {
         let m = between(most_elements / 10.0, most_elements) / n.max(10);
         cases.push(format!("{call} f64 {m} {n}"));
     }
+    for call in BATCHED {
+        let n = between(2.0, 33.0);
+        let count = between(most_elements / 100.0, most_elements / 10.0) / (n * n);
+        cases.push(format!("{call} f64 {n} {n} {count}"));
+    }
     cases
 }
 
-fn random<T: Scalar>(q: &Queue, rows: usize, cols: usize) -> Outcome<Matrix<T>> {
-    let mut drawn = Matrix::<c64>::zeros(q, rows, cols)?;
+fn random<T: Scalar>(q: &Queue, count: usize, rows: usize, cols: usize) -> Outcome<Batch<T>> {
+    let mut drawn = Batch::<c64>::zeros(q, count, rows, cols)?;
     let normal = rng::ComplexNormal::new(c64::ZERO, 1.0)?;
     rng::fill(q, &mut rng::Philox4x32::new(cols as u64), &normal, &mut drawn)?;
-    let mut a = Matrix::zeros(q, rows, cols)?;
+    let mut a = Batch::zeros(q, count, rows, cols)?;
     mathmux::elementwise::cast(q, &drawn, &mut a)?;
     Ok(a)
+}
+
+/// It asks for the status, as the peers look at theirs.
+fn run_batch<T: Scalar>(q: &Queue, call: &str, a: &Batch<T>, b: &Batch<T>) -> Outcome {
+    let status = match call {
+        "solve" => linalg::solve_batch(q, a, b)?.1,
+        "inv" => linalg::inv_batch(q, a)?.1,
+        "det" => linalg::det_batch(q, a)?.1,
+        "cholesky" => linalg::cholesky_batch(q, Uplo::Lower, a)?.1,
+        "eigh" => linalg::eigh_batch(q, Uplo::Lower, a)?.1,
+        "svd" => linalg::svd_batch(q, a)?.1,
+        _ => return Err(format!("there is no batched call `{call}`").into()),
+    };
+    Ok(status.failures().map(drop)?)
 }
 
 /// The median seconds of mathmux and of the peer, which take turns.
@@ -68,29 +88,32 @@ fn measure<T: Scalar>(
     q: &Queue,
     peer: &mut Peer,
     call: &str,
-    [m, n]: [usize; 2],
+    [m, n, count]: [usize; 3],
 ) -> Outcome<[f64; 2]> {
     const ROUNDS: usize = 5;
-    let (mut a, b) = (random::<T>(q, m, n)?, random::<T>(q, m, 1)?);
+    let (mut all_a, all_b) = (random::<T>(q, count, m, n)?, random::<T>(q, count, m, 1)?);
     if matches!(call, "cholesky" | "eigh") {
-        let (mut definite, order) =
-            (Matrix::identity(q, n)?, T::from_real(Real::nearest(n as f64)));
-        blas::gemm(q, T::one(), a.h(), &a, order, &mut definite)?;
-        a = definite;
+        let order = T::from_real(Real::nearest(n as f64));
+        let mut definite =
+            Batch::from_fn(q, count, n, n, |_, i, j| if i == j { order } else { T::zero() })?;
+        blas::gemm_batch(q, T::one(), all_a.h(), &all_a, T::one(), &mut definite)?;
+        all_a = definite;
     }
-    let lu = (call == "lu_solve").then(|| linalg::Lu::new(q, &a)).transpose()?;
+    let (a, b) = (all_a.matrix(0)?, all_b.matrix(0)?);
+    let lu = (call == "lu_solve").then(|| linalg::Lu::new(q, a)).transpose()?;
     let ours = || -> Outcome {
         match (call, &lu) {
-            (_, Some(lu)) => drop(lu.solve(&b)?),
-            ("solve", _) => drop(linalg::solve(q, &a, &b)?),
-            ("inv", _) => drop(linalg::inv(q, &a)?),
-            ("det", _) => _ = linalg::det(q, &a)?,
-            ("cholesky", _) => drop(linalg::Cholesky::new(q, Uplo::Lower, &a)?),
-            ("eigh", _) => drop(linalg::eigh(q, Uplo::Lower, &a)?),
-            ("qr", _) => drop(linalg::Qr::new(q, &a).and_then(|qr| Ok((qr.q()?, qr.r()?)))?),
-            ("lstsq", _) => drop(linalg::lstsq(q, &a, &b)?),
-            ("svd", _) => drop(linalg::svd(q, &a)?),
-            ("pinv", _) => drop(linalg::pinv(q, &a)?),
+            _ if count > 1 => run_batch(q, call, &all_a, &all_b)?,
+            (_, Some(lu)) => drop(lu.solve(b)?),
+            ("solve", _) => drop(linalg::solve(q, a, b)?),
+            ("inv", _) => drop(linalg::inv(q, a)?),
+            ("det", _) => _ = linalg::det(q, a)?,
+            ("cholesky", _) => drop(linalg::Cholesky::new(q, Uplo::Lower, a)?),
+            ("eigh", _) => drop(linalg::eigh(q, Uplo::Lower, a)?),
+            ("qr", _) => drop(linalg::Qr::new(q, a).and_then(|qr| Ok((qr.q()?, qr.r()?)))?),
+            ("lstsq", _) => drop(linalg::lstsq(q, a, b)?),
+            ("svd", _) => drop(linalg::svd(q, a)?),
+            ("pinv", _) => drop(linalg::pinv(q, a)?),
             _ => return Err(format!("there is no call `{call}`").into()),
         }
         Ok(q.sync()?)
@@ -107,7 +130,7 @@ fn measure<T: Scalar>(
     ours()?;
     for _ in 0..ROUNDS {
         rest();
-        times[1].push(peer.seconds(&format!("{call} {} {m} {n}", T::TYPE))?);
+        times[1].push(peer.seconds(&format!("{call} {} {m} {n} {count}", T::TYPE))?);
         rest();
         let start = Instant::now();
         ours()?;
@@ -128,7 +151,8 @@ fn main() -> Outcome {
     let (mut peer, mut ratios) = (Peer::start(kind)?, Vec::new());
     println!("{}\n\n| case | ms | the peer's ms | speed |\n|---|---|---|---|", q.device());
     for case in &cases {
-        let [call, ty, m, n] = case.split(' ').collect::<Vec<_>>()[..] else {
+        let [call, ty, m, n, count, ..] = case.split(' ').chain(["1"]).collect::<Vec<_>>()[..]
+        else {
             return Err(format!("`{case}` is not a call, a type, rows and columns").into());
         };
         let measure = match ty {
@@ -138,7 +162,8 @@ fn main() -> Outcome {
             "c64" => measure::<c64>,
             _ => return Err(format!("there is no type `{ty}`").into()),
         };
-        let [ours, theirs] = measure(&q, &mut peer, call, [m.parse()?, n.parse()?])?;
+        let [ours, theirs] =
+            measure(&q, &mut peer, call, [m.parse()?, n.parse()?, count.parse()?])?;
         println!("| {case} | {:.2} | {:.2} | {:.2} |", ours * 1e3, theirs * 1e3, theirs / ours);
         ratios.push(theirs / ours);
     }

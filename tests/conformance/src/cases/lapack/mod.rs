@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod condition;
+mod everyday_batches;
 mod inverses;
 mod limits;
 mod linalg;
@@ -25,6 +26,7 @@ use mathmux::{c32, c64};
 
 pub use bad_input::*;
 pub use condition::*;
+pub use everyday_batches::*;
 pub use inverses::*;
 pub use limits::*;
 pub use linalg::*;
@@ -61,6 +63,7 @@ pub(super) fn register(all: &mut Vec<Case>) {
         linalg self scalar: solve lstsq inv det pinv norm eigh eig svd factors;
         linalg self scalar: singular pivot_growth mixed_units range_ends kernel_matrices;
         linalg self scalar: regression dependent_columns fit_properties rank_rule tall_factors;
+        linalg self scalar: solve_batch inv_batch det_batch cholesky_batch eigh_batch svd_batch;
         linalg self [f64]: too_large;
     }
 }
