@@ -109,35 +109,46 @@ unsafe fn abs_sums<T: Scalar>(_: &Pool, &AbsSums { a, sums }: &AbsSums<T>) {
     })
 }
 
-/// Calls `visit` for each row of a part of each column, with the addresses in three views of one shape.
+/// Calls `visit` for each element of a part of each matrix, with its addresses in three views of one shape.
 #[inline(always)]
-fn each_in<A, B, C>(part: Part, views: [RawView; 3], visit: impl Fn(*mut A, *mut B, *mut C)) {
+fn each_in<A, B, C>(
+    pool: &Pool,
+    part: Part,
+    views: [RawView; 3],
+    visit: impl Fn(*mut A, *mut B, *mut C) + Sync,
+) {
+    /// The elements that are worth a thread.
+    const GRAIN: usize = 1 << 16;
     let views = if part == Part::All { RawView::simplify(views) } else { views };
-    let steps = views.map(|view| view.inc());
-    vectorized!(for j in 0..views[0].cols() {
-        let rows = part.rows(j, views[0].rows());
-        let [a, b, c] = views.map(|view| view.address([rows.start, j, 0]));
-        let column = |steps: [isize; 3]| {
-            for i in 0..rows.len() as isize {
-                visit(
-                    a.cast::<A>().wrapping_offset(i * steps[0]),
-                    b.cast::<B>().wrapping_offset(i * steps[1]),
-                    c.cast::<C>().wrapping_offset(i * steps[2]),
-                );
+    let (steps, [height, cols, count]) = (views.map(|view| view.inc()), views[0].shape);
+    pool.split(count, GRAIN / (height * cols), |matrices| {
+        vectorized!(for k in matrices.clone() {
+            for j in 0..cols {
+                let rows = part.rows(j, height);
+                let [a, b, c] = views.map(|view| view.address([rows.start, j, k]));
+                let column = |steps: [isize; 3]| {
+                    for i in 0..rows.len() as isize {
+                        visit(
+                            a.cast::<A>().wrapping_offset(i * steps[0]),
+                            b.cast::<B>().wrapping_offset(i * steps[1]),
+                            c.cast::<C>().wrapping_offset(i * steps[2]),
+                        );
+                    }
+                };
+                // The usual steps stand apart so that the compiler vectorizes them.
+                match steps {
+                    [1, 0, 0] => column([1, 0, 0]),
+                    [1, 1, 0] => column([1, 1, 0]),
+                    [1, 1, 1] => column([1, 1, 1]),
+                    _ => column(steps),
+                }
             }
-        };
-        // The usual steps stand apart so that the compiler vectorizes them.
-        match steps {
-            [1, 0, 0] => column([1, 0, 0]),
-            [1, 1, 0] => column([1, 1, 0]),
-            [1, 1, 1] => column([1, 1, 1]),
-            _ => column(steps),
-        }
+        })
     })
 }
 
-unsafe fn logb<T: Scalar>(_: &Pool, &Logb { x, shifts, y }: &Logb<T>) {
-    each_in(Part::All, [*y, *x, *shifts], |y: *mut f32, x: *mut T, shift: *mut i32| {
+unsafe fn logb<T: Scalar>(pool: &Pool, &Logb { x, shifts, y }: &Logb<T>) {
+    each_in(pool, Part::All, [*y, *x, *shifts], |y: *mut f32, x: *mut T, shift: *mut i32| {
         // SAFETY: these are corresponding elements of the call's operands, which have these types.
         unsafe {
             let exponent = factors::logb(widen(*x));
@@ -146,8 +157,8 @@ unsafe fn logb<T: Scalar>(_: &Pool, &Logb { x, shifts, y }: &Logb<T>) {
     })
 }
 
-unsafe fn ldexp<T: Scalar>(_: &Pool, &Ldexp { part, rows, cols, y }: &Ldexp<T>) {
-    each_in(part, [*y, *rows, *cols], |y: *mut T, row: *mut i32, col: *mut i32| {
+unsafe fn ldexp<T: Scalar>(pool: &Pool, &Ldexp { part, rows, cols, y }: &Ldexp<T>) {
+    each_in(pool, part, [*y, *rows, *cols], |y: *mut T, row: *mut i32, col: *mut i32| {
         // SAFETY: these are corresponding elements of the call's operands, which have these types.
         let (y, exponent) = unsafe { (&mut *y, *row + *col) };
         let scaled = |part: T::Real| Real::nearest(factors::ldexp(part.into(), exponent));
