@@ -74,7 +74,8 @@ impl BatchPivots {
     }
 
     /// Which matrices their factorization found [`Singular`](crate::ErrorKind::Singular). Pivots
-    /// from [`Pivots::from_swaps`] do not say, but [`getrs_batch`] and [`getri_batch`] then do.
+    /// from [`Pivots::from_swaps`] do not say, but [`getrs_batch`](super::getrs_batch) and
+    /// [`getri_batch`](super::getri_batch) then do.
     pub fn status(&self) -> BatchStatus {
         BatchStatus::pending("getrf_batch", self.info.clone(), error::singular, None)
     }

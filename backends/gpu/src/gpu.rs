@@ -57,7 +57,7 @@ impl Gpu {
         }
     }
 
-    /// Makes the device current. RawCall it before taking a lock, which a fork may have left held.
+    /// Makes the device current. Call it before taking a lock, which a fork may have left held.
     #[inline]
     pub fn enter(&self) -> Result<Current> {
         let runtime = self.runtime;
