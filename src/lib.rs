@@ -1,6 +1,6 @@
 //! Safe BLAS, LAPACK and random numbers on whatever the machine has.
 //!
-//! One binary runs on MKL, OpenBLAS, BLIS, Netlib, NVIDIA and AMD GPUs, or on nothing but itself.
+//! One binary runs on MKL, OpenBLAS, BLIS, Netlib, NVIDIA, AMD and Intel GPUs, or on nothing but itself.
 //! It finds the vendors' shared libraries when it runs.
 //!
 //! ```

@@ -8,19 +8,20 @@ const FEW_RUNS: usize = 4096;
 const FEW_TRANSFERS: usize = 4;
 
 /// Whether a device view would be quick to copy if the host's side were dense.
-pub fn is_packed(view: &RawView) -> bool {
-    Pieces::new(*view, RawView::dense(view.origin, view.ty, view.shape, false)).is_quick()
+pub fn is_packed(device: &dyn Accelerator, view: &RawView) -> bool {
+    Pieces::new(device, *view, RawView::dense(view.origin, view.ty, view.shape, false)).is_quick()
 }
 
 /// A copy, cut into the transfers that a driver takes.
-pub struct Pieces {
+pub struct Pieces<'a> {
+    device: &'a dyn Accelerator,
     first: Transfer,
     /// The source and the target, without the axes that each transfer covers.
     rest: [RawView; 2],
 }
 
-impl Pieces {
-    pub fn new(source: RawView, target: RawView) -> Pieces {
+impl<'a> Pieces<'a> {
+    pub fn new(device: &'a dyn Accelerator, source: RawView, target: RawView) -> Self {
         let [mut target, mut source] = RawView::simplify([target, source]);
         let size = source.ty.size();
         let direction = match (source.on_device, target.on_device) {
@@ -35,7 +36,7 @@ impl Pieces {
         }
         let pitch = |view: &RawView, axis: usize| {
             let pitch = usize::try_from(view.strides[axis]).ok()?.checked_mul(size)?;
-            (first.width..=Transfer::MAX_PITCH).contains(&pitch).then_some(pitch)
+            (first.width..=device.largest_pitch()).contains(&pitch).then_some(pitch)
         };
         let pitched = (0..3).filter(|&axis| source.shape[axis] > 1);
         let pitched =
@@ -44,7 +45,7 @@ impl Pieces {
             (first.source_pitch, first.target_pitch, first.height) = (from, to, source.shape[axis]);
             (source.shape[axis], target.shape[axis]) = (1, 1);
         }
-        Pieces { first, rest: [source, target] }
+        Pieces { device, first, rest: [source, target] }
     }
 
     fn transfers(&self) -> usize {
@@ -67,14 +68,14 @@ impl Pieces {
 
     /// # Safety
     /// The views are valid, and host memory stays so until the device has been waited for.
-    pub unsafe fn submit(&self, device: &dyn Accelerator) -> Result<()> {
+    pub unsafe fn submit(&self) -> Result<()> {
         let [source, target] = self.rest;
         for k in 0..source.count() {
             for j in 0..source.cols() {
                 for i in 0..source.rows() {
                     let (source, target) = (source.address([i, j, k]), target.address([i, j, k]));
                     // SAFETY: the runs are elements of the views, and nothing else.
-                    unsafe { device.transfer(Transfer { source, target, ..self.first })? };
+                    unsafe { self.device.transfer(Transfer { source, target, ..self.first })? };
                 }
             }
         }
@@ -85,8 +86,8 @@ impl Pieces {
     ///
     /// # Safety
     /// The views are valid.
-    pub unsafe fn complete(&self, device: &dyn Accelerator) -> Result<()> {
+    pub unsafe fn complete(&self) -> Result<()> {
         // SAFETY: the wait follows on every way out.
-        unsafe { self.submit(device) }.and(device.sync())
+        unsafe { self.submit() }.and(self.device.sync())
     }
 }

@@ -4,8 +4,8 @@
 //! routines that all run on the device. On a GPU, the host is the last resort.
 
 use super::{composed, run_entry, trace};
-use crate::{Error, Queue, Result, Route};
-use mathmux_api::{BoundEntry, Call, Key, Operands, Size, error};
+use crate::{Error, ErrorKind, Queue, Result, Route};
+use mathmux_api::{BoundEntry, Call, Key, Operands, RawCall, Size, error};
 
 /// Where a call goes.
 pub(super) enum Destination<'q> {
@@ -88,13 +88,34 @@ impl Queue {
         match q.choose(key, size)? {
             // SAFETY: the entry was found for this valid call.
             Destination::Entry(bound) => unsafe { q.stage_and_run(bound, key, size, call) },
-            // SAFETY: staging leaves the same call in host memory, which is any queue's to use.
-            Destination::Host => unsafe {
-                q.stage(call, None, usize::MAX, &mut |call| {
-                    trace(key, size, Route::Host);
-                    q.host().route_and_run(key, size, call)
-                })
+            // SAFETY: this function demands the same.
+            Destination::Host => unsafe { q.run_on_host(key, size, call) },
+        }
+    }
+
+    /// [`run`](Self::run) for a call whose parameters decide which kernel is built. If the device
+    /// refuses that kernel, which it does before anything is written, the host takes the call.
+    pub(crate) fn run_or_leave_to_host<C: Call>(&self, call: C) -> Result<()> {
+        let may_leave = self.accelerator().is_some() && self.0.allows_host_route;
+        let mut raw = call.to_raw();
+        match self.run(call) {
+            // SAFETY: `run` has found the call valid, and its borrows last until this returns.
+            Err(error) if may_leave && error.kind() == ErrorKind::Unsupported => unsafe {
+                self.run_on_host(C::KEY, raw.size(), &mut raw)
             },
+            outcome => outcome,
+        }
+    }
+
+    /// # Safety
+    /// As for [`route_and_run`](Self::route_and_run).
+    unsafe fn run_on_host(&self, key: Key, size: Size, call: &mut dyn Operands) -> Result<()> {
+        // SAFETY: staging leaves the same call in host memory, which is any queue's to use.
+        unsafe {
+            self.stage(call, None, usize::MAX, &mut |call| {
+                trace(key, size, Route::Host);
+                self.host().route_and_run(key, size, call)
+            })
         }
     }
 

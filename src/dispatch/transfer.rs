@@ -73,10 +73,10 @@ impl Queue {
     /// # Safety
     /// As for [`transfer`](Self::transfer), with both views on the device and not empty.
     unsafe fn within(&self, device: &Device, source: RawView, target: RawView) -> Result<()> {
-        let pieces = Pieces::new(source, target);
+        let pieces = Pieces::new(&**device, source, target);
         if !source.conj && (pieces.is_one_run() || pieces.are_few() && !self.can_assign(&source)) {
             // SAFETY: the views are valid, and no host memory is involved.
-            return unsafe { pieces.submit(&**device) };
+            return unsafe { pieces.submit() };
         }
         // SAFETY: the views have one shape, which makes the call valid.
         with_element!(source.ty, T => unsafe {
@@ -88,19 +88,19 @@ impl Queue {
     /// As for [`transfer`](Self::transfer), from the host to the device.
     unsafe fn upload(&self, device: &Device, source: RawView, target: RawView) -> Result<()> {
         let [target, source] = RawView::simplify([target, source]);
-        let direct = Pieces::new(source, target);
+        let direct = Pieces::new(&**device, source, target);
         if !source.conj && direct.is_quick() {
             // SAFETY: the views are valid.
-            return unsafe { direct.complete(&**device) };
+            return unsafe { direct.complete() };
         }
-        let on_device = !is_packed(&target) && self.can_assign(&target);
+        let on_device = !is_packed(&**device, &target) && self.can_assign(&target);
         let packed = Allocation::new(on_device.then_some(device), target.ty, target.shape)?;
         // SAFETY: the packed copy is new memory of the views' shape.
         unsafe {
             self.transfer(source, packed.view())?;
             match on_device {
                 true => self.transfer(packed.view(), target),
-                false => Pieces::new(packed.view(), target).complete(&**device),
+                false => Pieces::new(&**device, packed.view(), target).complete(),
             }
         }
     }
@@ -109,19 +109,19 @@ impl Queue {
     /// As for [`transfer`](Self::transfer), from the device to the host.
     unsafe fn download(&self, device: &Device, source: RawView, target: RawView) -> Result<()> {
         let [source, target] = RawView::simplify([source, target]);
-        let direct = Pieces::new(source, target);
+        let direct = Pieces::new(&**device, source, target);
         if !source.conj && direct.is_quick() {
             // SAFETY: the views are valid.
-            return unsafe { direct.complete(&**device) };
+            return unsafe { direct.complete() };
         }
         let distinct = RawView { conj: false, ..source.without_repeats() };
-        let on_device = !is_packed(&distinct) && self.can_assign(&source);
+        let on_device = !is_packed(&**device, &distinct) && self.can_assign(&source);
         let packed = Allocation::new(on_device.then_some(device), source.ty, distinct.shape)?;
         // SAFETY: the packed copy is new memory, which holds each of the source's elements once.
         unsafe {
             match on_device {
                 true => self.transfer(distinct, packed.view())?,
-                false => Pieces::new(distinct, packed.view()).complete(&**device)?,
+                false => Pieces::new(&**device, distinct, packed.view()).complete()?,
             }
             self.transfer(
                 RawView { conj: source.conj, ..packed.view().broadcast(source.shape) },

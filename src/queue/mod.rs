@@ -56,9 +56,10 @@ impl Queue {
     ///
     /// | selector | meaning |
     /// |---|---|
-    /// | `native` `mkl` `openblas` `blis` `netlib` `system` `linked` `cuda[:i]` `rocm[:i]` | that backend |
+    /// | `native` `mkl` `openblas` `blis` `netlib` `system` `linked` `cuda[:i]` `rocm[:i]` `sycl[:i]` | that backend |
+    /// | `sycl:cpu` | the SYCL backend on the CPU, for trying it without an Intel GPU |
     /// | `cpu` `gpu[:i]` | the fastest of that kind |
-    /// | `auto` | `gpu`, else `cpu`; a call with only host operands stays on the CPU |
+    /// | `auto` | `gpu` unless that is Intel's and integrated or without `f64`, else `cpu`; a call with only host operands stays on the CPU |
     ///
     /// Letter case and spaces do not matter, and a comma list is an order of preference.
     ///
@@ -168,9 +169,9 @@ impl Queue {
         submitted.map_err(|error| self.with_routine("host_task", error))
     }
 
-    /// The `CUstream` or `hipStream_t` of a GPU queue, for launching your own kernels in order
-    /// with mathmux's work. It belongs to the device's primary context, and lives as long as the
-    /// queue.
+    /// The `CUstream`, `hipStream_t` or `sycl::queue*` of a GPU queue, for launching your own kernels
+    /// in order with mathmux's work. It belongs to the device's primary context, or in SYCL to the
+    /// platform's default one, and lives as long as the queue.
     pub fn raw_stream(&self) -> Option<*mut c_void> {
         self.accelerator().map(|device| device.raw_stream())
     }

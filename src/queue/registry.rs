@@ -1,6 +1,5 @@
 //! The backends. This is the only file that names them to the selector, and that opens their crates.
 
-use super::selector::Choice;
 use crate::{Device, DeviceKind, Rejection};
 use mathmux_api::device::rejection;
 use mathmux_api::{Backend, Providers};
@@ -17,9 +16,21 @@ pub(super) struct Row {
     loader: Option<Loader>,
 }
 
+/// What a backend is asked to open.
+#[derive(Clone, Copy, Default)]
+#[cfg_attr(not(all(feature = "cuda", feature = "sycl")), allow(dead_code))]
+pub(super) struct Request {
+    /// The device with this index, or else the first usable one.
+    pub index: Option<usize>,
+    /// Whether `f32` products may use TF32.
+    pub tf32: bool,
+    /// Whether `auto` asks, which wants only a GPU that is likely to outrun the CPU.
+    pub is_automatic: bool,
+}
+
 /// How to reach a backend's devices. Both functions note each candidate that they turn down.
 struct Loader {
-    open: fn(Choice, tf32: bool, &mut Vec<Rejection>) -> Option<Backend>,
+    open: fn(name: &str, Request, &mut Vec<Rejection>) -> Option<Backend>,
     /// Lists the devices without opening them. A backend without it has one, which is opened.
     describe: Option<fn(&mut Vec<Rejection>) -> Vec<Device>>,
 }
@@ -49,18 +60,24 @@ pub(super) static BACKENDS: &[Row] = backends! {
     "system", Cpu, "cpu", Loader { open: open_library, describe: None };
     "linked", Cpu, "linked", Loader { open: open_linked, describe: None };
     "cuda", Gpu, "cuda", Loader {
-        open: |choice, tf32, rejected| mathmux_gpu::cuda::CUDA.open(choice.index, tf32, rejected),
+        open: |_, request, rejected| mathmux_gpu::cuda::CUDA.open(request.index, request.tf32, rejected),
         describe: Some(|rejected| mathmux_gpu::cuda::CUDA.describe(rejected)),
     };
     "rocm", Gpu, "rocm", Loader {
-        open: |choice, tf32, rejected| mathmux_gpu::rocm::ROCM.open(choice.index, tf32, rejected),
+        open: |_, request, rejected| mathmux_gpu::rocm::ROCM.open(request.index, request.tf32, rejected),
         describe: Some(|rejected| mathmux_gpu::rocm::ROCM.describe(rejected)),
     };
+    "sycl", Gpu, "sycl", Loader { open: open_sycl, describe: Some(mathmux_sycl::describe) };
+};
+
+/// Devices that stand in for a GPU. They are opened only by these whole names, and are not listed.
+pub(super) static STAND_INS: &[Row] = backends! {
+    "sycl:cpu", Gpu, "sycl", Loader { open: open_sycl_cpu, describe: None };
 };
 
 /// The backend with this name.
 pub(super) fn named(name: &str) -> Option<&'static Row> {
-    BACKENDS.iter().find(|row| row.name == name)
+    BACKENDS.iter().chain(STAND_INS).find(|row| row.name == name)
 }
 
 /// The backends of one kind, in order.
@@ -69,13 +86,8 @@ pub(super) fn of_kind(kind: DeviceKind) -> impl Iterator<Item = &'static Row> {
 }
 
 impl Row {
-    /// Opens its device with this index, or else its first usable one.
-    pub fn open(
-        &self,
-        index: Option<usize>,
-        tf32: bool,
-        rejected: &mut Vec<Rejection>,
-    ) -> Option<Backend> {
+    /// Opens one of its devices.
+    pub fn open(&self, request: Request, rejected: &mut Vec<Rejection>) -> Option<Backend> {
         let Some(loader) = &self.loader else {
             let advice = format!("build with mathmux's feature `{}`", self.feature);
             rejected.push(rejection(
@@ -86,14 +98,16 @@ impl Row {
             ));
             return None;
         };
-        (loader.open)(Choice { word: self.name, index }, tf32, rejected)
+        (loader.open)(self.name, request, rejected)
     }
 
     /// Its usable devices.
     pub fn describe(&self, rejected: &mut Vec<Rejection>) -> Vec<Device> {
         match self.loader.as_ref().and_then(|loader| loader.describe) {
             Some(describe) => describe(rejected),
-            None => Vec::from_iter(self.open(None, false, rejected).map(|backend| backend.device)),
+            None => Vec::from_iter(
+                self.open(Request::default(), rejected).map(|backend| backend.device),
+            ),
         }
     }
 }
@@ -111,21 +125,34 @@ pub(crate) fn host_kernels() -> &'static Providers {
 }
 
 #[cfg(feature = "native")]
-fn open_native(_: Choice, _: bool, _: &mut Vec<Rejection>) -> Option<Backend> {
+fn open_native(_: &str, _: Request, _: &mut Vec<Rejection>) -> Option<Backend> {
     Some(super::preference::with_small_kernels(own_cpu_code()))
 }
 
 #[cfg(feature = "cpu")]
-fn open_library(choice: Choice, _: bool, rejected: &mut Vec<Rejection>) -> Option<Backend> {
-    let profile = mathmux_cpu::PROFILES.iter().find(|profile| profile.name == choice.word)?;
+fn open_library(name: &str, _: Request, rejected: &mut Vec<Rejection>) -> Option<Backend> {
+    let profile = mathmux_cpu::PROFILES.iter().find(|profile| profile.name == name)?;
     mathmux_cpu::open(profile, rejected).map(with_native_fallback)
 }
 
 #[cfg(feature = "linked")]
-fn open_linked(choice: Choice, _: bool, rejected: &mut Vec<Rejection>) -> Option<Backend> {
-    let reject =
-        |reason| rejected.push(rejection(choice.word, None, reason, "link another library"));
+fn open_linked(name: &str, _: Request, rejected: &mut Vec<Rejection>) -> Option<Backend> {
+    let reject = |reason| rejected.push(rejection(name, None, reason, "link another library"));
     mathmux_cpu::linked::open().map_err(reject).ok().map(with_native_fallback)
+}
+
+#[cfg(feature = "sycl")]
+fn open_sycl(_: &str, request: Request, rejected: &mut Vec<Rejection>) -> Option<Backend> {
+    use mathmux_sycl::Wanted;
+    let wanted = if request.is_automatic { Wanted::StrongGpu } else { Wanted::Gpu(request.index) };
+    mathmux_sycl::open(wanted, rejected)
+}
+
+/// It takes the routes of `gpu`, so that all of mathmux's GPU code can be tried on it.
+#[cfg(feature = "sycl")]
+fn open_sycl_cpu(_: &str, _: Request, rejected: &mut Vec<Rejection>) -> Option<Backend> {
+    mathmux_sycl::open(mathmux_sycl::Wanted::Cpu, rejected)
+        .map(super::preference::with_small_kernels)
 }
 
 /// A CPU library, with our own routines behind it for what it lacks.
@@ -144,7 +171,7 @@ mod tests {
 
     #[test]
     fn a_backend_that_is_compiled_out_names_its_feature() {
-        for row in BACKENDS.iter().filter(|row| row.loader.is_none()) {
+        for row in BACKENDS.iter().chain(STAND_INS).filter(|row| row.loader.is_none()) {
             let message = crate::Queue::open(row.name).unwrap_err().to_string();
             assert!(message.contains("not compiled into this program"), "{message}");
             assert!(message.contains(&format!("feature `{}`", row.feature)), "{message}");

@@ -6,7 +6,8 @@ use mathmux_api::{ensure, error};
 
 /// The words that take no index.
 fn plain_words() -> Vec<&'static str> {
-    ["auto", "cpu"].into_iter().chain(names(DeviceKind::Cpu)).collect()
+    let stand_ins = registry::STAND_INS.iter().map(|row| row.name);
+    ["auto", "cpu"].into_iter().chain(names(DeviceKind::Cpu)).chain(stand_ins).collect()
 }
 
 /// The words that may have an index after a colon.
@@ -40,8 +41,10 @@ pub(super) fn parse(text: &str) -> Result<Vec<Choice>> {
 }
 
 fn parse_item(item: &str) -> Result<Choice> {
-    let (name, index) =
-        item.split_once(':').map_or((item, None), |(name, index)| (name, Some(index)));
+    let (name, index) = match item.split_once(':') {
+        Some((name, index)) if !plain_words().contains(&item) => (name, Some(index)),
+        _ => (item, None),
+    };
     let Some(word) = plain_words().into_iter().chain(indexed_words()).find(|&word| word == name)
     else {
         return Err(error!(InvalidSelector, "`{item}` is not a device; {}", known()));
@@ -82,7 +85,7 @@ mod tests {
         assert_eq!(
             known(),
             "the known ones are auto, cpu, native, mkl, openblas, blis, netlib, system, linked, \
-             gpu[:i], cuda[:i], rocm[:i]"
+             sycl:cpu, gpu[:i], cuda[:i], rocm[:i], sycl[:i]"
         );
     }
 

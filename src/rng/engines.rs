@@ -183,7 +183,7 @@ macro_rules! engines {
 
         impl sealed::Engine for $Engine {
             fn write<T: Element>(&mut self, q: &Queue, spec: DistributionSpec, out: Output<T>) -> Result<()> {
-                q.run(Random { generator: self.state.into(), spec, out })
+                q.run_or_leave_to_host(Random { generator: self.state.into(), spec, out })
             }
 
             fn advance<T: Element>(&mut self, spec: DistributionSpec, elements: u64) {

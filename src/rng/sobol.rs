@@ -160,7 +160,7 @@ impl sealed::Engine for Sobol {
                 uploaded.insert(table).input()
             }
         };
-        q.run(Quasirandom { position: self.position, spec, table, out })
+        q.run_or_leave_to_host(Quasirandom { position: self.position, spec, table, out })
     }
 
     fn advance<T: Element>(&mut self, _: DistributionSpec, elements: u64) {

@@ -12,7 +12,7 @@ use mathmux_api::{Form, Input, Output, ensure, error};
 use mathmux_streams::math::Precision;
 use std::fmt::{self, Debug};
 
-/// A generator of MKL's VSL, cuRAND or rocRAND, with that vendor's own numbers.
+/// A generator of MKL's VSL, cuRAND, rocRAND or oneMKL, with that vendor's own numbers.
 ///
 /// It belongs to its queue, and draws [`Bits`](super::Bits), [`Uniform`](super::Uniform) floats,
 /// and [`Normal`](super::Normal), [`LogNormal`](super::LogNormal) and [`Poisson`](super::Poisson)
@@ -48,7 +48,7 @@ impl VendorEngine {
             let generator = q.prepare(&VendorGenerator { algorithm, seed })?.ok_or_else(|| {
                 error!(
                     Unsupported,
-                    "only MKL, cuRAND and rocRAND have generators, and this queue has none of them"
+                    "only MKL, cuRAND, rocRAND and oneMKL have generators, and this queue has none of them"
                 )
             })?;
             Ok(VendorEngine { generator, algorithm })
@@ -57,7 +57,7 @@ impl VendorEngine {
 
     /// Moves on from here, as a fill of this many `u32` of [`Bits`](super::Bits) would.
     ///
-    /// A GPU's library jumps only while nothing but bits and `f32` uniforms has been drawn, and
+    /// cuRAND or rocRAND jumps only while nothing but bits and `f32` uniforms has been drawn, and
     /// never in MT19937. Otherwise the words are drawn and dropped.
     ///
     /// # Errors

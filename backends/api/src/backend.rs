@@ -63,9 +63,6 @@ pub struct Transfer {
 }
 
 impl Transfer {
-    /// The largest pitch that drivers take. Pitches mean nothing when `height` is 1.
-    pub const MAX_PITCH: usize = i32::MAX as usize;
-
     /// A copy of one run.
     pub fn run(direction: Direction, source: *const u8, target: *mut u8, width: usize) -> Transfer {
         Transfer { direction, source, target, source_pitch: 0, target_pitch: 0, width, height: 1 }
@@ -105,6 +102,11 @@ pub unsafe trait Accelerator: Any + Send + Sync {
     /// # Safety
     /// Both sides are valid, and host memory stays so until [`sync`](Self::sync) returns.
     unsafe fn transfer(&self, transfer: Transfer) -> Result<()>;
+
+    /// The largest pitch that a transfer of several runs may have. With zero, each has only one.
+    fn largest_pitch(&self) -> usize {
+        i32::MAX as usize
+    }
 
     /// Waits for all submitted work, and reports its failure.
     fn sync(&self) -> Result<()>;

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 pub enum DeviceKind {
     /// Computes in host memory.
     Cpu,
-    /// Has its own memory.
+    /// Has its own memory. `sycl:cpu` does too, and so counts as one.
     Gpu,
 }
 

@@ -73,6 +73,11 @@ pub const fn is_single(ty: ElementType) -> bool {
     matches!(ty, ElementType::F32 | ElementType::C32)
 }
 
+/// Whether a type has double precision.
+pub const fn is_double(ty: ElementType) -> bool {
+    matches!(ty, ElementType::F64 | ElementType::C64)
+}
+
 /// The exponents of two beyond which [`balancing_factor`] or its reciprocal would leave a type.
 pub fn balancing_limit(ty: ElementType) -> i32 {
     if is_single(ty) { 120 } else { 1000 }

@@ -3,7 +3,7 @@
 use crate::generation::{File, Generation, Loaded, Optional};
 use crate::gpu::Gpu;
 use crate::runtime::{Hardware, Runtime};
-use crate::{Vendor, blas, factorizations};
+use crate::{Vendor, blas};
 use mathmux_api::device::{self, Device, DeviceKind};
 use mathmux_loader::{Binding, Library, Search};
 use std::path::{Path, PathBuf};
@@ -52,7 +52,6 @@ impl Assembly<'_> {
         }
         let Loaded { mut table, compiler, .. } = loaded;
         mathmux_kernels::register(&mut table);
-        factorizations::register(&mut table);
         Ok(Gpu::new(vendor, runtime, hardware, device, blas, compiler, table))
     }
 

@@ -2,7 +2,7 @@
 
 use crate::blas::handle::HandleFunctions;
 use crate::compiler::Compiler;
-use crate::memory::Pools;
+use crate::memory::RawStream;
 use crate::pinned::Buffers;
 use crate::runtime::{Context, Hardware, Runtime};
 use crate::status::Status;
@@ -10,6 +10,7 @@ use crate::{Stream, Vendor};
 use mathmux_api::device::Device;
 use mathmux_api::{Result, Table};
 use mathmux_kernels::Modules;
+use mathmux_kernels::pool::Pools;
 use std::sync::OnceLock;
 
 pub(crate) struct Gpu {
@@ -20,7 +21,7 @@ pub(crate) struct Gpu {
     pub blas: HandleFunctions,
     pub compiler: Option<Compiler>,
     pub modules: Modules,
-    pub pools: Pools,
+    pub pools: Pools<RawStream>,
     pub pinned: Buffers,
     pub table: Table<Stream>,
     context: OnceLock<Context>,

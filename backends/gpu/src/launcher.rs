@@ -2,7 +2,7 @@
 
 use crate::Stream;
 use crate::vendor::Handle;
-use mathmux_api::{Result, error};
+use mathmux_api::{BoundEntry, Key, Result, Size, error};
 use mathmux_kernels::{KernelHandle, Launch, Launcher, ModuleHandle, Modules, Source, cache};
 use std::ffi::{CStr, c_void};
 use std::mem::MaybeUninit;
@@ -15,6 +15,10 @@ unsafe impl Launcher for Stream {
         self.gpu.runtime.check_process().map(|()| &self.gpu.modules)
     }
 
+    fn entry(&self, key: Key, size: Size) -> Option<BoundEntry<'_>> {
+        self.gpu.table.find(self, key, size)
+    }
+
     fn compile(&self, source: &Source) -> Result<ModuleHandle> {
         let (gpu, architecture) = (self.gpu, &self.gpu.hardware.architecture);
         let compiler =
@@ -22,7 +26,7 @@ unsafe impl Launcher for Stream {
         // hipRTC reports one version for many releases, so the libraries' versions count too.
         let versions = format!("{:?}", gpu.device.libraries);
         let options = compiler.options(architecture).join(" ");
-        let code = cache::read_or_compile(source, &versions, &options, || {
+        let code = cache::read_or_compile(&[&versions, &options, &source.text], || {
             tracing::debug!(kernels = source.family, ty = %source.ty, architecture, "compiling");
             let code = compiler.compile(&source.text, architecture);
             code.map_err(|complaint| error!(Unsupported, "{complaint}"))

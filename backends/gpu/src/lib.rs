@@ -10,7 +10,6 @@ mod compiler;
 pub mod cuda;
 mod discover;
 mod event;
-mod factorizations;
 mod generation;
 mod generators;
 mod gpu;

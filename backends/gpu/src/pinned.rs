@@ -5,7 +5,7 @@
 
 use crate::Stream;
 use crate::event::Event;
-use mathmux_api::{Direction, Fence, Result, Transfer};
+use mathmux_api::{Accelerator, Direction, Fence, Result, Transfer};
 use std::num::NonZeroUsize;
 use std::ptr::null_mut;
 use std::sync::{Mutex, PoisonError};
@@ -111,7 +111,7 @@ impl Stream {
                 .fold(own, Result::and)
         });
         // After a failure, the device may still be at the buffers.
-        let outcome = outcome.and(self.pool.sync());
+        let outcome = outcome.and(self.sync());
         self.gpu.pinned.0.lock().unwrap_or_else(PoisonError::into_inner).extend(pairs);
         Some(outcome)
     }

@@ -3,20 +3,19 @@
 use crate::blas::handle::BlasHandle;
 use crate::event::Event;
 use crate::gpu::Gpu;
-use crate::memory::Pool;
-use crate::runtime::STREAM_NON_BLOCKING;
-use mathmux_api::{Accelerator, Batched, Direction, Element, Error, Fence, Key, RawCall};
-use mathmux_api::{BoundEntry, RawOperand, Result, Size, Transfer, error};
+use crate::memory::RawStream;
+use mathmux_api::{Accelerator, Direction, Error, Fence, Result, Transfer, error};
+use mathmux_kernels::pool::{Heap, Pool};
 use std::any::Any;
 use std::ffi::c_void;
 use std::mem::ManuallyDrop;
-use std::ptr::{self, null_mut};
+use std::ptr;
 use std::sync::{Arc, Mutex, PoisonError};
 
 /// An in-order stream on one GPU.
 pub struct Stream {
     pub(crate) gpu: &'static Gpu,
-    pub(crate) pool: Arc<Pool>,
+    pub(crate) pool: Arc<Pool<RawStream>>,
     handles: ManuallyDrop<Mutex<Handles>>,
 }
 
@@ -31,13 +30,9 @@ pub(crate) struct Handles {
 impl Stream {
     pub(crate) fn new(gpu: &'static Gpu, tf32: bool) -> Result<Stream> {
         let _current = gpu.enter()?;
-        let mut stream = null_mut();
-        // SAFETY: the call only writes the handle.
-        gpu.call(|api| unsafe { (api.stream_create)(&mut stream, STREAM_NON_BLOCKING) })?;
-        // SAFETY: the stream is new, and the pool its only owner.
-        let pool = unsafe { Pool::new(gpu, stream) };
+        let pool = Pool::new(RawStream::new(gpu)?, &gpu.pools);
         // SAFETY: a `Stream` drops its handles before its pool.
-        let blas = unsafe { BlasHandle::new(gpu, stream, tf32) };
+        let blas = unsafe { BlasHandle::new(gpu, pool.stream(), tf32) };
         let blas = blas.map_err(|failure| diagnosed(gpu, &pool, failure))?;
         let handles = Handles { solver: None, blas };
         Ok(Stream { gpu, pool, handles: ManuallyDrop::new(Mutex::new(handles)) })
@@ -79,7 +74,7 @@ impl Stream {
 /// A math library's failure, marked if the device is lost. The library only says that its routine
 /// failed, so the runtime is asked. The device is current.
 #[cold]
-fn diagnosed(gpu: &Gpu, pool: &Pool, failure: Error) -> Error {
+fn diagnosed(gpu: &Gpu, pool: &RawStream, failure: Error) -> Error {
     let Some(status) = failure.vendor_status().filter(|_| !failure.is_device_lost()) else {
         return failure;
     };
@@ -89,54 +84,6 @@ fn diagnosed(gpu: &Gpu, pool: &Pool, failure: Error) -> Error {
             error::with_vendor_status(status, error::within(failure, cause))
         }
         _ => failure,
-    }
-}
-
-/// The steps of a longer routine.
-impl Stream {
-    /// Whether the device has an entry for this call.
-    pub(crate) fn can_run(&self, key: Key) -> bool {
-        self.gpu.table.find(self, key, Size::of_one(1)).is_some()
-    }
-
-    /// Runs a call, as a batch if its operands have several matrices.
-    ///
-    /// # Safety
-    /// As for [`run`](Self::run).
-    pub(crate) unsafe fn run_on_each<C: RawCall>(&self, call: C) -> Result<()> {
-        let batch = Batched(call);
-        // SAFETY: the call is valid for every matrix of its operands, so either form of it is.
-        unsafe { if batch.count() == 1 { self.run(call) } else { self.run(batch) } }
-    }
-
-    /// # Safety
-    /// The call is valid, and its operands are device memory in their declared forms. Their strides
-    /// fit 32 bits if their sizes do.
-    pub(crate) unsafe fn run<C: RawCall>(&self, call: C) -> Result<()> {
-        let bound = self.find(C::KEY, call.size())?;
-        // SAFETY: the entry was found for this call, which is valid and needs no staging.
-        unsafe { bound.run(&call, call.size()) }
-    }
-
-    fn find(&self, key: Key, size: Size) -> Result<BoundEntry<'_>> {
-        let missing = || error!(Unsupported, "the device has no {} of {}", key.routine, key.types);
-        self.gpu.table.find(self, key, size).ok_or_else(missing)
-    }
-
-    /// The first element, once the work so far is done.
-    ///
-    /// # Safety
-    /// `source` is not empty, and in the device's memory.
-    pub(crate) unsafe fn read<T: Element>(&self, source: RawOperand<T>) -> Result<T> {
-        let mut value = T::default();
-        let download = Transfer::run(
-            Direction::Download,
-            source.origin,
-            (&raw mut value).cast(),
-            size_of::<T>(),
-        );
-        // SAFETY: the source has an element on the device, and `value` outlives the wait.
-        unsafe { self.transfer(download) }.and(self.sync()).map(|()| value)
     }
 }
 

@@ -7,6 +7,8 @@ use mathmux_api::{Condition, ElementType, ErrorKind, RawCall, Result, Route, Tab
 pub(crate) struct Family {
     pub name: &'static str,
     pub source: &'static str,
+    /// The most shared memory that a launch asks for.
+    pub shared_bytes: usize,
     /// The C++ constants that the source expects for a type and a variant, beside the prelude's.
     pub definitions: fn(ElementType, u32) -> String,
     /// Types and variants that between them use all of the source.
@@ -17,7 +19,7 @@ pub(crate) struct Family {
 
 impl Family {
     /// The whole text to compile. It is made of constants only, never of what a user wrote.
-    pub fn text(&self, ty: ElementType, variant: u32) -> String {
+    pub fn text(&self, ty: ElementType, variant: u32, has_double: bool) -> String {
         let name = ty.to_string();
         let (part, bytes) = match ty {
             ElementType::F32 | ElementType::C32 => ("float", 4),
@@ -27,11 +29,13 @@ impl Family {
         let part = if part.is_empty() { &name } else { part };
         format!(
             "#define PART {part}\n#define PART_BYTES {bytes}\n#define IS_COMPLEX {}\n\
-             #define IS_SCALAR {}\n#define IS_{}\n{}{}{}",
+             #define IS_SCALAR {}\n#define IS_{}\n#define HAS_DOUBLE {}\n{}{}{}{}",
             u8::from(ty.is_complex()),
             u8::from(part != name),
             name.to_uppercase(),
+            u8::from(has_double),
             include_str!("prelude.cu"),
+            if has_double { "" } else { include_str!("without_double.cu") },
             (self.definitions)(ty, variant),
             self.source,
         )
@@ -68,8 +72,28 @@ impl Family {
         table: &mut Table<L>,
         kernel: fn(&dyn Launcher, &Module, &C) -> Result<()>,
     ) {
+        self.add_if(table, self.works(C::KEY.types.input, only_variant), kernel);
+    }
+
+    /// [`add`](Self::add) for a call that computes in double precision, whatever its type.
+    pub fn add_in_double<L: Launcher, C: RawCall>(
+        &'static self,
+        table: &mut Table<L>,
+        kernel: fn(&dyn Launcher, &Module, &C) -> Result<()>,
+    ) {
         let ty = C::KEY.types.input;
-        table.add_if(Route::Kernel, self.works(ty, only_variant), move |stream: &L, call: &C| {
+        let works = move |stream: &L, _| stream.has_double() && self.is_usable(stream, ty, 0);
+        self.add_if(table, Condition::new(works), kernel);
+    }
+
+    fn add_if<L: Launcher, C: RawCall>(
+        &'static self,
+        table: &mut Table<L>,
+        condition: Condition<L>,
+        kernel: fn(&dyn Launcher, &Module, &C) -> Result<()>,
+    ) {
+        let ty = C::KEY.types.input;
+        table.add_if(Route::Kernel, condition, move |stream: &L, call: &C| {
             kernel(stream, self.module(stream, ty, 0)?, call)
         });
     }

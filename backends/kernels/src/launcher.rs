@@ -1,7 +1,7 @@
 //! What the kernels need from a vendor's runtime.
 
 use crate::Modules;
-use mathmux_api::{Accelerator, ElementType, Result};
+use mathmux_api::{Accelerator, BoundEntry, ElementType, Key, Result, Size};
 use std::ffi::CStr;
 use std::mem::MaybeUninit;
 
@@ -21,6 +21,15 @@ pub unsafe trait Launcher: Accelerator {
     /// # Errors
     /// After a `fork`, which may have left their locks held.
     fn modules(&self) -> Result<&Modules>;
+
+    /// The device's entry for a call, with which a longer routine runs its [steps](crate::steps).
+    fn entry(&self, key: Key, size: Size) -> Option<BoundEntry<'_>>;
+
+    /// Whether the device computes in double precision. Without it, only the kernels serve that can
+    /// do with single precision.
+    fn has_double(&self) -> bool {
+        true
+    }
 
     /// Compiles a source for this device and loads it for good. Arithmetic has to be exact IEEE,
     /// without contraction or flushing to zero, because the random streams rest on that.
@@ -55,6 +64,8 @@ pub struct Source {
     pub family: &'static str,
     /// Its element type, for diagnostics.
     pub ty: ElementType,
+    /// The most shared memory that a launch of its kernels asks for.
+    pub shared_bytes: usize,
     /// The whole C++ text.
     pub text: String,
 }

@@ -10,6 +10,7 @@
 
 pub mod cache;
 mod elementwise;
+pub mod factorizations;
 mod family;
 pub mod guards;
 mod launcher;
@@ -17,10 +18,12 @@ pub mod map;
 mod memory;
 mod modules;
 pub mod panel;
+pub mod pool;
 mod proof;
 mod random;
 mod reduce;
 pub mod small;
+pub mod steps;
 pub mod survey;
 
 use family::{Family, only_variant};
@@ -56,6 +59,7 @@ pub fn register<L: Launcher>(table: &mut Table<L>) {
     reduce::register(table);
     survey::register(table);
     random::register(table);
+    factorizations::register(table);
 }
 
 /// The names and texts of modules that between them use all the source, for the test that compiles them.
@@ -64,7 +68,7 @@ pub fn sources() -> BTreeMap<String, String> {
         let name = |ty, variant| format!("{}_{ty}_{variant}", family.name);
         (family.samples)()
             .into_iter()
-            .map(move |(ty, variant)| (name(ty, variant), family.text(ty, variant)))
+            .map(move |(ty, variant)| (name(ty, variant), family.text(ty, variant, true)))
     });
     modules.collect()
 }

@@ -9,7 +9,7 @@ struct Strided {
 struct Map {
     alignas(16) T alpha;
     alignas(16) T beta;
-    alignas(16) double shift;
+    alignas(16) Double shift;
     u64 shape[3];
     // Which triangle is written: -1 for the lower, 1 for the upper, 0 for both.
     i32 triangle;

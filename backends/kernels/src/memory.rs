@@ -65,7 +65,7 @@ pub unsafe fn copy_matrix<T: Element>(
 ) -> Result<()> {
     let [source_pitch, target_pitch] = [source, target].map(|matrix| matrix.ld() * size_of::<T>());
     let height =
-        if source_pitch.max(target_pitch) <= Transfer::MAX_PITCH { source.cols() } else { 1 };
+        if source_pitch.max(target_pitch) <= stream.largest_pitch() { source.cols() } else { 1 };
     let width = source.rows() * size_of::<T>();
     (0..source.cols()).step_by(height).try_for_each(|j| {
         let run =

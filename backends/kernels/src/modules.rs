@@ -1,6 +1,7 @@
 //! The modules that are loaded on one device.
 
 use crate::{Family, KernelHandle, Launch, Launcher, ModuleHandle, Source};
+use mathmux_api::factors::is_double;
 use mathmux_api::{ElementType, ErrorKind, Result, ensure, error};
 use std::collections::HashMap;
 use std::ffi::CStr;
@@ -63,7 +64,10 @@ impl Module {
         ty: ElementType,
         variant: u32,
     ) -> Result<Module> {
-        let source = Source { family: family.name, ty, text: family.text(ty, variant) };
+        let has_double = stream.has_double();
+        ensure!(has_double || !is_double(ty), Unsupported, "the device has no double precision");
+        let (shared_bytes, text) = (family.shared_bytes, family.text(ty, variant, has_double));
+        let source = Source { family: family.name, ty, shared_bytes, text };
         let proven = stream.compile(&source).and_then(|handle| {
             let module = Module { ty, variant, handle, kernels: RwLock::default() };
             let is_right = (family.prove)(stream, &module)?;

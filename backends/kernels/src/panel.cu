@@ -42,7 +42,7 @@ INLINE void report(const Panel& p, i32 number) {
     if (threadIdx.x == 0 && p.info[blockIdx.x] == 0) p.info[blockIdx.x] = number;
 }
 
-struct Candidate { double size; u64 row; };
+struct Candidate { Widest size; u64 row; };
 
 // The first NaN, or else the first of the largest.
 INLINE Candidate better(Candidate x, Candidate y) {
@@ -81,7 +81,7 @@ BLOCK_KERNEL(panel_cholesky, Panel) {
         if (i == k) *pivot = real_part(sum);
         __syncthreads();
         if (!(*pivot > 0)) report(a, k + 1);
-        Part root = sqrt((double)*pivot);
+        Part root = sqrt((Widest)*pivot);
         if (has_row) element(a, i, k) = i == k ? from_real(root) : scaled(sum, 1 / root);
         __syncthreads();
     }
@@ -144,9 +144,9 @@ struct Indefinite {
     // Gives the order of the next pivot, and the row that its last one is exchanged with.
     METHOD u32 choose(u64 k, u64& other) const {
         // (1 + √17) / 8, for which the elements grow least.
-        constexpr double THRESHOLD = 0.6403882032022076;
+        constexpr Widest THRESHOLD = 0.6403882032022076;
         Candidate in_column = fetch(k, k, k);
-        double diagonal = magnitude(w(k, k)), least = THRESHOLD * in_column.size;
+        Widest diagonal = magnitude(w(k, k)), least = THRESHOLD * in_column.size;
         other = k;
         if (!(diagonal < least)) return 1;
         Candidate in_row = fetch(k, in_column.row, k + 1);

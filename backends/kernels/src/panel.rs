@@ -14,6 +14,7 @@ const CANDIDATE_BYTES: usize = 16;
 
 pub(super) static FAMILY: Family = Family {
     name: "panel",
+    shared_bytes: MOST_THREADS * CANDIDATE_BYTES,
     source: concat!(include_str!("small/tiles.cu"), include_str!("panel.cu")),
     definitions: |_, _| format!("constexpr u32 FEWEST_THREADS = {FEWEST_THREADS};\n"),
     samples: || vec![(ElementType::F32, 0), (ElementType::C64, 0)],

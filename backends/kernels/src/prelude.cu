@@ -1,6 +1,6 @@
 // What every kernel shares. No header is included, and nothing assumes a warp's width.
-// The host defines PART, PART_BYTES, IS_COMPLEX and IS_SCALAR for the element type, and one of
-// IS_F32, IS_I8 and so on.
+// The host defines PART, PART_BYTES, IS_COMPLEX and IS_SCALAR for the element type, one of
+// IS_F32, IS_I8 and so on, and HAS_DOUBLE for the device.
 
 typedef signed char i8;
 typedef short i16;
@@ -32,6 +32,11 @@ INLINE void* shared_memory() { return shared_words; }
          index += (u64)gridDim.axis * blockDim.axis)
 
 typedef PART Part;
+
+// The widest type to compute in, and a double in memory. They differ in without_double.cu.
+#if HAS_DOUBLE
+typedef double Widest, Double;
+#endif
 
 #if IS_COMPLEX
 struct alignas(2 * PART_BYTES) T { Part re, im; };

@@ -4,7 +4,7 @@
 // waits for another, and the order of the additions is fixed.
 
 struct Partial {
-    double value;
+    Widest value;
     i64 index;
 };
 
@@ -17,7 +17,7 @@ struct Reduce {
     // The partial results to write, or in the last launch the result.
     void* to;
     u64 to_len;
-    double offset;
+    Double offset;
     // Each matrix of a batch has a result of its own. The rest is for matrices only.
     u64 count, rows;
     i64 col_stride, batch_stride;
@@ -50,47 +50,49 @@ INLINE Partial prevailing(Partial p, Partial q) {
     return (tied ? p.index < q.index : p_nan || p.value > q.value) ? p : q;
 }
 
-INLINE void find(const Reduce& a, double sign) {
+INLINE void find(const Reduce& a, Widest sign) {
     reduce<i64>(
         a, [&](u64 i, u64) { return Partial{sign * magnitude(a.x[(i64)i * a.x_inc]), (i64)i}; },
         [](Partial p, Partial q) { return prevailing(p, q); }, [](Partial best) { return best.index; });
 }
 
-struct Findings { double largest, place; };
+struct Findings { Double largest, place; };
 
 KERNEL(reduce_survey, Reduce) {
     auto size = [&](u64 place, u64 k) {
         i64 i = place % a.rows, j = place / a.rows;
         if (a.triangle * (i - j) > 0) return Partial{0, (i64)place};
         T x = a.x[i * a.x_inc + j * a.col_stride + (i64)k * a.batch_stride];
-        double re = fabs(real_part(x)), im = a.real_diagonal && i == j ? 0 : fabs(imaginary_part(x));
+        Widest re = fabs(real_part(x)), im = a.real_diagonal && i == j ? 0 : fabs(imaginary_part(x));
         // Each difference is zero, unless its number is not finite.
         return Partial{(re > im ? re : im) + (re - re) + (im - im), (i64)place};
     };
     reduce<Findings>(
         a, size, [](Partial p, Partial q) { return prevailing(p, q); },
-        [](Partial best) { return Findings{best.value, (double)best.index}; });
+        [](Partial best) { return Findings{best.value, (Double)best.index}; });
 }
 
 KERNEL(reduce_largest, Reduce) { find(a, 1); }
 KERNEL(reduce_smallest, Reduce) { find(a, -1); }
 
 // A sum of squares is kept in one of three ranges, as in Blue's algorithm: `index` is -1, 0 or 1,
-// and the numbers were divided by 2^(600 * index) before they were squared.
-INLINE double power_of_two(i64 exponent) { return bits_as<double>((u64)(1023 + exponent) << 52); }
+// and the numbers were divided by 2^(STEP * index) before they were squared. The middle range reaches
+// from 2^-REACH to 2^REACH.
+constexpr int STEP = HAS_DOUBLE ? 600 : 87, REACH = HAS_DOUBLE ? 400 : 45;
+INLINE Widest power_of_two(i64 exponent) { return bits_as<Double>((u64)(1023 + exponent) << 52); }
 
 INLINE Partial square(T x) {
-    double re = fabs((double)real_part(x)), im = fabs((double)imaginary_part(x));
-    double size = re > im ? re : im;
-    // The squares of single precision always fit.
-    i64 range = PART_BYTES == 4 ? 0 : size > power_of_two(400) ? 1 : size < power_of_two(-400) ? -1 : 0;
-    re *= power_of_two(-600 * range), im *= power_of_two(-600 * range);
+    Widest re = fabs((Widest)real_part(x)), im = fabs((Widest)imaginary_part(x));
+    Widest size = re > im ? re : im;
+    // The squares of single precision always fit into double.
+    i64 range = PART_BYTES < sizeof(Widest) ? 0 : size > power_of_two(REACH) ? 1 : size < power_of_two(-REACH) ? -1 : 0;
+    re *= power_of_two(-STEP * range), im *= power_of_two(-STEP * range);
     return {re * re + im * im, range};
 }
 
 INLINE Partial add_squares(Partial p, Partial q) {
     if (p.index < q.index) exchange(p, q);
-    for (i64 range = q.index; range < p.index; range++) q.value = q.value * power_of_two(-600) * power_of_two(-600);
+    for (i64 range = q.index; range < p.index; range++) q.value = q.value * power_of_two(-STEP) * power_of_two(-STEP);
     return {p.value + q.value, p.index};
 }
 
@@ -98,10 +100,10 @@ KERNEL(reduce_norm, Reduce) {
     reduce<Part>(
         a, [&](u64 i, u64) { return square(a.x[(i64)i * a.x_inc]); },
         [](Partial p, Partial q) { return add_squares(p, q); },
-        [](Partial sum) { return (Part)(sqrt(sum.value) * power_of_two(600 * sum.index)); });
+        [](Partial sum) { return (Part)(sqrt(sum.value) * power_of_two(STEP * sum.index)); });
 }
 
-#ifdef IS_F32
+#if defined(IS_F32) && HAS_DOUBLE
 template <class Result> INLINE void wide_dot(const Reduce& a) {
     reduce<Result>(
         a, [&](u64 i, u64) { return Partial{(double)a.x[(i64)i * a.x_inc] * a.y[(i64)i * a.y_inc], 0}; },

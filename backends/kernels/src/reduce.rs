@@ -8,6 +8,7 @@ use std::ffi::CStr;
 
 pub(super) static FAMILY: Family = Family {
     name: "reduce",
+    shared_bytes: 0,
     source: include_str!("reduce.cu"),
     definitions: |_, _| String::new(),
     samples: || Routine::Iamax.types().iter().map(|types| (types.input, 0)).collect(),
@@ -29,10 +30,10 @@ pub(super) fn register(table: &mut Table<impl Launcher>) {
                 reduce(stream, module, c"reduce_norm", (0.0, Part::All), [*x, *x], *result)
             });
         });
-        FAMILY.add(table, |stream, module, &Dsdot::<f32> { x, y, result }| {
+        FAMILY.add_in_double(table, |stream, module, &Dsdot::<f32> { x, y, result }| {
             reduce(stream, module, c"reduce_dsdot", (0.0, Part::All), [*x, *y], *result)
         });
-        FAMILY.add(table, |stream, module, &Sdsdot::<f32> { offset, x, y, result }| {
+        FAMILY.add_in_double(table, |stream, module, &Sdsdot::<f32> { offset, x, y, result }| {
             reduce(stream, module, c"reduce_sdsdot", (offset.into(), Part::All), [*x, *y], *result)
         });
     }
@@ -122,7 +123,7 @@ fn prove(stream: &dyn Launcher, module: &Module) -> Result<bool> {
             && answer::<T, <T as Scalar>::Real>(stream, module, c"reduce_norm")?
                 == Real::nearest(985_050_f64.sqrt());
     });
-    if module.ty == f32::TYPE {
+    if module.ty == f32::TYPE && stream.has_double() {
         right &= answer::<f32, f64>(stream, module, c"reduce_dsdot")? == 985_050.0
             && answer::<f32, f32>(stream, module, c"reduce_sdsdot")? == 985_050.0;
     }

@@ -6,14 +6,14 @@
 INLINE void balance(const Map& a, int direction) {
     EACH_ELEMENT {
         if (a.triangle * ((i64)i - (i64)j) > 0) continue;
-        double largest = at<double>(a.x, i, j, k);
+        Double largest = at<Double>(a.x, i, j, k);
         int exponent = (int)(bits_as<u64>(largest) >> 52) - 1023;
         bool is_balanced = largest == 0 || (-a.shift <= exponent && exponent <= a.shift);
         bool is_real = a.real_diagonal && i == j;
         if (is_balanced && !is_real) continue;
         exponent = is_balanced ? 0 : exponent < -BALANCING_LIMIT ? -BALANCING_LIMIT : exponent > BALANCING_LIMIT ? BALANCING_LIMIT : exponent;
         T& value = at<T>(a.z, i, j, k);
-        double factor = largest == largest ? bits_as<double>(u64(1023 + direction * exponent) << 52) : largest;
+        Double factor = largest == largest ? bits_as<Double>(u64(1023 + direction * exponent) << 52) : largest;
         value = factor != factor && direction < 0 ? T{} : scaled(is_real ? real_only(value) : value, factor);
     }
 }
@@ -22,18 +22,19 @@ KERNEL(map_balance, Map) { balance(a, -1); }
 KERNEL(map_unbalance, Map) { balance(a, 1); }
 
 // These two follow `logb` and `ldexp` of the host, step by step.
-INLINE double power_of_two(int exponent) { return bits_as<double>(u64(exponent + 1023) << 52); }
-INLINE int normal_exponent(int exponent) { return exponent < -1022 ? -1022 : exponent > 1023 ? 1023 : exponent; }
+INLINE Widest power_of_two(int exponent) { return bits_as<Double>(u64(exponent + 1023) << 52); }
+constexpr int MOST_EXPONENT = HAS_DOUBLE ? 1023 : 127, LEAST_EXPONENT = 1 - MOST_EXPONENT;
+INLINE int normal_exponent(int exponent) { return exponent < LEAST_EXPONENT ? LEAST_EXPONENT : exponent > MOST_EXPONENT ? MOST_EXPONENT : exponent; }
 
 // `y` holds the shifts.
 KERNEL(map_logb, Map) {
     EACH_ELEMENT {
         T value = at<T>(a.x, i, j, k);
-        double re = real_part(value), im = imaginary_part(value);
+        Widest re = real_part(value), im = imaginary_part(value);
         re = re < 0 ? -re : re, im = im < 0 ? -im : im;
-        double size = re > im || im != im ? re : im;
+        Widest size = re > im || im != im ? re : im;
         int lift = size < power_of_two(-1022) ? 64 : 0;
-        int exponent = (int)(bits_as<u64>(size * power_of_two(lift)) >> 52) - 1023 - lift;
+        int exponent = (int)(bits_as<u64, Double>(size * power_of_two(lift)) >> 52) - 1023 - lift;
         bool has_exponent = size > 0 && size - size == 0;
         at<float>(a.z, i, j, k) = has_exponent ? (float)(exponent + at<i32>(a.y, i, j, k)) : bits_as<float>(0xff800000u);
     }

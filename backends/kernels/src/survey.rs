@@ -1,7 +1,7 @@
 //! Looking matrices over, and scaling them, around LAPACK's routines.
 
 use crate::map::{FAMILY, Map};
-use crate::{Family, Launcher, Module, Scratch, reduce};
+use crate::{Family, Launcher, Module, Scratch, reduce, steps};
 use mathmux_api::calls::raw::*;
 use mathmux_api::factors::balancing_limit;
 use mathmux_api::{
@@ -128,6 +128,19 @@ impl<T: Scalar> Factorization<T> for Gebrd<T> {
 pub fn can_balance<T: Scalar>(stream: &dyn Launcher) -> bool {
     let has = |family: &Family, ty| family.is_usable(stream, ty, 0);
     has(&FAMILY, T::TYPE) && has(&FAMILY, T::Real::TYPE) && has(&reduce::FAMILY, T::TYPE)
+}
+
+/// Whether a matrix holds no NaN or infinity. This waits, and works where [`can_balance`] says so.
+///
+/// # Safety
+/// It is one matrix in the device's memory, and not empty.
+pub unsafe fn is_finite<T: Scalar>(stream: &dyn Launcher, x: RawOperand<T>) -> Result<bool> {
+    let (_memory, findings) = Scratch::matrices(stream, [2, 1, 1])?;
+    // SAFETY: with the new findings, this is a valid call.
+    unsafe {
+        steps::run(stream, Largest { part: Part::All, x, findings })?;
+        steps::read(stream, findings).map(f64::is_finite)
+    }
 }
 
 /// Runs a factorization on matrices scaled to within two powers of two of 1, without a wait.

@@ -2,7 +2,9 @@
 //! work are in the test matrix.
 
 use mathmux_api::calls::raw::Scale;
-use mathmux_api::{Accelerator, ElementType, ErrorKind, Fence, Key, RawCall, Result, Routine};
+use mathmux_api::{
+    Accelerator, BoundEntry, ElementType, ErrorKind, Fence, Key, RawCall, Result, Routine,
+};
 use mathmux_api::{Size, Table, Transfer, error};
 use mathmux_kernels::{KernelHandle, Launch, Launcher, ModuleHandle, Modules, Source};
 use std::alloc::{Layout, alloc_zeroed, dealloc};
@@ -101,6 +103,10 @@ unsafe impl Accelerator for Idle {
 unsafe impl Launcher for Idle {
     fn modules(&self) -> Result<&Modules> {
         Ok(&self.modules)
+    }
+
+    fn entry(&self, key: Key, size: Size) -> Option<BoundEntry<'_>> {
+        TABLE.find(self, key, size)
     }
 
     fn compile(&self, source: &Source) -> Result<ModuleHandle> {

@@ -1,7 +1,7 @@
-//! The BLAS functions whose arguments are the same in Fortran, cuBLAS and rocBLAS.
+//! The BLAS functions whose arguments are the same in Fortran, cuBLAS, rocBLAS and oneMKL.
 
 use crate::{Binder, Stride, Value, bind};
-use mathmux_api::Batched;
+use mathmux_api::{Batched, Element, Op};
 
 /// Binds the routines of the reference BLAS that return nothing, except `trmm`.
 pub fn bind_standard(binder: &mut impl Binder) {
@@ -108,5 +108,16 @@ pub fn bind_batches(binder: &mut impl Binder) {
         scalar Trsm { side, uplo, op, diag, alpha, a, b } "?trsm"
             (side, uplo, op, diag, b.rows(), b.cols(), Value(alpha), a, a.ld(), Stride(*a),
              b, b.ld(), Stride(*b), b.count());
+    }
+}
+
+/// Binds the products of row blocks to the strided batch of `gemm`.
+pub fn bind_block_products(binder: &mut impl Binder) {
+    bind! { binder;
+        // The matrices of a batch that is only read may interleave.
+        scalar BlockProducts { a, b, c } "?gemm"
+            (Op::adjoint(T::TYPE), Op::None, c.rows(), c.cols(), a.rows() / c.count(), Value(T::from(1.0)),
+             a, a.ld(), Stride(a.row_blocks(c.count())), b, b.ld(), Stride(b.row_blocks(c.count())),
+             Value(T::default()), c, c.ld(), Stride(*c), c.count());
     }
 }

@@ -23,7 +23,8 @@ pub(crate) fn numbers(path: &Path) -> Vec<u64> {
     runs.filter_map(|run| run.parse().ok()).collect()
 }
 
-fn below(root: &Path, pattern: &str) -> Vec<PathBuf> {
+/// The folders under `root` that a pattern names.
+pub(crate) fn below(root: &Path, pattern: &str) -> Vec<PathBuf> {
     if pattern.contains('*') {
         let root = glob::Pattern::escape(&root.to_string_lossy());
         matching(&format!("{root}/{pattern}"))

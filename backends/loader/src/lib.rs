@@ -6,6 +6,7 @@ mod caller;
 mod elf;
 mod folders;
 mod library;
+pub mod mkl;
 mod search;
 mod symbols;
 mod system;

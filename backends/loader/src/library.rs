@@ -15,6 +15,8 @@ pub enum Binding {
     Isolated,
     /// It publishes them, for a library that uses them without linking it.
     Global,
+    /// [`Global`](Self::Global), for libraries that use each other's. A function is bound at its first call.
+    GlobalLazy,
 }
 
 /// A library that stays loaded until the process ends: vendors' threads and exit handlers do not
@@ -34,6 +36,33 @@ impl Library {
             Err(_) if cfg!(target_os = "macos") => path.to_owned(),
             Err(error) => return Err(error.to_string()),
         };
+        Library::load(path, binding)
+    }
+
+    /// Opens a library that is in memory, and so needs no folder from which code may be run.
+    #[cfg(target_os = "linux")]
+    pub fn from_bytes(code: &[u8]) -> Result<Library, String> {
+        use std::io::Write;
+        use std::os::fd::{FromRawFd, IntoRawFd};
+        // SAFETY: the name is a C string.
+        let descriptor = unsafe { libc::memfd_create(c"mathmux".as_ptr(), libc::MFD_CLOEXEC) };
+        if descriptor < 0 {
+            return Err(std::io::Error::last_os_error().to_string());
+        }
+        // SAFETY: the descriptor is new.
+        let mut file = unsafe { std::fs::File::from_raw_fd(descriptor) };
+        file.write_all(code).map_err(|error| error.to_string())?;
+        // It stays open, because the system's loader would take a later file of its name for this one.
+        Library::load(format!("/proc/self/fd/{}", file.into_raw_fd()).into(), Binding::Local)
+    }
+
+    /// Only Linux opens a library that is in memory.
+    #[cfg(not(target_os = "linux"))]
+    pub fn from_bytes(_: &[u8]) -> Result<Library, String> {
+        Err("only Linux opens a library that is in memory".into())
+    }
+
+    fn load(path: PathBuf, binding: Binding) -> Result<Library, String> {
         let handle = load(&path, binding).map_err(|error| match error.source() {
             Some(reason) => reason.to_string(),
             None => error.to_string(),
@@ -79,16 +108,17 @@ impl Symbols for Library {
 
 #[cfg(unix)]
 fn load(path: &Path, binding: Binding) -> Result<libloading::Library, libloading::Error> {
-    use libloading::os::unix::{Library, RTLD_GLOBAL, RTLD_LOCAL, RTLD_NOW};
+    use libloading::os::unix::{Library, RTLD_GLOBAL, RTLD_LAZY, RTLD_LOCAL, RTLD_NOW};
     let flags = match binding {
-        Binding::Global => RTLD_GLOBAL,
+        Binding::Global => RTLD_NOW | RTLD_GLOBAL,
+        Binding::GlobalLazy => RTLD_LAZY | RTLD_GLOBAL,
         #[cfg(all(target_os = "linux", target_env = "gnu"))]
-        Binding::Isolated if !is_sanitized() => RTLD_LOCAL | libc::RTLD_DEEPBIND,
-        _ => RTLD_LOCAL,
+        Binding::Isolated if !is_sanitized() => RTLD_NOW | RTLD_LOCAL | libc::RTLD_DEEPBIND,
+        _ => RTLD_NOW | RTLD_LOCAL,
     };
     // SAFETY: opening runs the library's initializers. It is an installed one or one that the
     // user named, and is trusted as the program itself is.
-    unsafe { Library::open(Some(path), RTLD_NOW | flags) }.map(Into::into)
+    unsafe { Library::open(Some(path), flags) }.map(Into::into)
 }
 
 #[cfg(windows)]
@@ -104,6 +134,19 @@ fn load(path: &Path, _: Binding) -> Result<libloading::Library, libloading::Erro
 fn is_sanitized() -> bool {
     // SAFETY: the name is a C string, and the result is only compared.
     !unsafe { libc::dlsym(libc::RTLD_DEFAULT, c"__sanitizer_print_stack_trace".as_ptr()) }.is_null()
+}
+
+/// The file that has published a symbol for the whole process.
+#[cfg(unix)]
+pub(crate) fn publisher_of(symbol: &std::ffi::CStr) -> Option<PathBuf> {
+    // SAFETY: the name is a C string, and the result is taken as an address only.
+    locate(unsafe { libc::dlsym(libc::RTLD_DEFAULT, symbol.as_ptr()) } as usize)
+}
+
+/// Only Unix has such symbols.
+#[cfg(not(unix))]
+pub(crate) fn publisher_of(_: &std::ffi::CStr) -> Option<PathBuf> {
+    None
 }
 
 /// The file that holds the code at an address.

@@ -16,11 +16,21 @@ pub struct Places {
     pub roots: &'static [&'static str],
     /// Patterns of folders that outrank the loader's own, whose links may lead elsewhere.
     pub preferred: &'static [&'static str],
+    /// Patterns of the folders under a root that are installations of their own, as oneAPI's are.
+    pub components: &'static [&'static str],
 }
 
 impl Places {
     /// Nowhere special.
-    pub const NONE: Places = Places { variables: &[], wheels: &[], roots: &[], preferred: &[] };
+    pub const NONE: Places =
+        Places { variables: &[], wheels: &[], roots: &[], preferred: &[], components: &[] };
+
+    /// The library folders of the installation at `root`.
+    fn under(&self, root: &Path) -> Vec<PathBuf> {
+        let components = self.components.iter().flat_map(|pattern| folders::below(root, pattern));
+        let roots = [root.to_owned()].into_iter().chain(components);
+        roots.flat_map(|root| folders::under(System::HOST, &root)).collect()
+    }
 }
 
 /// The files that could be a backend's, in order of preference.
@@ -38,7 +48,7 @@ impl Search {
         let pinned = env::var_os(&variable).and_then(|path| std::path::absolute(path).ok());
         let files = match &pinned {
             Some(file) if file.is_file() => list(file.parent().map(Path::to_owned)),
-            Some(folder) => list(folders::under(System::HOST, folder)),
+            Some(folder) => list(places.under(folder)),
             None => list(usual_folders(places)),
         };
         Search { system: System::HOST, variable, pinned, files }
@@ -142,12 +152,12 @@ impl Search {
 fn usual_folders(places: &Places) -> Vec<PathBuf> {
     let named = places.variables.iter().filter_map(|name| folders::variable(name));
     let roots = places.roots.iter().flat_map(|pattern| folders::matching(pattern));
-    (named.flat_map(|root| folders::under(System::HOST, &root)))
+    (named.flat_map(|root| places.under(&root)))
         .chain(folders::library_path())
         .chain(folders::environments(places.wheels))
         .chain(places.preferred.iter().flat_map(|pattern| folders::matching(pattern)))
         .chain(folders::loader_defaults())
-        .chain(roots.flat_map(|root| folders::under(System::HOST, &root)))
+        .chain(roots.flat_map(|root| places.under(&root)))
         .collect()
 }
 

@@ -3,7 +3,7 @@
 use mathmux::{Queue, Routine};
 use mathmux_conformance::coverage::{routes, summary};
 use mathmux_conformance::{Effort, KNOWN_DEFECTS, Verdict, cases};
-use mathmux_support::{Env, Test, find, has_program, run_child, var};
+use mathmux_support::{Env, Test, find, has_program, kernel_cache, run_child, var};
 use std::cell::LazyCell;
 use std::path::Path;
 use std::rc::Rc;
@@ -37,6 +37,11 @@ const fn simulated(name: &'static str, selector: &'static str, differs_in: Cases
     Row { name, selector, shows: "Simulated", pin: None, differs_in }
 }
 
+const fn sycl(name: &'static str, pattern: &'static str, differs_in: Cases) -> Row {
+    let pin = Some(("MATHMUX_SYCL_PATH", pattern));
+    Row { name, selector: "sycl:cpu", shows: "OpenCL", pin, differs_in }
+}
+
 const ROWS: &[Row] = &[
     row("native", "pure Rust", everything),
     row("mkl", "MKL", what_calls_a_library),
@@ -65,7 +70,10 @@ const ROWS: &[Row] = &[
     }),
     row("cuda", "", everything),
     row("rocm", "", everything),
+    row("sycl", "", everything),
     row("gpu", "", everything),
+    sycl("sycl-cpu", "venv", everything),
+    sycl("sycl-cpu-2025", "oneapi-2025", |_, _| false),
     simulated("rocm-simulated", "rocm:1", everything),
     // Here mathmux's kernels take the batches of small matrices.
     simulated("gpu-simulated", "gpu", |_, name| {
@@ -129,13 +137,16 @@ const ECONOMIES: [(&str, &str); 3] = [
 
 impl Row {
     fn is_hardware(&self) -> bool {
-        ["cuda", "rocm", "gpu"].contains(&self.name)
+        ["cuda", "rocm", "sycl", "gpu"].contains(&self.name)
     }
 
     fn environment(&self, folder: &Path) -> Env {
         let mut env = Env::from(ECONOMIES.map(|(name, value)| var(name, value)));
         if self.shows == "Simulated" {
             env.extend(mathmux_sim::install(folder, 6));
+        }
+        if self.selector.starts_with("sycl") {
+            env.push(kernel_cache());
         }
         if let Some((name, pattern)) = self.pin {
             env.push(var(name, find(pattern).unwrap_or(folder.join("missing"))));
@@ -164,8 +175,8 @@ impl Row {
             include_str!("../../../docs/support.md").lines().filter(|line| line.starts_with('|'));
         let table: Vec<Vec<&str>> =
             lines.map(|line| line.split('|').map(str::trim).collect()).collect();
-        let column = table[0].iter().position(|heading| heading.split(':').next() == Some(backend));
-        assert_eq!(column.is_none(), ["cpu", "gpu", "linked"].contains(&backend));
+        let column = table[0].iter().position(|heading| [backend, self.selector].contains(heading));
+        assert_eq!(column.is_none(), ["cpu", "gpu", "linked", "sycl"].contains(&self.selector));
         for routine in Routine::all() {
             assert!(
                 cases.iter().any(|case| case.routine() == Some(routine)),
@@ -206,7 +217,9 @@ fn main() {
     for &row in ROWS {
         helpers.push(Test::new(format!("{} opens", row.name), move || drop(row.open(false))));
         let routes = Test::new(format!("{}::routes", row.name), move || row.check_routes());
-        let mut each = vec![routes];
+        let is_all_repetition =
+            !functions.iter().any(|(domain, name)| (row.differs_in)(domain, name));
+        let mut each = vec![routes.repetition(is_all_repetition)];
         for &(domain, name) in &functions {
             let body = move || row.check_function(domain, name);
             let test = || Test::new(format!("{}::{domain}::{name}", row.name), body);

@@ -1,5 +1,6 @@
 //! Results that are slow to make and seldom change, kept on disk for other tests and later runs.
 
+use std::ffi::OsString;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -10,6 +11,12 @@ pub(crate) const VARIABLE: &str = "MATHMUX_TEST_CACHE";
 /// `target/test-cache`, for a test program in `target/PROFILE/deps`.
 pub(crate) fn folder_for(program: &Path) -> PathBuf {
     program.with_file_name("../../test-cache")
+}
+
+/// The setting with which mathmux keeps what it compiles in this cache.
+pub fn kernel_cache() -> (&'static str, OsString) {
+    let program = std::env::current_exe().expect("a test knows its program");
+    ("MATHMUX_CACHE_DIR", folder_for(&program).join("mathmux").into())
 }
 
 /// What `make` gives, or what it gave earlier for the same `inputs`.

@@ -17,7 +17,7 @@ use std::sync::Arc;
 use std::time::Duration;
 use wait_timeout::ChildExt;
 
-pub use cache::cached;
+pub use cache::{cached, kernel_cache};
 pub use files::{find, has_program, shared_library};
 
 const CHILD: &str = "MATHMUX_TEST_CHILD";
@@ -102,10 +102,8 @@ impl Test {
     fn into_trial(self) -> Trial {
         let Test { name, setup, needs, is_optional, is_repetition, wrapper, .. } = self;
         let missing = needs.iter().find(|(_, is_there)| !is_there()).map(|(what, _)| *what);
-        let is_ignored = match missing {
-            Some(_) => is_optional || !is_set("MATHMUX_TEST_REQUIRE"),
-            None => is_repetition && !is_set("MATHMUX_TEST_ALL"),
-        };
+        let is_ignored = is_repetition && !is_set("MATHMUX_TEST_ALL")
+            || missing.is_some() && (is_optional || !is_set("MATHMUX_TEST_REQUIRE"));
         let run = move |name: String| match missing {
             Some(what) => Err(format!("{what} was not found").into()),
             None => run_wrapped(wrapper, &name, &*setup).map_err(Failed::from),

@@ -1,6 +1,6 @@
 //! The examples, at a small size. Each checks its own answer, and fails if that is wrong.
 
-use mathmux_support::{Test, has_program};
+use mathmux_support::{Test, find, has_program, kernel_cache, var};
 use std::path::PathBuf;
 use std::process::Command;
 
@@ -40,6 +40,11 @@ fn main() {
             test("gpu-simulated", "gpu", "Simulated")
                 .setup(|folder| mathmux_sim::install(folder, 6))
                 .needs("a C++ compiler", || has_program("c++")),
+        );
+        tests.push(
+            test("sycl-cpu", "sycl:cpu", "OpenCL")
+                .setup(|_| vec![kernel_cache(), var("MATHMUX_SYCL_PATH", find("venv").unwrap())])
+                .needs("oneMKL for SYCL", || find("venv/lib/libmkl_sycl_blas.so.*").is_some()),
         );
     }
     let own_kernel = Test::new("cuda::own_kernel", || run("own_kernel", "", "cuda", "sum = "));

@@ -50,10 +50,14 @@ fn selected(selector: &str) -> mathmux::Result<(Vec<Device>, Vec<Rejection>)> {
         Err(error) => return Err(error),
     };
     let words = selector.to_lowercase().replace(char::is_whitespace, "");
+    let words: Vec<_> = words.split(',').filter_map(|item| item.split(':').next()).collect();
     let is_covered = |rejection: &Rejection| {
-        let kind =
-            if ["cuda", "rocm"].contains(&rejection.backend.as_str()) { "gpu" } else { "cpu" };
-        words.split([',', ':']).any(|word| ["auto", kind, &rejection.backend].contains(&word))
+        let kind = if ["cuda", "rocm", "sycl"].contains(&rejection.backend.as_str()) {
+            "gpu"
+        } else {
+            "cpu"
+        };
+        words.iter().any(|word| ["auto", kind, &rejection.backend].contains(word))
     };
     Ok((usable, mathmux::devices().rejected.into_iter().filter(is_covered).collect()))
 }
@@ -80,6 +84,8 @@ fn describe(device: &Device, verbose: bool) -> Vec<String> {
         lines.extend(device.notes.iter().map(|note| format!("    note: {note}")));
     } else if device.selector.starts_with("rocm") {
         lines[0] += "; this backend has not run on AMD hardware";
+    } else if device.selector.starts_with("sycl") {
+        lines[0] += "; this backend has not run on an Intel GPU";
     }
     lines
 }

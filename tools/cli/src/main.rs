@@ -4,6 +4,7 @@ mod bench;
 mod check;
 mod coverage;
 mod info;
+mod shim;
 mod table;
 
 use clap::{Parser, Subcommand};
@@ -51,6 +52,8 @@ enum Command {
         #[arg(default_value = "f64")]
         cases: Vec<String>,
     },
+    /// Compile the SYCL backend's shim into the cache, for machines that have no C++ compiler
+    BuildShim,
 }
 
 /// What a command found, in both forms.
@@ -93,6 +96,7 @@ fn run(arguments: &Arguments) -> Result<bool, Box<dyn Error>> {
         Command::Info { verbose } => info::report(selector, verbose)?,
         Command::Check { full, ref names } => check::report(&targets(selector)?, full, names)?,
         Command::Bench { ref cases } => bench::report(&fastest_targets(selector)?, cases)?,
+        Command::BuildShim => shim::report()?,
         Command::Coverage => coverage::report(&targets(selector)?),
     };
     let output = if arguments.json { format!("{:#}\n", report.json) } else { report.text };

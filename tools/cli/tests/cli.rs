@@ -106,3 +106,12 @@ fn bench_times_the_cases_that_are_asked_for() {
         !output.status.success() && String::from_utf8_lossy(&output.stderr).contains("no case")
     );
 }
+
+#[test]
+fn build_shim_says_what_stands_in_its_way() {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_mathmux"));
+    let output = command.arg("build-shim").env("MATHMUX_SYCL_PATH", "/nowhere").output().unwrap();
+    let complaint = String::from_utf8_lossy(&output.stderr);
+    assert_eq!(output.status.code(), Some(1));
+    assert!(complaint.contains("the shim cannot be built:\n  sycl: "), "{complaint}");
+}

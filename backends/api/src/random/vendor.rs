@@ -12,7 +12,7 @@ pub enum Algorithm {
     Mrg32k3a,
     /// The Mersenne Twister MT19937, which early releases of rocRAND 2 lack.
     Mt19937,
-    /// XORWOW, which MKL lacks.
+    /// XORWOW, which MKL and oneMKL lack.
     Xorwow,
 }
 

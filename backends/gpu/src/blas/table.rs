@@ -4,8 +4,10 @@ use super::binder::Functions;
 use super::handle::HandleFunctions;
 use super::long_sums;
 use crate::{Stream, Vendor};
-use mathmux_api::{Batched, Element, Op, Table};
-use mathmux_loader::blas::{bind_batches, bind_dgmm, bind_gemmt, bind_rotg, bind_standard};
+use mathmux_api::{Batched, Op, Table};
+use mathmux_loader::blas::{
+    bind_batches, bind_block_products, bind_dgmm, bind_gemmt, bind_rotg, bind_standard,
+};
 use mathmux_loader::{Renamed, Stride, Symbols, Value, Width, bind};
 
 /// Adds the library's routines to the table, with the 64-bit entries behind the usual ones.
@@ -55,13 +57,7 @@ fn routines(vendor: &Vendor, table: &mut Table<Stream>, symbols: &dyn Symbols, w
     let batches = &mut Functions::new(table, &strided).with_width(width);
     long_sums::bind_batched_product(batches);
     bind_batches(batches);
-    bind! { batches;
-        // The matrices of a batch that is only read may interleave.
-        scalar BlockProducts { a, b, c } "?gemm"
-            (Op::adjoint(T::TYPE), Op::None, c.rows(), c.cols(), a.rows() / c.count(), Value(T::from(1.0)),
-             a, a.ld(), Stride(a.row_blocks(c.count())), b, b.ld(), Stride(b.row_blocks(c.count())),
-             Value(T::default()), c, c.ld(), Stride(*c), c.count());
-    }
+    bind_block_products(batches);
     bind! { batches, Batched;
         scalar Omatcopy { op, alpha, a, b } "?geam"
             (op, Op::None, b.rows(), b.cols(), Value(alpha), a, a.ld(), Stride(*a),

@@ -20,7 +20,7 @@ pub static CUDA: Vendor = Vendor {
         variables: &["CUDA_HOME", "CUDA_PATH"],
         wheels: &["nvidia/*/lib", "nvidia/*/bin", "nvidia/*/bin/*"],
         roots: &["/usr/local/cuda", "/usr/local/cuda-*", "/opt/cuda"],
-        preferred: &[],
+        ..Places::NONE
     },
     driver_places: Some(Places {
         roots: &["/usr/local/nvidia", "/usr/lib/wsl", "/run/opengl-driver"],

@@ -42,7 +42,7 @@ pub static ROCM: Vendor = Vendor {
         variables: &["ROCM_PATH", "HIP_PATH"],
         wheels: &["_rocm_sdk_*/lib", "_rocm_sdk_*/bin"],
         roots: &["/opt/rocm", "/opt/rocm-*"],
-        preferred: &[],
+        ..Places::NONE
     },
     driver_places: None,
     generations: &[

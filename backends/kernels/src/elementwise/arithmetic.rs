@@ -11,6 +11,7 @@ use std::ffi::CStr;
 
 pub(crate) static ARITHMETIC: Family = Family {
     name: "arithmetic",
+    shared_bytes: 0,
     source: concat!(include_str!("strips.cu"), include_str!("arithmetic.cu")),
     definitions: |ty, _| format!("constexpr u32 STRIP = {};\n", strip_len(ty)),
     samples: || vec![(ElementType::F32, 0), (ElementType::C64, 0)],

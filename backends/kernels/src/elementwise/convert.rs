@@ -13,6 +13,7 @@ const WIDE: ElementType = ElementType::F64;
 
 pub(crate) static CONVERT: Family = Family {
     name: "convert",
+    shared_bytes: 0,
     source: concat!(include_str!("strips.cu"), include_str!("convert.cu")),
     definitions: |_, _| {
         let cases = |is_wanted: fn(ElementType) -> bool| -> String {

@@ -23,7 +23,7 @@ typedef double Wide;
 INLINE Wide widen(T x) { return x; }
 INLINE double square(Wide x) { return x * x; }
 #endif
-INLINE Part narrow(double x) { return (Part)x; }
+INLINE Part narrow(Widest x) { return (Part)x; }
 
 template <class E, class W, class Take>
 INLINE W take_all(const char* next, u32 count, i64 pace, W partial, Take take) {
@@ -96,12 +96,14 @@ template <class W, class Term, class Join> INLINE void reduce_few(const Strips& 
     BLOCK_KERNEL(reduce_##name, Pass) { REDUCE_WITH(reduce, a.conj, __VA_ARGS__); } \
     KERNEL(reduce_few_##name, Strips) { REDUCE_WITH(reduce_few, a.x.conj, __VA_ARGS__); }
 
+#if HAS_DOUBLE
 REDUCE(sum, Wide, Wide{}, widen(x), p + q)
 REDUCE(sum_of_squares, double, 0.0, square(widen(x)), p + q)
+#endif
 
 #if !IS_COMPLEX
 // These round nothing, so their partial results stay in `T`.
-INLINE T infinite() { return (T)bits_as<double>(0x7ffull << 52); }
+INLINE T infinite() { return (T)bits_as<Double>(0x7ffull << 52); }
 
 REDUCE(smallest, T, infinite(), x, p < q || p != p ? p : q)
 REDUCE(largest, T, -infinite(), x, p > q || p != p ? p : q)

@@ -9,9 +9,11 @@ use mathmux_api::elementwise::{self, Pass, Reduction};
 use mathmux_api::{Element, ElementType, RawView, Real, Result, Scalar, Table, for_types};
 
 const THREADS: usize = 256;
+const SHARED_BYTES: usize = THREADS * ElementType::C64.size();
 
 pub(crate) static REDUCTION: Family = Family {
     name: "reduction",
+    shared_bytes: SHARED_BYTES,
     source: concat!(include_str!("strips.cu"), include_str!("reduction.cu")),
     definitions: |ty, _| format!("constexpr u32 THREADS = {THREADS}, STRIP = {};\n", strip_len(ty)),
     samples: || vec![(ElementType::F32, 0), (ElementType::C64, 0)],
@@ -22,8 +24,8 @@ pub(super) fn register(table: &mut Table<impl Launcher>) {
     // SAFETY: each call is valid, and the module is that of its type.
     unsafe {
         for_types!(T in scalar => {
-            REDUCTION.add(table, |stream, module, &Sum::<T> { x, result }| reduce(stream, module, Reduction::Sum, *x, *result));
-            REDUCTION.add(table, |stream, module, &SumOfSquares::<T> { x, result }| {
+            REDUCTION.add_in_double(table, |stream, module, &Sum::<T> { x, result }| reduce(stream, module, Reduction::Sum, *x, *result));
+            REDUCTION.add_in_double(table, |stream, module, &SumOfSquares::<T> { x, result }| {
                 reduce(stream, module, Reduction::SumOfSquares, *x, *result)
             });
         });
@@ -111,19 +113,23 @@ unsafe fn reduce(
         let launch = Launch {
             grid: [to.len().div_ceil(THREADS / lanes).min(MOST_BLOCKS) as u32, 1, 1],
             block: [THREADS as u32, 1, 1],
-            shared_bytes: THREADS * ElementType::C64.size(),
+            shared_bytes: SHARED_BYTES,
         };
         // SAFETY: `Arguments` mirrors the kernel's struct, and the pass lies within valid views.
         unsafe { module.launch(stream, name, launch, arguments) }
     })
 }
 
-/// Sums 1 to 5000 in two passes.
+/// Sums 1 to 5000 in two passes. A module without double precision has no sums, and finds the largest.
 fn prove<T: Scalar>(stream: &dyn Launcher, module: &Module) -> Result<bool> {
     let number = |n: u32| T::from_real(Real::nearest(n.into()));
+    let (reduction, expected) = match stream.has_double() {
+        true => (Reduction::Sum, 5000 * 5001 / 2),
+        false => (Reduction::Largest, 5000),
+    };
     // SAFETY: these are disjoint parts of the device's copy.
     let result = on_device(stream, (0..=5000).map(number).collect(), |all| unsafe {
-        reduce(stream, module, Reduction::Sum, all.narrowed(0, 1, 5000), all.narrowed(0, 0, 1))
+        reduce(stream, module, reduction, all.narrowed(0, 1, 5000), all.narrowed(0, 0, 1))
     })?;
-    Ok(result[0] == number(5000 * 5001 / 2))
+    Ok(result[0] == number(expected))
 }

@@ -3,14 +3,18 @@
 mod definitions;
 mod proof;
 
-use crate::{Family, Launch, Launcher, Module, only_variant};
+use crate::{Family, Launch, Launcher, Module};
 use mathmux_api::calls::raw::{Quasirandom, Random};
+use mathmux_api::factors::is_double;
 use mathmux_api::random::{DistributionSpec, SobolPosition};
-use mathmux_api::{Element, ElementType, RawView, Result, Route, Routine, Table, with_element};
+use mathmux_api::{
+    Condition, Element, ElementType, RawView, Result, Route, Routine, Table, with_element,
+};
 use mathmux_streams::{EXAMPLES, Generator, Mrg, Philox, Sampler, WithSampler, Word, with_sampler};
 
 pub(super) static FAMILY: Family = Family {
     name: "random",
+    shared_bytes: 0,
     source: concat!(
         include_str!("math.cu"),
         include_str!("sources.cu"),
@@ -33,7 +37,11 @@ pub(super) fn register<L: Launcher>(table: &mut Table<L>) {
 
 fn register_type<L: Launcher, T: Element>(table: &mut Table<L>) {
     // The simplest module speaks for the others, which are built when they are needed.
-    let works = || FAMILY.works(u32::TYPE, only_variant);
+    let works = || {
+        Condition::new(|stream: &L, _| {
+            (stream.has_double() || !is_double(T::TYPE)) && FAMILY.is_usable(stream, u32::TYPE, 0)
+        })
+    };
     table.add_if(Route::Kernel, works(), |stream: &L, call: &Random<T>| {
         let source = Source::Words(call.generator.into());
         // SAFETY: an entry is only run with a valid call.

@@ -15,6 +15,7 @@ const SOURCE: &str =
 
 pub(crate) static CHOLESKY: Family = Family {
     name: "cholesky",
+    shared_bytes: super::tiles::MOST_SHARED_BYTES,
     source: SOURCE,
     definitions: |ty, order| Layout::new(Job::Cholesky, ty, order as usize).definitions(),
     samples,
@@ -23,6 +24,7 @@ pub(crate) static CHOLESKY: Family = Family {
 
 pub(crate) static LU: Family = Family {
     name: "lu",
+    shared_bytes: super::tiles::MOST_SHARED_BYTES,
     source: SOURCE,
     definitions: |ty, order| Layout::new(Job::Lu, ty, order as usize).definitions(),
     samples,

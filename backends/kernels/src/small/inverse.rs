@@ -10,6 +10,7 @@ use mathmux_api::{Element, RawOperand, Result, Scalar, for_types};
 
 pub(crate) static INVERSE: Family = Family {
     name: "inverse",
+    shared_bytes: super::tiles::MOST_SHARED_BYTES,
     source: concat!(include_str!("tiles.cu"), include_str!("lines.cu"), include_str!("inverse.cu")),
     definitions: |ty, order| Layout::new(Job::Inverse, ty, order as usize).definitions(),
     samples: || SCALARS[1..3].iter().copied().zip([5, 2]).collect(),

@@ -29,6 +29,7 @@ const SCALARS: [ElementType; 4] =
 /// The kernels that take any size.
 pub(super) static FAMILY: Family = Family {
     name: "small",
+    shared_bytes: tiles::MOST_SHARED_BYTES,
     source: concat!(include_str!("tiles.cu"), include_str!("product.cu"), include_str!("solve.cu")),
     definitions: |_, _| {
         format!("constexpr u32 LARGEST_ORDER = {LARGEST_ORDER}, PATCH = {};\n", product::PATCH)

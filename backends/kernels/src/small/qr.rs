@@ -17,6 +17,7 @@ pub(super) const LARGEST_GEQRF: usize = MOST_THREADS * MOST_THREADS;
 
 pub(crate) static QR: Family = Family {
     name: "qr",
+    shared_bytes: super::tiles::MOST_SHARED_BYTES,
     source: concat!(
         include_str!("tiles.cu"),
         include_str!("teams.cu"),

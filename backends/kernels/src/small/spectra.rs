@@ -27,6 +27,7 @@ macro_rules! source {
 
 pub(crate) static EIGEN: Family = Family {
     name: "eigen",
+    shared_bytes: super::tiles::MOST_SHARED_BYTES,
     source: source!("eigen.cu"),
     definitions: |_, _| String::new(),
     samples: two_samples,
@@ -35,6 +36,7 @@ pub(crate) static EIGEN: Family = Family {
 
 pub(crate) static SVD: Family = Family {
     name: "svd",
+    shared_bytes: super::tiles::MOST_SHARED_BYTES,
     source: source!("svd.cu"),
     definitions: |_, _| String::new(),
     samples: two_samples,

@@ -1,6 +1,9 @@
 // A block takes a tile of small matrices into its shared memory, works there, and writes it back.
 
+// It keeps arrays in registers. A launcher defines it otherwise for a device that gains nothing by that.
+#ifndef UNROLL
 #define UNROLL _Pragma("unroll")
+#endif
 
 // Where a batch lies, and where a tile of it goes. Element (i, j) of the tile's matrix m is at
 // start + i·down + j·across + m·pitch in shared memory.

@@ -1,8 +1,11 @@
 //! What can go wrong around a GPU: on stand-ins for CUDA's files, and on simulated ROCm.
 
+#[path = "../common/mod.rs"]
+mod common;
 mod discovery;
 mod kernel_cache;
 
+use common::*;
 use discovery::*;
 use kernel_cache::*;
 use mathmux::lapack::EigenOptions;
@@ -60,24 +63,6 @@ fn passes(names: &[&str]) {
         let case = case.unwrap_or_else(|| panic!("{name} has no case of c32"));
         assert_eq!(case.run(&q, "rocm", Effort::Usual, &[]), Verdict::Passed, "{}", case.name);
     }
-}
-
-/// A program with staging, kernels and workspaces. It writes `x` last.
-fn program(q: &Queue, x: &mut [f64; 2]) -> mathmux::Result<()> {
-    let mut g = Matrix::zeros(q, 2, 2)?;
-    rng::fill(q, &mut rng::Philox4x32::new(1), &rng::Uniform::new(0.0, 1.0)?, g.t_mut())?;
-    let mut a = Matrix::identity(q, 2)?;
-    blas::gemm(q, 1.0, &g, g.t(), 1.0, &mut a)?;
-    let b = linalg::solve(q, &a, &[1.0, 2.0])?;
-    lapack::potrf(q, Uplo::Lower, &mut a)?;
-    blas::gemv(q, 1.0, &a, b.col(0)?, 1.0, x)
-}
-
-fn program_is_right(q: &Queue) {
-    let [mut got, mut want] = [[7.0; 2]; 2];
-    program(q, &mut got).unwrap();
-    program(&Queue::open("native").unwrap(), &mut want).unwrap();
-    assert!(got.iter().zip(want).all(|(got, want)| (got - want).abs() < 1e-14), "{got:?} {want:?}");
 }
 
 fn out_of_memory(sim: Control) {

@@ -6,6 +6,7 @@ use mathmux_api::calls::raw::{Dgmm, Geev, Gemm, Gesvd, Heevd, Heevdx, Nrm2};
 use mathmux_api::factors::Vectors;
 use mathmux_api::{Accelerator, Batched, Op, RawOperand, RawView, Result, Scalar, Side};
 use mathmux_kernels::guards::{dither, sort_pairs};
+use mathmux_kernels::steps;
 use mathmux_kernels::{Scratch, copy_matrix, map};
 use mathmux_loader::{Plain, Value};
 use std::ffi::{c_int, c_void};
@@ -140,7 +141,7 @@ unsafe fn by_polar<T: Scalar>(
         let attempt = Gesvd { vectors, a, u, vh: v, ..*call };
         polar.run(stream, &Reporting(attempt, &raw mut perturbation)).and(stream.sync())?;
         // The matrix is balanced, so its norm is at least a quarter.
-        if perturbation > epsilon || stream.read(call.info)? != 0 {
+        if perturbation > epsilon || steps::read(stream, call.info)? != 0 {
             return Ok(false);
         }
         if has_vectors {
@@ -169,14 +170,17 @@ unsafe fn backward_error<T: Scalar>(
     // SAFETY: the shapes agree, and `x` and `result` are new. `dgmm` may work in place.
     unsafe {
         let norm = || -> Result<f64> {
-            stream.run(Nrm2 { x: elements, result })?;
-            Ok(stream.read(result)?.into())
+            steps::run(stream, Nrm2 { x: elements, result })?;
+            Ok(steps::read(stream, result)?.into())
         };
         let size = norm()?;
         stream.zero(x.origin, x.len() * size_of::<T>())?;
         super::factors::copy_leading_bytes(stream, s, x)?;
-        stream.run(Dgmm { side: Side::Right, a: v, x, c: v })?;
-        stream.run(Gemm { op_a: Op::None, op_b, alpha: -one, beta: one, a: u, b: v, c: a })?;
+        steps::run(stream, Dgmm { side: Side::Right, a: v, x, c: v })?;
+        steps::run(
+            stream,
+            Gemm { op_a: Op::None, op_b, alpha: -one, beta: one, a: u, b: v, c: a },
+        )?;
         Ok(norm()? / size)
     }
 }

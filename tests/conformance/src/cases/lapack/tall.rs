@@ -36,7 +36,7 @@ fn tall_matrices<T: Field>(t: &mut Trial<'_>, n: usize) -> Vec<(&'static str, Gr
 pub fn tall_factors<T: Field>(t: &mut Trial<'_>) -> Outcome {
     let q = t.q;
     for n in [1, 3, 10] {
-        let has_own_methods = ["native", "cpu", "gpu", "auto"].contains(&t.selector);
+        let has_own_methods = ["native", "cpu", "gpu", "auto", "sycl:cpu"].contains(&t.selector);
         for (label, given, is_regular) in tall_matrices::<T>(t, n) {
             t.context = format!("\n  in {ROWS}×{n}, {label}");
             // The sums down a block of rows count as sixteen more columns.

@@ -84,7 +84,7 @@ const ALGORITHMS: [Algorithm; 4] =
 /// The algorithms that this queue's libraries have, after seeing that it refuses the others.
 fn algorithms(t: &Trial<'_>) -> Outcome<Vec<Algorithm>> {
     let has = |name: &str| t.q.device().libraries.iter().any(|library| library.name == name);
-    let count = if has("MKL") {
+    let count = if has("MKL") || has("oneMKL RNG") {
         3
     } else if has("cuRAND") || has("rocRAND") {
         4

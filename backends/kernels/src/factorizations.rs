@@ -1,17 +1,16 @@
-//! Blocked factorizations from our [panel kernels](mathmux_kernels::panel) and the vendor's BLAS.
+//! Blocked factorizations from our [panel kernels](crate::panel) and the vendor's BLAS.
 //! They run where the vendor's solver lacks a routine, or gets it wrong.
 //!
 //! Each function is `unsafe` because it trusts its call to be valid.
 
-use crate::Stream;
+use crate::panel::{self, Indefinite, Panels};
+use crate::steps::{read, run, run_on_each};
+use crate::{Launcher, Scratch, map, small};
 use mathmux_api::calls::raw::{Combine, Gemm, Getrf, Herk, Hetrf, Potrf, Sytrf, Trsm};
 use mathmux_api::{
     Batched, Condition, Diag, Op, Part, RawCall, RawOperand, Real, Result, Route, Scalar,
 };
-use mathmux_api::{Side, Table, Uplo, for_types};
-use mathmux_kernels::panel::{self, Indefinite, Panels};
-use mathmux_kernels::{Scratch, map, small};
-use mathmux_loader::Width;
+use mathmux_api::{Side, Size, Table, Uplo, for_types};
 use std::ops::Range;
 
 const CHOLESKY_PANEL: usize = 32;
@@ -22,33 +21,34 @@ const INDEFINITE_PANEL: usize = 32;
 const LARGEST_BATCH: usize = 1 << 12;
 
 /// Adds them behind the entries that the table has.
-pub(crate) fn register(table: &mut Table<Stream>) {
+pub(super) fn register(table: &mut Table<impl Launcher>) {
     for_types!(T in scalar => {
         small::add_cholesky::<T>(table);
         small::add_lu::<T>(table);
-        add::<T, _>(table, potrf::<T>);
-        add::<T, _>(table, getrf::<T>);
-        add::<T, _>(table, potrf_batch::<T>);
-        add::<T, _>(table, getrf_batch::<T>);
-        add::<T, _>(table, sytrf::<T>);
-        add::<T, _>(table, hetrf::<T>);
+        add::<T, _, _>(table, potrf::<T>);
+        add::<T, _, _>(table, getrf::<T>);
+        add::<T, _, _>(table, potrf_batch::<T>);
+        add::<T, _, _>(table, getrf_batch::<T>);
+        add::<T, _, _>(table, sytrf::<T>);
+        add::<T, _, _>(table, hetrf::<T>);
     });
 }
 
-fn add<T: Scalar, C: RawCall>(
-    table: &mut Table<Stream>,
-    routine: unsafe fn(&Stream, &C) -> Result<()>,
+fn add<T: Scalar, C: RawCall, L: Launcher>(
+    table: &mut Table<L>,
+    routine: unsafe fn(&dyn Launcher, &C) -> Result<()>,
 ) {
     // SAFETY: an entry is only run with a valid call.
-    let run = move |stream: &Stream, call: &C| unsafe { routine(stream, call) };
-    table.add_if(Route::Composed, has_parts::<T>(), run).limit = Width::Narrow.limit();
+    let run = move |stream: &L, call: &C| unsafe { routine(stream, call) };
+    table.add_if(Route::Composed, has_parts::<T, L>(), run).limit = i32::MAX as usize;
 }
 
-fn has_parts<T: Scalar>() -> Condition<Stream> {
+fn has_parts<T: Scalar, L: Launcher>() -> Condition<L> {
     let (gemm, trsm) = (Batched::<Gemm<T>>::KEY, Batched::<Trsm<T>>::KEY);
     let parts = [Gemm::<T>::KEY, Trsm::<T>::KEY, Herk::<T>::KEY, Combine::<T>::KEY, gemm, trsm];
-    Condition::new(move |stream: &Stream, _| {
-        parts.iter().all(|&part| stream.can_run(part)) && panel::is_usable(stream, T::TYPE)
+    Condition::new(move |stream: &L, _| {
+        parts.iter().all(|&part| stream.entry(part, Size::of_one(1)).is_some())
+            && panel::is_usable(stream, T::TYPE)
     })
 }
 
@@ -62,7 +62,7 @@ fn block<T: Scalar>(a: RawOperand<T>, rows: &Range<usize>, cols: &Range<usize>) 
     a.block(rows.start, cols.start, rows.len(), cols.len())
 }
 
-unsafe fn potrf<T: Scalar>(stream: &Stream, call: &Potrf<T>) -> Result<()> {
+unsafe fn potrf<T: Scalar>(stream: &dyn Launcher, call: &Potrf<T>) -> Result<()> {
     // The transpose of Uᴴ·U is L·Lᴴ for L = Uᵀ.
     let lower = if call.uplo == Uplo::Lower { call.a } else { call.a.t() };
     let panels = Panels::new(stream, *lower, None, call.info)?;
@@ -70,14 +70,14 @@ unsafe fn potrf<T: Scalar>(stream: &Stream, call: &Potrf<T>) -> Result<()> {
     unsafe { cholesky_of_columns(stream, &panels, call, 0..lower.cols()) }
 }
 
-unsafe fn potrf_batch<T: Scalar>(stream: &Stream, calls: &Batched<Potrf<T>>) -> Result<()> {
+unsafe fn potrf_batch<T: Scalar>(stream: &dyn Launcher, calls: &Batched<Potrf<T>>) -> Result<()> {
     // SAFETY: each part of a valid batch is valid.
     calls.chunks(LARGEST_BATCH).try_for_each(|part| unsafe { potrf(stream, &part.0) })
 }
 
 /// Factors a diagonal block by halves, so that most of the work is in large products.
 unsafe fn cholesky_of_columns<T: Scalar>(
-    stream: &Stream,
+    stream: &dyn Launcher,
     panels: &Panels<'_>,
     call: &Potrf<T>,
     columns: Range<usize>,
@@ -96,15 +96,7 @@ unsafe fn cholesky_of_columns<T: Scalar>(
     // SAFETY: the three blocks are disjoint parts of the call's triangle.
     unsafe {
         cholesky_of_columns(stream, panels, call, left)?;
-        stream.run_on_each(Trsm {
-            side,
-            uplo,
-            op: adjoint,
-            diag,
-            alpha: T::one(),
-            a: factor,
-            b,
-        })?;
+        run_on_each(stream, Trsm { side, uplo, op: adjoint, diag, alpha: T::one(), a: factor, b })?;
         subtract_square(stream, uplo, op, b, rest)?;
         cholesky_of_columns(stream, panels, call, right)
     }
@@ -112,7 +104,7 @@ unsafe fn cholesky_of_columns<T: Scalar>(
 
 /// `c -= op(a)·op(a)ᴴ` on one triangle of each matrix.
 unsafe fn subtract_square<T: Scalar>(
-    stream: &Stream,
+    stream: &dyn Launcher,
     uplo: Uplo,
     op: Op,
     a: RawOperand<T>,
@@ -121,7 +113,7 @@ unsafe fn subtract_square<T: Scalar>(
     if c.count() == 1 {
         let (alpha, beta) = (Real::nearest(-1.0), Real::nearest(1.0));
         // SAFETY: the operands are disjoint blocks of a valid call's.
-        return unsafe { stream.run(Herk { uplo, op, alpha, beta, a, c }) };
+        return unsafe { run(stream, Herk { uplo, op, alpha, beta, a, c }) };
     }
     // There is no batched `herk`.
     let (_memory, square) = Scratch::matrices::<T>(stream, c.shape)?;
@@ -129,12 +121,19 @@ unsafe fn subtract_square<T: Scalar>(
     let product = Gemm { op_a: op, op_b, alpha: one, beta: T::zero(), a, b: a, c: square };
     // SAFETY: `a` and `c` are disjoint blocks of a valid call's, and the square is new.
     unsafe {
-        stream.run(Batched(product))?;
-        stream.run(Combine { part, alpha: -one, beta: one, x: square, y: c, z: c })
+        run(stream, Batched(product))?;
+        run(stream, Combine { part, alpha: -one, beta: one, x: square, y: c, z: c })
     }
 }
 
-unsafe fn getrf<T: Scalar>(stream: &Stream, &Getrf { a, pivots, info }: &Getrf<T>) -> Result<()> {
+/// LU with partial pivoting, which takes any values.
+///
+/// # Safety
+/// The call is valid, and in the device's memory.
+pub unsafe fn getrf<T: Scalar>(
+    stream: &dyn Launcher,
+    &Getrf { a, pivots, info }: &Getrf<T>,
+) -> Result<()> {
     let (panels, steps) = (Panels::new(stream, *a, Some(pivots), info)?, pivots.rows());
     // SAFETY: the call is valid, and has a pivot for each of the leading columns.
     unsafe {
@@ -147,14 +146,14 @@ unsafe fn getrf<T: Scalar>(stream: &Stream, &Getrf { a, pivots, info }: &Getrf<T
     }
 }
 
-unsafe fn getrf_batch<T: Scalar>(stream: &Stream, calls: &Batched<Getrf<T>>) -> Result<()> {
+unsafe fn getrf_batch<T: Scalar>(stream: &dyn Launcher, calls: &Batched<Getrf<T>>) -> Result<()> {
     // SAFETY: each part of a valid batch is valid.
     calls.chunks(LARGEST_BATCH).try_for_each(|part| unsafe { getrf(stream, &part.0) })
 }
 
 /// Factors some columns by halves, so that most of the work is in large products.
 unsafe fn lu_of_columns<T: Scalar>(
-    stream: &Stream,
+    stream: &dyn Launcher,
     panels: &Panels<'_>,
     a: RawOperand<T>,
     columns: Range<usize>,
@@ -173,7 +172,7 @@ unsafe fn lu_of_columns<T: Scalar>(
 
 /// Applies the factored columns `left` to the columns `right`, whose rows are already exchanged.
 unsafe fn eliminate<T: Scalar>(
-    stream: &Stream,
+    stream: &dyn Launcher,
     a: RawOperand<T>,
     left: &Range<usize>,
     right: &Range<usize>,
@@ -182,29 +181,21 @@ unsafe fn eliminate<T: Scalar>(
     let (side, uplo, diag, b) = (Side::Left, Uplo::Lower, Diag::Unit, block(a, left, right));
     // SAFETY: the four blocks are disjoint parts of `a`.
     unsafe {
-        stream.run_on_each(Trsm {
-            side,
-            uplo,
-            op,
-            diag,
-            alpha: one,
-            a: block(a, left, left),
-            b,
-        })?;
+        run_on_each(stream, Trsm { side, uplo, op, diag, alpha: one, a: block(a, left, left), b })?;
         if below.is_empty() {
             return Ok(());
         }
         let (a, c) = (block(a, below, left), block(a, below, right));
-        stream.run_on_each(Gemm { op_a: op, op_b: op, alpha: -one, beta: one, a, b, c })
+        run_on_each(stream, Gemm { op_a: op, op_b: op, alpha: -one, beta: one, a, b, c })
     }
 }
 
-unsafe fn sytrf<T: Scalar>(stream: &Stream, call: &Sytrf<T>) -> Result<()> {
+unsafe fn sytrf<T: Scalar>(stream: &dyn Launcher, call: &Sytrf<T>) -> Result<()> {
     // SAFETY: these are a valid call's operands.
     unsafe { indefinite(stream, Op::Transpose, call.uplo, call.a, call.pivots, call.info) }
 }
 
-unsafe fn hetrf<T: Scalar>(stream: &Stream, call: &Hetrf<T>) -> Result<()> {
+unsafe fn hetrf<T: Scalar>(stream: &dyn Launcher, call: &Hetrf<T>) -> Result<()> {
     // SAFETY: these are a valid call's operands.
     unsafe { indefinite(stream, Op::adjoint(T::TYPE), call.uplo, call.a, call.pivots, call.info) }
 }
@@ -212,7 +203,7 @@ unsafe fn hetrf<T: Scalar>(stream: &Stream, call: &Hetrf<T>) -> Result<()> {
 /// `a = l·d·mirror(l)`. It works on a copy, whose other triangle `gemm` may overwrite. Where a
 /// panel ends depends on its pivots, so the host waits for each.
 unsafe fn indefinite<T: Scalar>(
-    stream: &Stream,
+    stream: &dyn Launcher,
     mirror: Op,
     uplo: Uplo,
     given: RawOperand<T>,
@@ -234,12 +225,12 @@ unsafe fn indefinite<T: Scalar>(
         map::assign_triangle(stream, Uplo::Lower, given, a)?;
         while first < n {
             panels.indefinite(first..n.min(first + INDEFINITE_PANEL), &with)?;
-            let width = stream.read(done)? as usize;
+            let width = read(stream, done)? as usize;
             first += width;
             if first < n {
                 let [l, w] = [l, w].map(|room| block(room, &(first..n), &(0..width)));
                 let (op_a, c) = (Op::None, block(a, &(first..n), &(first..n)));
-                stream.run(Gemm { op_a, op_b: mirror, alpha: -one, beta: one, a: l, b: w, c })?;
+                run(stream, Gemm { op_a, op_b: mirror, alpha: -one, beta: one, a: l, b: w, c })?;
             }
         }
         map::assign_triangle(stream, Uplo::Lower, a, given)
