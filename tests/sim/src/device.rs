@@ -16,6 +16,7 @@ pub const LAUNCH_FAILURE: c_int = 719;
 
 /// Device addresses are handed out from a range that no process can map, so touching one faults.
 const FIRST_ADDRESS: usize = 1 << 60;
+const TOP_OF_LOW_HALF: usize = 1 << 31;
 
 pub type Outcome<T = ()> = Result<T, c_int>;
 
@@ -98,6 +99,14 @@ impl Machine {
         }
         self.allocations_left = self.allocations_left.map(|left| left - 1);
         self.allocations += 1;
+        // A launch takes each word that points into a block for a pointer. A small integer beside padding
+        // that holds the top of an old address must not, so the low halves of addresses are large.
+        if self.address_used & TOP_OF_LOW_HALF == 0
+            || (self.address_used + bytes) & TOP_OF_LOW_HALF == 0
+        {
+            self.address_used =
+                (self.address_used + bytes) & !(TOP_OF_LOW_HALF - 1) | TOP_OF_LOW_HALF;
+        }
         let address = FIRST_ADDRESS + self.address_used;
         self.address_used += bytes.next_multiple_of(256) + (1 << 20);
         let contents = vec![u128::MAX; bytes.div_ceil(16)];
