@@ -16,6 +16,11 @@ struct bf16 { u16 bits; };
 #define METHOD __device__ __attribute__((always_inline)) inline
 #define INLINE static METHOD
 
+// A launcher says so if its device is a CPU, whose compiler turns a block's threads into loops.
+#ifndef IS_CPU
+#define IS_CPU 0
+#endif
+
 // A kernel takes one struct, which the host lays out the same way.
 #ifndef KERNEL
 #define KERNEL(name, Arguments) extern "C" __global__ void __launch_bounds__(256) name(Arguments a)

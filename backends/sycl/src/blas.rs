@@ -2,8 +2,10 @@
 
 use crate::binder::Functions;
 use crate::long_sums;
-use mathmux_api::calls::raw::GemmMixed;
-use mathmux_api::{Batched, Element, RawCall, bf16, f16};
+use crate::stream::Stream;
+use mathmux_api::calls::raw::{Full, GemmMixed, Rotm};
+use mathmux_api::{Batched, Element, RawCall, Real, bf16, f16, for_types};
+use mathmux_kernels::{Scratch, map, steps};
 use mathmux_loader::blas::{
     bind_batches, bind_block_products, bind_gemmt, bind_rotg, bind_standard,
 };
@@ -17,6 +19,7 @@ pub fn bind(functions: &mut Functions<'_>) {
     bind_standard(functions);
     bind_gemmt(functions);
     bind_rotg(functions);
+    for_types!(T in real => rotm::<T>(functions));
     bind! { functions;
         scalar Asum { x, result } "?asum" (x.rows(), x, x.inc(), result);
         scalar Dot { x, y, result } "?dot{|u}" (x.rows(), x, x.inc(), y, y.inc(), result);
@@ -37,6 +40,25 @@ pub fn bind(functions: &mut Functions<'_>) {
     into_single::<f16, Batched<GemmMixed<f16, f32>>>(batches);
     into_single::<bf16, GemmMixed<bf16, f32>>(batches);
     into_single::<bf16, Batched<GemmMixed<bf16, f32>>>(batches);
+}
+
+fn rotm<T: Real>(functions: &mut Functions<'_>) {
+    let usable = |stream: &Stream| map::is_usable(stream, T::TYPE);
+    functions.bind_with(
+        "?rotm_from_device",
+        usable,
+        |stream, &Rotm::<T> { param, x, y }, function| {
+            let (_memory, on_device) = Scratch::matrices::<T>(stream, [param.len(), 1, 1])?;
+            // SAFETY: the call is valid, and the new memory has an element for each parameter.
+            unsafe {
+                // A copy from the host would need a wait.
+                for (index, value) in param.into_iter().enumerate() {
+                    steps::run(stream, Full { value, y: on_device.element(index) })?;
+                }
+                function.run((x.rows(), x, x.inc(), y, y.inc(), on_device))
+            }
+        },
+    );
 }
 
 fn into_single<T: Element, C: RawCall + Borrow<GemmMixed<T, f32>>>(batches: &mut Functions<'_>) {

@@ -62,9 +62,8 @@ unsafe impl Launcher for Stream {
             Unsupported,
             "a work-group has only {local} bytes of local memory and {threads} threads"
         );
-        // The CPU's runtime would take a quarter of a minute over each unrolled loop that has barriers.
-        let unroll = if hardware.is_gpu { "" } else { "#define UNROLL _Pragma(\"unroll 1\")\n" };
-        let text = [include_str!("dialect.cu"), unroll, &source.text].concat();
+        let kind = format!("#define IS_CPU {}\n", u8::from(!hardware.is_gpu));
+        let text = [include_str!("dialect.cu"), &kind, &source.text].concat();
         let code =
             cache::read_or_compile(&[&format!("{:?}", gpu.device.libraries), &text], || {
                 tracing::debug!(kernels = source.family, ty = %source.ty, "compiling");

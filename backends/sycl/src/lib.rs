@@ -6,6 +6,7 @@
 
 mod binder;
 mod blas;
+mod environment;
 mod generators;
 mod gpu;
 mod installation;

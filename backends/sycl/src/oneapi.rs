@@ -1,6 +1,7 @@
 //! Loading oneAPI, once for the process.
 
 use crate::NAME;
+use crate::environment::with_opencl_driver;
 use crate::gpu::Gpu;
 use crate::installation::{self, Installation, unusable};
 use crate::shim::{Recipe, Shim};
@@ -133,46 +134,4 @@ fn publish_mkl(front: &Path, notes: &mut Vec<String>) -> Result<(), String> {
 fn open_companion(search: &Search, file: &Path) -> bool {
     let outcome = search.open(file, Binding::Local);
     outcome.map_err(|reason| tracing::debug!(path = %file.display(), reason, "not opened")).is_ok()
-}
-
-/// Runs `body` while the environment names this driver to OpenCL's loader, unless the user names others.
-///
-/// The wheel of the CPU's runtime is not registered with the loader, which takes drivers in no other way.
-/// `setenv` could free the list of variables while another thread reads it. So a longer copy stands in for
-/// a while, and is never freed.
-#[cfg(target_os = "linux")]
-fn with_opencl_driver<R>(driver: Option<&Path>, body: impl FnOnce() -> R) -> R {
-    use std::ffi::{CString, c_char};
-    use std::os::unix::ffi::OsStrExt;
-    use std::sync::atomic::{AtomicPtr, Ordering::SeqCst};
-    const VARIABLE: &str = "OCL_ICD_FILENAMES";
-    unsafe extern "C" {
-        static environ: AtomicPtr<*mut c_char>;
-    }
-
-    let setting = driver.filter(|_| std::env::var_os(VARIABLE).is_none()).and_then(|driver| {
-        CString::new([VARIABLE.as_bytes(), b"=", driver.as_os_str().as_bytes()].concat()).ok()
-    });
-    let Some(setting) = setting else { return body() };
-    // SAFETY: `environ` is null or a list that ends with a null. Only `set_var` and its like change it,
-    // whose callers promise that no other thread uses the environment.
-    unsafe {
-        let (original, mut longer) = (environ.load(SeqCst), vec![setting.into_raw()]);
-        if !original.is_null() {
-            longer.extend((0..).map(|at| *original.add(at)).take_while(|entry| !entry.is_null()));
-        }
-        longer.push(std::ptr::null_mut());
-        let longer = longer.leak().as_mut_ptr();
-        environ.store(longer, SeqCst);
-        let result = body();
-        // If a library has set a variable meanwhile, the original is gone, and the new list stays.
-        let _ = environ.compare_exchange(longer, original, SeqCst, SeqCst);
-        result
-    }
-}
-
-/// No other system gets as far as this.
-#[cfg(not(target_os = "linux"))]
-fn with_opencl_driver<R>(_: Option<&Path>, body: impl FnOnce() -> R) -> R {
-    body()
 }

@@ -122,7 +122,8 @@ INLINE void diagonalize(const Team& team, const Workspace& work, i32 n, Part tol
             work.spans[m] = span, has_swept = span.last > 0;
             if (has_swept) sweep(m, span);
         }
-        if (!(has_vectors ? __syncthreads_or(has_swept) : has_swept)) break;
+        // A CPU's compiler goes wrong if threads leave this loop at different times, even when they skip its barriers.
+        if (!(has_vectors || IS_CPU ? __syncthreads_or(has_swept) : has_swept)) break;
         if (has_vectors) apply();
     }
 }

@@ -1,7 +1,9 @@
 // A block takes a tile of small matrices into its shared memory, works there, and writes it back.
 
-// It keeps arrays in registers. A launcher defines it otherwise for a device that gains nothing by that.
-#ifndef UNROLL
+// Unrolling keeps arrays in registers. A CPU's compiler would take a quarter of a minute over the barriers.
+#if IS_CPU
+#define UNROLL _Pragma("unroll 1")
+#else
 #define UNROLL _Pragma("unroll")
 #endif
 

@@ -105,7 +105,8 @@ template <class T> void add_blas(Routines& all) {
         BLAS("her2k", her2k, Uplo, Op, Int, Int, V, In, Int, In, Int, Value<R>, Out, Int);
     } else {
         BLAS("dot", dot, Int, In, Int, In, Int, Out);
-        BLAS("rotm", rotm, Int, Out, Int, Out, Int, In);
+        // Unlike the shared table's `rotm`, this one reads its parameters later, on the device.
+        BLAS("rotm_from_device", rotm, Int, Out, Int, Out, Int, In);
         BLAS("symv", symv, Uplo, Int, V, In, Int, In, Int, V, Out, Int);
         BLAS("sbmv", sbmv, Uplo, Int, Int, V, In, Int, In, Int, V, Out, Int);
         BLAS("spmv", spmv, Uplo, Int, V, In, In, Int, V, Out, Int);

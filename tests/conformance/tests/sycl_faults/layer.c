@@ -71,7 +71,8 @@ cl_int clGetLayerInfo(cl_layer_info name, size_t size, void* value, size_t* used
     return CL_SUCCESS;
 }
 
-cl_int clInitLayer(cl_uint entries, const cl_icd_dispatch* target, cl_uint* our_entries, const cl_icd_dispatch** dispatch) {
+cl_int clInitLayerWithProperties(cl_uint entries, const cl_icd_dispatch* target, cl_uint* our_entries,
+                                 const cl_icd_dispatch** dispatch, const cl_layer_properties* properties) {
     ours.clGetDeviceInfo = device_info;
     ours.clCreateProgramWithIL = program;
     ours.clEnqueueNDRangeKernel = launch;
