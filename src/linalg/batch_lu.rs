@@ -1,153 +1,179 @@
 //! The LU factors of a batch of scaled matrices, and what follows from them without a wait.
+//!
+//! The matrices are square, and not empty.
 
-use super::batch_powers::{
-    Scaling, blank, cast, exponents, normalizing, normalizing_after, scale, totals,
-};
-use crate::elementwise::{self, InPlace};
-use crate::lapack::{self, BatchPivots, BatchStatus, RangeScan};
+use super::batch_scaling::blank;
+use crate::elementwise::{self, InPlace, largest, smallest};
+use crate::lapack::{self, BatchPivots, BatchStatus};
 use crate::{Batch, BatchRef, Error, Queue, Real, Result, Scalar, blas};
-use mathmux_api::{Part, error};
-use num_traits::Float;
+use mathmux_api::calls::{Equilibrate, Ldexp, LuDeterminants, NormalizeColumns, OneNorms};
+use mathmux_api::{Input, Output, Part, error};
 
-/// The factors of `rows·A·cols`, for square matrices that are not empty.
-pub struct BatchLu<T: Scalar> {
-    scan: RangeScan,
-    scaling: Scaling,
-    scaled: Batch<T>,
+/// One step of refinement makes each equation hold to its own rounding, whatever its units.
+pub fn solve<T: Scalar>(
+    q: &Queue,
+    routine: &'static str,
+    a: BatchRef<'_, T>,
+    b: BatchRef<'_, T>,
+) -> Result<(Batch<T>, BatchStatus)> {
+    let ((scaled, scaling), b) = (Scaling::apply(q, a)?, q.accept("b", b.input())?);
+    let (mut lu, mut x) = (BatchLu::new(scaled.try_clone()?)?, blank(q, b.shape)?);
+    if !b.is_empty() {
+        let (rows, mut sizes) = (scaling.rows.input(), blank(q, [1, b.cols(), b.count()])?);
+        q.run(NormalizeColumns { x: b, rows, y: x.output(), sizes: sizes.output() })?;
+        let mut residual = x.try_clone()?;
+        lu.substitute(&mut x)?;
+        blas::gemm_batch(q, -T::one(), &scaled, &x, T::one(), &mut residual)?;
+        lu.substitute(&mut residual)?;
+        elementwise::add(q, &residual, InPlace, &mut x)?;
+        shift(q, scaling.cols.input().t(), sizes.input(), x.output())?;
+    }
+    let (pivots, inverse_norms) = (lu.pivot_moduli()?, Some(lu.invert()?));
+    Ok((x, Evidence { scaling, pivots, inverse_norms }.into_status(routine)))
+}
+
+pub fn inverse<T: Scalar>(
+    q: &Queue,
+    routine: &'static str,
+    a: BatchRef<'_, T>,
+) -> Result<(Batch<T>, BatchStatus)> {
+    let (scaled, scaling) = Scaling::apply(q, a)?;
+    let mut lu = BatchLu::new(scaled)?;
+    let (pivots, inverse_norms) = (lu.pivot_moduli()?, Some(lu.invert()?));
+    shift(q, scaling.cols.input().t(), scaling.rows.input().t(), lu.factors.output())?;
+    Ok((lu.factors, Evidence { scaling, pivots, inverse_norms }.into_status(routine)))
+}
+
+pub fn determinants<T: Scalar>(
+    q: &Queue,
+    routine: &'static str,
+    a: BatchRef<'_, T>,
+) -> Result<(Batch<T>, BatchStatus)> {
+    let (scaled, scaling) = Scaling::apply(q, a)?;
+    let (lu, mut determinants) = (BatchLu::new(scaled)?, blank(q, [1, 1, a.count()])?);
+    q.run(LuDeterminants {
+        lu: lu.factors.input(),
+        pivots: lu.pivots.accept(q, &lu.factors.input(), None)?.as_input(),
+        rows: scaling.rows.input(),
+        cols: scaling.cols.input(),
+        y: determinants.output(),
+    })?;
+    let evidence = Evidence { scaling, pivots: lu.pivot_moduli()?, inverse_norms: None };
+    Ok((determinants, evidence.into_status(routine)))
+}
+
+/// `y = 2^rows·y·2^cols`
+fn shift<T: Scalar>(q: &Queue, rows: Input<i32>, cols: Input<i32>, y: Output<T>) -> Result<()> {
+    let (rows, cols) = (rows.broadcast(y.shape)?, cols.broadcast(y.shape)?);
+    q.run(Ldexp { part: Part::All, rows, cols, y })
+}
+
+/// What [`Equilibrate`] gives beside the scaled matrices.
+struct Scaling<R: Real> {
+    rows: Batch<i32>,
+    cols: Batch<i32>,
+    norms: Batch<R>,
+    places: Batch<i64>,
+}
+
+impl<R: Real> Scaling<R> {
+    fn apply<T: Scalar<Real = R>>(q: &Queue, a: BatchRef<'_, T>) -> Result<(Batch<T>, Self)> {
+        let a = q.accept("a", a.input())?;
+        let (mut scaled, [n, _, count]) = (blank(q, a.shape)?, a.shape);
+        let (mut rows, mut cols) = (blank(q, [n, 1, count])?, blank(q, [1, n, count])?);
+        let (mut norms, mut places) = (blank(q, [1, 1, count])?, blank(q, [1, 1, count])?);
+        q.run(Equilibrate {
+            a,
+            scaled: scaled.output(),
+            rows: rows.output(),
+            cols: cols.output(),
+            norms: norms.output(),
+            places: places.output(),
+        })?;
+        Ok((scaled, Scaling { rows, cols, norms, places }))
+    }
+}
+
+/// Its routines' statuses are dropped, because [`Evidence`] shows the zero pivots too.
+struct BatchLu<T: Scalar> {
     factors: Batch<T>,
     pivots: BatchPivots,
 }
 
 impl<T: Scalar> BatchLu<T> {
-    pub fn new(q: &Queue, a: BatchRef<'_, T>) -> Result<Self> {
-        let mut scaled = Batch::from_view(q, a)?;
-        let (scan, scaling) =
-            (RangeScan::of(q, Part::All, scaled.input())?, Scaling::of(q, (&scaled).into())?);
-        scale(q, (&scaling.rows).into(), Some((&scaling.cols).into()), (&mut scaled).into())?;
-        let mut factors = scaled.try_clone()?;
-        let pivots = lapack::getrf_batch(q, &mut factors)?;
-        Ok(BatchLu { scan, scaling, scaled, factors, pivots })
+    fn new(mut factors: Batch<T>) -> Result<Self> {
+        let pivots = lapack::getrf_batch(&factors.queue().clone(), &mut factors)?;
+        Ok(BatchLu { factors, pivots })
     }
 
-    fn queue(&self) -> &Queue {
-        self.factors.queue()
+    fn substitute(&self, b: &mut Batch<T>) -> Result<()> {
+        lapack::getrs_batch(self.factors.queue(), &self.factors, &self.pivots, b).map(drop)
     }
 
-    /// The inverses of the scaled matrices.
-    fn scaled_inverse(&self) -> Result<Batch<T>> {
-        let mut inverse = self.factors.try_clone()?;
-        // The status that users get finds the zero pivots too.
-        lapack::getri_batch(self.queue(), &mut inverse, &self.pivots).map(|_| inverse)
+    fn pivot_moduli(&self) -> Result<Batch<T::Real>> {
+        let (q, diagonal) = (self.factors.queue(), self.factors.diagonal());
+        let mut moduli = blank(q, diagonal.input().shape)?;
+        elementwise::abs(q, diagonal, &mut moduli).map(|()| moduli)
     }
 
-    pub fn inverse(self, routine: &'static str) -> Result<(Batch<T>, BatchStatus)> {
-        let (mut inverse, Scaling { rows, cols }) = (self.scaled_inverse()?, &self.scaling);
-        let norms = one_norms(&inverse)?;
-        scale(self.queue(), cols.t(), Some(rows.t()), (&mut inverse).into())?;
-        Ok((inverse, self.into_status(routine, Some(norms))?))
+    /// Overwrites the factors with the inverses, and gives their norms.
+    fn invert(&mut self) -> Result<Batch<T::Real>> {
+        let q = self.factors.queue().clone();
+        let mut norms = blank(&q, [1, 1, self.factors.count()])?;
+        _ = lapack::getri_batch(&q, &mut self.factors, &self.pivots)?;
+        q.run(OneNorms { a: self.factors.input(), norms: norms.output() }).map(|()| norms)
+    }
+}
+
+/// What tells which matrices have failed. It stays on the device until a status is asked.
+struct Evidence<R: Real> {
+    scaling: Scaling<R>,
+    /// Their moduli.
+    pivots: Batch<R>,
+    /// Of the scaled matrices. Without them, a singular matrix is no failure.
+    inverse_norms: Option<Batch<R>>,
+}
+
+impl<R: Real> Evidence<R> {
+    fn into_status(self, routine: &'static str) -> BatchStatus {
+        BatchStatus::judged(routine, &self.pivots.queue().clone(), move || {
+            let outcomes = if self.clears_all()? { None } else { Some(self.outcomes()?) };
+            Ok(outcomes.into_iter().flatten())
+        })
     }
 
-    /// One step of refinement makes each equation hold to its own rounding, whatever its units.
-    pub fn solve(
-        self,
-        routine: &'static str,
-        b: BatchRef<'_, T>,
-    ) -> Result<(Batch<T>, BatchStatus)> {
-        let (q, Scaling { rows, cols }) = (self.queue(), &self.scaling);
-        let (norms, mut x) = (one_norms(&self.scaled_inverse()?)?, Batch::from_view(q, b)?);
-        if x.cols() > 0 {
-            let mut fit =
-                normalizing_after(&exponents(q, (&x).into())?, rows, [1, x.cols(), x.count()])?;
-            scale(q, rows.into(), Some((&fit).into()), (&mut x).into())?;
-            let substitute =
-                |b: &mut Batch<T>| lapack::getrs_batch(q, &self.factors, &self.pivots, b).map(drop);
-            let mut residual = x.try_clone()?;
-            substitute(&mut x)?;
-            blas::gemm_batch(q, -T::one(), &self.scaled, &x, T::one(), &mut residual)?;
-            substitute(&mut residual)?;
-            elementwise::add(q, &residual, InPlace, &mut x)?;
-            elementwise::mul(q, InPlace, -1.0, &mut fit)?;
-            scale(q, cols.t(), Some((&fit).into()), (&mut x).into())?;
-        }
-        Ok((x, self.into_status(routine, Some(norms))?))
-    }
-
-    /// Multiplies the pivots in pairs. Their exponents are taken out before each round, so that only
-    /// the result can overflow.
-    pub fn determinants(self, routine: &'static str) -> Result<(Batch<T>, BatchStatus)> {
-        let (q, mut terms, mut shift) =
-            (self.queue(), self.signed_pivots()?, self.scaling.total()?);
-        let mut len = terms.rows();
-        loop {
-            let mut live = terms.block_mut(..len, ..)?;
-            let shifts = normalizing(&exponents(q, (&live).into())?, live.input().shape)?;
-            scale(q, (&shifts).into(), None, live.reborrow())?;
-            elementwise::add(q, &totals(&shifts)?, InPlace, &mut shift)?;
-            if len == 1 {
-                break;
+    /// Whether even a matrix with the worst of each number would pass. Then no list has to come to the host.
+    fn clears_all(&self) -> Result<bool> {
+        let q = self.pivots.queue();
+        let mut error =
+            R::epsilon() * (largest(q, &self.scaling.norms)? + largest(q, &self.pivots)?);
+        if let Some(inverse_norms) = &self.inverse_norms {
+            if smallest(q, &self.pivots)?.is_zero() {
+                return Ok(false);
             }
-            let (kept, joined) = live.split_at_row_mut(len.div_ceil(2))?;
-            elementwise::mul(q, &joined, InPlace, kept.block_mut(..len / 2, ..)?)?;
-            len = len.div_ceil(2);
+            error *= largest(q, inverse_norms)?;
         }
-        let mut determinants = Batch::from_view(q, terms.block(..1, ..)?)?;
-        elementwise::mul(q, InPlace, -1.0, &mut shift)?;
-        scale(q, (&shift).into(), None, (&mut determinants).into())?;
-        Ok((determinants, self.into_status(routine, None)?))
+        Ok(error < R::one())
     }
 
-    /// The diagonal of `U`, negated at each step that exchanged two rows.
-    fn signed_pivots(&self) -> Result<Batch<T>> {
-        let (q, n) = (self.queue(), self.factors.rows());
-        // The rows' own numbers are doubled up on the device, because an upload would wait.
-        let mut own = Batch::full(q, 1, n, 1, T::one())?;
-        for known in (0..usize::BITS).map(|power| 1 << power).take_while(|&known| known < n) {
-            let (done, rest) = own.split_at_row_mut(known)?;
-            let (len, step) = (known.min(n - known), T::from_real(Real::nearest(known as f64)));
-            elementwise::add(q, done.block(..len, ..)?, &[step], rest.block_mut(..len, ..)?)?;
-        }
-        let chosen = self.pivots.accept(q, &self.factors.input(), None)?.as_input();
-        let mut signed: Batch<T> = cast(q, BatchRef::new(chosen))?;
-        elementwise::sub(q, InPlace, &own, &mut signed)?;
-        elementwise::select(q, InPlace, &[-T::one()], &[T::one()], &mut signed)?;
-        elementwise::mul(q, self.factors.diagonal(), InPlace, &mut signed).map(|()| signed)
-    }
-
-    /// Without the norms of the scaled inverses, a singular matrix is no failure.
-    fn into_status(
-        self,
-        routine: &'static str,
-        inverse_norms: Option<Batch<T::Real>>,
-    ) -> Result<BatchStatus> {
-        let (q, n) = (self.queue().clone(), self.factors.rows());
-        let (pivots, norms) =
-            (Batch::from_view(&q, self.factors.diagonal())?, one_norms(&self.scaled)?);
-        let scan = self.scan;
-        Ok(BatchStatus::judged(routine, &q, move || {
-            let inverse_norms = inverse_norms.as_ref().map(Batch::to_vec).transpose()?;
-            let (refusals, pivots, norms) =
-                (scan.failures(norms.queue(), "a")?, pivots.to_vec()?, norms.to_vec()?);
-            Ok(refusals.enumerate().map(move |(k, refusal)| {
-                let inverse_norm = inverse_norms.as_ref().map(|all| all[k].into());
-                refusal.or_else(|| judge(&pivots[k * n..][..n], norms[k].into(), inverse_norm))
-            }))
+    fn outcomes(&self) -> Result<impl Iterator<Item = Option<Error>> + use<R>> {
+        let (Scaling { norms, places, .. }, n) = (&self.scaling, self.pivots.rows());
+        let (norms, places, pivots) = (norms.to_vec()?, places.to_vec()?, self.pivots.to_vec()?);
+        let inverse_norms = self.inverse_norms.as_ref().map(Batch::to_vec).transpose()?;
+        Ok(norms.into_iter().zip(places).enumerate().map(move |(k, (norm, place))| {
+            let inverse_norm = inverse_norms.as_ref().map(|all| all[k].into());
+            match norm.is_finite() {
+                true => judge(&pivots[k * n..][..n], norm.into(), inverse_norm),
+                false => Some(error::not_finite("a", place as usize % n, place as usize / n)),
+            }
         }))
     }
 }
 
-fn one_norms<T: Scalar>(a: &Batch<T>) -> Result<Batch<T::Real>> {
-    let (q, [_, n, count]) = (a.queue(), a.input().shape);
-    let (mut moduli, mut sums) = (blank(q, a.input().shape)?, blank(q, [1, n, count])?);
-    elementwise::abs(q, a, &mut moduli)?;
-    elementwise::sum_into(q, &moduli, &mut sums)?;
-    let mut norms = blank(q, [1, 1, count])?;
-    elementwise::largest_into(q, &sums, &mut norms).map(|()| norms)
-}
-
 /// The failure of a finite matrix, from the pivots and the norms of its scaled form.
-fn judge<T: Scalar>(pivots: &[T], norm: f64, inverse_norm: Option<f64>) -> Option<Error> {
-    let epsilon: f64 = T::Real::epsilon().into();
-    let moduli = || pivots.iter().map(|pivot| f64::abs(pivot.modulus().into())).enumerate();
+fn judge<R: Real>(pivots: &[R], norm: f64, inverse_norm: Option<f64>) -> Option<Error> {
+    let epsilon: f64 = R::epsilon().into();
+    let moduli = || pivots.iter().map(|&pivot| f64::abs(pivot.into())).enumerate();
     let (index, smallest) = moduli().min_by(|a, b| a.1.total_cmp(&b.1))?;
     let (_, largest) = moduli().max_by(|a, b| a.1.total_cmp(&b.1))?;
     let rcond = match inverse_norm {

@@ -1,8 +1,7 @@
 //! The everyday functions, on batches of matrices of one shape.
 
-use super::batch_lu::BatchLu;
-use super::batch_powers::{blank, cast};
-use super::has_long_sums;
+use super::batch_scaling::{blank, cast};
+use super::{batch_lu, has_long_sums};
 use crate::lapack::{self, BatchStatus, EigenOptions, check_system};
 use crate::{Batch, BatchRef, Queue, Result, Scalar, Uplo, VecRef, Vector};
 use mathmux_api::Part;
@@ -44,7 +43,7 @@ pub fn solve_batch<'a, T: Scalar>(
         check_system("a", &*q.accept("a", a.input())?, Some(&*q.accept("b", b.input())?))?;
         match a.is_empty() {
             true => Ok((Batch::from_view(q, b)?, all_succeeded(name, q))),
-            false => BatchLu::new(q, a)?.solve(name, b),
+            false => batch_lu::solve(q, name, a, b),
         }
     })
 }
@@ -60,7 +59,7 @@ pub fn inv_batch<'a, T: Scalar>(
     let (a, name) = (a.into(), "inv_batch");
     q.entry_point(name, || match accept(q, a)?.is_empty() {
         true => Ok((Batch::from_view(q, a)?, all_succeeded(name, q))),
-        false => BatchLu::new(q, a)?.inverse(name),
+        false => batch_lu::inverse(q, name, a),
     })
 }
 
@@ -77,7 +76,7 @@ pub fn det_batch<'a, T: Scalar>(
         if accept(q, a)?.is_empty() {
             return Ok((Vector::full(q, a.count(), T::one())?, all_succeeded(name, q)));
         }
-        let (determinants, status) = BatchLu::new(q, a)?.determinants(name)?;
+        let (determinants, status) = batch_lu::determinants(q, name, a)?;
         Ok((Vector::from_view(q, VecRef::new(determinants.input().swapped(0, 2)))?, status))
     })
 }

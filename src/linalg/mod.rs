@@ -63,7 +63,7 @@
 //! The [errors that every routine has](crate#errors) are not repeated here.
 
 mod batch_lu;
-mod batch_powers;
+mod batch_scaling;
 mod batches;
 mod cholesky;
 mod cholesky_qr;
@@ -105,6 +105,7 @@ pub(crate) use powers::bring_into_range;
 /// Tells queries which routines each function runs.
 pub(crate) fn register(all: &mut Compositions) {
     use Routine as R;
+    batch_scaling::register(all);
     all.add_function(R::Solve, &[R::Largest, R::AbsSums, R::Logb, R::Ldexp, R::Gesv]);
     all.add_function(
         R::Lstsq,
@@ -127,12 +128,12 @@ pub(crate) fn register(all: &mut Compositions) {
     all.add_function(R::Eigh, &[R::Hegvd]);
     all.add_function(R::Eig, &[R::Largest, R::Geev]);
     all.add_function(R::Svd, &[R::Largest, R::Gesvd]);
+    all.add_function(R::DetBatch, &[R::Equilibrate, R::GetrfBatch, R::LuDeterminants, R::Modulus]);
+    all.add_function(R::InvBatch, &[R::DetBatch, R::GetriBatch, R::OneNorms, R::Ldexp]);
     all.add_function(
-        R::DetBatch,
-        &[R::Largest, R::Logb, R::Ldexp, R::Modulus, R::Sum, R::Arithmetic, R::GetrfBatch],
+        R::SolveBatch,
+        &[R::InvBatch, R::NormalizeColumns, R::GetrsBatch, R::GemmBatch, R::Arithmetic],
     );
-    all.add_function(R::InvBatch, &[R::DetBatch, R::GetriBatch]);
-    all.add_function(R::SolveBatch, &[R::InvBatch, R::GetrsBatch, R::GemmBatch]);
     all.add_function(R::CholeskyBatch, &[R::Combine, R::PotrfBatch]);
     all.add_function(R::EighBatch, &[R::HeevdBatch]);
     all.add_function(R::SvdBatch, &[R::GesvdBatch]);

@@ -104,6 +104,9 @@ pub fn logb(value: c64) -> Option<i32> {
     (size > 0.0 && size.is_finite()).then_some(exponent)
 }
 
+/// It stands in for the infinite exponent that would bring a line of zeros to 1.
+pub const BEYOND_ANY_SHIFT: i32 = 8192;
+
 /// `value·2^exponent`, for any exponent, rounded once.
 #[inline(always)]
 pub fn ldexp(value: f64, exponent: i32) -> f64 {

@@ -111,6 +111,10 @@ routines! {
     BlockProducts Memory [] SCALARS;
     Logb Memory [] SCALARS;
     Ldexp Memory [] SCALARS;
+    Equilibrate Memory [] SCALARS;
+    NormalizeColumns Memory [] SCALARS;
+    OneNorms Memory [] SCALARS;
+    LuDeterminants Memory [] SCALARS;
     VetCholesky Memory [] SCALARS;
     VetPivots Memory [] INDICES;
     Rescale Memory [] REALS;

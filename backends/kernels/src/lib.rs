@@ -46,6 +46,7 @@ const FAMILIES: &[&Family] = &[
     &small::QR,
     &small::EIGEN,
     &small::SVD,
+    &small::SCALING,
     &panel::FAMILY,
     &elementwise::ARITHMETIC,
     &elementwise::CONVERT,
@@ -58,6 +59,7 @@ pub fn register<L: Launcher>(table: &mut Table<L>) {
     elementwise::register(table);
     reduce::register(table);
     survey::register(table);
+    small::register_scaling(table);
     random::register(table);
     factorizations::register(table);
 }

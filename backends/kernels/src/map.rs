@@ -12,7 +12,12 @@ use std::ffi::CStr;
 pub(super) static FAMILY: Family = Family {
     name: "map",
     shared_bytes: 0,
-    source: concat!(include_str!("map.cu"), include_str!("survey.cu"), include_str!("guards.cu")),
+    source: concat!(
+        include_str!("powers.cu"),
+        include_str!("map.cu"),
+        include_str!("survey.cu"),
+        include_str!("guards.cu")
+    ),
     definitions: super::survey::definitions,
     samples: || ElementType::ALL.iter().map(|&ty| (ty, 0)).collect(),
     prove,

@@ -21,22 +21,11 @@ INLINE void balance(const Map& a, int direction) {
 KERNEL(map_balance, Map) { balance(a, -1); }
 KERNEL(map_unbalance, Map) { balance(a, 1); }
 
-// These two follow `logb` and `ldexp` of the host, step by step.
-INLINE Widest power_of_two(int exponent) { return bits_as<Double>(u64(exponent + 1023) << 52); }
-constexpr int MOST_EXPONENT = HAS_DOUBLE ? 1023 : 127, LEAST_EXPONENT = 1 - MOST_EXPONENT;
-INLINE int normal_exponent(int exponent) { return exponent < LEAST_EXPONENT ? LEAST_EXPONENT : exponent > MOST_EXPONENT ? MOST_EXPONENT : exponent; }
-
 // `y` holds the shifts.
 KERNEL(map_logb, Map) {
     EACH_ELEMENT {
-        T value = at<T>(a.x, i, j, k);
-        Widest re = real_part(value), im = imaginary_part(value);
-        re = re < 0 ? -re : re, im = im < 0 ? -im : im;
-        Widest size = re > im || im != im ? re : im;
-        int lift = size < power_of_two(-1022) ? 64 : 0;
-        int exponent = (int)(bits_as<u64, Double>(size * power_of_two(lift)) >> 52) - 1023 - lift;
-        bool has_exponent = size > 0 && size - size == 0;
-        at<float>(a.z, i, j, k) = has_exponent ? (float)(exponent + at<i32>(a.y, i, j, k)) : bits_as<float>(0xff800000u);
+        int exponent = exponent_of(at<T>(a.x, i, j, k));
+        at<float>(a.z, i, j, k) = exponent == NO_EXPONENT ? bits_as<float>(0xff800000u) : (float)(exponent + at<i32>(a.y, i, j, k));
     }
 }
 
@@ -44,11 +33,8 @@ KERNEL(map_logb, Map) {
 KERNEL(map_ldexp, Map) {
     EACH_ELEMENT {
         if (a.triangle * ((i64)i - (i64)j) > 0) continue;
-        int exponent = at<i32>(a.x, i, j, k) + at<i32>(a.y, i, j, k);
-        int last = normal_exponent(exponent), middle = normal_exponent(exponent - last);
-        int first = normal_exponent(exponent - last - middle);
-        Part* parts = (Part*)&at<T>(a.z, i, j, k);
-        for (int p = 0; p <= IS_COMPLEX; p++) parts[p] = (Part)(parts[p] * power_of_two(first) * power_of_two(middle) * power_of_two(last));
+        T& value = at<T>(a.z, i, j, k);
+        value = shifted(value, at<i32>(a.x, i, j, k) + at<i32>(a.y, i, j, k));
     }
 }
 

@@ -18,6 +18,7 @@ mod memory;
 mod pool;
 mod random;
 mod rotations;
+mod scaling;
 #[cfg(feature = "faer")]
 mod small;
 mod storage;
@@ -40,6 +41,7 @@ static TABLE: LazyLock<Table<Pool>> = LazyLock::new(|| {
     combine::register(&mut kernels);
     elementwise::register(&mut kernels);
     survey::register(&mut kernels);
+    scaling::register(&mut kernels);
     level1::register(&mut kernels);
     rotations::register(&mut kernels);
     level2::register(&mut kernels);

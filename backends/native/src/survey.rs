@@ -78,13 +78,25 @@ unsafe fn balance<T: Scalar>(_: &Pool, &Balance { part, band, undoes, findings, 
     })
 }
 
+/// The modulus, with no care for a square that leaves the range.
+#[inline(always)]
+pub(crate) fn plain_modulus<T: Scalar>(x: T) -> T::Real {
+    match T::TYPE.is_complex() {
+        true => (x.real() * x.real() + x.imag() * x.imag()).sqrt(),
+        false => x.real().abs(),
+    }
+}
+
+/// `x·2^exponent`, rounded once.
+#[inline(always)]
+pub(crate) fn shifted<T: Scalar>(x: T, exponent: i32) -> T {
+    let part = |part: T::Real| Real::nearest(factors::ldexp(part.into(), exponent));
+    T::from_parts(part(x.real()), part(x.imag()))
+}
+
 unsafe fn abs_sums<T: Scalar>(_: &Pool, &AbsSums { a, sums }: &AbsSums<T>) {
     /// Enough separate sums to keep the vector units busy.
     const LANES: usize = 16;
-    let modulus = |x: T| match T::TYPE.is_complex() {
-        true => (x.real() * x.real() + x.imag() * x.imag()).sqrt(),
-        false => x.real().abs(),
-    };
     // SAFETY: the sums are dense, and this call's alone. They are written before they are lent.
     let (of_rows, of_cols) = unsafe {
         sums.ptr().write_bytes(0, sums.len());
@@ -97,13 +109,13 @@ unsafe fn abs_sums<T: Scalar>(_: &Pool, &AbsSums { a, sums }: &AbsSums<T>) {
         let (of_runs, of_rest) = of_rows.as_chunks_mut::<LANES>();
         let mut lanes = [T::Real::zero(); LANES];
         for (run, of_run) in runs.iter().zip(of_runs) {
-            let moduli = run.map(modulus);
+            let moduli = run.map(plain_modulus);
             *of_run = std::array::from_fn(|i| of_run[i] + moduli[i]);
             lanes = std::array::from_fn(|i| lanes[i] + moduli[i]);
         }
         for (&x, of_row) in rest.iter().zip(of_rest) {
-            *of_row += modulus(x);
-            *of_col += modulus(x);
+            *of_row += plain_modulus(x);
+            *of_col += plain_modulus(x);
         }
         *of_col = lanes.into_iter().fold(*of_col, |sum, lane| sum + lane);
     })
@@ -160,9 +172,7 @@ unsafe fn logb<T: Scalar>(pool: &Pool, &Logb { x, shifts, y }: &Logb<T>) {
 unsafe fn ldexp<T: Scalar>(pool: &Pool, &Ldexp { part, rows, cols, y }: &Ldexp<T>) {
     each_in(pool, part, [*y, *rows, *cols], |y: *mut T, row: *mut i32, col: *mut i32| {
         // SAFETY: these are corresponding elements of the call's operands, which have these types.
-        let (y, exponent) = unsafe { (&mut *y, *row + *col) };
-        let scaled = |part: T::Real| Real::nearest(factors::ldexp(part.into(), exponent));
-        *y = T::from_parts(scaled(y.real()), scaled(y.imag()));
+        unsafe { *y = shifted(*y, *row + *col) }
     })
 }
 

@@ -9,13 +9,15 @@ mod elementwise;
 mod lapack;
 mod memory;
 mod rng;
+mod scaling;
 mod shapes;
 
-pub use {blas::*, elementwise::*, lapack::*, memory::*, rng::*};
+pub use {blas::*, elementwise::*, lapack::*, memory::*, rng::*, scaling::*};
 
 /// The calls as backends receive them: `Copy`, and with no lifetime.
 pub mod raw {
     pub use super::{
         blas::raw::*, elementwise::raw::*, lapack::raw::*, memory::raw::*, rng::raw::*,
+        scaling::raw::*,
     };
 }

@@ -5,6 +5,7 @@ mod inverse;
 mod lines;
 mod product;
 mod qr;
+mod scaling;
 mod solve;
 mod spectra;
 mod teams;
@@ -19,6 +20,7 @@ use mathmux_api::{
     Batched, Element, ElementType, Entry, RawCall, RawOperand, Real, Result, Route, Scalar,
 };
 use mathmux_api::{Diag, Op, RawView, Side, Table, Uplo, for_types};
+use std::borrow::Borrow;
 
 /// The most rows or columns that an operand may have, unless its routine says otherwise.
 const LARGEST_ORDER: usize = 32;
@@ -41,6 +43,7 @@ pub(super) static FAMILY: Family = Family {
 pub(super) use factor::{CHOLESKY, LU};
 pub(super) use inverse::INVERSE;
 pub(super) use qr::QR;
+pub(super) use scaling::{SCALING, register as register_scaling};
 pub(super) use spectra::{EIGEN, SVD};
 
 /// Adds the batches on which these kernels outrun the vendors' routines.
@@ -93,27 +96,37 @@ pub fn add_single_heevd<T: Scalar, L: Launcher>(table: &mut Table<L>) {
     entry.largest_order = LARGEST_ORDER;
 }
 
-/// Serves a batch by a kernel, which is `unsafe` because it trusts the call and the module to fit.
+/// It is `unsafe` because it trusts the call and the module to fit.
+type Kernel<C> = unsafe fn(&dyn Launcher, &Module, &C) -> Result<()>;
+
+/// Serves the batched form of a call by a kernel.
 fn add<'t, C: RawCall, L: Launcher>(
     table: &'t mut Table<L>,
     family: &'static Family,
     variant: fn(order: usize) -> u32,
-    kernel: unsafe fn(&dyn Launcher, &Module, &C) -> Result<()>,
+    kernel: Kernel<C>,
+) -> &'t mut Entry {
+    add_as::<Batched<C>, C, L>(table, family, variant, kernel)
+}
+
+/// Serves `Whole`, which is `C` on batches of one count.
+fn add_as<'t, Whole: RawCall + Borrow<C>, C: RawCall, L: Launcher>(
+    table: &'t mut Table<L>,
+    family: &'static Family,
+    variant: fn(order: usize) -> u32,
+    kernel: Kernel<C>,
 ) -> &'t mut Entry {
     /// HIP counts the threads of a launch in 32 bits.
     const MOST_MATRICES: usize = 1 << 23;
     let ty = C::KEY.types.input;
-    let entry = table.add_if(
-        Route::Kernel,
-        family.works(ty, variant),
-        move |stream: &L, calls: &Batched<C>| {
-            let module = family.module(stream, ty, variant(calls.0.max_dim()))?;
+    let entry =
+        table.add_if(Route::Kernel, family.works(ty, variant), move |stream: &L, whole: &Whole| {
+            let module = family.module(stream, ty, variant(whole.max_dim()))?;
             // SAFETY: a part of a valid call is valid, and the module is the one for it.
-            calls
+            Batched::<C>(*whole.borrow())
                 .chunks(MOST_MATRICES)
                 .try_for_each(|part| unsafe { kernel(stream, module, &part.0) })
-        },
-    );
+        });
     entry.largest_order = LARGEST_ORDER;
     entry
 }

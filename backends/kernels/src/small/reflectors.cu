@@ -3,11 +3,9 @@
 // Between SMALL and its reciprocal, numbers can be squared and added without losing digits.
 #if PART_BYTES == 4
 constexpr Part EPSILON = 1.1920929e-7f, SMALL = 1e-15f;
-INLINE Part root(Part a) { return sqrtf(a); }
 INLINE Part with_sign(Part a, Part sign) { return copysignf(a, sign); }
 #else
 constexpr Part EPSILON = 2.220446049250313e-16, SMALL = 1e-140;
-INLINE Part root(Part a) { return sqrt(a); }
 INLINE Part with_sign(Part a, Part sign) { return copysign(a, sign); }
 #endif
 

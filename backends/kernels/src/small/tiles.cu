@@ -83,6 +83,7 @@ INLINE void write_back(const Stack& s, Tile tile) {
 #if PART_BYTES == 4
 INLINE Part fused(Part a, Part b, Part c) { return fmaf(a, b, c); }
 INLINE Part absolute(Part a) { return fabsf(a); }
+INLINE Part root(Part a) { return sqrtf(a); }
 INLINE Part inverse_root(Part a) { return rsqrtf(a); }
 INLINE u32 top_word(Part a) { return bits_as<u32>(a); }
 INLINE Part from_top_word(u32 word) { return bits_as<Part>(word); }
@@ -90,6 +91,7 @@ constexpr u32 EXPONENT_ONE = 1 << 23;
 #else
 INLINE Part fused(Part a, Part b, Part c) { return fma(a, b, c); }
 INLINE Part absolute(Part a) { return fabs(a); }
+INLINE Part root(Part a) { return sqrt(a); }
 INLINE Part inverse_root(Part a) { return rsqrt(a); }
 INLINE u32 top_word(Part a) { return bits_as<u64>(a) >> 32; }
 INLINE Part from_top_word(u32 word) { return bits_as<Part>((u64)word << 32); }

@@ -9,6 +9,9 @@ use mathmux::{Batch, BatchRef, Queue, Result};
 
 const ORDERS: [usize; 5] = [0, 1, 3, 8, 35];
 
+/// The last is beyond the GPU kernels that scale a matrix in one pass.
+const LU_ORDERS: [usize; 6] = [0, 1, 3, 8, 35, 66];
+
 fn upload_batch<T: Number>(q: &Queue, all: &[Grid]) -> Result<Batch<T>> {
     Batch::from_fn(q, all.len(), all[0].rows, all[0].cols, |k, i, j| T::narrow(all[k][(i, j)]))
 }
@@ -30,7 +33,13 @@ impl System {
     }
 }
 
-/// Dense and sparse matrices, in mixed units and at both ends of the range, among some that fail.
+const KINDS_OF_SYSTEM: usize = 9;
+
+/// The kind whose last column depends on two others, up to rounding.
+const DEPENDENT: usize = 6;
+
+/// Dense and sparse matrices, in mixed units and at both ends of the range, among some that fail. At
+/// order 3 they are repeated, to fill more than a block of a GPU's threads.
 fn systems<T: Field>(t: &mut Trial<'_>, n: usize) -> Vec<System> {
     let (random, even) = (t.random::<T>(n, n), vec![1.0; n]);
     // Its rows are reversed, so that every pivot has to be found.
@@ -44,7 +53,7 @@ fn systems<T: Field>(t: &mut Trial<'_>, n: usize) -> Vec<System> {
         [1, -1].map(|sign| vec![2_f64.powi(sign * by_precision::<T, _>(110, 990)); n]);
     let last = n.saturating_sub(1);
     let changed = |change: &dyn Fn(usize, usize, c64) -> c64| random.map(change).rounded::<T>();
-    let all = [
+    let all: [_; KINDS_OF_SYSTEM] = [
         (dense.clone(), &even, &even),
         (changed(&|i, j, old| if (i, j) == (last, n / 2) { POISON } else { old }), &even, &even),
         (dense.clone(), &units, &units),
@@ -61,9 +70,13 @@ fn systems<T: Field>(t: &mut Trial<'_>, n: usize) -> Vec<System> {
         (dense.clone(), &huge, &even),
         (dense, &even, &tiny),
     ];
-    all.into_iter()
-        .map(|(core, rows, cols)| System { core, rows: rows.clone(), cols: cols.clone() })
-        .collect()
+    let copies = if n == 3 { 17 } else { 1 };
+    let system = |(core, rows, cols): &(Grid, &Vec<f64>, &Vec<f64>)| System {
+        core: core.clone(),
+        rows: rows.to_vec(),
+        cols: cols.to_vec(),
+    };
+    all.iter().cycle().take(copies * KINDS_OF_SYSTEM).map(system).collect()
 }
 
 /// Holds the status to the single function's errors, and checks each matrix that has none.
@@ -100,7 +113,7 @@ fn each<T: Number>(batch: &Batch<T>) -> impl Iterator<Item = mathmux::MatRef<'_,
 
 pub fn solve_batch<T: Field>(t: &mut Trial<'_>) -> Outcome {
     let q = t.q;
-    for (n, width) in cross(ORDERS, [0, 2]) {
+    for (n, width) in cross(LU_ORDERS, [0, 2]) {
         t.context = format!("\n  at order {n}, with {width} right-hand sides");
         let (all, b) = (systems::<T>(t, n), t.random::<T>(n, width));
         let a = upload_batch::<T>(q, &Vec::from_iter(all.iter().map(System::matrix)))?;
@@ -132,7 +145,7 @@ pub fn solve_batch<T: Field>(t: &mut Trial<'_>) -> Outcome {
 
 pub fn inv_batch<T: Field>(t: &mut Trial<'_>) -> Outcome {
     let q = t.q;
-    for n in ORDERS {
+    for n in LU_ORDERS {
         t.context = format!("\n  at order {n}");
         let all = systems::<T>(t, n);
         let a = upload_batch::<T>(q, &Vec::from_iter(all.iter().map(System::matrix)))?;
@@ -142,17 +155,24 @@ pub fn inv_batch<T: Field>(t: &mut Trial<'_>) -> Outcome {
             let System { core, rows, cols } = &all[k];
             inverts::<T>(core, &inverses[k].map(|i, j, value| value * cols[i] * rows[j]))
         })?;
+        // A status first asks whether the whole batch is fine, which a failing neighbour would hide.
+        for (k, a) in each(&a).enumerate().take(KINDS_OF_SYSTEM) {
+            let status = linalg::inv_batch(q, a.t())?.1;
+            agrees(&status, [kind(linalg::inv(q, a.t()))].into_iter(), |_| Ok(()))
+                .inspect_err(|_| t.context += &format!(", with the transpose of {k} alone"))?;
+        }
     }
     Ok(())
 }
 
 pub fn det_batch<T: Field>(t: &mut Trial<'_>) -> Outcome {
     let q = t.q;
-    for n in ORDERS {
+    for n in LU_ORDERS {
         t.context = format!("\n  at order {n}");
-        let mut all = Vec::from_iter(systems::<T>(t, n).iter().map(System::matrix));
+        let all = systems::<T>(t, n).into_iter().enumerate();
         // The rounding in a dependent column is all that its determinant has.
-        all.remove(6);
+        let all = all.filter(|(k, _)| k % KINDS_OF_SYSTEM != DEPENDENT);
+        let all = Vec::from_iter(all.map(|(_, system)| system.matrix()));
         let a = upload_batch::<T>(q, &all)?;
         let (found, status) = linalg::det_batch(q, &a)?;
         let found = found.to_vec()?;
