@@ -10,7 +10,7 @@ use crate::queue::host_kernels;
 use crate::{Element, Queue, Result, Route};
 use mathmux_api::calls::{Full, raw};
 use mathmux_api::{
-    Accelerator, Access, Input, Key, Output, RawCall, RawOperand, RawView, Routine, Size,
+    Accelerator, Access, Input, Key, Output, Providers, RawCall, RawOperand, RawView, Routine, Size,
 };
 use mathmux_api::{ensure, with_element};
 use std::sync::Arc;
@@ -60,7 +60,8 @@ impl Queue {
                 (Some(device), true, true) => self.within(device, source, target),
                 (Some(device), false, true) => self.upload(device, source, target),
                 (Some(device), true, false) => self.download(device, source, target),
-                _ => assign_on_host(source, target),
+                (Some(_), false, false) => assign_on_host(host_kernels(), source, target),
+                (None, ..) => assign_on_host(&self.0.providers, source, target),
             }
         }
     }
@@ -142,16 +143,14 @@ pub(crate) fn copy_on_host<T: Element>(source: Input<T>, target: Output<T>) -> R
     assert!(source.shape == target.shape && !source.on_device && !target.on_device);
     assert!(!target.is_empty() && !target.conj);
     // SAFETY: the operands are host memory of one shape, and their borrows keep them apart.
-    unsafe { assign_on_host(*source, *target) }
+    unsafe { assign_on_host(host_kernels(), *source, *target) }
 }
 
-/// A GPU's queue copies host memory too, and must not have to open a CPU library for that.
-///
 /// # Safety
 /// The views are an input and an output in host memory, of one shape and type, and not empty.
-unsafe fn assign_on_host(source: RawView, target: RawView) -> Result<()> {
+unsafe fn assign_on_host(kernels: &Providers, source: RawView, target: RawView) -> Result<()> {
     let (key, size) = (assign_key(&source), Size::of_one(target.rows().max(target.cols())));
-    let bound = host_kernels().find(key, size).expect("every build has the kernels that copy");
+    let bound = kernels.find(key, size).expect("every build has the kernels that copy");
     // SAFETY: the call is valid, and takes any strides.
     with_element!(source.ty, T => unsafe {
         run_entry(bound, key, size, &raw::Assign::<T> { x: RawOperand::new(source), y: RawOperand::new(target) })

@@ -37,6 +37,8 @@ impl Allocation {
                 let block = block.ok_or_else(|| {
                     error!(OutOfMemory, "{bytes} bytes do not fit in host memory")
                 })?;
+                #[cfg(target_os = "linux")]
+                mathmux_api::memory::prefer_huge_pages(block, bytes);
                 padding = block.addr().wrapping_neg() % LINE;
                 view.origin = block.wrapping_add(padding);
             }

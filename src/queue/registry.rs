@@ -117,10 +117,14 @@ pub(super) fn own_cpu_code() -> Backend {
     mathmux_native::open()
 }
 
-/// The same code for copies within host memory, which need no queue.
+/// The same code, on one thread, for copies within host memory that no CPU's queue makes. A GPU's queue
+/// must not have to open a CPU library for those.
 pub(crate) fn host_kernels() -> &'static Providers {
-    static KERNELS: LazyLock<Providers> =
-        LazyLock::new(|| Providers::new(own_cpu_code().providers));
+    static KERNELS: LazyLock<Providers> = LazyLock::new(|| {
+        let Backend { providers, threads, .. } = own_cpu_code();
+        threads.iter().for_each(|pool| pool.set(std::num::NonZeroUsize::MIN));
+        Providers::new(providers)
+    });
     &KERNELS
 }
 

@@ -38,3 +38,16 @@ pub fn exhausted<T>(len: usize) -> Error {
     let bytes = len as u128 * size_of::<T>() as u128;
     error!(OutOfMemory, "{bytes} bytes do not fit in host memory")
 }
+
+/// Asks Linux to back a large allocation with huge pages, which many systems do only when asked. Faulting
+/// in small pages takes longer than copying into them.
+#[cfg(target_os = "linux")]
+pub fn prefer_huge_pages(block: *mut u8, bytes: usize) {
+    const HUGE_PAGE: usize = 2 << 20;
+    if bytes >= 2 * HUGE_PAGE {
+        let skipped = block.addr().wrapping_neg() % HUGE_PAGE;
+        let (start, len) = (block.wrapping_add(skipped), (bytes - skipped) / HUGE_PAGE * HUGE_PAGE);
+        // SAFETY: this advice changes neither contents nor access, and a refusal does no harm.
+        unsafe { libc::madvise(start.cast(), len, libc::MADV_HUGEPAGE) };
+    }
+}

@@ -1,7 +1,8 @@
 //! Vectorized loops over strided memory.
 
+use crate::Pool;
 use crate::arch::vectorized;
-use mathmux_api::{RawView, Real, Scalar, c64};
+use mathmux_api::{Part, RawView, Real, Scalar, c64};
 use std::ops::Range;
 
 /// Calls `visit` with the addresses of each set of corresponding elements, in any order.
@@ -12,10 +13,25 @@ pub(crate) fn each<T, const N: usize>(views: [RawView; N], visit: impl Fn([*mut 
     each_tile(views, &|tile| vectorized!(tile.each(&visit)))
 }
 
-/// [`each`] for loops that only move bytes, which wider vectors do not speed up.
+/// [`each`] for a part of each matrix, on as many threads as that is worth.
 #[inline(always)]
-pub(crate) fn each_plainly<T, const N: usize>(views: [RawView; N], visit: impl Fn([*mut T; N])) {
-    each_tile(views, &|tile| tile.each(&visit))
+pub(crate) fn each_shared<T, const N: usize>(
+    pool: &Pool,
+    part: Part,
+    views: [RawView; N],
+    visit: impl Fn([*mut T; N]) + Sync,
+) {
+    share_tiles(pool, part, views, &|tile| vectorized!(tile.each(&visit)))
+}
+
+/// [`each_shared`] for loops that only move bytes, which wider vectors do not speed up.
+#[inline(always)]
+pub(crate) fn each_plainly<T, const N: usize>(
+    pool: &Pool,
+    views: [RawView; N],
+    visit: impl Fn([*mut T; N]) + Sync,
+) {
+    share_tiles(pool, Part::All, views, &|tile| tile.each(&visit))
 }
 
 /// A block of corresponding elements, with the steps in each view.
@@ -34,6 +50,37 @@ impl<const N: usize> Tile<N> {
         for j in 0..cols as isize {
             run(stepped(starts, across, j), down, rows, visit);
         }
+    }
+}
+
+#[inline(never)]
+fn share_tiles<const N: usize>(
+    pool: &Pool,
+    part: Part,
+    views: [RawView; N],
+    visit: &(dyn Fn(&Tile<N>) + Sync),
+) {
+    /// The bytes that are worth a thread.
+    const GRAIN: usize = 1 << 20;
+    let (shape @ [rows, cols, count], bytes) =
+        (views[0].shape, views[0].len() * views[0].ty.size());
+    let grain = |items: usize| GRAIN / (bytes / items);
+    if part != Part::All && bytes > 0 {
+        let (down, across) = (views.map(|view| view.inc()), views.map(|view| view.strides[1]));
+        pool.split(cols * count, grain(cols * count), |columns| {
+            for (j, k) in columns.map(|column| (column % cols, column / cols)) {
+                let rows = part.rows(j, rows);
+                let starts = views.map(|view| view.address([rows.start, j, k]));
+                visit(&Tile { starts, down, across, rows: rows.len(), cols: 1 });
+            }
+        })
+    } else if bytes < 2 * GRAIN {
+        each_tile(views, visit)
+    } else {
+        let longest = (0..3).max_by_key(|&axis| shape[axis]).unwrap_or(0);
+        pool.split(shape[longest], grain(shape[longest]), |share| {
+            each_tile(views.map(|view| view.narrowed(longest, share.start, share.len())), visit)
+        })
     }
 }
 

@@ -22,33 +22,43 @@ pub(crate) fn register(kernels: &mut Kernels) {
 /// # Safety
 /// The source is readable and the target writable, and they do not overlap.
 pub unsafe fn copy(source: RawView, target: RawView) {
-    unsafe fn map<T: Copy>(source: RawView, target: RawView, change: impl Fn(T) -> T) {
+    // SAFETY: it asks the same of the views.
+    unsafe { copy_shared(&Pool::alone(), source, target) }
+}
+
+/// [`copy`] on as many threads as that is worth.
+///
+/// # Safety
+/// As for that.
+unsafe fn copy_shared(pool: &Pool, source: RawView, target: RawView) {
+    unsafe fn map<T: Copy>(pool: &Pool, views: [RawView; 2], change: impl Fn(T) -> T + Sync) {
         // SAFETY: the caller vouches for both views, and `T` has their elements' size.
-        each_plainly([target, source], |[to, from]: [*mut T; 2]| unsafe { *to = change(*from) });
+        each_plainly(pool, views, |[to, from]: [*mut T; 2]| unsafe { *to = change(*from) });
     }
-    // SAFETY: the caller's guarantee is passed on. Byte arrays ask for no alignment.
+    let views = [target, source];
+    // SAFETY: each type has the size of the views' elements. Byte arrays ask for no alignment.
     unsafe {
         match (source.conj, source.ty.size()) {
-            (true, 8) => map(source, target, c32::conjugate),
-            (true, _) => map(source, target, c64::conjugate),
-            (false, 1) => map::<[u8; 1]>(source, target, |bytes| bytes),
-            (false, 2) => map::<[u8; 2]>(source, target, |bytes| bytes),
-            (false, 4) => map::<[u8; 4]>(source, target, |bytes| bytes),
-            (false, 8) => map::<[u8; 8]>(source, target, |bytes| bytes),
-            (false, _) => map::<[u8; 16]>(source, target, |bytes| bytes),
+            (true, 8) => map(pool, views, c32::conjugate),
+            (true, _) => map(pool, views, c64::conjugate),
+            (false, 1) => map::<[u8; 1]>(pool, views, |bytes| bytes),
+            (false, 2) => map::<[u8; 2]>(pool, views, |bytes| bytes),
+            (false, 4) => map::<[u8; 4]>(pool, views, |bytes| bytes),
+            (false, 8) => map::<[u8; 8]>(pool, views, |bytes| bytes),
+            (false, _) => map::<[u8; 16]>(pool, views, |bytes| bytes),
         }
     }
 }
 
-unsafe fn assign<T: Element>(_: &Pool, call: &Assign<T>) {
+unsafe fn assign<T: Element>(pool: &Pool, call: &Assign<T>) {
     // SAFETY: the call is valid.
-    unsafe { copy(*call.x, *call.y) }
+    unsafe { copy_shared(pool, *call.x, *call.y) }
 }
 
-unsafe fn full<T: Element>(_: &Pool, call: &Full<T>) {
+unsafe fn full<T: Element>(pool: &Pool, call: &Full<T>) {
     let value = RawOperand::reading(std::slice::from_ref(&call.value));
     // SAFETY: the call is valid, and its value outlives the copy.
-    unsafe { copy(value.broadcast(call.y.shape), *call.y) }
+    unsafe { copy_shared(pool, value.broadcast(call.y.shape), *call.y) }
 }
 
 unsafe fn scale<T: Scalar>(_: &Pool, call: &Scale<T>) {
@@ -73,7 +83,7 @@ unsafe fn multiply<T: Scalar>(alpha: T, y: RawOperand<T>) {
 pub(crate) unsafe fn apply_beta<T: Scalar>(beta: T, y: RawOperand<T>) {
     if beta.is_zero() {
         // SAFETY: the caller vouches for `y`.
-        each_plainly([*y], |[y]: [*mut T; 1]| unsafe { *y = T::zero() });
+        each_plainly(&Pool::alone(), [*y], |[y]: [*mut T; 1]| unsafe { *y = T::zero() });
     } else if !beta.is_one() {
         // SAFETY: likewise.
         unsafe { multiply(beta, y) }
