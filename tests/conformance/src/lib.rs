@@ -110,7 +110,11 @@ impl Case {
         let Some(routine) = self.routine() else { return Ok(()) };
         let device = q.device();
         for &types in routine.types() {
-            let plan = q.route(Query::new(routine, types))?;
+            // A device may lack a type. The case of that type says whether it may.
+            let plan = match q.route(Query::new(routine, types)) {
+                Err(error) if error.kind() == ErrorKind::Unsupported => continue,
+                plan => plan?,
+            };
             // These two may be made of files of any name.
             if let (Route::Vendor, Some(file)) = (plan.route, &plan.library)
                 && !["system", "linked"].contains(&device.selector.as_str())

@@ -13,6 +13,8 @@ atomic_long allowed_allocations = -1, allowed_launches = -1, live_blocks;
 static cl_icd_dispatch ours;
 static const cl_icd_dispatch* next;
 static clDeviceMemAllocINTEL_fn next_allocate;
+static clSharedMemAllocINTEL_fn next_allocate_shared;
+static clHostMemAllocINTEL_fn next_allocate_on_host;
 static clMemBlockingFreeINTEL_fn next_free;
 
 static int is_allowed(atomic_long* allowance) { return *allowance < 0 || (*allowance > 0 && (*allowance)--); }
@@ -55,11 +57,24 @@ static void* allocate(cl_context context, cl_device_id device, const cl_mem_prop
     return next_allocate(context, device, properties, size, alignment, status);
 }
 
+// oneMKL makes these two kinds for itself. They never fail, but the same function frees them.
+static void* allocate_shared(cl_context context, cl_device_id device, const cl_mem_properties_intel* properties, size_t size,
+                             cl_uint alignment, cl_int* status) {
+    return live_blocks++, next_allocate_shared(context, device, properties, size, alignment, status);
+}
+
+static void* allocate_on_host(cl_context context, const cl_mem_properties_intel* properties, size_t size, cl_uint alignment,
+                              cl_int* status) {
+    return live_blocks++, next_allocate_on_host(context, properties, size, alignment, status);
+}
+
 static cl_int release(cl_context context, void* block) { return live_blocks--, next_free(context, block); }
 
 static void* extension(cl_platform_id platform, const char* name) {
     void* function = next->clGetExtensionFunctionAddressForPlatform(platform, name);
     if (!strcmp(name, "clDeviceMemAllocINTEL")) return next_allocate = function, allocate;
+    if (!strcmp(name, "clSharedMemAllocINTEL")) return next_allocate_shared = function, allocate_shared;
+    if (!strcmp(name, "clHostMemAllocINTEL")) return next_allocate_on_host = function, allocate_on_host;
     if (!strcmp(name, "clMemBlockingFreeINTEL")) return next_free = function, release;
     return function;
 }
