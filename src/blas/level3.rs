@@ -23,6 +23,11 @@ impl<'a, T: Element, U: Element> Product<'a, T, U> {
     pub fn new(q: &Queue, a: Input<'a, T>, b: Input<'a, T>, c: Output<'a, U>) -> Result<Self> {
         let c = q.accept("c", c)?;
         let (a, b) = (accept_input(q, "a", a, c.count())?, accept_input(q, "b", b, c.count())?);
+        Self::of_accepted(a, b, c)
+    }
+
+    #[inline(always)]
+    fn of_accepted(a: Input<'a, T>, b: Input<'a, T>, c: Output<'a, U>) -> Result<Self> {
         let fit = a.cols() == b.rows() && a.rows() == c.rows() && b.cols() == c.cols();
         check_shapes(fit, [("a", a.shape), ("b", b.shape), ("c", c.shape)])?;
         let is_transposed = c.prefers_transpose();
@@ -123,7 +128,15 @@ pub fn gemm<'a, T: Scalar>(
     c: impl Into<MatMut<'a, T>>,
 ) -> Result<()> {
     let (a, b, c) = (a.into().input(), b.into().input(), c.into().output());
-    q.entry_point("gemm", || fold_gemm(q, alpha, a, b, beta, c)?.run(q))
+    // Through `fold_gemm`, the copies of the operands would take longer than a tiny product.
+    q.entry_point("gemm", || {
+        let (c, a, b) = (q.accept("c", c)?, q.accept("a", a)?, q.accept("b", b)?);
+        let Product { op_a, op_b, a, b, c, .. } = Product::of_accepted(a, b, c)?;
+        match a.is_empty() || alpha.is_zero() {
+            true => apply_beta(q, beta, c),
+            false => q.run(Gemm { op_a, op_b, alpha, beta, a, b, c: scaled_by(beta, c) }),
+        }
+    })
 }
 
 /// [`gemm`] on the `uplo` triangle of a square `C`, for about half the work.

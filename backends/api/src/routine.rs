@@ -84,6 +84,7 @@ macro_rules! routines {
             }
 
             /// The family that it belongs to.
+            #[inline]
             pub const fn domain(self) -> Domain {
                 match self {
                     $(Routine::$Name => Domain::$domain,)*
