@@ -72,7 +72,10 @@ const ROWS: &[Row] = &[
     row("rocm", "", everything),
     row("sycl", "", everything),
     row("gpu", "", everything),
-    sycl("sycl-cpu", "venv", everything),
+    // Each process compiles its kernels for the CPU again, so the whole row takes a quarter of an hour.
+    sycl("sycl-cpu", "venv", |domain, name| {
+        ["memory", "queue"].contains(&domain) || a_sample(domain, name) || ON_SYCL.contains(&name)
+    }),
     sycl("sycl-cpu-2025", "oneapi-2025", |_, _| false),
     simulated("rocm-simulated", "rocm:1", everything),
     // Here mathmux's kernels take the batches of small matrices.
@@ -106,6 +109,25 @@ const SAMPLE: [&str; 12] = [
 fn a_sample(_: &str, name: &str) -> bool {
     SAMPLE.contains(&name)
 }
+
+/// The routines that have guards there, and one or two of each kind of mathmux's kernels.
+const ON_SYCL: [&str; 15] = [
+    "rotm",
+    "syrk_batch",
+    "long_reductions",
+    "long_products",
+    "trtri",
+    "potri",
+    "nan_in_lu",
+    "unmtr",
+    "small_products",
+    "tiled_heevd",
+    "det_batch",
+    "add",
+    "sum",
+    "fill",
+    "vendor_floats",
+];
 
 /// These run under valgrind too: owned memory, and a routine for each kind of operand that
 /// staging copies.
@@ -210,7 +232,7 @@ impl Row {
 fn main() {
     let mut functions: Vec<_> = cases().iter().map(|case| (case.domain, case.name)).collect();
     functions.dedup();
-    for chosen in SAMPLE.iter().chain(&UNDER_VALGRIND) {
+    for chosen in SAMPLE.iter().chain(&ON_SYCL).chain(&UNDER_VALGRIND) {
         assert!(functions.iter().any(|(_, name)| name == chosen), "no case is called {chosen}");
     }
     let (mut tests, mut helpers) = (Vec::new(), Vec::new());
