@@ -47,7 +47,7 @@ fn main() -> Outcome {
             .margin(8)
             .x_label_area_size(32)
             .y_label_area_size(44)
-            .build_cartesian_2d(1.0..33.0, (0.5..1.2 * most).log_scale().base(2.0))?;
+            .build_cartesian_2d(1.0..33.0, (0.25..1.2 * most).log_scale().base(2.0))?;
         let whole = |value: &f64| value.to_string();
         let mut mesh = chart.configure_mesh();
         mesh.max_light_lines(0).x_label_formatter(&whole).y_label_formatter(&whole);
