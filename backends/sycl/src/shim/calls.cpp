@@ -122,7 +122,7 @@ private:
 
 using Events = std::vector<sycl::event>;
 
-// Some of oneMKL's routines, such as `trtri`, keep to the events that they are given and not to the queue's order.
+// Some of oneMKL's routines, such as `dot` and `trtri`, keep to the events that they are given and not to the queue's order.
 template <class Routine> sycl::event in_order(sycl::queue& q, Routine routine) {
     sycl::event done = routine(Events{q.ext_oneapi_submit_barrier()});
     return q.ext_oneapi_submit_barrier({done});

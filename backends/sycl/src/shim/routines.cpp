@@ -38,7 +38,9 @@ using Routines = std::map<std::string, void*>;
 // A line gives the name without the type's letter, oneMKL's function, and the parameters.
 #define BLAS(name, function, ...) \
     all[prefix + name] = (void*)static_cast<Status (*)(Work*, __VA_ARGS__)>([](Work* work, auto... arguments) { \
-        return submit(work->queue, [&](sycl::queue& q) { return blas::function(q, arguments...); }); \
+        return submit(work->queue, [&](sycl::queue& q) { \
+            return in_order(q, [&](const Events& earlier) { return blas::function(q, arguments..., earlier); }); \
+        }); \
     })
 
 // A scalar comes by pointer. oneMKL gets its value, so that it need not outlive the call.
