@@ -1,7 +1,7 @@
 //! What the kernels make of a launcher that fails, with host memory for its device. Launchers that
 //! work are in the test matrix.
 
-use mathmux_api::calls::raw::Scale;
+use mathmux_api::calls::raw::{OneNorms, Scale};
 use mathmux_api::{
     Accelerator, BoundEntry, ElementType, ErrorKind, Fence, Key, RawCall, Result, Routine,
 };
@@ -130,6 +130,8 @@ fn kernels_that_do_nothing_pass_no_proof() {
     for key in Routine::all().flat_map(Key::all_of) {
         assert!(!device.serves(key), "{key:?}");
     }
+    // No public function names these two.
+    assert!(!device.serves(OneNorms::<f64>::KEY));
     assert!(!mathmux_kernels::panel::is_usable(&device, ElementType::F64));
 
     let sources = mathmux_kernels::sources();

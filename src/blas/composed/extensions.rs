@@ -6,6 +6,7 @@ use crate::memory::Buffer;
 use crate::{Queue, Result, Scalar, Uplo};
 use mathmux_api::calls::*;
 use mathmux_api::{Batched, Call, Op, Part, Term};
+use num_traits::{One, Zero};
 
 pub(super) fn register<T: Scalar>(all: &mut Compositions) {
     let (combine, multiply) = (&[Combine::<T>::KEY], &[Arithmetic::<T>::KEY]);
@@ -27,7 +28,7 @@ pub(super) fn register<T: Scalar>(all: &mut Compositions) {
     all.add::<Dgmm<T>>(multiply, |q, call| q.run(call.into_product()?));
     all.add::<Batched<Dgmm<T>>>(multiply, |q, calls| q.run(calls.0.into_product()?));
     all.add::<Gemmt<T>>(&[Gemm::<T>::KEY, Combine::<T>::KEY], gemmt);
-    all.add::<AbsSums<T>>(&[Modulus::<T>::KEY, Sum::<T::Real>::KEY], abs_sums);
+    all.add::<AbsSums<T>>(&[Modulus::<T>::KEY, Gemv::<T::Real>::KEY], abs_sums);
 }
 
 fn omatcopy<T: Scalar>(q: &Queue, Omatcopy { op, alpha, a, b }: Omatcopy<T>) -> Result<()> {
@@ -77,9 +78,13 @@ fn gemmt<T: Scalar>(q: &Queue, call: Gemmt<T>) -> Result<()> {
     Ok(())
 }
 
+/// It adds by products with ones, because [`Sum`] needs double precision, which some devices lack.
 fn abs_sums<T: Scalar>(q: &Queue, AbsSums { a, sums }: AbsSums<T>) -> Result<()> {
     let (mut moduli, (of_rows, of_cols)) = (Buffer::new(q, a.shape)?, sums.split(1, 1));
     q.run(Modulus { x: a.into(), y: moduli.output() })?;
-    q.run(Sum { x: moduli.input(), result: of_rows })?;
-    q.run(Sum { x: moduli.input(), result: of_cols.t() })
+    let (alpha, beta, mut ones) = (One::one(), Zero::zero(), Buffer::new(q, [a.rows(), 1, 1])?);
+    q.fill(alpha, ones.output())?;
+    let (a, x) = (moduli.input(), ones.input());
+    q.run(Gemv { op: Op::None, alpha, beta, a, x, y: of_rows.write_only() })?;
+    q.run(Gemv { op: Op::Transpose, alpha, beta, a, x, y: of_cols.write_only() })
 }

@@ -40,7 +40,7 @@ pub(super) fn kernel_cache() -> Vec<Test> {
             std::thread::scope(|scope| {
                 (0..3).for_each(|_| drop(scope.spawn(|| run_elsewhere("runs"))))
             });
-            assert_eq!(cached_files().len(), 7);
+            assert_eq!(cached_files().len(), 6);
             run_elsewhere("finds the cache warm");
         }),
     ]

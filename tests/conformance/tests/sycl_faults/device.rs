@@ -2,7 +2,8 @@
 
 use crate::common::{program, program_is_right};
 use crate::support::{passes, sycl, sycl_alone, test, wheels};
-use mathmux::{ElementType, ErrorKind, Matrix, Query, Queue, Route, Routine, Vector};
+use mathmux::elementwise::InPlace;
+use mathmux::{ElementType, ErrorKind, Matrix, Query, Queue, Route, Routine, Uplo, Vector};
 use mathmux::{blas, elementwise, linalg, rng};
 use mathmux_support::{Env, Test, folder, var};
 use std::ffi::{CStr, CString};
@@ -69,6 +70,9 @@ fn single_precision_stays() {
     let x = linalg::solve(&q, &a, &[4e20, 7e-20]).unwrap().to_vec().unwrap();
     assert!((x[0] - 1.0).abs() < 1e-6 && (x[1] - 2.0).abs() < 1e-6, "{x:?}");
     assert_eq!(elementwise::largest(&q, &a).unwrap(), 2e20);
+    let (x, status) = linalg::solve_batch(&q, &a, &[4e20, 7e-20]).unwrap();
+    let x = status.check().and_then(|()| x.to_vec()).unwrap();
+    assert!((x[0] - 1.0).abs() < 1e-6 && (x[1] - 2.0).abs() < 1e-6, "{x:?}");
 }
 
 fn double_precision_leaves() {
@@ -190,6 +194,34 @@ fn kernels_and_routines_keep_their_order() {
     assert_eq!(x.to_vec().unwrap(), [ROUNDS as f64 / 2.0; 64]);
 }
 
+/// Each routine reads what a kernel has just written, and a kernel adds up what it writes. All numbers
+/// are whole, so the CPU's totals are the same.
+fn each_routine_keeps_its_place() {
+    type Step = fn(&Queue, &Matrix<f64>, &mut Matrix<f64>) -> mathmux::Result<()>;
+    let steps: [(&str, Step); 7] = [
+        ("dot", |q, x, y| blas::dot_into(q, x.col(0)?, x.col(1)?, y.col_mut(0)?.slice_mut(..1)?)),
+        ("asum", |q, x, y| blas::asum_into(q, x.col(0)?, y.col_mut(0)?.slice_mut(..1)?)),
+        ("axpy", |q, x, y| blas::axpy(q, 2.0, x.col(0)?, y.col_mut(0)?)),
+        ("gemv", |q, x, y| blas::gemv(q, 1.0, x, x.col(0)?, 0.0, y.col_mut(0)?)),
+        ("gemm", |q, x, y| blas::gemm(q, 1.0, x, x, 0.0, y)),
+        ("syrk", |q, x, y| blas::syrk(q, Uplo::Lower, 1.0, x, 0.0, y)),
+        ("omatcopy", |q, x, y| blas::omatcopy(q, 2.0, x.t(), y)),
+    ];
+    let total = |q: &Queue, step: Step| {
+        let [mut x, mut y, mut total] = [(); 3].map(|()| Matrix::zeros(q, 40, 40).unwrap());
+        for _ in 0..500 {
+            elementwise::add(q, InPlace, 1.0, &mut x).unwrap();
+            step(q, &x, &mut y).unwrap();
+            elementwise::add(q, &y, InPlace, &mut total).unwrap();
+        }
+        total.to_vec().unwrap()
+    };
+    let (q, cpu) = (sycl_alone(), Queue::open("native").unwrap());
+    for (name, step) in steps {
+        assert!(total(&q, step) == total(&cpu, step), "{name} ran out of order");
+    }
+}
+
 fn after_fork() {
     let q = sycl();
     let (mut x, event) = (Vector::full(&q, 4, 1.0).unwrap(), q.event().unwrap());
@@ -233,6 +265,7 @@ pub fn tests() -> Vec<Test> {
             |_| Env::new(),
             kernels_and_routines_keep_their_order,
         ),
+        test("each_routine_keeps_its_place", |_| Env::new(), each_routine_keeps_its_place),
         test("an_inherited_queue_after_fork", |_| Env::new(), after_fork),
     ]
 }
