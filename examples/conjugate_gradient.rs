@@ -3,7 +3,7 @@
 //! The step lengths stay on the device as vectors of one element, so an iteration never waits for it.
 //! A Cholesky solve is the check.
 
-use mathmux::elementwise::{self as ew, InPlace};
+use mathmux::elementwise::{self as ew, Expression, InPlace};
 use mathmux::linalg::Cholesky;
 use mathmux::{Matrix, Queue, Uplo, Vector, blas};
 
@@ -19,7 +19,7 @@ fn solve(
     let (vector, number) = (|| Vector::<f64>::zeros(q, b.len()), || Vector::<f64>::zeros(q, 1));
     let (mut x, mut r, mut z, mut p, mut ap) =
         (vector()?, b.try_clone()?, vector()?, vector()?, vector()?);
-    let (mut rz, mut last_rz, mut step) = (number()?, number()?, number()?);
+    let (mut rz, mut last_rz, mut curvature) = (number()?, number()?, number()?);
     let (diagonal, goal) = (Vector::from_view(q, a.diagonal())?, 1e-12 * blas::nrm2(q, b)?);
 
     for round in 1..=100 {
@@ -27,15 +27,13 @@ fn solve(
         for _ in 0..ROUND {
             ew::div(q, &r, &diagonal, &mut z)?;
             blas::dot_into(q, &r, &z, &mut rz)?;
-            ew::div_or_zero(q, &rz, &last_rz, &mut step)?;
-            ew::mul_add(q, &step, InPlace, &z, &mut p)?;
+            ew::eval(q, rz.div_or_zero(&last_rz) * InPlace + &z, &mut p)?;
 
             blas::gemv(q, 1.0, a, &p, 0.0, &mut ap)?;
-            blas::dot_into(q, &p, &ap, &mut step)?;
-            ew::div_or_zero(q, &rz, InPlace, &mut step)?;
-            ew::mul_add(q, &step, &p, InPlace, &mut x)?;
-            blas::scal(q, -1.0, &mut step)?;
-            ew::mul_add(q, &step, &ap, InPlace, &mut r)?;
+            blas::dot_into(q, &p, &ap, &mut curvature)?;
+            let step = rz.div_or_zero(&curvature);
+            ew::eval(q, InPlace + step * &p, &mut x)?;
+            ew::eval(q, InPlace - step * &ap, &mut r)?;
             std::mem::swap(&mut rz, &mut last_rz);
         }
         if blas::nrm2(q, &r)? <= goal {
@@ -53,15 +51,11 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let a = Matrix::from_fn(&q, n, n, |i, j| unit(i) * unit(j) / (1 + i.abs_diff(j)) as f64)?;
     let b = Vector::from_fn(&q, n, |i| unit(i) * (i as f64).cos())?;
 
-    let (mut x, iterations) = solve(&q, &a, &b)?.ok_or("it does not converge")?;
+    let (x, iterations) = solve(&q, &a, &b)?.ok_or("it does not converge")?;
     println!("{}\nx = {x:.5}, after {iterations} iterations", q.device());
 
     let direct = Cholesky::new(&q, Uplo::Lower, &a)?.solve(&b)?;
-    ew::sub(&q, InPlace, &direct, &mut x)?;
-    let error = blas::nrm2(&q, &x)?;
-    assert!(
-        error <= 1e-9 * blas::nrm2(&q, direct.col(0)?)?,
-        "it is {error} from the direct solution"
-    );
+    let error = (ew::sum_of_squares(&q, &x - &direct)? / ew::sum_of_squares(&q, &direct)?).sqrt();
+    assert!(error <= 1e-9, "it is {error} from the direct solution");
     Ok(())
 }

@@ -3,7 +3,7 @@
 //! Linear finite elements make it a complex Hermitian problem `A·v = λ·B·v`, whose eigenvalues have a
 //! formula to check against.
 
-use mathmux::elementwise::{self as ew, InPlace};
+use mathmux::elementwise as ew;
 use mathmux::linalg::Eigh;
 use mathmux::{Matrix, Queue, Uplo, blas, c64};
 use std::f64::consts::TAU;
@@ -43,8 +43,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     // A·V − B·V·Λ
     let (mut residual, mut scaled) =
         (Matrix::zeros(&q, n, STATES)?, Matrix::<c64>::zeros(&q, n, STATES)?);
-    ew::cast(&q, values.t(), &mut scaled)?;
-    ew::mul(&q, InPlace, &vectors, &mut scaled)?;
+    ew::eval(&q, &vectors * values.t(), &mut scaled)?;
     blas::gemm(&q, c64::ONE, &a, &vectors, c64::ZERO, &mut residual)?;
     blas::gemm(&q, -c64::ONE, &b, &scaled, c64::ONE, &mut residual)?;
     let misfit = (ew::sum_of_squares(&q, &residual)? / ew::sum_of_squares(&q, &vectors)?).sqrt();

@@ -3,7 +3,7 @@
 //! The kernel is `exp(−|s − t| / length)`. That makes the process a Markov one, so a scalar Kalman
 //! filter can check the answers.
 
-use mathmux::elementwise::{self as ew, InPlace};
+use mathmux::elementwise::{self as ew, Expression, InPlace};
 use mathmux::linalg::Cholesky;
 use mathmux::{Diag, Matrix, Queue, Side, Uplo, Vector, blas};
 use std::f64::consts::TAU;
@@ -13,11 +13,7 @@ const NOISE: f64 = 0.01;
 
 fn covariance(q: &Queue, s: &Vector<f64>, t: &Vector<f64>) -> mathmux::Result<Matrix<f64>> {
     let mut k = Matrix::zeros(q, s.len(), t.len())?;
-    ew::sub(q, s, t.t(), &mut k)?;
-    ew::abs(q, InPlace, &mut k)?;
-    ew::div(q, InPlace, -LENGTH, &mut k)?;
-    ew::exp(q, InPlace, &mut k)?;
-    Ok(k)
+    ew::eval(q, ((s - t.t()).abs() / -LENGTH).exp(), &mut k).map(|()| k)
 }
 
 /// The log marginal likelihood, and the mean and the variance at each of the times `asked`.

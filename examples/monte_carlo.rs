@@ -3,7 +3,7 @@
 //! Each block of paths skips to its own place in one random stream, so the price does not depend on
 //! the number of threads. A call on the geometric mean, which has a formula, is the check.
 
-use mathmux::elementwise::{self as ew, InPlace};
+use mathmux::elementwise::{self as ew, Expression};
 use mathmux::rng::{self, MultivariateNormal, Philox4x32};
 use mathmux::{Matrix, Queue, Uplo, Vector};
 use rayon::prelude::*;
@@ -32,21 +32,14 @@ fn payoffs(
 ) -> mathmux::Result<[f64; 2]> {
     let mut engine = Philox4x32::new(2024);
     engine.skip_elements(returns, (block * BLOCK * ASSETS) as u64);
-    let mut paths = Matrix::zeros(q, ASSETS, BLOCK)?;
+    let mut paths = Matrix::<f64>::zeros(q, ASSETS, BLOCK)?;
     rng::fill(q, &mut engine, returns, &mut paths)?;
 
-    let mut means = Matrix::zeros(q, BLOCK, 2)?;
-    ew::sum_into(q, &paths, means.col_mut(1)?.t_mut())?;
-    ew::exp(q, InPlace, &mut paths)?;
-    ew::sum_into(q, &paths, means.col_mut(0)?.t_mut())?;
-    ew::div(q, InPlace, ASSETS as f64, &mut means)?;
-    ew::exp(q, InPlace, means.col_mut(1)?)?;
-
-    ew::sub(q, InPlace, STRIKE, &mut means)?;
-    ew::max(q, InPlace, 0.0, &mut means)?;
-    let mut totals = [0.0; 2];
-    ew::sum_into(q, means.t(), &mut totals)?;
-    Ok(totals)
+    let mut means = Matrix::<f64>::zeros(q, 1, BLOCK)?;
+    ew::mean_into(q, paths.exp(), &mut means)?;
+    let arithmetic = ew::sum(q, (&means - STRIKE).maximum(0.0))?;
+    ew::mean_into(q, &paths, &mut means)?;
+    Ok([arithmetic, ew::sum(q, (means.exp() - STRIKE).maximum(0.0))?])
 }
 
 fn prices(q: &Queue, blocks: usize) -> mathmux::Result<[f64; 2]> {

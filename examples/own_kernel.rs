@@ -1,14 +1,22 @@
-//! Runs a kernel of your own between two of mathmux's calls, through cudarc. It needs an NVIDIA GPU.
+//! Runs kernels of your own between mathmux's calls, through cudarc. One draws from mathmux's random streams.
+//! It needs an NVIDIA GPU.
 
 use cudarc::driver::{LaunchConfig, PushKernelArg};
 use mathmux::cudarc::{borrow, borrow_mut, context, in_order, lend, lend_mut};
 use mathmux::elementwise as ew;
-use mathmux::{MatMut, Matrix, Queue, blas};
+use mathmux::{MatMut, Matrix, Queue, blas, rng};
 
 const SOURCE: &str = r#"
     extern "C" __global__ void clamp_below(double* x, int len, double floor) {
         int i = blockIdx.x * blockDim.x + threadIdx.x;
         if (i < len && x[i] < floor) x[i] = floor;
+    }
+
+    extern "C" __global__ void draw(double* x, int len, size_t key, size_t low, size_t high, size_t word) {
+        int i = blockIdx.x * blockDim.x + threadIdx.x;
+        mathmux::Philox engine(key, low, high, word);
+        engine.skip(2ull * i);
+        if (i < len) x[i] = mathmux::gamma(engine, 2.5, 0.3);
     }
 "#;
 
@@ -17,8 +25,13 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let q = Queue::open("cuda")?;
     let context = context(&q)?;
     let stream = context.new_stream()?;
-    let clamp =
-        context.load_module(cudarc::nvrtc::compile_ptx(SOURCE)?)?.load_function("clamp_below")?;
+    // Without contraction, the kernel's random numbers have the bits of `rng::fill`.
+    let options = cudarc::nvrtc::CompileOptions { fmad: Some(false), ..Default::default() };
+    let module = context.load_module(cudarc::nvrtc::compile_ptx_with_opts(
+        rng::kernel_source() + SOURCE,
+        options,
+    )?)?;
+    let (clamp, draw) = (module.load_function("clamp_below")?, module.load_function("draw")?);
     let (len, launch) = ((N * N) as i32, LaunchConfig::for_num_elems((N * N) as u32));
 
     let a = Matrix::from_fn(&q, N, N, |i, j| ((i * 7 + j * j) % 5) as f64 - 2.0)?;
@@ -48,5 +61,25 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     }
     assert_eq!(borrow(&q, &slice, |x| ew::sum(&q, x))??, sum);
     assert!(in_order(&q, &stream, || stream.clone_dtoh(&slice))?? == expected.to_vec()?);
+
+    // Our random stream in your kernel.
+    let mut engine = rng::Philox4x32::new(42).substream(3);
+    let [key, low, high, word] = engine.kernel_arguments();
+    lend_mut(&q, &stream, &mut product, |x| {
+        // SAFETY: these are the kernel's parameters, and `x` has `len` elements.
+        unsafe {
+            stream
+                .launch_builder(&draw)
+                .arg(x)
+                .arg(&len)
+                .arg(&key)
+                .arg(&low)
+                .arg(&high)
+                .arg(&word)
+                .launch(launch)
+        }
+    })??;
+    rng::fill(&q, &mut engine, &rng::Gamma::new(2.5, 0.3)?, &mut expected)?;
+    assert!(product.to_vec()? == expected.to_vec()?);
     Ok(())
 }

@@ -75,7 +75,9 @@ pub use interop::cudarc;
 pub use mathmux_api::device::{Device, DeviceKind, Library, Rejection};
 pub use mathmux_api::{Diag, Side, Uplo};
 pub use mathmux_api::{Domain, Route, Routine};
-pub use mathmux_api::{Element, ElementType, Real, Scalar, Types, bf16, c32, c64, f16};
+pub use mathmux_api::{
+    Element, ElementType, Index, Numeric, Ordered, Real, Scalar, Types, bf16, c32, c64, f16,
+};
 pub use mathmux_api::{Error, ErrorKind, Result};
 pub use memory::{Batch, Matrix, Vector, copy};
 pub use queue::{Devices, Event, Queue, QueueBuilder, devices};

@@ -97,7 +97,7 @@ pub(super) fn fold_dgmm<'a, T: Scalar>(
         if c.prefers_transpose() { (side.opposite(), a.t(), c.t()) } else { (side, a, c) };
     Ok(match are_blas_matrices([&a, &c]) && x.has_form(Form::Forward, usize::MAX) {
         true => Folded::Call(Dgmm { side, a, x, c }),
-        false => Folded::Instead(Elementwise::Multiply(Dgmm { side, a, x, c }.into_product()?)),
+        false => Folded::Instead(Elementwise::Multiply(Dgmm { side, a, x, c })),
     })
 }
 

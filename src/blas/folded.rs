@@ -4,8 +4,8 @@
 
 use crate::dispatch::Group;
 use crate::memory::list;
-use crate::{Queue, Result, Scalar};
-use mathmux_api::calls::{Arithmetic, Combine, Scale};
+use crate::{BatchMut, BatchRef, Queue, Result, Scalar, Side, elementwise};
+use mathmux_api::calls::{Combine, Dgmm, Scale};
 use mathmux_api::{Batched, Call, Output, Part, Term, error};
 
 #[must_use]
@@ -21,7 +21,7 @@ pub(super) enum Elementwise<'a, T: Scalar> {
     /// See [`apply_beta`].
     Beta(T, Output<'a, T>),
     Combine(Combine<'a, T>),
-    Multiply(Arithmetic<'a, T>),
+    Multiply(Dgmm<'a, T>),
 }
 
 impl<'a, C: Call, T: Scalar> Folded<'a, C, T> {
@@ -89,7 +89,7 @@ impl<T: Scalar> Elementwise<'_, T> {
             Elementwise::Nothing => Ok(()),
             Elementwise::Beta(beta, y) => apply_beta(q, beta, y),
             Elementwise::Combine(call) => q.run(call),
-            Elementwise::Multiply(call) => q.run(call),
+            Elementwise::Multiply(call) => multiply(q, call),
         }
     }
 }
@@ -101,4 +101,14 @@ pub(super) fn apply_beta<T: Scalar>(q: &Queue, beta: T, y: Output<T>) -> Result<
         _ if beta.is_zero() => q.fill(beta, y),
         alpha => q.run(Scale { alpha, y }),
     }
+}
+
+/// A product with a diagonal matrix, or a batch of those, element by element.
+pub(super) fn multiply<T: Scalar>(q: &Queue, Dgmm { side, a, x, c }: Dgmm<'_, T>) -> Result<()> {
+    elementwise::mul(
+        q,
+        BatchRef::new(x.t_if(side == Side::Right)),
+        BatchRef::new(a),
+        BatchMut::new(c),
+    )
 }

@@ -2,7 +2,7 @@
 //!
 //! Each domain holds its own compositions, which are safe code, and registers them here.
 
-use crate::{Queue, Result, Route, Routine, blas, lapack, linalg};
+use crate::{Queue, Result, Route, Routine, blas, elementwise, lapack, linalg};
 use mathmux_api::{Batched, BoundEntry, Call, Grouped, Key, RawCall, Size, Table};
 use std::collections::HashMap;
 use std::sync::LazyLock;
@@ -12,6 +12,7 @@ static COMPOSITIONS: LazyLock<Compositions> = LazyLock::new(|| {
     blas::register(&mut all);
     lapack::register(&mut all);
     linalg::register(&mut all);
+    elementwise::register(&mut all);
     all
 });
 

@@ -4,6 +4,7 @@
 //! held until the backend has returned, so nothing else can use its operands meanwhile.
 
 mod composed;
+mod evaluation;
 mod fast_path;
 mod many;
 mod pieces;
@@ -18,6 +19,7 @@ use crate::{Error, Queue, Result, Route};
 use mathmux_api::{BoundEntry, Call, Key, Operands, RawCall, Shape, Size, error};
 
 pub(crate) use composed::Compositions;
+pub(crate) use evaluation::Evaluation;
 pub(crate) use many::Group;
 pub(crate) use prepared::Prepared;
 pub use query::{Plan, Query};

@@ -12,7 +12,8 @@ use std::path::PathBuf;
 /// Two kinds of call never reach their routine, and run on mathmux's element-wise kernels: those
 /// that a zero factor or an empty operand reduces to scaling, and copying routines such as
 /// `omatcopy` on strides that BLAS cannot express. A LAPACK batch of a few large matrices, or of
-/// LU factorizations that are not square, runs as its single routine.
+/// LU factorizations that are not square, runs as its single routine. One long band system goes from a GPU to the
+/// host, if the queue allows that.
 #[derive(Clone, Copy, Debug)]
 #[must_use]
 pub struct Query {

@@ -40,6 +40,11 @@ impl Queue {
         if self.0.prefers_host && only_host_operands { self.host() } else { self }
     }
 
+    /// Whether this is a GPU's queue that allows the host route.
+    pub(super) fn may_leave_to_host(&self) -> bool {
+        self.accelerator().is_some() && self.0.allows_host_route
+    }
+
     pub(super) fn choose(&self, key: Key, size: Size) -> Result<Destination<'_>> {
         let stays = |&part: &Key| matches!(self.choose(part, size), Ok(Destination::Entry(_)));
         let composition = || {
@@ -47,9 +52,7 @@ impl Queue {
         };
         match self.find(key, size).or_else(composition) {
             Some(bound) => Ok(Destination::Entry(bound)),
-            None if self.accelerator().is_some() && self.0.allows_host_route => {
-                Ok(Destination::Host)
-            }
+            None if self.may_leave_to_host() => Ok(Destination::Host),
             None => Err(self.no_route(key, size)),
         }
     }
@@ -96,20 +99,38 @@ impl Queue {
     /// [`run`](Self::run) for a call whose parameters decide which kernel is built. If the device
     /// refuses that kernel, which it does before anything is written, the host takes the call.
     pub(crate) fn run_or_leave_to_host<C: Call>(&self, call: C) -> Result<()> {
-        let may_leave = self.accelerator().is_some() && self.0.allows_host_route;
         let mut raw = call.to_raw();
         match self.run(call) {
             // SAFETY: `run` has found the call valid, and its borrows last until this returns.
-            Err(error) if may_leave && error.kind() == ErrorKind::Unsupported => unsafe {
+            Err(error) if self.may_leave_to_host() && error.kind() == ErrorKind::Unsupported => unsafe {
                 self.run_on_host(C::KEY, raw.size(), &mut raw)
             },
             outcome => outcome,
         }
     }
 
+    /// [`run`](Self::run) for a call that has too little parallel work for a GPU.
+    pub(crate) fn run_preferring_host<C: Call>(&self, call: C) -> Result<()> {
+        let mut raw = call.to_raw();
+        match self.may_leave_to_host()
+            && !raw.is_empty()
+            && call.belongs_to(self.id())
+            && raw.is_valid()
+        {
+            // SAFETY: the call is valid, and `call` borrows its operands, which are this queue's to use.
+            true => unsafe { self.run_on_host(C::KEY, raw.size(), &mut raw) },
+            false => self.run(call),
+        }
+    }
+
     /// # Safety
     /// As for [`route_and_run`](Self::route_and_run).
-    unsafe fn run_on_host(&self, key: Key, size: Size, call: &mut dyn Operands) -> Result<()> {
+    pub(super) unsafe fn run_on_host(
+        &self,
+        key: Key,
+        size: Size,
+        call: &mut dyn Operands,
+    ) -> Result<()> {
         // SAFETY: staging leaves the same call in host memory, which is any queue's to use.
         unsafe {
             self.stage(call, None, usize::MAX, &mut |call| {

@@ -1,116 +1,56 @@
-//! From elements to elements.
+//! From elements to elements. Each function is an expression of one node.
 
 use super::Input;
-use super::input::{Source, broadcast_to, hoist_constant};
-use crate::{BatchMut, BatchRef, Element, Queue, Real, Result, Scalar};
-use mathmux_api::calls::{Arithmetic, Convert, Extremum, Modulus};
-use mathmux_api::elementwise::Operation;
-use mathmux_api::{Output, Term};
+use super::nodes::Node;
+use crate::dispatch::Evaluation;
+use crate::{
+    BatchMut, BatchRef, Element, ElementType, Numeric, Ordered, Queue, Real, Result, Scalar,
+};
+use mathmux_api::calls::Convert;
+use mathmux_api::expression::{Argument, Literal, Operation};
+use mathmux_api::{Output, Shape, elementwise_functions, ensure};
 
-/// Checks a function's named inputs against its output, and makes its call.
-fn accept<'a, T: Scalar>(
+/// Runs a function of named arguments of this type.
+fn apply<U: Element>(
     q: &Queue,
     operation: Operation,
-    inputs: &'a [(&str, Source<'a, T>)],
-    z: Output<'a, T>,
-) -> Result<Arithmetic<'a, T>> {
-    let z = q.accept("z", z)?.write_only();
-    let (mut terms, mut constants) = ([Term::Absent; 3], [T::zero(); 3]);
-    for (index, (name, source)) in inputs.iter().enumerate() {
-        (terms[index], constants[index]) = hoist_constant(source.term(q, name, &z)?);
-    }
-    let [x, y, w] = terms;
-    Ok(Arithmetic { operation, constants, x, y, w, z })
-}
-
-fn extremum<T: Real>(call: Arithmetic<'_, T>) -> Extremum<'_, T> {
-    let Arithmetic { operation, constants, x, y, z, .. } = call;
-    Extremum { operation, constants, x, y, z }
-}
-
-macro_rules! functions {
-    ($Bound:ident, $form:expr; $($(#[$doc:meta])* $name:ident($($input:ident),+) $Operation:ident;)*) => {$(
-        $(#[$doc])*
-        pub fn $name<'a, T: $Bound>(
-            q: &Queue,
-            $($input: impl Input<'a, T>,)+
-            z: impl Into<BatchMut<'a, T>>,
-        ) -> Result<()> {
-            let (inputs, z) = ([$((stringify!($input), $input.source())),+], z.into().output());
-            q.entry_point(stringify!($name), || q.run($form(accept(q, Operation::$Operation, &inputs, z)?)))
-        }
-    )*};
-}
-
-functions! { Scalar, std::convert::identity;
-    /// `z = x + y`
-    ///
-    /// ```
-    /// use mathmux::elementwise::{InPlace, add};
-    ///
-    /// let (q, mut z) = (mathmux::Queue::new()?, [0.0; 2]);
-    /// add(&q, &[1.0, 2.0], &[10.0, 20.0], &mut z)?;
-    /// add(&q, InPlace, 0.5, &mut z)?;
-    /// assert_eq!(z, [11.5, 22.5]);
-    /// # Ok::<(), mathmux::Error>(())
-    /// ```
-    add(x, y) Add;
-    /// `z = x − y`
-    #[doc(alias = "subtract")]
-    sub(x, y) Sub;
-    /// `z = x·y`
-    #[doc(alias("multiply", "hadamard"))]
-    mul(x, y) Mul;
-    /// `z = x / y`. A complex division by zero gives NaN.
-    #[doc(alias = "divide")]
-    div(x, y) Div;
-    /// `z = x / y`, or zero where `y` is zero. An iteration that has converged can go on safely with it.
-    div_or_zero(x, y) DivOrZero;
-    /// `z = x·y + w`, rounded once if they are real.
-    #[doc(alias = "fma")]
-    mul_add(x, y, w) MulAdd;
-    /// `z = x` where the real part of `condition` is above zero, and elsewhere `z = y`.
-    ///
-    /// To compare two views, take their difference as the condition.
-    #[doc(alias = "where")]
-    select(condition, x, y) Select;
-    /// `z` = the complex conjugate of `x`.
-    conj(x) Conj;
-    /// `z = √x`. A negative real number gives NaN, and a complex one its principal root.
-    sqrt(x) Sqrt;
-    /// `z = eˣ`
-    exp(x) Exp;
-    /// `z = ln x`. A negative real number gives NaN, and a complex one its principal value.
-    #[doc(alias = "ln")]
-    log(x) Log;
-}
-
-functions! { Real, extremum;
-    /// `z` = the smaller of `x` and `y`, or NaN if either is.
-    min(x, y) Min;
-    /// `z` = the larger of `x` and `y`, or NaN if either is.
-    ///
-    /// ```
-    /// let mut z = [0.0; 3];
-    /// mathmux::elementwise::max(&mathmux::Queue::new()?, &[-1.0, 0.5, 2.0], 0.0, &mut z)?;
-    /// assert_eq!(z, [0.0, 0.5, 2.0]);
-    /// # Ok::<(), mathmux::Error>(())
-    /// ```
-    max(x, y) Max;
-}
-
-/// `z = |x|`, which is real.
-pub fn abs<'a, T: Scalar<Real = R>, R: Real>(
-    q: &Queue,
-    x: impl Input<'a, T, R>,
-    z: impl Into<BatchMut<'a, R>>,
+    ty: ElementType,
+    inputs: &[(&str, &dyn Node)],
+    z: Output<'_, U>,
 ) -> Result<()> {
-    let (x, z) = (x.source(), z.into().output());
-    q.entry_point("abs", || {
-        let y = q.accept("z", z)?.write_only();
-        q.run(Modulus { x: x.term(q, "x", &y)?, y })
-    })
+    let mut evaluation = Evaluation::with_target(q, z)?;
+    let mut arguments = [Argument::Literal(Literal::Integer(0)); 3];
+    for (argument, &(name, node)) in arguments.iter_mut().zip(inputs) {
+        *argument = Argument::Value(evaluation.value_of(name, node, ty)?);
+    }
+    let value = evaluation.apply(operation, &arguments[..inputs.len()])?;
+    evaluation.run(value)
 }
+
+/// Gives each row of the table of functions its function.
+macro_rules! functions {
+    ($($(#[$doc:meta])* $Name:ident $name:ident $arguments:tt $Bound:ident $(-> $Part:ident)?, $method:tt;)*) => {
+        $(functions!(@ [$(#[$doc])*] $Name $name $arguments $Bound $($Part)?);)*
+    };
+    (@ $docs:tt $Name:ident $name:ident $arguments:tt $Bound:ident) => {
+        functions!(@define $docs $Name $name $arguments [T: $Bound] T);
+    };
+    (@ $docs:tt $Name:ident $name:ident $arguments:tt Numeric Part) => {
+        functions!(@define $docs $Name $name $arguments [T: Numeric<Part = R>, R: Element] R);
+    };
+    (@ $docs:tt $Name:ident $name:ident $arguments:tt Scalar Part) => {
+        functions!(@define $docs $Name $name $arguments [T: Scalar<Real = R>, R: Real] R);
+    };
+    (@define [$($docs:tt)*] $Name:ident $name:ident($($x:ident),+) [$($generics:tt)*] $U:ident) => {
+        $($docs)*
+        pub fn $name<'a, $($generics)*>(q: &Queue, $($x: impl Input<'a, T, $U>,)+ z: impl Into<BatchMut<'a, $U>>) -> Result<()> {
+            let ($($x,)+ z) = ($($x.input_node(),)+ z.into().output());
+            q.entry_point(stringify!($name), || apply(q, Operation::$Name, T::TYPE, &[$((stringify!($x), &$x)),+], z))
+        }
+    };
+}
+
+elementwise_functions!(functions);
 
 /// `z = x`, between any two element types.
 ///
@@ -132,10 +72,28 @@ pub fn cast<'a, T: Element, U: Element>(
     let (x, z) = (x.into().input(), z.into().output());
     q.entry_point("cast", || {
         let y = q.accept("z", z)?.write_only();
-        let x = broadcast_to(q, "x", x, &y)?;
+        let x = broadcast_to(q, "x", x, y.shape)?;
         match T::TYPE == U::TYPE {
             true => q.copy(x.reinterpreted(), y),
             false => q.run(Convert { shift: 0.0, rounds: false, x, y }),
         }
     })
+}
+
+/// Accepts an input, and repeats it until it has the shape of the output `z`.
+pub(super) fn broadcast_to<'a, T: Element>(
+    q: &Queue,
+    name: &str,
+    input: mathmux_api::Input<'a, T>,
+    z: [usize; 3],
+) -> Result<mathmux_api::Input<'a, T>> {
+    let input = q.accept(name, input)?;
+    ensure!(
+        Shape(input.shape).broadcasts_to(z),
+        Shape,
+        "`{name}` is {} and the output needs {}; each extent of an input is that or 1",
+        Shape(input.shape),
+        Shape(z)
+    );
+    input.broadcast(z)
 }

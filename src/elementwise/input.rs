@@ -1,99 +1,112 @@
 //! What passes as the input of an element-wise function.
 
-use crate::{BatchRef, Element, Queue, Result, Scalar, c32, c64};
-use mathmux_api::{RawView, Shape, Term, ensure};
+use super::nodes::{Constant, Node};
+use crate::dispatch::Evaluation;
+use crate::memory::Temporary;
+use crate::{BatchRef, Element, Queue, Result, c32, c64};
+use mathmux_api::Output;
+use mathmux_api::expression::Value;
 
 /// The input that is the output itself, as it was before the call.
 #[derive(Clone, Copy, Debug)]
 pub struct InPlace;
 
 /// An input with elements of type `T`, for an output of type `U`: anything that passes as a
-/// [`BatchRef`], a number, or [`InPlace`].
+/// [`BatchRef`], a number, [`InPlace`], or an [`Expression`](super::Expression) of those.
 ///
 /// Code that is generic over `T` passes a number as `&[value]`, which costs no more.
 ///
 /// The trait is sealed.
-pub trait Input<'a, T: Element, U = T>: sealed::Sealed<'a, T, U> {}
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not an element-wise input of `{T}`",
+    label = "needs a view, a number, `InPlace` or an expression of `{T}`",
+    note = "write a float as `2.0` and not `2`, pass a `Vector` or a `Matrix` as `&x`, and change a type with `cast`"
+)]
+pub trait Input<'a, T: Element, U = T>: Sealed<'a, T, U> {}
 
-impl<'a, T: Element, U, I: sealed::Sealed<'a, T, U>> Input<'a, T, U> for I {}
+#[diagnostic::do_not_recommend]
+impl<'a, T: Element, U, I: Sealed<'a, T, U>> Input<'a, T, U> for I {}
 
-pub(super) use sealed::Source;
+pub trait Sealed<'a, T, U> {
+    type Node: Node;
 
-mod sealed {
-    pub enum Source<'a, T> {
-        View(crate::BatchRef<'a, T>),
-        Constant(T),
-        Output,
-    }
+    fn input_node(self) -> Self::Node;
+}
 
-    pub trait Sealed<'a, T, U> {
-        fn source(self) -> Source<'a, T>;
+impl<'a, T: Element, U, V: Into<BatchRef<'a, T>>> Sealed<'a, T, U> for V {
+    type Node = BatchRef<'a, T>;
+
+    fn input_node(self) -> BatchRef<'a, T> {
+        self.into()
     }
 }
 
-impl<'a, T: Element, U, V: Into<BatchRef<'a, T>>> sealed::Sealed<'a, T, U> for V {
-    fn source(self) -> Source<'a, T> {
-        Source::View(self.into())
-    }
-}
+impl<T: Element> Sealed<'_, T, T> for InPlace {
+    type Node = InPlace;
 
-impl<'a, T: Element> sealed::Sealed<'a, T, T> for InPlace {
-    fn source(self) -> Source<'a, T> {
-        Source::Output
+    fn input_node(self) -> InPlace {
+        self
     }
 }
 
 macro_rules! numbers {
     ($($T:ty),*) => {$(
-        impl<'a> sealed::Sealed<'a, $T, $T> for $T {
-            fn source(self) -> Source<'a, $T> {
-                Source::Constant(self)
+        impl Sealed<'_, $T, $T> for $T {
+            type Node = Constant<$T>;
+
+            fn input_node(self) -> Constant<$T> {
+                Constant(self)
             }
         }
     )*};
 }
 
-numbers!(f32, f64, c32, c64);
+numbers!(f32, f64, c32, c64, i8, i16, i32, i64, u8, u16, u32, u64);
 
-impl<T: Element> Source<'_, T> {
-    /// The input in the shape of the output `z`. A constant stays borrowed from `self`.
-    #[inline]
-    pub(super) fn term(&self, q: &Queue, name: &str, z: &RawView) -> Result<Term<'_, T>> {
-        let given = match self {
-            Source::View(view) => view.input(),
-            Source::Constant(value) => mathmux_api::Input::from_slice(std::slice::from_ref(value)),
-            Source::Output => return Ok(Term::Output),
-        };
-        broadcast_to(q, name, given, z).map(Term::Input)
-    }
+/// An input as plain elements in memory.
+pub(super) enum Stored<'a, T> {
+    Given(mathmux_api::Input<'a, T>),
+    Computed(Temporary<T>),
 }
 
-/// Accepts an input, and repeats it until it has the shape of the output `z`.
-#[inline]
-pub(super) fn broadcast_to<'a, T: Element>(
-    q: &Queue,
-    name: &str,
-    input: mathmux_api::Input<'a, T>,
-    z: &RawView,
-) -> Result<mathmux_api::Input<'a, T>> {
-    let input = q.accept(name, input)?;
-    ensure!(
-        Shape(input.shape).broadcasts_to(z.shape),
-        Shape,
-        "`{name}` is {} and `z` is {}; each extent of an input is the output's or 1",
-        Shape(input.shape),
-        Shape(z.shape)
-    );
-    input.broadcast(z.shape)
-}
-
-/// One repeated host element becomes a constant, so that a GPU need not wait for its upload.
-#[inline]
-pub(super) fn hoist_constant<T: Scalar>(term: Term<'_, T>) -> (Term<'_, T>, T) {
-    match term {
-        Term::Input(input) if !input.on_device && input.without_repeats().len() == 1 => {
-            (Term::Absent, input.get(0, 0))
+impl<'a, T: Element> Stored<'a, T> {
+    /// A view stays where it is, unless it is conjugated. All else is evaluated, on the GPU if that has an
+    /// operand of the expression or if the routine `uses_device` anyway.
+    pub fn new(q: &'a Queue, name: &str, x: &'a dyn Node, uses_device: bool) -> Result<Self> {
+        let mut evaluation = Evaluation::new(q);
+        let value = evaluation.value_of(name, x, T::TYPE)?;
+        match evaluation.as_input(value).filter(|view| !view.conj) {
+            Some(view) => Ok(Stored::Given(view)),
+            None => computed(q, evaluation, value, uses_device).map(Stored::Computed),
         }
-        _ => (term, T::zero()),
     }
+
+    /// The same for an input that has to fit the output `z`, and may read it.
+    pub fn beside(q: &'a Queue, name: &str, x: &'a dyn Node, z: Output<'_, T>) -> Result<Self> {
+        let uses_device = z.on_device;
+        let mut evaluation = Evaluation::with_target(q, z)?;
+        let value = evaluation.value_of(name, x, T::TYPE)?;
+        match evaluation.reads_target() {
+            true => computed(q, evaluation, value, uses_device).map(Stored::Computed),
+            false => Stored::new(q, name, x, uses_device),
+        }
+    }
+
+    pub fn input(&self) -> mathmux_api::Input<'_, T> {
+        match self {
+            Stored::Given(view) => *view,
+            Stored::Computed(values) => values.input(),
+        }
+    }
+}
+
+fn computed<T: Element>(
+    q: &Queue,
+    mut evaluation: Evaluation<'_>,
+    value: Value,
+    uses_device: bool,
+) -> Result<Temporary<T>> {
+    let mut values =
+        Temporary::new(q, uses_device || evaluation.is_on_device(), evaluation.shape())?;
+    evaluation.run_into(value, None, values.output()).map(|()| values)
 }

@@ -6,16 +6,15 @@ use crate::dispatch::Compositions;
 use crate::elementwise::{self, InPlace};
 use crate::memory::Buffer;
 use crate::{Batch, BatchMut, BatchRef, Element, Queue, Result, Scalar};
-use mathmux_api::calls::{
-    Assign, Equilibrate, Extreme, Largest, Ldexp, Logb, Modulus, OneNorms, Sum,
-};
+use mathmux_api::calls::{Assign, Equilibrate, Extreme, Largest, Ldexp, Logb, OneNorms, Sum};
+use mathmux_api::expression::Evaluate;
 use mathmux_api::factors::BEYOND_ANY_SHIFT;
 use mathmux_api::{Call, Input, Part, for_types};
 
 pub fn register(all: &mut Compositions) {
     for_types!(T in scalar => {
         type R = <T as Scalar>::Real;
-        all.add::<OneNorms<T>>(&[Modulus::<T>::KEY, Sum::<R>::KEY, Extreme::<R>::KEY], one_norms);
+        all.add::<OneNorms<T>>(&[Evaluate::key(R::TYPE), Sum::<R>::KEY, Extreme::<R>::KEY], one_norms);
         let steps = [Largest::<T>::KEY, Logb::<T>::KEY, Sum::<f32>::KEY, Ldexp::<T>::KEY, OneNorms::<T>::KEY];
         all.add::<Equilibrate<T>>(&steps, equilibrate);
     });

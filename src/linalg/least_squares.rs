@@ -156,4 +156,37 @@ impl<T: Scalar> LstsqBuilder<'_, T> {
             scale(q, &svd.cols, &mut x, &svd.rows).map(|()| x)
         })
     }
+
+    /// The rank under this rule.
+    ///
+    /// # Errors
+    /// As for [`pinv`](Self::pinv).
+    pub fn rank(self, q: &Queue) -> Result<usize> {
+        q.entry_point("matrix_rank", || {
+            self.rule.check()?;
+            let copy = copy_of(q, "a", self.a)?;
+            if copy.is_empty() {
+                Ok(0)
+            } else {
+                Ok(TruncatedSvd::new(self.a, copy, self.rule)?.rank())
+            }
+        })
+    }
+}
+
+/// The rank that [`lstsq`] finds.
+///
+/// Unlike NumPy's, its cutoff does not grow with the rows, and the columns' units do not matter.
+/// [`LstsqBuilder::rank`] takes another rule.
+///
+/// ```
+/// let a = mathmux::MatRef::row_major(&[1.0, 2.0, 0.1, 0.2, 0.3, 0.6], 3, 2)?;
+/// assert_eq!(mathmux::linalg::matrix_rank(&mathmux::Queue::new()?, a)?, 1);
+/// # Ok::<(), mathmux::Error>(())
+/// ```
+///
+/// # Errors
+/// As for [`pinv`].
+pub fn matrix_rank<'a, T: Scalar>(q: &Queue, a: impl Into<MatRef<'a, T>>) -> Result<usize> {
+    Lstsq::builder(a).rank(q)
 }

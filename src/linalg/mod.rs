@@ -4,9 +4,11 @@
 //! |---|---|
 //! | solve a system | [`solve`], or [`lstsq`] for any shape and rank |
 //! | solve several with one matrix | [`Lu`], [`Cholesky`], [`Qr`] |
+//! | solve one with a few diagonals | [`solve_tridiagonal`], [`solve_banded`], and their `_batch` forms |
 //! | invert | [`inv`], [`pinv`] |
-//! | measure | [`det`], [`slogdet`], [`norm`] |
-//! | decompose | [`eigh`] and its [builder](Eigh::builder), [`eig`], [`svd`] |
+//! | measure | [`det`], [`slogdet`], [`norm`], [`cond`], [`matrix_rank`] |
+//! | decompose | [`eigh`] and its [builder](Eigh::builder), [`eig`], [`svd`], [`PivotedQr`] |
+//! | exponentiate | [`expm`] |
 //! | do that to [many matrices](#batches) | [`solve_batch`], [`inv_batch`], [`det_batch`], [`cholesky_batch`], [`eigh_batch`], [`svd_batch`] |
 //!
 //! ```
@@ -62,6 +64,7 @@
 //!
 //! The [errors that every routine has](crate#errors) are not repeated here.
 
+mod banded;
 mod batch_lu;
 mod batch_scaling;
 mod batches;
@@ -69,11 +72,13 @@ mod cholesky;
 mod cholesky_qr;
 mod determinant;
 mod equilibration;
+mod exponential;
 mod factors;
 mod householder;
 mod least_squares;
 mod lu;
 mod norms;
+mod pivoted_qr;
 mod powers;
 mod qr;
 mod refinement;
@@ -87,16 +92,19 @@ use crate::dispatch::Compositions;
 use crate::memory::{Buffer, read};
 use crate::{MatRef, Matrix, Queue, Result, Routine, Scalar, blas, elementwise};
 use mathmux_api::Part;
-use mathmux_api::calls::{Combine, Modulus};
+use mathmux_api::calls::Combine;
 use mathmux_api::factors::is_single;
 
+pub use banded::{solve_banded, solve_banded_batch, solve_tridiagonal, solve_tridiagonal_batch};
 pub use batches::{EighBatch, SvdBatch, cholesky_batch, eigh_batch, svd_batch};
 pub use batches::{det_batch, inv_batch, solve_batch};
 pub use cholesky::Cholesky;
 pub use determinant::LogDet;
-pub use least_squares::{Lstsq, LstsqBuilder, lstsq, pinv};
+pub use exponential::expm;
+pub use least_squares::{Lstsq, LstsqBuilder, lstsq, matrix_rank, pinv};
 pub use lu::{Lu, det, inv, slogdet, solve};
-pub use norms::{Norm, norm};
+pub use norms::{Norm, cond, norm};
+pub use pivoted_qr::PivotedQr;
 pub use qr::Qr;
 pub use spectra::{Eig, Eigh, EighBuilder, Svd, eig, eigh, eigvals, svd, svdvals};
 
@@ -125,6 +133,9 @@ pub(crate) fn register(all: &mut Compositions) {
     all.add_function(R::Det, &[R::Solve]);
     all.add_function(R::Pinv, &[R::Lstsq]);
     all.add_function(R::Norm, &[R::SumOfSquares, R::Modulus, R::Sum, R::ScalReal, R::Gesvd]);
+    all.add_function(R::Expm, &[R::Norm, R::Gemm, R::Gemv, R::Gesv, R::Ldexp]);
+    all.add_function(R::MatrixRank, &[R::Lstsq]);
+    all.add_function(R::Cond, &[R::Norm, R::Inv]);
     all.add_function(R::Eigh, &[R::Hegvd]);
     all.add_function(R::Eig, &[R::Largest, R::Geev]);
     all.add_function(R::Svd, &[R::Largest, R::Gesvd]);
@@ -164,8 +175,8 @@ pub(crate) fn diagonal_of<T: Scalar>(q: &Queue, a: MatRef<'_, T>) -> Result<Vec<
 /// The modulus of each element.
 fn moduli<'a, T: Scalar>(q: &Queue, a: impl Into<MatRef<'a, T>>) -> Result<Matrix<T::Real>> {
     let x = q.accept("a", a.into().input())?;
-    let mut moduli = Buffer::new(q, x.shape)?;
-    q.run(Modulus { x: x.into(), y: moduli.output() }).map(|()| Matrix::from_buffer(q, moduli))
+    let mut moduli = Matrix::from_buffer(q, Buffer::new(q, x.shape)?);
+    elementwise::abs(q, MatRef::new(x), &mut moduli).map(|()| moduli)
 }
 
 /// `A·B`

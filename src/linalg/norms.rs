@@ -1,7 +1,8 @@
 //! Matrix norms.
 
-use super::{copy_of, moduli, svdvals};
-use crate::{MatRef, Matrix, Queue, Real, Result, Scalar, VecMut, blas, elementwise};
+use super::{bring_into_range, copy_of, inv, moduli, svdvals};
+use crate::{ErrorKind, MatRef, Matrix, Queue, Real, Result, Scalar, VecMut, blas, elementwise};
+use mathmux_api::ensure;
 use mathmux_api::factors::balancing_factor;
 use num_traits::{Float, Zero};
 
@@ -58,6 +59,44 @@ pub fn norm<'a, T: Scalar>(q: &Queue, norm: Norm, a: impl Into<MatRef<'a, T>>) -
         let elements = scaled.output().reshaped([a.rows() * a.cols(), 1, 1]);
         blas::scal_real(q, factor, VecMut::new(elements))?;
         Ok(unscaled(q, norm, (&scaled).into())? / factor)
+    })
+}
+
+/// The condition number `‖A‖·‖A⁻¹‖`, which is infinite for a singular matrix.
+///
+/// For `Two`, NumPy's default, it is the ratio of the largest singular value to the smallest, and `a` may have
+/// any shape. Rounding then makes it about 1/ε for most singular matrices. For an estimate that costs less, see
+/// [`Lu::rcond`](super::Lu::rcond).
+///
+/// ```
+/// use mathmux::linalg::{self, Norm};
+///
+/// let a = mathmux::MatRef::row_major(&[1.0, 2.0, 0.0, 1.0], 2, 2)?;
+/// assert_eq!(linalg::cond(&mathmux::Queue::new()?, Norm::One, a)?, 9.0);
+/// # Ok::<(), mathmux::Error>(())
+/// ```
+///
+/// # Errors
+/// [`NotFinite`](ErrorKind::NotFinite) if `a` is not. [`Shape`](ErrorKind::Shape) if it is empty, or for another
+/// norm than `Two` is not square.
+pub fn cond<'a, T: Scalar>(q: &Queue, norm: Norm, a: impl Into<MatRef<'a, T>>) -> Result<T::Real> {
+    let a = a.into();
+    q.entry_point("cond", || {
+        let mut a = copy_of(q, "a", a)?;
+        ensure!(!a.is_empty(), Shape, "`a` is empty, and has no condition number");
+        bring_into_range("a", &mut a)?;
+        let number = match norm {
+            Norm::Two => {
+                svdvals(q, &a)?.to_vec().map(|values| values[0] / values[values.len() - 1])?
+            }
+            _ => match inv(q, &a) {
+                Err(error) if matches!(error.kind(), ErrorKind::Singular { .. }) => {
+                    T::Real::infinity()
+                }
+                inverse => self::norm(q, norm, &a)? * self::norm(q, norm, &inverse?)?,
+            },
+        };
+        Ok(if number.is_nan() { T::Real::infinity() } else { number })
     })
 }
 

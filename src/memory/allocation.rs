@@ -51,6 +51,16 @@ impl Allocation {
         self.view
     }
 
+    /// Makes its view one column.
+    pub fn flatten(&mut self) {
+        self.view = RawView::dense(
+            self.view.origin,
+            self.view.ty,
+            [self.view.len(), 1, 1],
+            self.view.on_device,
+        );
+    }
+
     /// Hands device memory to another stream of the same GPU, whose later work waits for the work on
     /// it so far. Otherwise it does nothing, and says so.
     pub fn move_to(&mut self, other: &Arc<dyn Accelerator>) -> Result<bool> {

@@ -71,6 +71,12 @@ impl<T: Element> Buffer<T> {
         unsafe { Output::from_raw(RawOperand::new(self.allocation.view()), self.owner) }
     }
 
+    /// The same elements as one column.
+    pub fn flattened(mut self) -> Self {
+        self.allocation.flatten();
+        self
+    }
+
     /// Hands the elements from the queue that has them to another, by a copy if it has to.
     pub fn move_between(&mut self, from: &Queue, to: &Queue) -> Result<()> {
         assert_eq!(self.owner, from.id());
@@ -105,4 +111,22 @@ pub(crate) fn read<T: Element>(q: &Queue, source: Input<T>) -> Result<Vec<T>> {
         values.set_len(source.len());
     }
     Ok(values)
+}
+
+/// A buffer for a routine that may have only host operands, which under `auto` keep it on the CPU.
+pub(crate) struct Temporary<T>(Buffer<T>);
+
+impl<T: Element> Temporary<T> {
+    /// Elements with any values, where a routine runs that `uses_device` memory or does not.
+    pub fn new(q: &Queue, uses_device: bool, shape: [usize; 3]) -> Result<Self> {
+        Buffer::new(q.serving(!uses_device), shape).map(Temporary)
+    }
+
+    pub fn input(&self) -> Input<'_, T> {
+        self.0.input().unowned_if_on_host()
+    }
+
+    pub fn output(&mut self) -> Output<'_, T> {
+        self.0.output().unowned_if_on_host()
+    }
 }

@@ -10,7 +10,7 @@ use crate::{BatchMut, BatchRef, Element, Queue, Result};
 use mathmux_api::{Shape, ensure};
 
 pub(crate) use allocation::Allocation;
-pub(crate) use buffer::{Buffer, read};
+pub(crate) use buffer::{Buffer, Temporary, read};
 pub use owned::{Batch, Matrix, Vector};
 pub(crate) use pivots::BatchSwaps;
 

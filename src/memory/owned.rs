@@ -161,6 +161,20 @@ owned_types! {
     Batch(count, rows, cols) [rows, cols, count] BatchRef, |k, i, j| [i, j, k];
 }
 
+impl<T: Element> Matrix<T> {
+    /// The same memory as a vector, column by column. A solution with one column thus becomes that column.
+    pub fn into_vector(self) -> Vector<T> {
+        Vector { buffer: self.buffer.flattened(), queue: self.queue }
+    }
+}
+
+impl<T: Element> From<Vector<T>> for Matrix<T> {
+    /// The same memory as a matrix of one column.
+    fn from(Vector { buffer, queue }: Vector<T>) -> Self {
+        Matrix { buffer, queue }
+    }
+}
+
 impl<T: Scalar> Matrix<T> {
     /// The `n × n` identity.
     ///

@@ -10,10 +10,11 @@ mod tasks;
 
 use crate::{Device, Element, Result};
 use mathmux_api::{Accelerator, Backend, BorrowKind, Operand, Owner, Providers, error};
+use std::collections::BTreeMap;
 use std::ffi::c_void;
 use std::fmt::{self, Debug};
 use std::num::NonZeroUsize;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError, Weak};
 use tasks::Tasks;
 
 pub use builder::QueueBuilder;
@@ -42,6 +43,9 @@ pub(crate) struct Inner {
     host: OnceLock<Queue>,
     tasks: Arc<Tasks>,
 }
+
+/// The queues of GPUs, by which a view of their memory is read.
+static GPU_QUEUES: Mutex<BTreeMap<Owner, Weak<Inner>>> = Mutex::new(BTreeMap::new());
 
 impl Queue {
     /// Opens the queue that `MATHMUX_DEVICE` selects, or `auto` if it is unset or empty.
@@ -87,7 +91,7 @@ impl Queue {
         allows_host_route: bool,
         allows_tf32: bool,
     ) -> Queue {
-        Queue(Arc::new(Inner {
+        let q = Queue(Arc::new(Inner {
             id: Owner::unique(),
             providers: Providers::new(std::mem::take(&mut backend.providers)),
             backend,
@@ -96,7 +100,18 @@ impl Queue {
             allows_tf32,
             host: OnceLock::new(),
             tasks: Arc::new(Tasks::new()),
-        }))
+        }));
+        if q.accelerator().is_some() {
+            let mut all = GPU_QUEUES.lock().unwrap_or_else(PoisonError::into_inner);
+            all.retain(|_, queue| queue.strong_count() > 0);
+            all.insert(q.id(), Arc::downgrade(&q.0));
+        }
+        q
+    }
+
+    /// The GPU's queue that owns some memory, unless that is gone.
+    pub(crate) fn of(owner: Owner) -> Option<Queue> {
+        GPU_QUEUES.lock().unwrap_or_else(PoisonError::into_inner).get(&owner)?.upgrade().map(Queue)
     }
 
     /// The device that this queue runs on.

@@ -51,6 +51,28 @@ distributions! {
 
     /// Beta. A value takes two words.
     Beta;
+
+    /// Chi-square, which is a [`Gamma`] with half the degrees of freedom as its shape, and a scale of 2.
+    #[doc(alias = "ChiSquared")]
+    ChiSquare;
+
+    /// Student's t. A value takes two words.
+    StudentT;
+
+    /// Cauchy. An `f32` takes one word and an `f64` two.
+    Cauchy;
+
+    /// Laplace, or double exponential. An `f32` takes one word and an `f64` two.
+    Laplace;
+
+    /// Gumbel's distribution of maxima, as in NumPy. An `f32` takes one word and an `f64` two.
+    Gumbel;
+
+    /// Weibull. An `f32` takes one word and an `f64` two.
+    Weibull;
+
+    /// Rayleigh. An `f32` takes one word and an `f64` two.
+    Rayleigh;
 }
 
 distribution! {
@@ -61,6 +83,13 @@ distribution! {
     [R: Real] Exponential<R> => R;
     [R: Real] Gamma<R> => R;
     [R: Real] Beta<R> => R;
+    [R: Real] ChiSquare<R> => R;
+    [R: Real] StudentT<R> => R;
+    [R: Real] Cauchy<R> => R;
+    [R: Real] Laplace<R> => R;
+    [R: Real] Gumbel<R> => R;
+    [R: Real] Weibull<R> => R;
+    [R: Real] Rayleigh<R> => R;
 }
 
 /// More standard deviations than any normal value lies from its mean.
@@ -211,5 +240,104 @@ impl<R: Real> Beta<R> {
             a: check_shape(name, "a", a)?,
             b: check_shape(name, "b", b)?,
         })
+    }
+}
+
+impl<R: Real> ChiSquare<R> {
+    /// The distribution with these degrees of freedom.
+    ///
+    /// # Errors
+    /// As for [`Gamma::new`].
+    pub fn new(df: R) -> Result<Self> {
+        let gamma = Gamma::new(df * R::nearest(0.5), R::nearest(2.0));
+        Self::of(
+            gamma
+                .map_err(|cause| {
+                    error::within(format_args!("ChiSquare::new: `df` is {df:?}"), cause)
+                })?
+                .spec,
+        )
+    }
+}
+
+impl<R: Real> StudentT<R> {
+    /// The distribution with these degrees of freedom. Far below 1 it has values beyond the type's range, which
+    /// become the largest finite ones.
+    ///
+    /// # Errors
+    /// [`InvalidArgument`](crate::ErrorKind::InvalidArgument) unless `df` lies between 10⁻³⁰⁰ and 10³⁰⁰.
+    pub fn new(df: R) -> Result<Self> {
+        Self::of(DistributionSpec::StudentT {
+            df: check_shape("StudentT::new", "df", df)?,
+            largest: R::max_value().into(),
+        })
+    }
+}
+
+/// More than any standard exponential value.
+const EXPONENTIAL_REACH: f64 = 46.0;
+
+/// A row has a distribution, and more than the size of any of its standard values.
+macro_rules! located {
+    ($($Name:ident $bound:literal $reach:expr;)*) => {$(
+        impl<R: Real> $Name<R> {
+            /// The distribution of `location + scale·x`, for a standard `x`.
+            ///
+            /// # Errors
+            #[doc = concat!("[`InvalidArgument`](crate::ErrorKind::InvalidArgument) unless `scale` is positive, and `|location| + ", $bound, "·scale` is finite.")]
+            pub fn new(location: R, scale: R) -> Result<Self> {
+                ensure!(
+                    scale > R::zero() && fits::<R>(location.abs().into() + $reach * scale.into()),
+                    InvalidArgument,
+                    "{}::new: `location` is {location:?} and `scale` is {scale:?}; `scale` must be positive, and \
+                     `|location| + {}·scale` finite",
+                    stringify!($Name),
+                    $bound
+                );
+                Self::of(DistributionSpec::$Name { location: location.into(), scale: scale.into() })
+            }
+        }
+    )*};
+}
+
+located! {
+    Cauchy "1.2e19" 1.2e19;
+    Laplace "46" EXPONENTIAL_REACH;
+    Gumbel "46" EXPONENTIAL_REACH;
+}
+
+impl<R: Real> Weibull<R> {
+    /// The distribution of `scale·x^(1/shape)`, for a standard exponential `x`.
+    ///
+    /// # Errors
+    /// [`InvalidArgument`](crate::ErrorKind::InvalidArgument) unless both are positive and finite, and so are
+    /// `46^(1/shape)` and `scale` times that.
+    pub fn new(shape: R, scale: R) -> Result<Self> {
+        let reach = EXPONENTIAL_REACH.powf(shape.into().recip());
+        ensure!(
+            shape > R::zero()
+                && shape.is_finite()
+                && scale > R::zero()
+                && fits::<R>(reach * scale.into().max(1.0)),
+            InvalidArgument,
+            "Weibull::new: `shape` is {shape:?} and `scale` is {scale:?}; both must be positive, and \
+             `max(scale, 1)·46^(1/shape)` finite"
+        );
+        Self::of(DistributionSpec::Weibull { shape: shape.into(), scale: scale.into() })
+    }
+}
+
+impl<R: Real> Rayleigh<R> {
+    /// The distribution whose mode is `scale`, as in NumPy.
+    ///
+    /// # Errors
+    /// [`InvalidArgument`](crate::ErrorKind::InvalidArgument) unless `10·scale` is positive and finite.
+    pub fn new(scale: R) -> Result<Self> {
+        ensure!(
+            scale > R::zero() && fits::<R>(REACH * scale.into()),
+            InvalidArgument,
+            "Rayleigh::new: `scale` is {scale:?}, and `10·scale` must be positive and finite"
+        );
+        Self::of(DistributionSpec::Rayleigh { scale: scale.into() })
     }
 }

@@ -1,7 +1,7 @@
 //! Distributions of integers, checked when they are made so that every value fits its type.
 
 use super::{Distribution, distribution, sealed};
-use crate::{Element, ElementType, Result};
+use crate::{ElementType, Index, Result};
 use mathmux_api::ensure;
 use mathmux_api::random::DistributionSpec;
 use mathmux_streams::largest_count;
@@ -27,7 +27,7 @@ bits!(u32, u64);
 /// A type that counts are drawn into: `u32`, `i32`, `u64` or `i64`.
 ///
 /// The trait is sealed.
-pub trait Count: Element + private::Sealed {}
+pub trait Count: Index + private::Sealed {}
 
 mod private {
     pub trait Sealed {}
@@ -49,18 +49,32 @@ pub struct Bernoulli {
     spec: DistributionSpec,
 }
 
-/// Poisson's distribution. A value takes two words.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Poisson<T> {
-    spec: DistributionSpec,
-    value: PhantomData<T>,
+macro_rules! counting {
+    ($($(#[$doc:meta])* $Name:ident;)*) => {$(
+        $(#[$doc])*
+        ///
+        /// A value takes two words.
+        #[derive(Clone, Copy, Debug, PartialEq)]
+        pub struct $Name<T> {
+            spec: DistributionSpec,
+            value: PhantomData<T>,
+        }
+
+        distribution! { [T: Count] $Name<T> => T; }
+    )*};
 }
 
-/// The number of failures before the first success. A value takes two words.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Geometric<T> {
-    spec: DistributionSpec,
-    value: PhantomData<T>,
+counting! {
+    /// Poisson's distribution.
+    Poisson;
+    /// The number of failures before the first success.
+    Geometric;
+    /// The number of successes in some trials.
+    Binomial;
+    /// The number of failures before so many successes.
+    NegativeBinomial;
+    /// The number of good items among some that are drawn without replacement.
+    Hypergeometric;
 }
 
 distribution! {
@@ -68,8 +82,6 @@ distribution! {
     [] Bernoulli => f32;
     [] Bernoulli => f64;
     [T: Count] Bernoulli => T;
-    [T: Count] Poisson<T> => T;
-    [T: Count] Geometric<T> => T;
 }
 
 /// Whether every count of the distribution fits the type, and an `f64` with room for a fraction.
@@ -131,5 +143,64 @@ impl<T: Count> Geometric<T> {
             T::TYPE
         );
         Ok(Geometric { spec, value: PhantomData })
+    }
+}
+
+impl<T: Count> Binomial<T> {
+    /// The distribution for trials that succeed with the chance `p`.
+    ///
+    /// # Errors
+    /// [`InvalidArgument`](crate::ErrorKind::InvalidArgument) unless `p` lies in [0, 1], and `trials` is at most
+    /// `T::MAX` and 2⁵¹.
+    pub fn new(trials: u64, p: f64) -> Result<Self> {
+        let spec = DistributionSpec::Binomial { trials, p };
+        ensure!(
+            (0.0..=1.0).contains(&p) && counts_fit(spec, T::TYPE),
+            InvalidArgument,
+            "Binomial::new: `trials` is {trials} and `p` is {p:?}; `p` must lie in [0, 1], and `trials` must fit {} and 51 bits",
+            T::TYPE
+        );
+        Ok(Binomial { spec, value: PhantomData })
+    }
+}
+
+impl<T: Count> NegativeBinomial<T> {
+    /// The distribution for trials that succeed with the chance `p`. `successes` need not be whole.
+    ///
+    /// # Errors
+    /// [`InvalidArgument`](crate::ErrorKind::InvalidArgument) unless `successes` is at least 10⁻³⁰⁰, `p` lies in (0, 1],
+    /// and [`Poisson::new`] takes the mean `(successes + 10·√successes + 80)·(1 − p) / p`.
+    pub fn new(successes: f64, p: f64) -> Result<Self> {
+        let spec = DistributionSpec::NegativeBinomial { successes, p };
+        ensure!(
+            (1e-300..=1e300).contains(&successes)
+                && p > 0.0
+                && p <= 1.0
+                && counts_fit(spec, T::TYPE),
+            InvalidArgument,
+            "NegativeBinomial::new: `successes` is {successes:?} and `p` is {p:?}; `successes` must be positive, `p` must \
+             lie in (0, 1], and `(successes + 10·√successes + 80)·(1 − p) / p` must fit {} and 51 bits",
+            T::TYPE
+        );
+        Ok(NegativeBinomial { spec, value: PhantomData })
+    }
+}
+
+impl<T: Count> Hypergeometric<T> {
+    /// The distribution for so many `draws` from `good + bad` items.
+    ///
+    /// # Errors
+    /// [`InvalidArgument`](crate::ErrorKind::InvalidArgument) unless `draws ≤ good + bad ≤ 2⁵¹`, and the largest
+    /// count fits `T`.
+    pub fn new(good: u64, bad: u64, draws: u64) -> Result<Self> {
+        let spec = DistributionSpec::Hypergeometric { good, bad, draws };
+        ensure!(
+            (draws..=1 << 51).contains(&good.saturating_add(bad)) && counts_fit(spec, T::TYPE),
+            InvalidArgument,
+            "Hypergeometric::new: `good` is {good}, `bad` is {bad} and `draws` is {draws}; `good + bad` must lie between \
+             `draws` and 2⁵¹, and the counts must fit {}",
+            T::TYPE
+        );
+        Ok(Hypergeometric { spec, value: PhantomData })
     }
 }

@@ -70,6 +70,12 @@ impl Philox4x32 {
         Self::at(Philox { block, ..self.state })
     }
 
+    /// The position as four numbers, from which the `Philox` of `kernel_source` goes on in your own GPU kernel.
+    pub fn kernel_arguments(&self) -> [u64; 4] {
+        let Philox { key: [low, high], block, word } = self.state;
+        [u64::from(high) << 32 | u64::from(low), block as u64, (block >> 64) as u64, word.into()]
+    }
+
     /// The state as bytes, which every later release restores on any machine.
     pub fn save(&self) -> Vec<u8> {
         let Philox { key: [low, high], block, word } = self.state;

@@ -11,6 +11,7 @@
 //! | [`Sobol`] | quasi-random points |
 //! | [`VendorEngine`] | the numbers of MKL, cuRAND or rocRAND, which differ from one another |
 
+mod choices;
 mod continuous;
 mod discrete;
 mod engines;
@@ -19,10 +20,15 @@ mod saved;
 mod sobol;
 mod vendor;
 
+use crate::memory::Temporary;
 use crate::{BatchMut, Element, Queue, Result};
 
+pub use choices::{Categorical, Multinomial, Permutation};
 pub use continuous::{Beta, ComplexNormal, Exponential, Gamma, LogNormal, Normal, Uniform};
-pub use discrete::{Bernoulli, Bits, Count, Geometric, Poisson};
+pub use continuous::{Cauchy, ChiSquare, Gumbel, Laplace, Rayleigh, StudentT, Weibull};
+pub use discrete::{
+    Bernoulli, Binomial, Bits, Count, Geometric, Hypergeometric, NegativeBinomial, Poisson,
+};
 pub use engines::{Mrg32k3a, Philox4x32};
 pub use mathmux_api::random::Bound;
 pub use mathmux_api::random::vendor::Algorithm;
@@ -38,6 +44,10 @@ pub trait Engine: sealed::Engine {}
 /// A distribution of values of type `T`, for [`fill`].
 ///
 /// The trait is sealed.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` does not draw values of type `{T}`",
+    note = "a distribution's parameters have the type of its values, so write `2.0` for floats and `2` for integers"
+)]
 pub trait Distribution<T: Element>: sealed::Distribution<T> {}
 
 mod sealed {
@@ -70,7 +80,14 @@ mod sealed {
         fn finish(&self, _q: &Queue, _out: Output<T>) -> Result<()> {
             Ok(())
         }
+
+        /// The function that makes its values from `u64` draws of its spec, if they are not drawn directly.
+        fn conversion(&self) -> Option<Conversion<'_, T>> {
+            None
+        }
     }
+
+    pub type Conversion<'a, T> = Box<dyn Fn(&Queue, Output<u64>, Output<T>) -> Result<()> + 'a>;
 }
 
 /// Makes a struct that holds its `spec` a distribution.
@@ -103,8 +120,8 @@ use distribution;
 /// ```
 ///
 /// # Errors
-/// [Those that every routine has](crate#errors), and those that [`Sobol`], [`VendorEngine`] and
-/// [`MultivariateNormal`] list.
+/// [Those that every routine has](crate#errors), and those that [`Sobol`], [`VendorEngine`],
+/// [`Multinomial`] and [`MultivariateNormal`] list.
 pub fn fill<'a, T: Element>(
     q: &Queue,
     engine: &mut impl Engine,
@@ -118,9 +135,42 @@ pub fn fill<'a, T: Element>(
         if out.is_empty() {
             return Ok(());
         }
-        engine.write(q, spec, out.reborrow().write_only())?;
+        match distribution.conversion() {
+            None => engine.write(q, spec, out.reborrow().write_only())?,
+            Some(convert) => {
+                let mut draws = Temporary::new(q, out.on_device, out.shape)?;
+                engine.write(q, spec, draws.output().write_only())?;
+                convert(q, draws.output(), out.reborrow())?
+            }
+        }
         distribution.finish(q, out.reborrow())?;
         engine.advance::<T>(spec, out.len() as u64);
         Ok(())
     })
+}
+
+/// Philox and the distributions as C++, to put in front of the source of your own CUDA or HIP kernel.
+///
+/// A function takes the words of one element of a [`fill`], and gives its bits. For that, compile with `--fmad=false`,
+/// or for HIP with `-ffp-contract=off`, and without fast math. Parameters are not checked.
+///
+/// ```cpp
+/// extern "C" __global__ void noise(double* x, size_t key, size_t low, size_t high, size_t word) {
+///     unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
+///     mathmux::Philox engine(key, low, high, word);   // from `Philox4x32::kernel_arguments`
+///     engine.skip(2ull * i);                          // an `f64` takes two words
+///     x[i] = mathmux::normal(engine, 0.0, 1.0);
+/// }
+/// ```
+///
+/// | in `namespace mathmux` | |
+/// |---|---|
+/// | `Philox` | from a seed, or from [four arguments](Philox4x32::kernel_arguments); `skip`, `substream`, `next_u32`, `next_u64` |
+/// | `uniform`, `normal`, `log_normal`, `exponential`, `gamma`, `beta`, `chi_square`, `student_t`, `cauchy`, `laplace`, `gumbel`, `weibull`, `rayleigh` | an engine, and the parameters of `new` as `float` or `double` |
+/// | `uniform_integer`, `bernoulli`, `poisson`, `geometric`, `binomial`, `negative_binomial`, `hypergeometric` | an engine, and the parameters of `new` |
+///
+/// The source includes no header, and leaves no macro defined.
+#[cfg(any(feature = "cuda", feature = "rocm"))]
+pub fn kernel_source() -> String {
+    mathmux_gpu::published_source()
 }

@@ -11,8 +11,9 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 macro_rules! traits {
-    ($($what:literal: $As:ident $as:ident $Ref:ident, $AsMut:ident $as_mut:ident $Mut:ident;)*) => {$(
+    ($($what:literal $message:literal $hint:literal: $As:ident $as:ident $Ref:ident, $AsMut:ident $as_mut:ident $Mut:ident;)*) => {$(
         #[doc = concat!("Something that can be read as ", $what, ". A reference to it passes as a [`", stringify!($Ref), "`].")]
+        #[diagnostic::on_unimplemented(message = $message, label = $hint)]
         pub trait $As {
             /// The type of its elements.
             type Element: Element;
@@ -22,6 +23,7 @@ macro_rules! traits {
         }
 
         #[doc = concat!("Something that can be written as ", $what, ". A mutable reference to it passes as a [`", stringify!($Mut), "`].")]
+        #[diagnostic::on_unimplemented(message = $message, label = $hint, note = "this argument is written, so its view has to be a mutable one")]
         pub trait $AsMut: $As {
             /// The mutable view of all of it.
             fn $as_mut(&mut self) -> $Mut<'_, Self::Element>;
@@ -72,9 +74,14 @@ macro_rules! traits {
 }
 
 traits! {
-    "a vector": AsVec as_vec VecRef, AsVecMut as_vec_mut VecMut;
-    "a matrix": AsMat as_mat MatRef, AsMatMut as_mat_mut MatMut;
-    "a batch": AsBatch as_batch BatchRef, AsBatchMut as_batch_mut BatchMut;
+    "a vector" "this argument is a vector, and `{Self}` does not pass as one"
+        "of a matrix, pass a column with `col(j)?`, or all elements with `flat()?`":
+        AsVec as_vec VecRef, AsVecMut as_vec_mut VecMut;
+    "a matrix" "this argument is a matrix, and `{Self}` does not pass as one"
+        "of a batch, pass one with `matrix(k)?`, or call the routine's `_batch` form":
+        AsMat as_mat MatRef, AsMatMut as_mat_mut MatMut;
+    "a batch" "`{Self}` does not pass as a view" "pass a slice, a `Vector`, a `Matrix`, a `Batch` or a view":
+        AsBatch as_batch BatchRef, AsBatchMut as_batch_mut BatchMut;
 }
 
 /// Invokes a macro for a rank and for each above it, with the traits, methods and views of that rank.

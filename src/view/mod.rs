@@ -4,10 +4,12 @@ mod band;
 mod construct;
 mod convert;
 mod display;
+mod elements;
 mod layout;
 mod methods;
 mod packed;
 mod ranges;
+mod slips;
 
 use crate::Element;
 use mathmux_api::{Input, Output, RawView, Shape};

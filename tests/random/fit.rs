@@ -117,13 +117,43 @@ fn floats<R: Real>() {
     }
 }
 
+fn more_floats<R: Real>() {
+    let r = R::nearest;
+    for (location, scale) in [(0.0, 1.0), (-1e3, 0.25)] {
+        let (mean, width, standard) = (r(location), r(scale), |x: f64| (x - location) / scale);
+        assert_fits(Cauchy::new(mean, width).unwrap(), |x| {
+            standard(x).atan() / std::f64::consts::PI + 0.5
+        });
+        assert_fits(Laplace::new(mean, width).unwrap(), |x| {
+            known::Laplace::new(0.0, 1.0).unwrap().cdf(standard(x))
+        });
+        assert_fits(Gumbel::new(mean, width).unwrap(), |x| (-(-standard(x)).exp()).exp());
+        assert_fits(Rayleigh::new(width).unwrap(), |x| -(-(x / scale).powi(2) / 2.0).exp_m1());
+    }
+    for shape in [0.2, 1.0, 3.5, 200.0] {
+        assert_fits(Weibull::new(r(shape), r(3.0)).unwrap(), |x| {
+            -(-(x.max(0.0) / 3.0).powf(shape)).exp_m1()
+        });
+    }
+    for df in [0.7, 1.0, 2.0, 4.5, 300.0] {
+        assert_fits(StudentT::new(r(df)).unwrap(), |x| {
+            known::StudentsT::new(0.0, 1.0, df).unwrap().cdf(x)
+        });
+        assert_fits(ChiSquare::new(r(df + 1.0)).unwrap(), |x| {
+            known::ChiSquared::new(df + 1.0).unwrap().cdf(x)
+        });
+    }
+}
+
 #[test]
 fn single_precision() {
+    more_floats::<f32>();
     floats::<f32>();
 }
 
 #[test]
 fn double_precision() {
+    more_floats::<f64>();
     floats::<f64>();
 }
 
@@ -175,4 +205,103 @@ fn integers_have_no_modulo_bias() {
         values.dedup();
         assert_eq!(values, [-2, -1, 0, 1, 2]);
     }
+}
+
+#[test]
+fn counts_of_trials() {
+    for (trials, p) in [
+        (1, 0.5),
+        (19, 0.5),
+        (20, 0.5),
+        (30, 0.9),
+        (100, 0.101),
+        (100, 0.8),
+        (5000, 0.003),
+        (100_000, 0.4),
+    ] {
+        assert_counts_fit(Binomial::new(trials, p).unwrap(), |k| {
+            known::Binomial::new(p, trials).unwrap().cdf(k)
+        });
+    }
+    let normal = |mean: f64, variance: f64| {
+        move |k: u64| standard_normal((k as f64 - mean + 0.5) / variance.sqrt())
+    };
+    assert_counts_fit(
+        Binomial::new(1 << 50, 0.25).unwrap(),
+        normal(2_f64.powi(48), 0.75 * 2_f64.powi(48)),
+    );
+    for mean in [3.0, 30.0] {
+        assert_counts_fit(Binomial::new(1 << 50, mean / 2_f64.powi(50)).unwrap(), |k| {
+            known::Poisson::new(mean).unwrap().cdf(k)
+        });
+        let rare = Hypergeometric::new(1 << 25, 1 << 50, (mean * 2_f64.powi(25)) as u64).unwrap();
+        assert_counts_fit(rare, |k| known::Poisson::new(mean).unwrap().cdf(k));
+    }
+    for (successes, p) in [(0.1, 0.3), (1.0, 0.5), (7.5, 0.2), (400.0, 0.9)] {
+        assert_counts_fit(NegativeBinomial::new(successes, p).unwrap(), |k| {
+            known::NegativeBinomial::new(successes, p).unwrap().cdf(k)
+        });
+    }
+    for (good, bad, draws) in [
+        (3, 5, 4),
+        (30, 7, 20),
+        (12, 40, 45),
+        (20, 20, 20),
+        (900, 50, 600),
+        (300, 500, 70),
+        (2000, 3000, 2500),
+    ] {
+        let reference = known::Hypergeometric::new(good + bad, good, draws).unwrap();
+        assert_counts_fit(Hypergeometric::new(good, bad, draws).unwrap(), |k| reference.cdf(k));
+    }
+    assert_counts_fit(
+        Hypergeometric::new(1 << 48, 1 << 48, 1 << 48).unwrap(),
+        normal(2_f64.powi(47), 2_f64.powi(45)),
+    );
+    let always = |distribution: &dyn Fn() -> Vec<u64>, want: u64| {
+        assert!(distribution().iter().all(|&count| count == want))
+    };
+    always(&|| draw(&mut Philox4x32::new(1), &Binomial::new(9, 1.0).unwrap(), 99), 9);
+    always(&|| draw(&mut Philox4x32::new(1), &NegativeBinomial::new(9.0, 1.0).unwrap(), 99), 0);
+    for (good, bad, draws, want) in [(0, 0, 0, 0), (5, 0, 3, 3), (5, 7, 12, 5), (0, 7, 3, 0)] {
+        always(
+            &|| draw(&mut Philox4x32::new(1), &Hypergeometric::new(good, bad, draws).unwrap(), 99),
+            want,
+        );
+    }
+}
+
+#[test]
+fn choices() {
+    let (q, weights) = (mathmux::Queue::open("cpu").unwrap(), [1e300, 0.0, 3e300, 4e300, 2e300]);
+    assert_counts_fit(Categorical::new(&q, &weights).unwrap(), |k| {
+        weights[..=k as usize].iter().sum::<f64>() / 1e301
+    });
+
+    let (mut engine, mut out) =
+        (Philox4x32::new(3), mathmux::Matrix::<u32>::zeros(&q, 5, LEN).unwrap());
+    fill(&q, &mut engine, &Multinomial::new(&q, 200, &weights).unwrap(), &mut out).unwrap();
+    for (row, p) in weights.map(|weight| weight / 1e301).into_iter().enumerate() {
+        let counts: Vec<f64> =
+            out.row(row).unwrap().to_vec().unwrap().into_iter().map(f64::from).collect();
+        let moment = |power| {
+            counts.iter().map(|count| (count - 200.0 * p).powi(power)).sum::<f64>() / LEN as f64
+        };
+        assert!(
+            moment(1).abs() < 0.08 && (moment(2) - 200.0 * p * (1.0 - p)).abs() < 0.8,
+            "outcome {row}"
+        );
+    }
+
+    fill(&q, &mut engine, &Permutation, &mut out).unwrap();
+    let mut seen = std::collections::BTreeMap::new();
+    out.as_slice().unwrap().chunks(5).for_each(|order| *seen.entry(order).or_insert(0.0) += 1.0);
+    let statistic: f64 = seen
+        .values()
+        .map(|count| (count - LEN as f64 / 120.0_f64).powi(2) / (LEN as f64 / 120.0))
+        .sum();
+    assert!(
+        seen.len() == 120 && known::ChiSquared::new(119.0).unwrap().sf(statistic) > 1e-4,
+        "{statistic}"
+    );
 }

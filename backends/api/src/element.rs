@@ -6,13 +6,22 @@ use num_complex::Complex;
 use std::fmt::{self, Debug, Display};
 
 pub(crate) mod sealed {
-    pub trait Sealed {}
+    pub trait Sealed: Sized {
+        #[inline(always)]
+        fn conjugated(self) -> Self {
+            self
+        }
+    }
 }
 
 /// A type that mathmux's memory can hold: an integer, `f16`, `bf16`, or a
 /// [`Scalar`](crate::Scalar).
 ///
 /// The trait is sealed.
+#[diagnostic::on_unimplemented(
+    message = "mathmux's memory cannot hold `{Self}`",
+    note = "it holds integers of 8 to 64 bits, `f16`, `bf16`, `f32`, `f64`, `c32` and `c64`; for `usize` take `u64`, and for `bool` take `u8`"
+)]
 pub trait Element:
     sealed::Sealed + Copy + Default + PartialEq + Debug + Display + Send + Sync + 'static
 {
@@ -85,6 +94,32 @@ impl ElementType {
     pub const fn parts(self) -> usize {
         if self.is_complex() { 2 } else { 1 }
     }
+
+    /// The type of each of those numbers.
+    #[doc(hidden)]
+    #[inline]
+    pub const fn part(self) -> ElementType {
+        match self {
+            ElementType::C32 => ElementType::F32,
+            ElementType::C64 => ElementType::F64,
+            other => other,
+        }
+    }
+
+    /// Whether this is `f32` or `f64`.
+    #[doc(hidden)]
+    #[inline]
+    pub const fn is_real(self) -> bool {
+        matches!(self, ElementType::F32 | ElementType::F64)
+    }
+
+    /// Whether this is a signed or an unsigned integer.
+    #[doc(hidden)]
+    #[inline]
+    pub const fn is_integer(self) -> bool {
+        use ElementType::*;
+        matches!(self, I8 | I16 | I32 | I64 | U8 | U16 | U32 | U64)
+    }
 }
 
 macro_rules! elements {
@@ -102,7 +137,13 @@ elements! {
     i8 => I8, i16 => I16, i32 => I32, i64 => I64, u8 => U8, u16 => U16, u32 => U32, u64 => U64
 }
 
-impl<R: Real> sealed::Sealed for Complex<R> {}
+impl<R: Real> sealed::Sealed for Complex<R> {
+    #[inline(always)]
+    fn conjugated(self) -> Self {
+        self.conj()
+    }
+}
+
 impl<R: Real> Element for Complex<R> {
     const TYPE: ElementType = match R::TYPE {
         ElementType::F32 => ElementType::C32,
@@ -132,7 +173,7 @@ macro_rules! with_element {
 
 /// Runs `$body` once for each listed type, with `$T` standing for it.
 ///
-/// `real`, `complex`, `scalar` and `element` are short for their lists.
+/// `real`, `complex`, `scalar`, `integer`, `ordered`, `numeric` and `element` are short for their lists.
 #[macro_export]
 macro_rules! for_types {
     ($T:ident in real => $body:expr) => { $crate::for_types!($T in [f32, f64] => $body) };
@@ -142,9 +183,20 @@ macro_rules! for_types {
     ($T:ident in scalar => $body:expr) => {
         $crate::for_types!($T in [f32, f64, $crate::c32, $crate::c64] => $body)
     };
-    ($T:ident in element => $body:expr) => {{
+    ($T:ident in integer => $body:expr) => {
+        $crate::for_types!($T in [i8, i16, i32, i64, u8, u16, u32, u64] => $body)
+    };
+    ($T:ident in ordered => $body:expr) => {{
+        $crate::for_types!($T in real => $body);
+        $crate::for_types!($T in integer => $body)
+    }};
+    ($T:ident in numeric => $body:expr) => {{
         $crate::for_types!($T in scalar => $body);
-        $crate::for_types!($T in [$crate::f16, $crate::bf16, i8, i16, i32, i64, u8, u16, u32, u64] => $body)
+        $crate::for_types!($T in integer => $body)
+    }};
+    ($T:ident in element => $body:expr) => {{
+        $crate::for_types!($T in numeric => $body);
+        $crate::for_types!($T in [$crate::f16, $crate::bf16] => $body)
     }};
     ($T:ident in [$($real:ty),*] => $body:expr) => {{
         $({

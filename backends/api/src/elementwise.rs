@@ -1,63 +1,40 @@
-//! What the element-wise calls compute, and the passes of a reduction.
+//! The orders of a sort, and the passes of a reduction.
 
-use crate::calls::raw::{Arithmetic, Extremum};
-use crate::{Access, Element, ElementType, RawOperand, RawView, Real, Result};
+use crate::{ElementType, RawView, Result};
 
-/// A function of the inputs `x`, `y` and `w`. The `elementwise` module defines each.
+/// An order of numbers, in which the two zeros are equal and so are all NaNs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[allow(missing_docs)]
-pub enum Operation {
-    Add,
-    Sub,
-    Mul,
-    Div,
-    DivOrZero,
-    MulAdd,
-    Min,
-    Max,
-    Select,
-    Conj,
-    Sqrt,
-    Exp,
-    Log,
+pub enum Order {
+    /// The smallest first, and NaN last.
+    Ascending,
+    /// NaN first, and then the largest.
+    Descending,
+    /// NaN first, and then the smallest.
+    AscendingFromNan,
 }
 
-impl Operation {
-    /// How many of the inputs it reads.
-    pub fn inputs(self) -> usize {
-        match self {
-            Operation::Conj | Operation::Sqrt | Operation::Exp | Operation::Log => 1,
-            Operation::MulAdd | Operation::Select => 3,
-            _ => 2,
-        }
-    }
-
-    /// Whether it needs an order, which complex numbers lack.
-    pub fn compares(self) -> bool {
-        matches!(self, Operation::Min | Operation::Max)
-    }
-}
-
-/// The input that stands for a constant, or for nothing, in a call with this output.
-pub fn absent<T: Element>(output: &RawView) -> RawOperand<T> {
-    let nothing = RawView::dense(std::ptr::null_mut(), T::TYPE, [0; 3], output.on_device);
-    RawOperand::new(nothing).with_access(Access::Read)
-}
-
-impl<T: Real> From<Extremum<T>> for Arithmetic<T> {
-    fn from(Extremum { operation, constants, x, y, z }: Extremum<T>) -> Self {
-        Arithmetic { operation, constants, x, y, w: absent(&z), z }
-    }
-}
+/// The most elements of a column that is sorted. Their places travel as 32 bits.
+pub const LONGEST_SORTED: usize = i32::MAX as usize;
 
 /// How a reduction joins its elements.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[allow(missing_docs)]
 pub enum Reduction {
     Sum,
     SumOfSquares,
     Smallest,
     Largest,
+}
+
+impl Reduction {
+    /// The type of its result, if it takes elements of this type.
+    pub fn result_type(self, ty: ElementType) -> Option<ElementType> {
+        match self {
+            Reduction::Sum => ty.part().is_real().then_some(ty),
+            Reduction::SumOfSquares => ty.part().is_real().then_some(ty.part()),
+            Reduction::Smallest | Reduction::Largest => ty.is_real().then_some(ty),
+        }
+    }
 }
 
 /// One step of a reduction, which shortens one axis to a few shares of it.

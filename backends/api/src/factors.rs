@@ -132,3 +132,12 @@ pub fn times_power_of_two(value: c64, exponent: i64) -> c64 {
 fn power_of_two(exponent: i32) -> f64 {
     f64::from_bits(((exponent + 1023) as u64) << 52)
 }
+
+/// Element `i` of the vector with which a band matrix's condition is probed. Sizes lie between ½ and 1,
+/// and signs follow no pattern that a matrix is likely to share.
+#[inline]
+pub fn probe(i: usize) -> f32 {
+    let mixed = (i as u32 + 1).wrapping_mul(0x9E37_79B9);
+    let mixed = (mixed ^ mixed >> 15).wrapping_mul(0x85EB_CA6B);
+    f32::from_bits(mixed & 1 << 31 | 0.5_f32.to_bits() | mixed >> 8 & 0x7F_FFFF)
+}

@@ -12,12 +12,14 @@ pub mod device;
 mod element;
 pub mod elementwise;
 pub mod error;
+pub mod expression;
 pub mod factors;
 mod flags;
 pub mod fork;
 mod form;
 mod many;
 pub mod memory;
+mod numeric;
 mod operand;
 pub mod prepared;
 pub mod random;
@@ -26,6 +28,7 @@ mod raw_view;
 mod routine;
 mod scalar;
 mod shape;
+mod slot;
 mod table;
 
 pub use backend::{Accelerator, Backend, Direction, Fence, Threads, Transfer};
@@ -37,6 +40,7 @@ pub use form::Form;
 pub use half::{bf16, f16};
 pub use many::{Batched, Grouped};
 pub use num_complex::Complex;
+pub use numeric::{Index, Numeric, Ordered};
 pub use operand::{BlockSwaps, BorrowKind, Input, Operand, Output, Owner, RowSwaps, Term};
 pub use prepared::Descriptor;
 pub use raw_operand::RawOperand;
@@ -44,6 +48,7 @@ pub use raw_view::{Access, RawView};
 pub use routine::{Domain, Routine};
 pub use scalar::{Real, Scalar, c32, c64};
 pub use shape::Shape;
+pub use slot::Slot;
 pub use table::{
     BoundEntry, Condition, Entry, Origin, Provider, Providers, Route, Table, downcast,
 };

@@ -206,33 +206,64 @@ impl RawView {
 
     /// Reorders views of one shape alike, so that the first runs through memory in order and in
     /// as few axes as possible. Elements that correspond keep doing so.
+    #[inline]
     pub fn simplify<const N: usize>(mut views: [RawView; N]) -> [RawView; N] {
+        RawView::simplify_all(&mut views);
+        views
+    }
+
+    /// [`simplify`](Self::simplify) for any number of views, in place.
+    pub fn simplify_all(views: &mut [RawView]) {
         for axis in 0..3 {
             if views[0].strides[axis] < 0 {
-                views = views.map(|view| view.reversed(axis));
+                views.iter_mut().for_each(|view| *view = view.reversed(axis));
             }
         }
         let rank = |view: &RawView, axis: usize| (view.shape[axis] <= 1, view.strides[axis]);
-        let sort = |views: &mut [RawView; N]| {
+        let sort = |views: &mut [RawView]| {
             for (low, high) in [(0, 1), (1, 2), (0, 1)] {
                 if rank(&views[0], low) > rank(&views[0], high) {
-                    *views = views.map(|view| view.swapped(low, high));
+                    views.iter_mut().for_each(|view| *view = view.swapped(low, high));
                 }
             }
         };
-        sort(&mut views);
+        sort(views);
         for (low, high) in [(1, 2), (0, 1)] {
             let continues = |view: &RawView| {
                 view.strides[low].wrapping_mul(view.shape[low] as isize) == view.strides[high]
             };
             if views.iter().all(continues) {
-                for view in &mut views {
+                for view in &mut *views {
                     view.shape[low] *= view.shape[high];
                     view.shape[high] = 1;
                 }
             }
         }
-        sort(&mut views);
-        views
+        sort(views);
+    }
+
+    /// The same elements, numbered down the columns, in another shape of as many. There is none if
+    /// an axis would need uneven steps.
+    pub fn renumbered(self, shape: [usize; 3]) -> Option<RawView> {
+        if self.is_empty() {
+            return Some(RawView { shape, strides: [0; 3], ..self });
+        }
+        let mut old =
+            (0..3).map(|axis| (self.shape[axis], self.strides[axis])).filter(|old| old.0 > 1);
+        // An evenly spaced run of elements, from which the new axes are cut one after another.
+        let (mut left, mut step, mut strides) = (1_usize, 1_isize, [0; 3]);
+        for (&extent, stride) in shape.iter().zip(&mut strides) {
+            while !left.is_multiple_of(extent) {
+                let (more, their_step) = old.next()?;
+                if left == 1 {
+                    step = their_step;
+                } else if step.checked_mul(left as isize) != Some(their_step) {
+                    return None;
+                }
+                left *= more;
+            }
+            (*stride, step, left) = (step, step.wrapping_mul(extent as isize), left / extent);
+        }
+        Some(RawView { shape, strides, ..self })
     }
 }

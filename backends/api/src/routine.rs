@@ -55,6 +55,8 @@ const CONVERSIONS: &[Types] = &{
     pairs
 };
 const SCALARS: &[Types] = types![F32, F64, C32, C64];
+const ORDERED: &[Types] = types![F32, F64, I8, I16, I32, I64, U8, U16, U32, U64];
+const NUMBERS: &[Types] = types![F32, F64, C32, C64, I8, I16, I32, I64, U8, U16, U32, U64];
 const RANDOM: &[Types] = types![F32, F64, C32, C64, I32, I64, U8, U32, U64];
 const VENDOR_WORDS: &[Types] = types![F32, F64, U32];
 const COUNTS: &[Types] = types![U64];
@@ -235,21 +237,33 @@ routines! {
     Geev Lapack ["geev", "geev_values"] SCALARS;
 
     Arithmetic Elementwise
-        ["add", "sub", "mul", "div", "div_or_zero", "mul_add", "select", "conj", "sqrt", "exp", "log"]
-        SCALARS;
-    Extremum Elementwise ["min", "max"] REALS;
-    Modulus Elementwise ["abs"] SCALARS;
+        ["add", "sub", "mul", "div", "div_or_zero", "mul_add", "select", "conj", "sqrt", "exp", "log", "eval"]
+        ELEMENTS;
     Convert Elementwise ["cast"] CONVERSIONS;
     Sum Elementwise ["sum", "sum_into"] SCALARS;
     SumOfSquares Elementwise ["sum_of_squares", "sum_of_squares_into"] SCALARS;
     Extreme Elementwise ["smallest", "smallest_into", "largest", "largest_into"] REALS;
+    Take Elementwise ["take"] ELEMENTS;
+    Put Elementwise ["put"] ELEMENTS;
+    AddAt Elementwise ["add_at", "bincount"] NUMBERS;
+    Sort Elementwise ["sort"] ORDERED;
+    TopK Elementwise ["top_k", "bottom_k", "argsort", "argmin", "argmin_into", "argmax", "argmax_into"] ORDERED;
+    Searchsorted Elementwise ["searchsorted", "searchsorted_right"] ORDERED;
+    Cumsum Elementwise ["cumsum"] NUMBERS;
+
+    BandSolve Linalg
+        ["solve_banded", "solve_banded_batch", "solve_tridiagonal", "solve_tridiagonal_batch"] SCALARS;
 
     Random Rng ["fill"] RANDOM;
     Quasirandom Rng [] RANDOM;
+    Multinomial Rng [] COUNTS;
     VendorDraw Rng [] VENDOR_WORDS;
     VendorSkip Rng [] COUNTS;
 
     // These have no call of their own. They only run other routines.
+    Extremum Elementwise ["min", "max"] ORDERED;
+    Modulus Elementwise ["abs"] NUMBERS;
+    Mean Elementwise ["mean", "mean_into", "variance", "variance_into"] SCALARS;
     Gesv Lapack ["gesv"] SCALARS;
     Posv Lapack ["posv"] SCALARS;
     Gels Lapack ["gels"] SCALARS;
@@ -273,6 +287,9 @@ routines! {
     Eigh Linalg ["eigh"] SCALARS;
     Eig Linalg ["eig", "eigvals"] SCALARS;
     Svd Linalg ["svd", "svdvals"] SCALARS;
+    Expm Linalg ["expm"] SCALARS;
+    MatrixRank Linalg ["matrix_rank"] SCALARS;
+    Cond Linalg ["cond"] SCALARS;
     SolveBatch Linalg ["solve_batch"] SCALARS;
     InvBatch Linalg ["inv_batch"] SCALARS;
     DetBatch Linalg ["det_batch"] SCALARS;

@@ -1,6 +1,6 @@
 //! The four types that routines compute with.
 
-use crate::Element;
+use crate::{Element, Numeric, Ordered};
 use num_complex::Complex;
 use num_traits::{Float, NumAssign};
 use std::fmt::LowerExp;
@@ -17,7 +17,11 @@ pub type c64 = Complex<f64>;
 /// `f32` or `f64`.
 ///
 /// The trait is sealed.
-pub trait Real: Element<Part = Self> + Float + NumAssign + LowerExp + Into<f64> {
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a floating-point type that this routine takes",
+    note = "write a number as `2.0` and not `2`, and give all operands one type: `f32` or `f64`, or where complex numbers are taken `c32` or `c64`"
+)]
+pub trait Real: Element<Part = Self> + Ordered + Float + NumAssign + LowerExp + Into<f64> {
     /// The value of this type nearest to `value`.
     fn nearest(value: f64) -> Self;
 }
@@ -39,8 +43,12 @@ impl Real for f64 {
 /// A type that routines compute with: `f32`, `f64`, [`c32`] or [`c64`].
 ///
 /// The trait is sealed.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a floating-point type that this routine takes",
+    note = "write a number as `2.0` and not `2`, and give all operands one type: `f32`, `f64`, `c32` or `c64`"
+)]
 pub trait Scalar:
-    Element<Part = <Self as Scalar>::Real> + NumAssign + Neg<Output = Self> + LowerExp
+    Element<Part = <Self as Scalar>::Real> + Numeric + NumAssign + Neg<Output = Self> + LowerExp
 {
     /// The real type of the same precision.
     type Real: Real;

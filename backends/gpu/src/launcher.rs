@@ -40,10 +40,18 @@ unsafe impl Launcher for Stream {
     unsafe fn kernel(&self, module: ModuleHandle, name: &CStr) -> Result<KernelHandle> {
         let (mut kernel, module) = (null_mut(), module.0 as Handle);
         self.gpu.call(|api| {
-            // SAFETY: no module is ever unloaded, and the call only writes the handle.
+            // SAFETY: the module is loaded, and the call only writes the handle.
             unsafe { (api.module_function)(&mut kernel, module, name.as_ptr()) }
         })?;
         Ok(KernelHandle(kernel as usize))
+    }
+
+    unsafe fn unload(&self, module: ModuleHandle, _: &[KernelHandle]) -> Result<()> {
+        // SAFETY: the wait covers every stream of the context, so nothing runs the module's code after it.
+        unsafe {
+            self.gpu.call(|api| (api.device_sync)())?;
+            self.gpu.call(|api| (api.module_unload)(module.0 as Handle))
+        }
     }
 
     unsafe fn launch(

@@ -25,5 +25,6 @@ mod stream;
 mod vendor;
 
 pub use compiler::Compiler;
+pub use mathmux_kernels::published_source;
 pub use stream::Stream;
 pub use vendor::Vendor;

@@ -39,6 +39,8 @@ functions! {
         event_sync(Handle) -> Status;
         event_query(Handle) -> Status;
         module_load(*mut Handle, *const c_void) -> Status;
+        device_sync() -> Status;
+        module_unload(Handle) -> Status;
         module_function(*mut Handle, Handle, *const c_char) -> Status;
         launch(
             Handle, c_uint, c_uint, c_uint, c_uint, c_uint, c_uint, c_uint, Handle,

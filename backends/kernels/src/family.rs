@@ -20,6 +20,11 @@ pub(crate) struct Family {
 impl Family {
     /// The whole text to compile. It is made of constants only, never of what a user wrote.
     pub fn text(&self, ty: ElementType, variant: u32, has_double: bool) -> String {
+        [&Self::prelude(ty, has_double), &(self.definitions)(ty, variant), self.source].concat()
+    }
+
+    /// What every text starts with.
+    pub fn prelude(ty: ElementType, has_double: bool) -> String {
         let name = ty.to_string();
         let (part, bytes) = match ty {
             ElementType::F32 | ElementType::C32 => ("float", 4),
@@ -29,15 +34,13 @@ impl Family {
         let part = if part.is_empty() { &name } else { part };
         format!(
             "#define PART {part}\n#define PART_BYTES {bytes}\n#define IS_COMPLEX {}\n\
-             #define IS_SCALAR {}\n#define IS_{}\n#define HAS_DOUBLE {}\n{}{}{}{}",
+             #define IS_SCALAR {}\n#define IS_{}\n#define HAS_DOUBLE {}\n{}{}",
             u8::from(ty.is_complex()),
             u8::from(part != name),
             name.to_uppercase(),
             u8::from(has_double),
             include_str!("prelude.cu"),
             if has_double { "" } else { include_str!("without_double.cu") },
-            (self.definitions)(ty, variant),
-            self.source,
         )
     }
 

@@ -31,7 +31,7 @@ pub unsafe trait Launcher: Accelerator {
         true
     }
 
-    /// Compiles a source for this device and loads it for good. Arithmetic has to be exact IEEE,
+    /// Compiles a source for this device and loads it. Arithmetic has to be exact IEEE,
     /// without contraction or flushing to zero, because the random streams rest on that.
     ///
     /// # Errors
@@ -44,6 +44,13 @@ pub unsafe trait Launcher: Accelerator {
     /// # Safety
     /// The module is from [`compile`](Self::compile) on this device.
     unsafe fn kernel(&self, module: ModuleHandle, name: &CStr) -> Result<KernelHandle>;
+
+    /// Frees a module and its kernels, once all streams of the device are done with them.
+    ///
+    /// # Safety
+    /// The handles are this device's, the kernels are all that were looked up in the module, and none of
+    /// them is used again.
+    unsafe fn unload(&self, module: ModuleHandle, kernels: &[KernelHandle]) -> Result<()>;
 
     /// Submits a kernel, with a copy of the bytes of its one parameter.
     ///

@@ -8,7 +8,9 @@
 //! A family is one source, compiled into a module for each element type and variant that is used.
 //! Before a module serves, it proves itself on a small known input on the actual device.
 
+mod banded;
 pub mod cache;
+mod columns;
 mod elementwise;
 pub mod factorizations;
 mod family;
@@ -34,6 +36,7 @@ use std::collections::BTreeMap;
 pub use launcher::{KernelHandle, Launch, Launcher, ModuleHandle, Source};
 pub use memory::{Scratch, copy_matrix};
 pub use modules::Modules;
+pub use random::published_source;
 
 const FAMILIES: &[&Family] = &[
     &map::FAMILY,
@@ -48,7 +51,10 @@ const FAMILIES: &[&Family] = &[
     &small::SVD,
     &small::SCALING,
     &panel::FAMILY,
-    &elementwise::ARITHMETIC,
+    &banded::FAMILY,
+    &elementwise::EXPRESSION,
+    &elementwise::INDEXING,
+    &elementwise::SORTING,
     &elementwise::CONVERT,
     &elementwise::REDUCTION,
 ];
@@ -60,6 +66,7 @@ pub fn register<L: Launcher>(table: &mut Table<L>) {
     reduce::register(table);
     survey::register(table);
     small::register_scaling(table);
+    banded::register(table);
     random::register(table);
     factorizations::register(table);
 }

@@ -4,7 +4,7 @@ use crate::proof::on_device;
 use crate::{Family, Launch, Launcher, Module, Scratch};
 use mathmux_api::calls::raw::{Assign, Combine, Full, Rescale, Scale};
 use mathmux_api::{
-    Element, ElementType, Part, RawOperand, RawView, Real, Result, Scalar, Table, Uplo,
+    Element, ElementType, Part, RawOperand, RawView, Real, Result, Scalar, Slot, Table, Uplo,
 };
 use mathmux_api::{for_types, with_element};
 use std::ffi::CStr;
@@ -121,20 +121,6 @@ pub(super) struct Map {
     pub part: Part,
 }
 
-/// An element in room for the largest. The rest is zeros, so no stale bytes go to the device.
-#[derive(Clone, Copy, Default)]
-#[repr(C, align(16))]
-pub(super) struct Slot([u8; 16]);
-
-impl Slot {
-    pub fn new<T: Element>(value: T) -> Slot {
-        let mut slot = Slot::default();
-        // SAFETY: no element is larger than a slot, or more strictly aligned.
-        unsafe { slot.0.as_mut_ptr().cast::<T>().write(value) };
-        slot
-    }
-}
-
 #[repr(C)]
 struct Strided {
     origin: *mut u8,
@@ -214,7 +200,7 @@ pub(super) fn block_for(views: &[RawView]) -> [usize; 3] {
 }
 
 /// A launch that covers the views.
-fn cover(views: &[RawView]) -> Launch {
+pub(super) fn cover(views: &[RawView]) -> Launch {
     /// Enough blocks to fill any device. Further work goes to the same threads.
     const BLOCKS: usize = 1 << 14;
     let (block, mut blocks) = (block_for(views), BLOCKS);

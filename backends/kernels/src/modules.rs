@@ -1,13 +1,18 @@
 //! The modules that are loaded on one device.
 
+use crate::elementwise::Structure;
 use crate::{Family, KernelHandle, Launch, Launcher, ModuleHandle, Source};
 use mathmux_api::factors::is_double;
 use mathmux_api::{ElementType, ErrorKind, Result, ensure, error};
 use std::collections::HashMap;
 use std::ffi::CStr;
-use std::sync::{Mutex, PoisonError, RwLock};
+use std::mem::MaybeUninit;
+use std::sync::{Arc, Mutex, PoisonError, RwLock};
 
 type Key = (&'static str, ElementType, u32);
+
+/// The most expressions whose modules stay loaded.
+const MOST_EXPRESSIONS: usize = 256;
 
 /// Each family, type and variant that has been tried, with its module or the reason that there is none.
 #[derive(Default)]
@@ -15,9 +20,36 @@ pub struct Modules {
     tried: RwLock<HashMap<Key, Result<&'static Module>>>,
     /// Held while one is built, so that threads do not compile the same source side by side.
     building: Mutex<()>,
+    expressions: Mutex<Expressions>,
 }
 
-/// One family's kernels for one type. It stays loaded.
+/// The modules of the expressions that were evaluated last, each with the time of that.
+#[derive(Default)]
+struct Expressions {
+    loaded: HashMap<Structure, (Result<Arc<Module>>, u64)>,
+    clock: u64,
+}
+
+impl Expressions {
+    fn find(&mut self, structure: &Structure) -> Option<Result<Arc<Module>>> {
+        let (module, last_use) = self.loaded.get_mut(structure)?;
+        self.clock += 1;
+        *last_use = self.clock;
+        Some(module.clone())
+    }
+
+    /// Takes out the entry that has waited longest, of those that no thread is launching.
+    fn take_oldest(&mut self) -> Option<Module> {
+        let is_idle = |module: &Result<Arc<Module>>| {
+            module.as_ref().map_or(true, |module| Arc::strong_count(module) == 1)
+        };
+        let idle = self.loaded.iter().filter(|(_, (module, _))| is_idle(module));
+        let oldest = idle.min_by_key(|(_, (_, last_use))| *last_use)?.0.clone();
+        Arc::into_inner(self.loaded.remove(&oldest)?.0.ok()?)
+    }
+}
+
+/// One family's kernels for one type, or an expression's.
 pub(crate) struct Module {
     pub ty: ElementType,
     pub variant: u32,
@@ -54,6 +86,37 @@ impl Modules {
         self.tried.write().unwrap_or_else(PoisonError::into_inner).insert(key, outcome.clone());
         outcome
     }
+
+    /// The module of an expression. It is not proven, but that of a sample of its family is.
+    pub(crate) fn of_expression(
+        &self,
+        stream: &dyn Launcher,
+        structure: &Structure,
+        source: impl FnOnce() -> Source,
+    ) -> Result<Arc<Module>> {
+        let expressions = || self.expressions.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(outcome) = expressions().find(structure) {
+            return outcome;
+        }
+        let _building = self.building.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(outcome) = expressions().find(structure) {
+            return outcome;
+        }
+        let is_full = expressions().loaded.len() >= MOST_EXPRESSIONS;
+        if let Some(oldest) = is_full.then(|| expressions().take_oldest()).flatten() {
+            let kernels = oldest.kernels.into_inner().unwrap_or_else(PoisonError::into_inner);
+            let kernels: Vec<_> = kernels.into_iter().map(|(_, kernel)| kernel).collect();
+            // SAFETY: the module was this device's, and nobody else had it.
+            unsafe { stream.unload(oldest.handle, &kernels)? };
+        }
+        let outcome = Module::compile(stream, &source(), 0, |_, _| Ok(true)).map(Arc::new);
+        if outcome.as_ref().err().is_none_or(|error| error.kind() == ErrorKind::Unsupported) {
+            let mut all = expressions();
+            let now = all.clock;
+            all.loaded.insert(structure.clone(), (outcome.clone(), now));
+        }
+        outcome
+    }
 }
 
 impl Module {
@@ -64,13 +127,30 @@ impl Module {
         ty: ElementType,
         variant: u32,
     ) -> Result<Module> {
-        let has_double = stream.has_double();
-        ensure!(has_double || !is_double(ty), Unsupported, "the device has no double precision");
-        let (shared_bytes, text) = (family.shared_bytes, family.text(ty, variant, has_double));
-        let source = Source { family: family.name, ty, shared_bytes, text };
-        let proven = stream.compile(&source).and_then(|handle| {
-            let module = Module { ty, variant, handle, kernels: RwLock::default() };
-            let is_right = (family.prove)(stream, &module)?;
+        let (shared_bytes, text) =
+            (family.shared_bytes, family.text(ty, variant, stream.has_double()));
+        Module::compile(
+            stream,
+            &Source { family: family.name, ty, shared_bytes, text },
+            variant,
+            family.prove,
+        )
+    }
+
+    fn compile(
+        stream: &dyn Launcher,
+        source: &Source,
+        variant: u32,
+        prove: fn(&dyn Launcher, &Module) -> Result<bool>,
+    ) -> Result<Module> {
+        ensure!(
+            stream.has_double() || !is_double(source.ty),
+            Unsupported,
+            "the device has no double precision"
+        );
+        let proven = stream.compile(source).and_then(|handle| {
+            let module = Module { ty: source.ty, variant, handle, kernels: RwLock::default() };
+            let is_right = prove(stream, &module)?;
             ensure!(is_right, Unsupported, "they give wrong answers on this device");
             Ok(module)
         });
@@ -95,12 +175,26 @@ impl Module {
         launch: Launch,
         arguments: A,
     ) -> Result<()> {
-        // SAFETY: the slice is all of `arguments`, whose padding need not be initialized. The module
-        // is this device's, and so is its kernel.
+        // SAFETY: the slice is all of `arguments`, whose padding need not be initialized.
         unsafe {
             let bytes = std::slice::from_raw_parts((&raw const arguments).cast(), size_of::<A>());
-            stream.launch(self.kernel(stream, name)?, launch, bytes)
+            self.launch_with_bytes(stream, name, launch, bytes)
         }
+    }
+
+    /// [`launch`](Self::launch) for a parameter whose size depends on the module.
+    ///
+    /// # Safety
+    /// As there.
+    pub unsafe fn launch_with_bytes(
+        &self,
+        stream: &dyn Launcher,
+        name: &'static CStr,
+        launch: Launch,
+        bytes: &[MaybeUninit<u8>],
+    ) -> Result<()> {
+        // SAFETY: the module is this device's, and so is its kernel.
+        unsafe { stream.launch(self.kernel(stream, name)?, launch, bytes) }
     }
 
     /// # Safety

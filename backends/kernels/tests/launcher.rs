@@ -119,6 +119,10 @@ unsafe impl Launcher for Idle {
         Ok(KernelHandle(0))
     }
 
+    unsafe fn unload(&self, _: ModuleHandle, _: &[KernelHandle]) -> Result<()> {
+        Ok(())
+    }
+
     unsafe fn launch(&self, _: KernelHandle, _: Launch, _: &[MaybeUninit<u8>]) -> Result<()> {
         Ok(())
     }

@@ -35,12 +35,12 @@ pub(crate) fn each_plainly<T, const N: usize>(
 }
 
 /// A block of corresponding elements, with the steps in each view.
-struct Tile<const N: usize> {
-    starts: [*mut u8; N],
-    down: [isize; N],
-    across: [isize; N],
-    rows: usize,
-    cols: usize,
+pub(crate) struct Tile<const N: usize> {
+    pub starts: [*mut u8; N],
+    pub down: [isize; N],
+    pub across: [isize; N],
+    pub rows: usize,
+    pub cols: usize,
 }
 
 impl<const N: usize> Tile<N> {
@@ -53,8 +53,9 @@ impl<const N: usize> Tile<N> {
     }
 }
 
+/// Shows `visit` a part of views of one shape, tile by tile, on as many threads as that is worth.
 #[inline(never)]
-fn share_tiles<const N: usize>(
+pub(crate) fn share_tiles<const N: usize>(
     pool: &Pool,
     part: Part,
     views: [RawView; N],

@@ -4,6 +4,7 @@
 //! leans on them. The `faer` feature adds level 3 and LAPACK, which makes this a whole backend.
 
 mod arch;
+mod banded;
 mod batch_loops;
 mod combine;
 mod each;
@@ -42,6 +43,7 @@ static TABLE: LazyLock<Table<Pool>> = LazyLock::new(|| {
     elementwise::register(&mut kernels);
     survey::register(&mut kernels);
     scaling::register(&mut kernels);
+    banded::register(&mut kernels);
     level1::register(&mut kernels);
     rotations::register(&mut kernels);
     level2::register(&mut kernels);

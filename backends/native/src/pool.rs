@@ -1,7 +1,7 @@
 //! When to use rayon's threads, and how many.
 
-use mathmux_api::Threads;
 use mathmux_api::fork::Process;
+use mathmux_api::{Result, Threads};
 use rayon::prelude::*;
 use std::cell::Cell;
 use std::error::Error;
@@ -85,6 +85,18 @@ impl Pool {
             1 => part(0..len),
             threads => in_parallel(len, len.div_ceil(threads), &part),
         }
+    }
+
+    /// [`split`](Self::split) for a `part` that can fail. It gives one of the errors.
+    pub fn try_split(
+        &self,
+        len: usize,
+        grain: usize,
+        part: &(dyn Fn(Range<usize>) -> Result<()> + Sync),
+    ) -> Result<()> {
+        let failure = OnceLock::new();
+        self.split(len, grain, |range| drop(part(range).map_err(|error| failure.set(error))));
+        failure.into_inner().map_or(Ok(()), Err)
     }
 }
 

@@ -105,19 +105,34 @@ unsafe impl<R: Precision> Sampler for LogNormal<R> {
     }
 }
 
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub(crate) struct Exponential<R> {
-    pub scale: R,
+/// Defines samplers that are a formula of one word and their fields.
+macro_rules! quantiles {
+    ($($Name:ident { $($field:ident),+ } |$word:ident| $value:expr;)*) => {$(
+        #[derive(Clone, Copy)]
+        #[repr(C)]
+        pub(crate) struct $Name<R> {
+            $(pub $field: R,)+
+        }
+
+        // SAFETY: its fields have one type.
+        unsafe impl<R: Precision> Sampler for $Name<R> {
+            type Word = R::Word;
+            type Value = R;
+
+            #[inline(always)]
+            fn value(&self, $word: R::Word, _: usize) -> R {
+                let $Name { $($field),+ } = *self;
+                $value
+            }
+        }
+    )*};
 }
 
-// SAFETY: it has one field.
-unsafe impl<R: Precision> Sampler for Exponential<R> {
-    type Word = R::Word;
-    type Value = R;
-
-    #[inline(always)]
-    fn value(&self, word: R::Word, _: usize) -> R {
-        math::exponential::<R>(word) * self.scale
-    }
+quantiles! {
+    Exponential { scale } |word| math::exponential::<R>(word) * scale;
+    Cauchy { location, scale } |word| math::cauchy::<R>(word).mul_add(scale, location);
+    Laplace { location, scale } |word| math::laplace::<R>(word).mul_add(scale, location);
+    Gumbel { location, scale } |word| math::log(math::exponential::<R>(!word)).mul_add(-scale, location);
+    Weibull { power, scale } |word| math::exp(math::log(math::exponential::<R>(word)) * power) * scale;
+    Rayleigh { scale } |word| (math::exponential::<R>(word) * R::nearest(2.0)).sqrt() * scale;
 }

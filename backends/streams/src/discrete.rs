@@ -3,7 +3,6 @@
 use crate::math::{self, Precision};
 use crate::{Philox, Sampler, Word};
 use mathmux_api::Element;
-use std::f64::consts::TAU;
 use std::marker::PhantomData;
 
 /// The type of an integer value.
@@ -124,6 +123,20 @@ unsafe impl<V: Unsigned> Sampler for Geometric<V> {
     }
 }
 
+/// The count at which a word's fraction runs out, given the chance of zero and each chance's `ratio`
+/// to the one before.
+#[inline(always)]
+pub(crate) fn search(word: u64, first: f64, ratio: impl Fn(f64) -> f64) -> u64 {
+    const NEGLIGIBLE: f64 = 1.0 / (1_u64 << 60) as f64;
+    let (mut rest, mut chance, mut count) = (f64::unit(word), first, 0.0);
+    while rest >= chance && chance > NEGLIGIBLE {
+        rest -= chance;
+        count += 1.0;
+        chance *= ratio(count);
+    }
+    count as u64
+}
+
 /// By search from zero for a small mean, and otherwise by Hörmann's (1993) PTRS.
 #[derive(Clone, Copy)]
 #[repr(C)]
@@ -143,6 +156,7 @@ impl<V> Poisson<V> {
     /// From this mean on, the counts for which Stirling's series is poor are too rare to matter.
     const LARGE: f64 = 20.0;
 
+    #[inline(always)]
     pub fn new(mean: f64) -> Self {
         let b = 0.931 + 2.53 * mean.sqrt();
         Poisson {
@@ -158,20 +172,9 @@ impl<V> Poisson<V> {
     }
 
     /// How far a count may be from the mean. The chance of more is under 10⁻²².
+    #[inline(always)]
     pub fn reach(mean: f64) -> f64 {
         10.0 * mean.sqrt() + 40.0
-    }
-
-    #[inline(always)]
-    fn search(&self, word: u64) -> u64 {
-        const NEGLIGIBLE: f64 = 1.0 / (1_u64 << 60) as f64;
-        let (mut rest, mut chance, mut count) = (f64::unit(word), self.first, 0.0);
-        while rest >= chance && chance > NEGLIGIBLE {
-            rest -= chance;
-            count += 1.0;
-            chance *= self.mean / count;
-        }
-        count as u64
     }
 
     #[inline(always)]
@@ -194,18 +197,9 @@ impl<V> Poisson<V> {
         }
     }
 
-    /// Written so that nothing large cancels, however large the mean.
     #[inline(always)]
     fn log_chance(&self, count: u64) -> f64 {
-        if count == 0 {
-            return -self.mean;
-        }
-        let k = count as f64;
-        let t = (k - self.mean) / self.mean;
-        let deviance =
-            t * t * (0.5 + t * (t / 3.0 - 1.0 / 6.0)) + (1.0 + t) * math::log_remainder(t);
-        let stirling = math::polynomial(math::STIRLING, (k * k).recip()) / k;
-        -0.5 * math::log(TAU * k) - stirling - self.mean * deviance
+        if count == 0 { -self.mean } else { math::stirling_log_poisson(count as f64, self.mean) }
     }
 }
 
@@ -216,6 +210,9 @@ unsafe impl<V: Unsigned> Sampler for Poisson<V> {
 
     #[inline(always)]
     fn value(&self, word: u64, _: usize) -> V {
-        V::low_bits(if self.first > 0.0 { self.search(word) } else { self.reject(word) })
+        V::low_bits(match self.first > 0.0 {
+            true => search(word, self.first, |count| self.mean / count),
+            false => self.reject(word),
+        })
     }
 }

@@ -1,9 +1,12 @@
 //! The sampler of each distribution.
 
-use crate::continuous::{Exponential, LogNormal, Normal, Uniform};
+use crate::continuous::{
+    Cauchy, Exponential, Gumbel, Laplace, LogNormal, Normal, Rayleigh, Uniform, Weibull,
+};
 use crate::discrete::{Bernoulli, Bits, Geometric, Integers, Poisson, Unsigned};
-use crate::gamma::{Beta, Gamma, Shape};
+use crate::gamma::{Beta, Gamma, NegativeBinomial, Shape, StudentT};
 use crate::math::Precision;
+use crate::trials::{Binomial, Hypergeometric};
 use crate::{Sampler, Word};
 use mathmux_api::ElementType;
 use mathmux_api::random::DistributionSpec;
@@ -36,6 +39,19 @@ pub const EXAMPLES: &[DistributionSpec] = &[
     DistributionSpec::Poisson { mean: 31.5 },
     DistributionSpec::Poisson { mean: 1e6 },
     DistributionSpec::Geometric { p: 0.01 },
+    DistributionSpec::Cauchy { location: 1.5, scale: 0.75 },
+    DistributionSpec::Laplace { location: 1.5, scale: 0.75 },
+    DistributionSpec::Gumbel { location: 1.5, scale: 0.75 },
+    DistributionSpec::Weibull { shape: 0.75, scale: 3.0 },
+    DistributionSpec::Rayleigh { scale: 3.0 },
+    DistributionSpec::StudentT { df: 5.5, largest: 1e38 },
+    DistributionSpec::StudentT { df: 0.0078125, largest: 1e38 },
+    DistributionSpec::Binomial { trials: 30, p: 0.8 },
+    DistributionSpec::Binomial { trials: 70, p: 0.3 },
+    DistributionSpec::NegativeBinomial { successes: 6.5, p: 0.25 },
+    DistributionSpec::NegativeBinomial { successes: 0.5, p: 0.25 },
+    DistributionSpec::Hypergeometric { good: 30, bad: 12, draws: 25 },
+    DistributionSpec::Hypergeometric { good: 300, bad: 500, draws: 70 },
 ];
 
 /// Runs `user` with a distribution's sampler for elements of type `ty`, which it suits.
@@ -66,6 +82,13 @@ fn integer_sampler<V: Unsigned + Word, W: WithSampler>(
         DistributionSpec::Bernoulli { p } => user.with(Bernoulli::<V>::new(p, 1)),
         DistributionSpec::Poisson { mean } => user.with(Poisson::<V>::new(mean)),
         DistributionSpec::Geometric { p } => user.with(Geometric::<V>::new(p)),
+        DistributionSpec::Binomial { trials, p } => user.with(Binomial::<V>::new(trials, p)),
+        DistributionSpec::NegativeBinomial { successes, p } => {
+            user.with(NegativeBinomial::<V>::new(successes, p))
+        }
+        DistributionSpec::Hypergeometric { good, bad, draws } => {
+            user.with(Hypergeometric::<V>::new(good, bad, draws))
+        }
         _ => unreachable!("{spec:?} is a distribution of floats"),
     }
 }
@@ -97,6 +120,20 @@ fn float_sampler<R: Precision, W: WithSampler>(spec: DistributionSpec, user: W) 
             true => user.with(Beta::<R, true>::new(Shape::new(a), Shape::new(b))),
             false => user.with(Beta::<R, false>::new(Shape::new(a), Shape::new(b))),
         },
+        DistributionSpec::Cauchy { location, scale } => {
+            user.with(Cauchy { location: narrow(location), scale: narrow(scale) })
+        }
+        DistributionSpec::Laplace { location, scale } => {
+            user.with(Laplace { location: narrow(location), scale: narrow(scale) })
+        }
+        DistributionSpec::Gumbel { location, scale } => {
+            user.with(Gumbel { location: narrow(location), scale: narrow(scale) })
+        }
+        DistributionSpec::Weibull { shape, scale } => {
+            user.with(Weibull { power: narrow(shape).recip(), scale: narrow(scale) })
+        }
+        DistributionSpec::Rayleigh { scale } => user.with(Rayleigh { scale: narrow(scale) }),
+        DistributionSpec::StudentT { df, largest } => user.with(StudentT::<R>::new(df, largest)),
         _ => unreachable!("{spec:?} is a distribution of integers"),
     }
 }
@@ -113,11 +150,17 @@ pub fn words_per_element(spec: DistributionSpec, ty: ElementType) -> usize {
     with_sampler(spec, ty, Words) * ty.parts()
 }
 
-/// A number that no count exceeds, for a Poisson or a geometric distribution.
+/// A number that no count exceeds, for a distribution of counts.
 pub fn largest_count(spec: DistributionSpec) -> Option<f64> {
     match spec {
         DistributionSpec::Poisson { mean } => Some(mean + Poisson::<u64>::reach(mean)),
         DistributionSpec::Geometric { p } => Some(45.1 * Geometric::<u64>::new(p).scale),
+        DistributionSpec::Binomial { trials, .. } => Some(trials as f64),
+        DistributionSpec::NegativeBinomial { successes, p } => {
+            let mean = (successes + 10.0 * successes.sqrt() + 80.0) * (1.0 - p) / p;
+            largest_count(DistributionSpec::Poisson { mean })
+        }
+        DistributionSpec::Hypergeometric { good, draws, .. } => Some(good.min(draws) as f64),
         _ => None,
     }
 }

@@ -1,5 +1,7 @@
-//! Gamma and beta values, by the rejection method of Marsaglia and Tsang (2000), in `f64`.
+//! Gamma values, by the rejection method of Marsaglia and Tsang (2000), and those that are made of them.
+//! All are computed in `f64`.
 
+use crate::discrete::{Poisson, Unsigned};
 use crate::math::{self, Precision};
 use crate::{Philox, Sampler};
 use std::marker::PhantomData;
@@ -50,6 +52,12 @@ impl Shape {
             block += 1;
         }
     }
+
+    /// The logarithm of the factor that takes a raised shape's value back, or zero.
+    #[inline(always)]
+    fn log_boost(&self, key: u64) -> f64 {
+        -math::exponential::<f64>(Philox::private(key, BOOSTS, 0)[0]) * self.boost
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -68,8 +76,7 @@ impl<R: Precision, const IS_BOOSTED: bool> Gamma<R, IS_BOOSTED> {
     #[inline(always)]
     fn finish(&self, mut value: f64, key: u64) -> R {
         if IS_BOOSTED {
-            let [word, _] = Philox::private(key, BOOSTS, 0);
-            value *= math::exp(-math::exponential::<f64>(word) * self.shape.boost);
+            value *= math::exp(self.shape.log_boost(key));
         }
         R::nearest(value * self.scale)
     }
@@ -135,5 +142,82 @@ unsafe impl<R: Precision, const IS_BOOSTED: bool> Sampler for Beta<R, IS_BOOSTED
     #[inline(always)]
     fn usual_value(&self, key: u64, _: R, _: usize) -> R {
         self.finish(self.a.first_attempt(key, 0), self.b.first_attempt(key, 1), key)
+    }
+}
+
+/// A normal value over the root of a scaled gamma one.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub(crate) struct StudentT<R> {
+    shape: Shape,
+    half_df: f64,
+    largest: f64,
+    value: PhantomData<R>,
+}
+
+impl<R: Precision> StudentT<R> {
+    pub fn new(df: f64, largest: f64) -> Self {
+        StudentT { shape: Shape::new(df / 2.0), half_df: df / 2.0, largest, value: PhantomData }
+    }
+
+    #[inline(always)]
+    fn finish(&self, z: f64, gamma: f64, key: u64) -> R {
+        let mut t = z * (self.half_df / gamma).sqrt();
+        if self.shape.boost > 0.0 {
+            // In two factors, each of which is finite.
+            let root = math::exp((self.shape.log_boost(key) * -0.25).min(700.0));
+            t = t * root * root;
+        }
+        R::nearest(if t.abs() > self.largest { self.largest.copysign(t) } else { t })
+    }
+}
+
+// SAFETY: its fields are all `f64`.
+unsafe impl<R: Precision> Sampler for StudentT<R> {
+    type Word = u64;
+    type Value = R;
+    const HAS_RARE_WORDS: bool = true;
+    const IS_ROUNDED: bool = size_of::<R>() == 4;
+
+    #[inline(always)]
+    fn value(&self, key: u64, _: usize) -> R {
+        self.finish(math::normal(key), self.shape.sample(key, 0), key)
+    }
+
+    #[inline(always)]
+    fn usual_value(&self, key: u64, _: R, _: usize) -> R {
+        let z = math::usual_normal(key, math::normal_log(key));
+        self.finish(z, self.shape.first_attempt(key, 0), key)
+    }
+}
+
+/// A Poisson count whose mean is a gamma value.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub(crate) struct NegativeBinomial<V> {
+    shape: Shape,
+    scale: f64,
+    value: PhantomData<V>,
+}
+
+impl<V> NegativeBinomial<V> {
+    pub fn new(successes: f64, p: f64) -> Self {
+        NegativeBinomial { shape: Shape::new(successes), scale: (1.0 - p) / p, value: PhantomData }
+    }
+}
+
+// SAFETY: its fields are all `f64`.
+unsafe impl<V: Unsigned> Sampler for NegativeBinomial<V> {
+    type Word = u64;
+    type Value = V;
+
+    #[inline(always)]
+    fn value(&self, key: u64, index: usize) -> V {
+        // The count takes the first private stream.
+        let mut mean = self.shape.sample(key, 1);
+        if self.shape.boost > 0.0 {
+            mean *= math::exp(self.shape.log_boost(key));
+        }
+        Poisson::new(mean * self.scale).value(key, index)
     }
 }

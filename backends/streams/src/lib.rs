@@ -18,6 +18,7 @@ mod mrg;
 mod philox;
 mod sampler;
 mod sobol;
+mod trials;
 
 pub use coefficients::Coefficients;
 pub use distributions::{EXAMPLES, WithSampler, largest_count, with_sampler, words_per_element};
@@ -26,3 +27,4 @@ pub use mrg::{Jump, Mrg};
 pub use philox::Philox;
 pub use sampler::{Sampler, Word};
 pub use sobol::sobol_coordinate;
+pub use trials::multinomial;

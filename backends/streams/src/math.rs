@@ -3,7 +3,7 @@
 
 use crate::{Coefficients, Word};
 use mathmux_api::Real;
-use std::f64::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
+use std::f64::consts::{FRAC_1_SQRT_2, FRAC_PI_2, LN_2, LOG2_E, TAU};
 
 /// `−(ln(1 + t) − t + t²/2 − t³/3) / t⁴`, for `|t|` under [`SERIES_RADIUS`].
 pub const LOG_REMAINDER: &[f64] =
@@ -12,6 +12,29 @@ pub const LOG_REMAINDER: &[f64] =
 pub const SERIES_RADIUS: f64 = 1.0 / 64.0;
 /// `k` times the error of Stirling's formula for `ln k!`, in `1/k²`.
 pub const STIRLING: &[f64] = &[1.0 / 12.0, -1.0 / 360.0, 1.0 / 1260.0, -1.0 / 1680.0];
+/// From here on, that series is off by under 10⁻¹³.
+pub const STIRLING_START: f64 = 16.0;
+
+/// Taylor's coefficients of `x^(first + 2k)`, with alternating signs from a minus.
+pub const fn taylor<const N: usize>(first: u32, has_factorials: bool) -> [f64; N] {
+    let (mut coefficients, mut k) = ([0.0; N], 0);
+    while k < N {
+        let mut power = first + 2 * k as u32;
+        let mut divisor = power as f64;
+        while has_factorials && power > 2 {
+            power -= 1;
+            divisor *= power as f64;
+        }
+        coefficients[k] = if k % 2 == 0 { -1.0 } else { 1.0 } / divisor;
+        k += 1;
+    }
+    coefficients
+}
+
+/// `(sin x − x) / x³` in `x²`, for `|x|` up to π/4.
+pub const SINE: [f64; 8] = taylor(3, true);
+/// `(cos x − 1) / x²` in `x²`, as far.
+pub const COSINE: [f64; 8] = taylor(2, true);
 
 /// The most coefficients of a [`polynomial`] that is summed in one chain.
 pub const SHORT: usize = 12;
@@ -232,4 +255,48 @@ pub fn normal<R: Precision>(word: R::Word) -> R {
     } else {
         R::centred(word) * polynomial(R::TAIL, (log + R::CENTRAL_SHIFT).sqrt() - R::TAIL_SHIFT)
     }
+}
+
+/// The standard Cauchy quantile of `u`, which is `tan(π·(u − ½))`.
+#[inline(always)]
+pub fn cauchy<R: Precision>(word: R::Word) -> R {
+    let (x, near) = (R::centred(word), R::from_end(word).abs());
+    // Past π/4 the angle is measured from the pole, where the word has more digits.
+    let is_central = x.abs() < near;
+    let angle = if is_central { x.abs() } else { near } * R::nearest(FRAC_PI_2);
+    let square = angle * angle;
+    let sin = (angle * square).mul_add(polynomial(&SINE.map(R::nearest), square), angle);
+    let cos = square.mul_add(polynomial(&COSINE.map(R::nearest), square), R::one());
+    let (above, below) = if is_central { (sin, cos) } else { (cos, sin) };
+    (above / below).copysign(x)
+}
+
+/// The standard Laplace quantile of `u`.
+#[inline(always)]
+pub fn laplace<R: Precision>(word: R::Word) -> R {
+    let x = R::centred(word);
+    negated_log(R::from_end(word).abs(), x.abs()).copysign(x)
+}
+
+/// The logarithm of the chance of a count of 1 or more under Poisson's distribution, by Stirling's
+/// series. Nothing large cancels, however large the mean.
+#[inline(always)]
+pub fn stirling_log_poisson(k: f64, mean: f64) -> f64 {
+    let t = (k - mean) / mean;
+    let deviance = t * t * (0.5 + t * (t / 3.0 - 1.0 / 6.0)) + (1.0 + t) * log_remainder(t);
+    let stirling = polynomial(STIRLING, (k * k).recip()) / k;
+    -0.5 * log(TAU * k) - stirling - mean * deviance
+}
+
+/// The same for any count. Binomial and hypergeometric chances are products of such, as in Loader (2000).
+#[inline(always)]
+pub fn log_poisson(k: f64, mean: f64) -> f64 {
+    if k >= STIRLING_START {
+        return stirling_log_poisson(k, mean);
+    }
+    let (mut factorial, mut factor) = (1.0, k);
+    while factor > 1.0 {
+        (factorial, factor) = (factorial * factor, factor - 1.0);
+    }
+    k * log(mean) - log(factorial) - mean
 }

@@ -3,7 +3,7 @@
 use mathmux_api::Element;
 
 /// The input of one value: one word, or two with the low half first.
-pub trait Word: Element {
+pub trait Word: Element + std::ops::Not<Output = Self> {
     /// The 32-bit words that it takes.
     const WORDS: usize = size_of::<Self>() / 4;
 

@@ -18,7 +18,11 @@ AXES(LocalInvocationId) AXES(WorkgroupId) AXES(WorkgroupSize) AXES(NumWorkgroups
 
 #define FUNCTIONS(F, f) \
     UNARY(F, f, sqrt) UNARY(F, f, rsqrt) UNARY(F, f, fabs) UNARY(F, f, rint) UNARY(F, f, exp) UNARY(F, f, log) \
-    UNARY(F, f, sin) UNARY(F, f, cos) BINARY(F, f, atan2) BINARY(F, f, copysign) \
+    UNARY(F, f, floor) UNARY(F, f, ceil) UNARY(F, f, trunc) UNARY(F, f, cbrt) UNARY(F, f, expm1) UNARY(F, f, log1p) \
+    UNARY(F, f, log2) UNARY(F, f, log10) UNARY(F, f, erf) UNARY(F, f, erfc) UNARY(F, f, lgamma) \
+    UNARY(F, f, sin) UNARY(F, f, cos) UNARY(F, f, tan) UNARY(F, f, asin) UNARY(F, f, acos) UNARY(F, f, atan) \
+    UNARY(F, f, sinh) UNARY(F, f, cosh) UNARY(F, f, tanh) UNARY(F, f, asinh) UNARY(F, f, acosh) UNARY(F, f, atanh) \
+    BINARY(F, f, atan2) BINARY(F, f, copysign) BINARY(F, f, fmod) BINARY(F, f, hypot) BINARY(F, f, pow) \
     static F fma##f(F x, F y, F z) { return __spirv_ocl_fma(x, y, z); }
 #define UNARY(F, f, name) static F name##f(F x) { return __spirv_ocl_##name(x); }
 #define BINARY(F, f, name) static F name##f(F x, F y) { return __spirv_ocl_##name(x, y); }
@@ -33,6 +37,12 @@ static unsigned __umulhi(unsigned a, unsigned b) { return (unsigned long long)a 
 constexpr int WORK_GROUP = 2, ORDERS_ALL = 0x10 | 0x100 | 0x200;
 static void __syncthreads() { __spirv_ControlBarrier(WORK_GROUP, WORK_GROUP, ORDERS_ALL); }
 static int __syncthreads_or(int vote) { return __syncthreads(), __spirv_GroupAny(WORK_GROUP, vote != 0); }
+
+// SPIR-V's codes for the whole device, and for no order with other accesses.
+constexpr int DEVICE = 1, RELAXED = 0;
+static void atomicMax(unsigned long long* target, unsigned long long value) {
+    __spirv_AtomicUMax((__attribute__((opencl_global)) unsigned long*)target, DEVICE, RELAXED, (unsigned long)value);
+}
 
 // The compiler makes a parameter of this class a pointer to local memory, whose size the launch gives.
 typedef __attribute__((opencl_local)) char* LocalPointer;

@@ -96,9 +96,17 @@ unsafe impl Launcher for Stream {
     unsafe fn kernel(&self, module: ModuleHandle, name: &CStr) -> Result<KernelHandle> {
         let (mut kernel, module) = (null_mut(), module.0 as Handle);
         let (gpu, name) = (self.gpu, name.as_ptr());
-        // SAFETY: no module is ever unloaded, and the call only writes the handle.
+        // SAFETY: the module is loaded, and the call only writes the handle.
         gpu.call(|shim| unsafe { (shim.api.module_kernel)(module, name, &mut kernel) })?;
         Ok(KernelHandle(kernel as usize))
+    }
+
+    unsafe fn unload(&self, module: ModuleHandle, kernels: &[KernelHandle]) -> Result<()> {
+        let kernels: Vec<_> = kernels.iter().map(|kernel| kernel.0 as Handle).collect();
+        // SAFETY: nothing uses the handles again. SYCL itself keeps the code of the kernels that are under way.
+        self.gpu.call(|shim| unsafe {
+            (shim.api.module_unload)(module.0 as Handle, kernels.as_ptr(), kernels.len())
+        })
     }
 
     unsafe fn launch(

@@ -1,15 +1,18 @@
 //! BLAS's extensions, from element-wise kernels and `gemm`. They serve batches as they do one
 //! problem.
 
+use crate::blas::folded::multiply;
 use crate::dispatch::Compositions;
 use crate::memory::Buffer;
+use crate::{BatchMut, BatchRef, Element, elementwise};
 use crate::{Queue, Result, Scalar, Uplo};
 use mathmux_api::calls::*;
+use mathmux_api::expression::Evaluate;
 use mathmux_api::{Batched, Call, Op, Part, Term};
 use num_traits::{One, Zero};
 
 pub(super) fn register<T: Scalar>(all: &mut Compositions) {
-    let (combine, multiply) = (&[Combine::<T>::KEY], &[Arithmetic::<T>::KEY]);
+    let (combine, arithmetic) = (&[Combine::<T>::KEY], &[Evaluate::key(T::TYPE)]);
     all.add::<Axpby<T>>(combine, |q, Axpby { alpha, beta, x, y }| {
         q.run(Combine::sum(alpha, x.into(), beta, Term::Output, y))
     });
@@ -25,10 +28,10 @@ pub(super) fn register<T: Scalar>(all: &mut Compositions) {
     all.add::<Batched<Omatadd<T>>>(combine, |q, calls| omatadd(q, calls.0));
     all.add::<Imatcopy<T>>(combine, imatcopy);
     all.add::<Batched<Imatcopy<T>>>(combine, |q, calls| imatcopy(q, calls.0));
-    all.add::<Dgmm<T>>(multiply, |q, call| q.run(call.into_product()?));
-    all.add::<Batched<Dgmm<T>>>(multiply, |q, calls| q.run(calls.0.into_product()?));
+    all.add::<Dgmm<T>>(arithmetic, multiply);
+    all.add::<Batched<Dgmm<T>>>(arithmetic, |q, calls| multiply(q, calls.0));
     all.add::<Gemmt<T>>(&[Gemm::<T>::KEY, Combine::<T>::KEY], gemmt);
-    all.add::<AbsSums<T>>(&[Modulus::<T>::KEY, Gemv::<T::Real>::KEY], abs_sums);
+    all.add::<AbsSums<T>>(&[Evaluate::key(T::Real::TYPE), Gemv::<T::Real>::KEY], abs_sums);
 }
 
 fn omatcopy<T: Scalar>(q: &Queue, Omatcopy { op, alpha, a, b }: Omatcopy<T>) -> Result<()> {
@@ -81,7 +84,7 @@ fn gemmt<T: Scalar>(q: &Queue, call: Gemmt<T>) -> Result<()> {
 /// It adds by products with ones, because [`Sum`] needs double precision, which some devices lack.
 fn abs_sums<T: Scalar>(q: &Queue, AbsSums { a, sums }: AbsSums<T>) -> Result<()> {
     let (mut moduli, (of_rows, of_cols)) = (Buffer::new(q, a.shape)?, sums.split(1, 1));
-    q.run(Modulus { x: a.into(), y: moduli.output() })?;
+    elementwise::abs(q, BatchRef::new(a), BatchMut::new(moduli.output()))?;
     let (alpha, beta, mut ones) = (One::one(), Zero::zero(), Buffer::new(q, [a.rows(), 1, 1])?);
     q.fill(alpha, ones.output())?;
     let (a, x) = (moduli.input(), ones.input());

@@ -2,18 +2,26 @@
 //! routine cannot take. The workspace is one block of reflectors, and that block times the operand.
 
 use crate::dispatch::Compositions;
+use crate::elementwise::{self, InPlace};
 use crate::lapack::set_identity;
 use crate::memory::Buffer;
+use crate::{BatchMut, BatchRef};
 use crate::{Diag, Queue, Result, Scalar, Side, Uplo};
-use mathmux_api::calls::{Arithmetic, Combine, Gemm, Trmm, Trsm, Ungqr, Unmqr};
-use mathmux_api::{Call, Input, Op, Output, Part, Term};
+use mathmux_api::calls::{Combine, Gemm, Trmm, Trsm, Ungqr, Unmqr};
+use mathmux_api::expression::Evaluate;
+use mathmux_api::{Call, Input, Op, Output, Part};
 
 /// The reflectors of a block.
 const WIDTH: usize = 128;
 
 pub(super) fn register<T: Scalar>(all: &mut Compositions) {
-    let steps =
-        &[Gemm::<T>::KEY, Trsm::<T>::KEY, Trmm::<T>::KEY, Combine::<T>::KEY, Arithmetic::<T>::KEY];
+    let steps = &[
+        Gemm::<T>::KEY,
+        Trsm::<T>::KEY,
+        Trmm::<T>::KEY,
+        Combine::<T>::KEY,
+        Evaluate::key(T::TYPE),
+    ];
     all.add::<Unmqr<T>>(steps, unmqr);
     all.add::<Ungqr<T>>(steps, ungqr);
 }
@@ -49,7 +57,7 @@ impl<T: Scalar> BlockReflector<T> {
             b: v.input(),
             c: gram.output(),
         })?;
-        q.run(Arithmetic::product(tau.broadcast(square)?.into(), Term::Output, gram.output()))?;
+        elementwise::mul(q, BatchRef::new(tau), InPlace, BatchMut::new(gram.output()))?;
 
         let (mut t, side, uplo, diag) =
             (Buffer::zeros(q, square)?, Side::Left, Uplo::Upper, Diag::Unit);

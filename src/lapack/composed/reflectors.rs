@@ -1,11 +1,14 @@
 //! Every product of reflectors is a QR factorization's, seen reversed, adjoint or shifted by one.
 
 use crate::dispatch::Compositions;
+use crate::elementwise::{self, InPlace};
 use crate::lapack::set_identity;
 use crate::memory::Buffer;
+use crate::{BatchMut, BatchRef};
 use crate::{Queue, Result, Scalar, Side, Uplo};
 use mathmux_api::calls::*;
-use mathmux_api::{Batched, BorrowKind, Call, Form, Input, Op, Operand, Output, Part, Term};
+use mathmux_api::expression::Evaluate;
+use mathmux_api::{Batched, BorrowKind, Call, Form, Input, Op, Operand, Output, Part};
 
 pub(super) fn register<T: Scalar>(all: &mut Compositions) {
     let (apply, generate) = (Unmqr::<T>::KEY, Ungqr::<T>::KEY);
@@ -27,7 +30,7 @@ pub(super) fn register<T: Scalar>(all: &mut Compositions) {
         Uplo::Upper => generate_shifted(q, turned(a), turned(tau)),
     });
     all.add::<Ungbr<T>>(&[generate], ungbr);
-    let on_gpu = [generate, Batched::<Gemm<T>>::KEY, Arithmetic::<T>::KEY];
+    let on_gpu = [generate, Batched::<Gemm<T>>::KEY, Evaluate::key(T::TYPE)];
     all.add_per_device::<Batched<Ungqr<T>>>(&[generate], &on_gpu, ungqr_batch);
 }
 
@@ -90,8 +93,12 @@ fn ungqr_batch<T: Scalar>(q: &Queue, calls: Batched<Ungqr<T>>) -> Result<()> {
             b: rest.as_input(),
             c: w.reborrow(),
         }))?;
-        let tau = tau.subrows(k, 1).broadcast(w.shape)?;
-        q.run(Arithmetic::product(tau.into(), Term::Output, w.reborrow()))?;
+        elementwise::mul(
+            q,
+            BatchRef::new(tau.subrows(k, 1)),
+            InPlace,
+            BatchMut::new(w.reborrow()),
+        )?;
         q.run(Batched(Gemm {
             op_a: Op::None,
             op_b,

@@ -111,7 +111,7 @@ fn a_sample(_: &str, name: &str) -> bool {
 }
 
 /// The routines that have guards there, and one or two of each kind of mathmux's kernels.
-const ON_SYCL: [&str; 15] = [
+const ON_SYCL: [&str; 19] = [
     "rotm",
     "syrk_batch",
     "long_reductions",
@@ -123,8 +123,12 @@ const ON_SYCL: [&str; 15] = [
     "small_products",
     "tiled_heevd",
     "det_batch",
-    "add",
+    "operators",
     "sum",
+    "stray_indices",
+    "cumsum",
+    "sort",
+    "solve_banded",
     "fill",
     "vendor_floats",
 ];

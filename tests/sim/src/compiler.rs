@@ -94,6 +94,11 @@ entry_points! {
         let module = libc::dlopen(path.as_ptr(), libc::RTLD_NOW);
         rule(!module.is_null(), 200, "a damaged code object").and(give(out, module))
     }
+    // A launch that is still pending would run code that is gone.
+    fn hipModuleUnload(module: *mut c_void) {
+        machine().unloads += 1;
+        rule(libc::dlclose(module) == 0, INVALID_VALUE, "unloading what is not a module")
+    }
     fn hipModuleGetFunction(out: *mut *mut c_void, module: *mut c_void, name: *const c_char) {
         let function = libc::dlsym(module, name);
         rule(!function.is_null(), 500, "no such kernel").and(give(out, function))

@@ -70,6 +70,7 @@ pub struct Machine {
     is_lost: bool,
     pub next_blas_status: c_int,
     pub compilations: i64,
+    pub unloads: i64,
 }
 
 pub fn machine() -> MutexGuard<'static, Machine> {
@@ -115,9 +116,7 @@ impl Machine {
     }
 
     pub fn free(&mut self, address: usize) -> Outcome {
-        for stream in self.streams.keys().copied().collect::<Vec<_>>() {
-            let _ = self.sync(stream);
-        }
+        let _ = self.sync_all();
         rule(self.blocks.remove(&address).is_some(), INVALID_VALUE, "freeing what is not a block")
     }
 
@@ -192,6 +191,11 @@ impl Machine {
     pub fn sync(&mut self, stream: usize) -> Outcome {
         self.run_to(self.mark(stream)?)
     }
+
+    pub fn sync_all(&mut self) -> Outcome {
+        let streams: Vec<_> = self.streams.keys().copied().collect();
+        streams.into_iter().fold(Ok(()), |outcome, stream| self.sync(stream).and(outcome))
+    }
 }
 
 #[unsafe(no_mangle)]
@@ -206,6 +210,7 @@ unsafe extern "C" fn sim_control(name: *const c_char, value: i64) -> i64 {
             return (m.blocks.len() + m.streams.len() + m.events.len() + m.handles.len()) as i64;
         }
         b"allocations" => return m.allocations,
+        b"unloads" => return m.unloads,
         b"compilations" => return m.compilations,
         _ => return m.streams.values().map(|stream| stream.pending.len() as i64).sum(),
     }

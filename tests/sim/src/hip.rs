@@ -144,6 +144,7 @@ entry_points! {
     }
     fn hipStreamDestroy(stream: usize) { machine().destroy_stream(stream) }
     fn hipStreamSynchronize(stream: usize) { machine().sync(stream) }
+    fn hipDeviceSynchronize() { machine().sync_all() }
     fn hipStreamWaitEvent(stream: usize, event: usize, flags: c_uint) {
         rule(flags == 0, INVALID_VALUE, "flags for a wait")?;
         let m = &mut machine();

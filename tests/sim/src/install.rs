@@ -122,4 +122,9 @@ impl Control {
     pub fn compilations(&self) -> i64 {
         self.call(c"compilations", 0)
     }
+
+    /// The modules that have been unloaded.
+    pub fn unloads(&self) -> i64 {
+        self.call(c"unloads", 0)
+    }
 }

@@ -7,13 +7,17 @@
 
 #define LIBM(F, f) \
     extern "C" F fma##f(F, F, F), atan2##f(F, F), copysign##f(F, F), sqrt##f(F), fabs##f(F), rint##f(F), \
-        exp##f(F), log##f(F), sin##f(F), cos##f(F);
+        fmod##f(F, F), hypot##f(F, F), pow##f(F, F), floor##f(F), ceil##f(F), trunc##f(F), cbrt##f(F), \
+        exp##f(F), expm1##f(F), log##f(F), log1p##f(F), log2##f(F), log10##f(F), erf##f(F), erfc##f(F), lgamma##f(F), \
+        sin##f(F), cos##f(F), tan##f(F), asin##f(F), acos##f(F), atan##f(F), \
+        sinh##f(F), cosh##f(F), tanh##f(F), asinh##f(F), acosh##f(F), atanh##f(F);
 LIBM(float, f)
 LIBM(double, )
 
 static float rsqrtf(float x) { return 1 / sqrtf(x); }
 static double rsqrt(double x) { return 1 / sqrt(x); }
 static unsigned __umulhi(unsigned a, unsigned b) { return (unsigned long long)a * b >> 32; }
+static void atomicMax(unsigned long long* target, unsigned long long value) { *target = value > *target ? value : *target; }
 
 struct Index { unsigned x, y, z; };
 static Index threadIdx, blockIdx, blockDim, gridDim;

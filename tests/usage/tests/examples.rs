@@ -4,13 +4,17 @@ use mathmux_support::{Test, find, has_program, kernel_cache, var};
 use std::path::PathBuf;
 use std::process::Command;
 
-const SIZES: [(&str, &str); 6] = [
+const SIZES: [(&str, &str); 10] = [
     ("gaussian_process", "300"),
     ("randomized_svd", "700"),
     ("monte_carlo", "200000"),
     ("kalman", "150"),
     ("eigenproblem", "90"),
     ("conjugate_gradient", "200"),
+    ("kmeans", "3000"),
+    ("softmax_regression", "5000"),
+    ("particle_filter", "3000"),
+    ("point_cloud", "1100"),
 ];
 
 /// `cargo test --workspace` builds them beside the folder of this program.

@@ -1,7 +1,11 @@
 //! What the benchmarks in `src/bin` share.
 
+mod python;
+
 use std::error::Error;
 use std::time::Instant;
+
+pub use python::Peer;
 
 /// A value, or any error.
 pub type Outcome<T = ()> = Result<T, Box<dyn Error>>;

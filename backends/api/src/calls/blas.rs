@@ -2,11 +2,10 @@
 //!
 //! `alpha` is not zero, and an output with a `beta` of zero is not to be read.
 
-use super::Arithmetic;
 use super::declare::calls;
 use super::shapes::{are_paired, is_matrix, is_number, is_packed, is_product, is_square};
 use super::shapes::{is_vector, maps, side_len};
-use crate::{Diag, Element, ElementType, Input, Op, Output, Real, Result, Scalar, Side, Uplo};
+use crate::{Diag, Element, ElementType, Input, Op, Output, Real, Scalar, Side, Uplo};
 
 calls! {
     /// `result = Σ |re xᵢ| + |im xᵢ|`
@@ -274,12 +273,4 @@ calls! {
         { b_type: ElementType, alpha: f64, beta: f64, a_zero: f64, b_zero: f64 }
         { a: Input<T> as Any, b: Input<u8> as Any, offset: Input<U> as Any, c: Output<U> as Any }
         where is_product((a.rows(), a.cols()), (b.rows(), b.cols()), c) && offset.shape == c.shape;
-}
-
-impl<'a, T: Scalar> Dgmm<'a, T> {
-    /// The same work, element by element.
-    pub fn into_product(self) -> Result<Arithmetic<'a, T>> {
-        let x = self.x.t_if(self.side == Side::Right).broadcast(self.c.shape)?;
-        Ok(Arithmetic::product(x.into(), self.a.into(), self.c))
-    }
 }

@@ -3,21 +3,25 @@
 //! The interface fills these with borrowed operands. Backends receive their twins in [`raw`], and
 //! only those that are [valid](crate::RawCall::is_valid) and not empty.
 
+mod banded;
 mod blas;
 mod declare;
 mod elementwise;
+mod indexing;
 mod lapack;
 mod memory;
 mod rng;
 mod scaling;
 mod shapes;
 
-pub use {blas::*, elementwise::*, lapack::*, memory::*, rng::*, scaling::*};
+pub use {
+    banded::*, blas::*, elementwise::*, indexing::*, lapack::*, memory::*, rng::*, scaling::*,
+};
 
 /// The calls as backends receive them: `Copy`, and with no lifetime.
 pub mod raw {
     pub use super::{
-        blas::raw::*, elementwise::raw::*, lapack::raw::*, memory::raw::*, rng::raw::*,
-        scaling::raw::*,
+        banded::raw::*, blas::raw::*, elementwise::raw::*, indexing::raw::*, lapack::raw::*,
+        memory::raw::*, rng::raw::*, scaling::raw::*,
     };
 }

@@ -18,6 +18,12 @@ calls! {
             && table.len().is_multiple_of(SobolPosition::COLUMNS)
             && position.dimension < table.len() / SobolPosition::COLUMNS;
 
+    /// Turns each column of random `words` into a draw of `trials` from a multinomial distribution.
+    /// `chances` has the chance of each outcome, given that it is none of those before.
+    Multinomial<T: Element> { trials: u64 }
+        { chances: Input<f64> as Dense, words: Output<T> as Dense }
+        where T::TYPE == crate::ElementType::U64 && chances.shape == [words.rows(), 1, 1];
+
     /// `out` = the next values of a vendor's generator, which is a prepared object.
     VendorDraw<T: Element> { distribution: VendorDistribution }
         { out: Output<T> as Dense }

@@ -4,7 +4,7 @@ mod pivots;
 mod subviews;
 mod term;
 
-use crate::{Access, Element, RawOperand, RawView, Scalar};
+use crate::{Access, Element, RawOperand, RawView};
 use std::marker::PhantomData;
 use std::ops::Deref;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -13,7 +13,7 @@ pub use pivots::{BlockSwaps, RowSwaps};
 pub use term::Term;
 
 /// The queue that memory belongs to.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Owner(u64);
 
 impl Owner {
@@ -174,14 +174,14 @@ impl<T: Element, B: BorrowKind> Operand<T, B> {
     }
 }
 
-impl<T: Scalar, B: BorrowKind> Operand<T, B> {
+impl<T: Element, B: BorrowKind> Operand<T, B> {
     /// Element `(i, j)` of the first matrix, which has to be in host memory.
     #[inline]
     pub fn get(&self, i: usize, j: usize) -> T {
         assert!(!self.on_device && i < self.rows() && j < self.cols() && self.count() > 0);
         // SAFETY: it is one of the operand's elements, and the host can reach it.
         let value = unsafe { *self.raw.at(i, j) };
-        if self.conj { value.conjugate() } else { value }
+        if self.conj { value.conjugated() } else { value }
     }
 }
 

@@ -131,6 +131,13 @@ impl<T: Element, B: BorrowKind> Operand<T, B> {
         }
     }
 
+    /// The operand in another shape with as many elements, if its strides allow that.
+    #[track_caller]
+    pub fn try_reshaped(self, shape: [usize; 3]) -> Option<Self> {
+        assert!(Shape(shape).checked_len(T::TYPE).ok() == Some(self.len()));
+        self.renumbered(shape).map(|view| self.map(|_| view))
+    }
+
     /// A dense operand in another shape with as many elements.
     #[inline]
     #[track_caller]

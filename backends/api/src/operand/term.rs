@@ -1,7 +1,6 @@
 //! The inputs of element-wise calls, which alone may be the call's output.
 
 use super::{Input, Output, Owner};
-use crate::elementwise::absent;
 use crate::{Access, Element, RawOperand};
 
 /// An input of a call that reads each element before it writes the one at the same place.
@@ -13,8 +12,6 @@ pub enum Term<'a, T> {
     Output,
     /// The conjugate of the output.
     ConjugatedOutput,
-    /// Nothing, which backends see as an empty operand.
-    Absent,
 }
 
 impl<'a, T> From<Input<'a, T>> for Term<'a, T> {
@@ -43,7 +40,6 @@ impl<T: Element> Term<'_, T> {
             Term::Input(input) => input.to_raw(),
             Term::Output => itself(),
             Term::ConjugatedOutput => itself().conjugate(),
-            Term::Absent => absent(output),
         }
     }
 
@@ -56,7 +52,6 @@ impl<T: Element> Term<'_, T> {
         output: &RawOperand<U>,
     ) -> Self {
         match (raw.origin == output.origin, raw.conj == output.conj) {
-            _ if raw.is_empty() => Term::Absent,
             (true, true) => Term::Output,
             (true, false) => Term::ConjugatedOutput,
             // SAFETY: it is not the output, so it was an input.

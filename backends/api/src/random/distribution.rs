@@ -47,6 +47,43 @@ pub enum DistributionSpec {
     Geometric {
         p: f64,
     },
+    Cauchy {
+        location: f64,
+        scale: f64,
+    },
+    Laplace {
+        location: f64,
+        scale: f64,
+    },
+    Gumbel {
+        location: f64,
+        scale: f64,
+    },
+    Weibull {
+        shape: f64,
+        scale: f64,
+    },
+    Rayleigh {
+        scale: f64,
+    },
+    /// The degrees of freedom, and the size at which values are cut off.
+    StudentT {
+        df: f64,
+        largest: f64,
+    },
+    Binomial {
+        trials: u64,
+        p: f64,
+    },
+    NegativeBinomial {
+        successes: f64,
+        p: f64,
+    },
+    Hypergeometric {
+        good: u64,
+        bad: u64,
+        draws: u64,
+    },
 }
 
 impl DistributionSpec {
@@ -64,6 +101,15 @@ impl DistributionSpec {
             DistributionSpec::Bernoulli { .. } => "Bernoulli",
             DistributionSpec::Poisson { .. } => "Poisson",
             DistributionSpec::Geometric { .. } => "Geometric",
+            DistributionSpec::Cauchy { .. } => "Cauchy",
+            DistributionSpec::Laplace { .. } => "Laplace",
+            DistributionSpec::Gumbel { .. } => "Gumbel",
+            DistributionSpec::Weibull { .. } => "Weibull",
+            DistributionSpec::Rayleigh { .. } => "Rayleigh",
+            DistributionSpec::StudentT { .. } => "StudentT",
+            DistributionSpec::Binomial { .. } => "Binomial",
+            DistributionSpec::NegativeBinomial { .. } => "NegativeBinomial",
+            DistributionSpec::Hypergeometric { .. } => "Hypergeometric",
         }
     }
 
@@ -75,6 +121,9 @@ impl DistributionSpec {
             DistributionSpec::Bits
             | DistributionSpec::Integers { .. }
             | DistributionSpec::Poisson { .. }
+            | DistributionSpec::Binomial { .. }
+            | DistributionSpec::NegativeBinomial { .. }
+            | DistributionSpec::Hypergeometric { .. }
             | DistributionSpec::Geometric { .. } => &[U32, U64],
             _ => &[F32, F64],
         }
@@ -100,7 +149,11 @@ impl DistributionSpec {
             self,
             DistributionSpec::Gamma { .. }
                 | DistributionSpec::Beta { .. }
+                | DistributionSpec::StudentT { .. }
                 | DistributionSpec::Poisson { .. }
+                | DistributionSpec::Binomial { .. }
+                | DistributionSpec::NegativeBinomial { .. }
+                | DistributionSpec::Hypergeometric { .. }
         )
     }
 }

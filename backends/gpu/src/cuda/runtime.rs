@@ -33,6 +33,8 @@ const NAMES: &[(&str, &str)] = &[
     ("event_sync", "cuEventSynchronize"),
     ("event_query", "cuEventQuery"),
     ("module_load", "cuModuleLoadData"),
+    ("device_sync", "cuCtxSynchronize"),
+    ("module_unload", "cuModuleUnload"),
     ("module_function", "cuModuleGetFunction"),
     ("launch", "cuLaunchKernel"),
 ];

@@ -31,6 +31,8 @@ const NAMES: &[(&str, &str)] = &[
     ("event_sync", "hipEventSynchronize"),
     ("event_query", "hipEventQuery"),
     ("module_load", "hipModuleLoadData"),
+    ("device_sync", "hipDeviceSynchronize"),
+    ("module_unload", "hipModuleUnload"),
     ("module_function", "hipModuleGetFunction"),
     ("launch", "hipModuleLaunchKernel"),
 ];

@@ -1,53 +1,16 @@
+// The kernels that convert views, whose types they learn when they run.
 
-// Conversions between any two element types, by way of `double`.
+using namespace elements;
 
-typedef float f32;
-typedef double f64;
-struct alignas(8) c32 { float re, im; };
-struct alignas(16) c64 { double re, im; };
-
-template <class E> INLINE c64 widen(E value) { return {(double)value, 0}; }
-INLINE c64 widen(c32 value) { return {value.re, value.im}; }
-INLINE c64 widen(c64 value) { return value; }
-INLINE c64 widen(bf16 value) { return {bits_as<float>((u32)value.bits << 16), 0}; }
-
-// The two half-precision conversions let a float multiplication move the exponent, which also
-// takes care of subnormal numbers.
-INLINE c64 widen(f16 value) {
-    u32 sign = (u32)(value.bits & 0x8000) << 16, rest = (u32)(value.bits & 0x7fff) << 13;
-    u32 magnitude = rest >= 0x0f800000 ? rest | 0x7f800000 : bits_as<u32>(bits_as<float>(rest) * 0x1p112f);
-    return {bits_as<float>(sign | magnitude), 0};
-}
-
-// The second argument only chooses the type.
-INLINE f16 narrow(c64 value, f16) {
-    u32 bits = bits_as<u32>((float)value.re), sign = bits >> 16 & 0x8000, rest = bits & 0x7fffffff;
-    if (rest >= 0x47800000) return {u16(sign | (rest > 0x7f800000 ? 0x7e00 : 0x7c00))};
-    // Adding 2¹³ times the leading power rounds to 11 digits, or to the subnormals' spacing.
-    float magic = bits_as<float>(((rest < 0x38800000 ? 0x38800000 : rest) & 0x7f800000) + (13 << 23));
-    float rounded = bits_as<float>(rest) + magic - magic;
-    return {u16(sign | bits_as<u32>(rounded * 0x1p-112f) >> 13)};
-}
-
-INLINE bf16 narrow(c64 value, bf16) {
-    u32 bits = bits_as<u32>((float)value.re);
-    return {u16(value.re != value.re ? 0x7fc0 : (bits + 0x7fff + (bits >> 16 & 1)) >> 16)};
-}
-
-INLINE f32 narrow(c64 value, f32) { return (float)value.re; }
-INLINE f64 narrow(c64 value, f64) { return value.re; }
-INLINE c32 narrow(c64 value, c32) { return {(float)value.re, (float)value.im}; }
-INLINE c64 narrow(c64 value, c64) { return value; }
-
-template <class I> INLINE I narrow(c64 value, I) {
-    constexpr I LEAST = I(-1) > I(0) ? I(0) : I(1ull << (8 * sizeof(I) - 1)), MOST = I(~LEAST);
-    double x = value.re;
-    return x != x ? I(0) : x <= (double)LEAST ? LEAST : x >= (double)MOST ? MOST : (I)x;
-}
+struct Conversion {
+    Strips strips;
+    double shift;
+    u64 rounds;
+};
 
 // Only a conversion between two complex types needs registers for imaginary parts.
-template <bool IS_WHOLE> INLINE void convert_strips(const Strips& a) {
-    each_strip(a, [&](const Strip& strip) {
+template <bool IS_WHOLE> INLINE void convert_strips(const Strips& a, double shift, bool rounds) {
+    each_strip(a.tiling, [&](const Strip& strip) {
         c64 wide[STRIP] = {};
 #define WIDEN(code, E) \
     case code: { \
@@ -59,14 +22,13 @@ template <bool IS_WHOLE> INLINE void convert_strips(const Strips& a) {
     case code: store<E>(a.z, strip, [&](u32 u) { return narrow(wide[u], E{}); }); break;
         if (IS_WHOLE) switch (a.x.type) { EACH_COMPLEX_TYPE(WIDEN) }
         else switch (a.x.type) { EACH_TYPE(WIDEN) }
-        double shift = a.constants[0].value;
         EACH_IN_STRIP(u) wide[u].im = !IS_WHOLE ? 0 : a.x.conj ? -wide[u].im : wide[u].im;
         if (shift != 0) EACH_IN_STRIP(u) wide[u].re += shift;
-        if (a.rounds) EACH_IN_STRIP(u) wide[u].re = rint(wide[u].re);
+        if (rounds) EACH_IN_STRIP(u) wide[u].re = rint(wide[u].re);
         if (IS_WHOLE) switch (a.z.type) { EACH_COMPLEX_TYPE(NARROW) }
         else switch (a.z.type) { EACH_TYPE(NARROW) }
     });
 }
 
-KERNEL(convert, Strips) { convert_strips<false>(a); }
-KERNEL(convert_complex, Strips) { convert_strips<true>(a); }
+KERNEL(convert, Conversion) { convert_strips<false>(a.strips, a.shift, a.rounds); }
+KERNEL(convert_complex, Conversion) { convert_strips<true>(a.strips, a.shift, a.rounds); }

@@ -1,7 +1,6 @@
 //! Conversions. One module serves every pair of types.
 
 use super::strips::Strips;
-use crate::map::Slot;
 use crate::proof::on_device;
 use crate::{Family, Launcher, Module, only_variant};
 use mathmux_api::calls::raw::Convert;
@@ -14,7 +13,11 @@ const WIDE: ElementType = ElementType::F64;
 pub(crate) static CONVERT: Family = Family {
     name: "convert",
     shared_bytes: 0,
-    source: concat!(include_str!("strips.cu"), include_str!("convert.cu")),
+    source: concat!(
+        include_str!("strips.cu"),
+        include_str!("conversions.cu"),
+        include_str!("convert.cu")
+    ),
     definitions: |_, _| {
         let cases = |is_wanted: fn(ElementType) -> bool| -> String {
             let types = ElementType::ALL.iter().filter(|&&ty| is_wanted(ty));
@@ -65,14 +68,13 @@ unsafe fn launch(
     rounds: bool,
     [x, y]: [RawView; 2],
 ) -> Result<()> {
-    let kernel = Strips {
-        name: if x.ty.is_complex() && y.ty.is_complex() { c"convert_complex" } else { c"convert" },
-        len: STRIP,
-        constants: [shift, 0.0, 0.0].map(Slot::new),
-        rounds,
-    };
-    // SAFETY: a valid call's views have one shape and do not overlap, and the module has every type.
-    unsafe { kernel.launch(stream, module, y, &[x]) }
+    #[repr(C)]
+    struct Arguments(Strips, f64, u64);
+    let name = if x.ty.is_complex() && y.ty.is_complex() { c"convert_complex" } else { c"convert" };
+    let (strips, launch) = Strips::new(y, &[x], STRIP);
+    // SAFETY: `Arguments` mirrors the kernel's struct. A valid call's views have one shape and do not
+    // overlap, and the module has every type.
+    unsafe { module.launch(stream, name, launch, Arguments(strips, shift, rounds.into())) }
 }
 
 fn prove(stream: &dyn Launcher, module: &Module) -> Result<bool> {

@@ -1,20 +1,23 @@
 //! Reductions along any axes.
 
 use super::strips::{Strips, strip_len};
-use crate::map::Slot;
 use crate::proof::{on_device, proof};
 use crate::{Family, Launch, Launcher, Module, Scratch};
 use mathmux_api::calls::raw::{Extreme, Sum, SumOfSquares};
 use mathmux_api::elementwise::{self, Pass, Reduction};
 use mathmux_api::{Element, ElementType, RawView, Real, Result, Scalar, Table, for_types};
 
-const THREADS: usize = 256;
-const SHARED_BYTES: usize = THREADS * ElementType::C64.size();
+pub(super) const THREADS: usize = 256;
+pub(super) const SHARED_BYTES: usize = THREADS * ElementType::C64.size();
 
 pub(crate) static REDUCTION: Family = Family {
     name: "reduction",
     shared_bytes: SHARED_BYTES,
-    source: concat!(include_str!("strips.cu"), include_str!("reduction.cu")),
+    source: concat!(
+        include_str!("strips.cu"),
+        include_str!("passes.cu"),
+        include_str!("reduction.cu")
+    ),
     definitions: |ty, _| format!("constexpr u32 THREADS = {THREADS}, STRIP = {};\n", strip_len(ty)),
     samples: || vec![(ElementType::F32, 0), (ElementType::C64, 0)],
     prove: |stream, module| proof!(stream, module, prove),
@@ -24,19 +27,24 @@ pub(super) fn register(table: &mut Table<impl Launcher>) {
     // SAFETY: each call is valid, and the module is that of its type.
     unsafe {
         for_types!(T in scalar => {
-            REDUCTION.add_in_double(table, |stream, module, &Sum::<T> { x, result }| reduce(stream, module, Reduction::Sum, *x, *result));
+            REDUCTION.add_in_double(table, |stream, module, &Sum::<T> { x, result }| reduce(stream, module, Reduction::Sum, *x, None, *result));
             REDUCTION.add_in_double(table, |stream, module, &SumOfSquares::<T> { x, result }| {
-                reduce(stream, module, Reduction::SumOfSquares, *x, *result)
+                reduce(stream, module, Reduction::SumOfSquares, *x, None, *result)
             });
         });
         for_types!(T in real => REDUCTION.add(table, |stream, module, &Extreme::<T> { reduction, x, result }| {
-            reduce(stream, module, reduction, *x, *result)
+            reduce(stream, module, reduction, *x, None, *result)
         }));
     }
 }
 
+/// Launches a first pass whose terms are computed, and not read.
+pub(super) type FirstPass<'a> = dyn Fn(Arguments, Launch) -> Result<()> + 'a;
+
+/// A kernel's `Pass`.
+#[derive(Clone, Copy)]
 #[repr(C)]
-struct Arguments {
+pub(super) struct Arguments {
     origins: [*mut u8; 2],
     strides: [[isize; 3]; 2],
     step: isize,
@@ -63,12 +71,14 @@ fn share(terms: usize) -> usize {
 }
 
 /// # Safety
-/// They are the operands of a valid call, and the module is that of its type.
-unsafe fn reduce(
+/// They are the operands of a valid call, and the module is that of its type. With a `first_pass`, `x`
+/// only stands in for the terms.
+pub(super) unsafe fn reduce(
     stream: &dyn Launcher,
     module: &Module,
     reduction: Reduction,
     x: RawView,
+    first_pass: Option<&FirstPass<'_>>,
     result: RawView,
 ) -> Result<()> {
     /// Further work goes to the same threads.
@@ -86,14 +96,12 @@ unsafe fn reduce(
     elementwise::reduce(x, result, shares, allocate, |pass| {
         let (Pass { from, to, axis, is_first, is_last }, (len, step, shares)) = (pass, pass.line());
         // So few terms would leave a thread too little to load, so it takes a strip of results.
-        if is_first && is_last && len <= 3 {
+        if is_first && is_last && len <= 3 && first_pass.is_none() {
             let terms =
                 [0, 1, 2].map(|at| axis.map_or(from, |axis| from.narrowed(axis, at % len, 1)));
-            let constants = [Slot::new(0.0); 3];
-            let kernel =
-                Strips { name: few_name, len: strip_len(from.ty), constants, rounds: false };
+            let (strips, launch) = Strips::new(to, &terms[..len], strip_len(from.ty));
             // SAFETY: each term has the result's shape, and lies apart from it.
-            return unsafe { kernel.launch(stream, module, to, &terms[..len]) };
+            return unsafe { module.launch(stream, few_name, launch, strips) };
         }
         let lanes = axis.map_or(1, |axis| lanes(axis, len, from.ty));
         let mut strides = [from, to]
@@ -115,8 +123,11 @@ unsafe fn reduce(
             block: [THREADS as u32, 1, 1],
             shared_bytes: SHARED_BYTES,
         };
-        // SAFETY: `Arguments` mirrors the kernel's struct, and the pass lies within valid views.
-        unsafe { module.launch(stream, name, launch, arguments) }
+        match first_pass.filter(|_| is_first) {
+            Some(first_pass) => first_pass(arguments, launch),
+            // SAFETY: `Arguments` mirrors the kernel's struct, and the pass lies within valid views.
+            None => unsafe { module.launch(stream, name, launch, arguments) },
+        }
     })
 }
 
@@ -129,7 +140,7 @@ fn prove<T: Scalar>(stream: &dyn Launcher, module: &Module) -> Result<bool> {
     };
     // SAFETY: these are disjoint parts of the device's copy.
     let result = on_device(stream, (0..=5000).map(number).collect(), |all| unsafe {
-        reduce(stream, module, reduction, all.narrowed(0, 1, 5000), all.narrowed(0, 0, 1))
+        reduce(stream, module, reduction, all.narrowed(0, 1, 5000), None, all.narrowed(0, 0, 1))
     })?;
     Ok(result[0] == number(expected))
 }

@@ -7,17 +7,22 @@ struct Operand {
     u32 conj, type;
 };
 
-struct alignas(16) Slot { T value; };
+// Room for an element of any type.
+struct alignas(16) Slot {
+    u64 words[2];
+    template <class E> METHOD E as() const { return bits_as<E>(*this); }
+};
 
-struct Strips {
-    // What stands for each input that has no origin.
-    Slot constants[3];
+struct Tiling {
     // The whole, and what one block covers of it.
     u64 shape[3], tile[3];
     // Strips run along this axis, in steps of 2 to the power of `spacing`.
     u32 axis, spacing;
-    // For conversions.
-    u64 rounds;
+};
+
+// The parameter of a kernel with up to three inputs. Those that it is not given have no origin.
+struct Strips {
+    Tiling tiling;
     Operand z, x, y, w;
 };
 
@@ -34,7 +39,7 @@ struct Strip {
     for (u64 index = blockIdx.axis * a.tile[n] + threadIdx.axis; index < a.shape[n]; index += gridDim.axis * a.tile[n])
 #define EACH_IN_STRIP(u) _Pragma("unroll") for (u32 u = 0; u < STRIP; u++)
 
-template <class Visit> INLINE void each_strip(const Strips& a, Visit visit) {
+template <class Visit> INLINE void each_strip(const Tiling& a, Visit visit) {
     TILES(k, z, 2) TILES(j, y, 1) TILES(i, x, 0) {
         u64 left = a.axis == 0 ? a.shape[0] - i : a.axis == 1 ? a.shape[1] - j : a.shape[2] - k;
         u64 len = ((left - 1) >> a.spacing) + 1;

@@ -10,13 +10,13 @@ pub(super) fn definitions(ty: ElementType, variant: u32) -> String {
     let Recipe { source, spec } = Recipe::of(variant);
     let ([m0, m1], [k0, k1], rounds) = (Philox::MULTIPLIERS, Philox::KEY_STEPS, Philox::ROUNDS);
     format!(
-        "#define SOURCE {source:?}\n#define SAMPLER {}\n#define GROUPS {}\n\
+        "#define SOURCE {source:?}\n#define SAMPLER {name}\n#define SAMPLES_{name}\n#define GROUPS {}\n\
          constexpr u32 PHILOX_ROUNDS = {rounds}, PHILOX_MULTIPLIER_0 = {m0}u, \
          PHILOX_MULTIPLIER_1 = {m1}u, PHILOX_KEY_STEP_0 = {k0}u, PHILOX_KEY_STEP_1 = {k1}u;\n{}{}",
-        spec.name(),
         groups_at_once(spec),
         with_sampler(spec, ty, Inputs),
         if source == SourceKind::Mrg { mrg() } else { String::new() },
+        name = spec.name(),
     )
 }
 
@@ -51,6 +51,9 @@ fn numbers<R: Precision>() -> String {
         ("EXP", list(R::EXP)),
         ("LOG_REMAINDER", list(math::LOG_REMAINDER)),
         ("STIRLING", list(math::STIRLING)),
+        ("SINE", list(&math::SINE)),
+        ("COSINE", list(&math::COSINE)),
+        ("STIRLING_START", number(math::STIRLING_START)),
         ("CENTRAL_SHIFT", number(R::CENTRAL_SHIFT)),
         ("TAIL_START", number(R::TAIL_START)),
         ("SHORT_POLYNOMIAL", math::SHORT.to_string()),

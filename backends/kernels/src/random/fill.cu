@@ -1,11 +1,11 @@
 // A fill from the SOURCE and the SAMPLER that the host names. Every value is bit for bit that of
-// the scalar definition in `mathmux-api`.
+// the scalar definition in `mathmux-streams`.
 
 struct Fill {
     T* out;
     u64 len;
     union { SOURCE source; u64 source_room[14]; };
-    union { SAMPLER sampler; u64 sampler_room[7]; };
+    union { SAMPLER sampler; u64 sampler_room[8]; };
 };
 
 struct alignas(VALUES * sizeof(T)) Group { T values[VALUES]; };
@@ -37,3 +37,18 @@ KERNEL(random_fill, Fill) {
         first += (GROUPS - 1) * stride;
     }
 }
+
+#if defined(IS_U64) && defined(SAMPLES_Binomial)
+struct Multinomial {
+    const double* chances;
+    u64* words;
+    u64 trials, outcomes, draws;
+};
+
+KERNEL(multinomial, Multinomial) {
+    GRID_STRIDE(draw, x, a.draws) {
+        u64 left = a.trials, *words = a.words + draw * a.outcomes;
+        for (u64 n = 0; n < a.outcomes; n++) left -= words[n] = Binomial::of(left, a.chances[n]).sample(words[n]);
+    }
+}
+#endif

@@ -1,4 +1,4 @@
-// The functions of `mathmux_api::random::math`, operation for operation. The host gives each
+// The functions of `mathmux_streams::math`, operation for operation. The host gives each
 // precision's polynomials and constants as macros.
 
 // Distributions that take 64-bit words compute in double, whatever their values are.
@@ -97,11 +97,25 @@ INLINE R natural_exp(R x) {
     return near_one * power_of_two(half) * power_of_two(n - (half - ROUNDER) + ROUNDER);
 }
 
+INLINE R negated_log(R x, R rest) { return fused(binary_log(x), -LN_2, rest - (1 - x)); }
+
+INLINE R with_sign_of(R size, R sign) { return from_bits((to_bits(size) & ~HALF) | (to_bits(sign) & HALF)); }
+
 INLINE R exponential(Word word) {
     R near = magnitude(from_end(word)) * R(0.5), far = 1 - near;
-    R x = word & HALF ? near : far, rest = word & HALF ? far : near;
-    return fused(binary_log(x), -LN_2, rest - (1 - x));
+    return negated_log(word & HALF ? near : far, word & HALF ? far : near);
 }
+
+INLINE R cauchy(Word word) {
+    constexpr R SINE_TERMS[] = SINE, COSINE_TERMS[] = COSINE;
+    R x = centred(word), near = magnitude(from_end(word));
+    bool is_central = magnitude(x) < near;
+    R angle = (is_central ? magnitude(x) : near) * (TAU / 4), square = angle * angle;
+    R sine = fused(angle * square, polynomial(SINE_TERMS, square), angle), cosine = fused(square, polynomial(COSINE_TERMS, square), R(1));
+    return with_sign_of((is_central ? sine : cosine) / (is_central ? cosine : sine), x);
+}
+
+INLINE R laplace(Word word) { return with_sign_of(negated_log(magnitude(from_end(word)), magnitude(centred(word))), centred(word)); }
 
 // Several at once, so that they also share the look for the tails.
 template <int N> INLINE void normals(const Word* words, R* z) {
@@ -127,4 +141,19 @@ INLINE R log_remainder(R t) {
     R square = t * t;
     if (magnitude(t) < SERIES_RADIUS) return -(square * square) * polynomial(TERMS, t);
     return natural_log(1 + t) - t * (1 + t * (t * (R(1) / 3) - R(0.5)));
+}
+
+INLINE R stirling_log_poisson(R k, R mean) {
+    constexpr R TERMS[] = STIRLING;
+    R t = (k - mean) / mean;
+    R deviance = t * t * (R(0.5) + t * (t / 3 - R(1) / 6)) + (1 + t) * log_remainder(t);
+    R stirling = polynomial(TERMS, 1 / (k * k)) / k;
+    return R(-0.5) * natural_log(TAU * k) - stirling - mean * deviance;
+}
+
+INLINE R log_poisson(R k, R mean) {
+    if (k >= STIRLING_START) return stirling_log_poisson(k, mean);
+    R factorial = 1;
+    for (R factor = k; factor > 1; factor -= 1) factorial *= factor;
+    return k * natural_log(mean) - natural_log(factorial) - mean;
 }

@@ -2,15 +2,18 @@
 
 mod definitions;
 mod proof;
+mod published;
 
 use crate::{Family, Launch, Launcher, Module};
-use mathmux_api::calls::raw::{Quasirandom, Random};
+use mathmux_api::calls::raw::{Multinomial, Quasirandom, Random};
 use mathmux_api::factors::is_double;
 use mathmux_api::random::{DistributionSpec, SobolPosition};
 use mathmux_api::{
     Condition, Element, ElementType, RawView, Result, Route, Routine, Table, with_element,
 };
 use mathmux_streams::{EXAMPLES, Generator, Mrg, Philox, Sampler, WithSampler, Word, with_sampler};
+
+pub use published::published_source;
 
 pub(super) static FAMILY: Family = Family {
     name: "random",
@@ -19,6 +22,7 @@ pub(super) static FAMILY: Family = Family {
         include_str!("math.cu"),
         include_str!("sources.cu"),
         include_str!("samplers.cu"),
+        include_str!("trials.cu"),
         include_str!("fill.cu"),
     ),
     definitions: definitions::definitions,
@@ -33,6 +37,38 @@ pub(super) fn register<L: Launcher>(table: &mut Table<L>) {
     for types in Routine::Random.types() {
         with_element!(types.input, T => register_type::<L, T>(table));
     }
+    let variant = |_| {
+        Recipe {
+            source: SourceKind::Philox,
+            spec: DistributionSpec::Binomial { trials: 0, p: 0.0 },
+        }
+        .variant()
+    };
+    table.add_if(
+        Route::Kernel,
+        FAMILY.works(u64::TYPE, variant),
+        move |stream: &L, call: &Multinomial<u64>| {
+            #[repr(C)]
+            struct Arguments(*mut f64, *mut u64, u64, usize, usize);
+            let (outcomes, draws) = (call.words.rows(), call.words.len() / call.words.rows());
+            let arguments =
+                Arguments(call.chances.ptr(), call.words.ptr(), call.trials, outcomes, draws);
+            let launch = Launch {
+                grid: [draws.div_ceil(128).min(1 << 16) as u32, 1, 1],
+                block: [128, 1, 1],
+                shared_bytes: 0,
+            };
+            // SAFETY: `Arguments` mirrors the kernel's struct, and a valid call's operands are dense.
+            unsafe {
+                FAMILY.module(stream, u64::TYPE, variant(0))?.launch(
+                    stream,
+                    c"multinomial",
+                    launch,
+                    arguments,
+                )
+            }
+        },
+    );
 }
 
 fn register_type<L: Launcher, T: Element>(table: &mut Table<L>) {
@@ -114,7 +150,7 @@ struct Arguments {
     out: *mut u8,
     len: usize,
     source: [u64; 14],
-    sampler: [u64; 7],
+    sampler: [u64; 8],
 }
 
 /// One launch of the kernel.
@@ -129,7 +165,7 @@ struct Fill<'a> {
 
 /// A sampler as a kernel takes it.
 struct Packed {
-    bytes: [u64; 7],
+    bytes: [u64; 8],
     /// The type of a value, and the words that it takes.
     ty: ElementType,
     words: usize,
@@ -141,8 +177,8 @@ impl WithSampler for Pack {
     type Output = Packed;
 
     fn with<S: Sampler>(self, sampler: S) -> Packed {
-        let mut packed = Packed { bytes: [0; 7], ty: S::Value::TYPE, words: S::Word::WORDS };
-        const { assert!(size_of::<S>() <= size_of::<[u64; 7]>() && align_of::<S>() <= 8) };
+        let mut packed = Packed { bytes: [0; 8], ty: S::Value::TYPE, words: S::Word::WORDS };
+        const { assert!(size_of::<S>() <= size_of::<[u64; 8]>() && align_of::<S>() <= 8) };
         // SAFETY: it fits, and has no padding.
         unsafe { packed.bytes.as_mut_ptr().cast::<S>().write(sampler) };
         packed

@@ -1,4 +1,4 @@
-// The samplers of `mathmux_api::random`, field for field: the host passes their bytes.
+// The samplers of `mathmux-streams`, field for field: the host passes their bytes. An `of` makes one on the device.
 
 #define SAMPLE METHOD T sample(Word word) const
 
@@ -38,6 +38,31 @@ struct Exponential {
     R scale;
     SAMPLE { return exponential(word) * scale; }
 };
+
+struct Cauchy {
+    R location, scale;
+    SAMPLE { return fused(cauchy(word), scale, location); }
+};
+
+struct Laplace {
+    R location, scale;
+    SAMPLE { return fused(laplace(word), scale, location); }
+};
+
+struct Gumbel {
+    R location, scale;
+    SAMPLE { return fused(natural_log(exponential(~word)), -scale, location); }
+};
+
+struct Weibull {
+    R power, scale;
+    SAMPLE { return natural_exp(natural_log(exponential(word)) * power) * scale; }
+};
+
+struct Rayleigh {
+    R scale;
+    SAMPLE { return root(exponential(word) * 2) * scale; }
+};
 #endif
 
 #if WORD_BYTES == 8
@@ -55,6 +80,13 @@ constexpr u32 BOOSTS = 2;
 struct Shape {
     double d, c, boost;
 
+    INLINE Shape of(double shape) {
+        double d = (shape < 1 ? shape + 1 : shape) - 1.0 / 3;
+        return {d, 1 / (3 * root(d)), shape < 1 ? 1 / shape : 0};
+    }
+
+    METHOD double log_boost(u64 key) const { return -exponential(private_words(key, BOOSTS, 0).first) * boost; }
+
     METHOD double sample(u64 key, u32 stream) const {
         for (u32 block = 0;; block++) {
             Pair words = private_words(key, stream, block);
@@ -71,7 +103,7 @@ struct Gamma {
     double scale;
     SAMPLE {
         double value = shape.sample(word, 0);
-        if (shape.boost != 0) value *= natural_exp(-exponential(private_words(word, BOOSTS, 0).first) * shape.boost);
+        if (shape.boost != 0) value *= natural_exp(shape.log_boost(word));
         return value * scale;
     }
 };
@@ -87,6 +119,21 @@ struct Beta {
             if (log_ratio < 0) x *= factor; else y *= factor;
         }
         return x / (x + y);
+    }
+};
+
+struct StudentT {
+    Shape shape;
+    double half_df, largest;
+    SAMPLE {
+        double t;
+        normals<1>(&word, &t);
+        t *= root(half_df / shape.sample(word, 0));
+        if (shape.boost != 0) {
+            double exponent = shape.log_boost(word) * -0.25, factor = natural_exp(exponent < 700 ? exponent : 700);
+            t = t * factor * factor;
+        }
+        return magnitude(t) > largest ? with_sign_of(largest, t) : t;
     }
 };
 
@@ -115,27 +162,26 @@ struct Geometric {
     SAMPLE { return (u64)(exponential(word) * scale); }
 };
 
+template <class Ratio> INLINE u64 search(u64 word, double chance, Ratio ratio) {
+    double rest = unit(word), count = 0;
+    while (rest >= chance && chance > 0x1p-60) {
+        rest -= chance;
+        count += 1;
+        chance *= ratio(count);
+    }
+    return (u64)count;
+}
+
 struct Poisson {
     double mean, first, reach, a, b, inverse_alpha, squeeze;
 
-    METHOD u64 search(u64 word) const {
-        double rest = unit(word), chance = first, count = 0;
-        while (rest >= chance && chance > 0x1p-60) {
-            rest -= chance;
-            count += 1;
-            chance *= mean / count;
-        }
-        return (u64)count;
+    INLINE Poisson of(double mean) {
+        double b = 0.931 + 2.53 * root(mean);
+        return {mean, mean < 20 ? natural_exp(-mean) : 0, 10 * root(mean) + 40, 0.02483 * b - 0.059, b,
+                1.1239 + 1.1328 / (b - 3.4), 0.9277 - 3.6224 / (b - 2)};
     }
 
-    METHOD double log_chance(u64 count) const {
-        constexpr double TERMS[] = STIRLING;
-        if (count == 0) return -mean;
-        double k = count, t = (k - mean) / mean;
-        double deviance = t * t * (0.5 + t * (t / 3 - 1.0 / 6)) + (1 + t) * log_remainder(t);
-        double stirling = polynomial(TERMS, 1 / (k * k)) / k;
-        return -0.5 * natural_log(TAU * k) - stirling - mean * deviance;
-    }
+    METHOD double log_chance(u64 count) const { return count == 0 ? -mean : stirling_log_poisson(count, mean); }
 
     METHOD u64 reject(u64 key) const {
         for (u32 block = 0;; block++) {
@@ -149,6 +195,16 @@ struct Poisson {
         }
     }
 
-    SAMPLE { return first > 0 ? search(word) : reject(word); }
+    SAMPLE { return first > 0 ? search(word, first, [&](double count) { return mean / count; }) : reject(word); }
+};
+
+struct NegativeBinomial {
+    Shape shape;
+    double scale;
+    SAMPLE {
+        double mean = shape.sample(word, 1);
+        if (shape.boost != 0) mean *= natural_exp(shape.log_boost(word));
+        return Poisson::of(mean * scale).sample(word);
+    }
 };
 #endif

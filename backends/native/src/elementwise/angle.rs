@@ -1,27 +1,9 @@
-//! Sine, cosine and arctangent for the complex `exp` and `log`. Unlike the system's, they vectorize.
+//! Sine, cosine and arctangent. Unlike the system's, they vectorize.
 
 use mathmux_api::Real;
-use mathmux_streams::math::{Precision, polynomial};
+use mathmux_streams::math::{COSINE, Precision, SINE, polynomial, taylor};
 use std::f64::consts::{FRAC_2_PI, FRAC_PI_2, FRAC_PI_4, PI, SQRT_2};
 
-/// Taylor's coefficients of `x^(first + 2k)`, with alternating signs from a minus.
-const fn taylor<const N: usize>(first: u32, has_factorials: bool) -> [f64; N] {
-    let (mut coefficients, mut k) = ([0.0; N], 0);
-    while k < N {
-        let mut power = first + 2 * k as u32;
-        let mut divisor = power as f64;
-        while has_factorials && power > 2 {
-            power -= 1;
-            divisor *= power as f64;
-        }
-        coefficients[k] = if k % 2 == 0 { -1.0 } else { 1.0 } / divisor;
-        k += 1;
-    }
-    coefficients
-}
-
-const SINE: [f64; 8] = taylor(3, true);
-const COSINE: [f64; 8] = taylor(2, true);
 const ARCTANGENT: [f64; 19] = taylor(3, false);
 
 /// `f32` needs only the first few coefficients.

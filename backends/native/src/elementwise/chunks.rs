@@ -4,17 +4,22 @@ use crate::Pool;
 use crate::arch::vectorized;
 use crate::memory::copy;
 use mathmux_api::{RawView, c64};
+use smallvec::{SmallVec, smallvec};
 use std::mem::MaybeUninit;
 
-/// The elements of a buffer. Four of them stay in the first-level cache.
+/// The elements of a buffer. A few of them stay in the first-level cache.
 pub(super) const CHUNK: usize = 512;
 /// The elements that are worth a thread.
 pub(super) const GRAIN: usize = 1 << 17;
 /// A column shorter than this is not worth a call of the kernel, even if that saves a copy.
 const SHORT: usize = 16;
 
-/// Writes so many elements to an output from three inputs, none of which overlaps it.
-pub(super) type Kernel<'a> = dyn Fn(usize, *mut u8, [*const u8; 3]) + Sync + 'a;
+/// Writes so many elements to an output from some inputs, none of which overlaps it. It also gets the
+/// spare buffers that it asked for.
+pub(super) type Kernel<'a> = dyn Fn(usize, *mut u8, &[*const u8], &mut [Buffer]) + Sync + 'a;
+
+/// A list with an item for each operand, which for a single function needs no allocation.
+pub(super) type Few<T> = SmallVec<[T; 4]>;
 
 /// A block of a view, whose elements make one run when taken down the columns.
 #[derive(Clone, Copy)]
@@ -93,10 +98,20 @@ unsafe fn spread_row<E: Copy, const LINE: usize>(block: Block<'_>, to: *mut u8) 
 
 /// A stand-in for a run that is not contiguous, with room for what [`spread_row`] writes past its end.
 #[repr(C, align(64))]
-struct Buffer(MaybeUninit<[c64; CHUNK + 4]>);
+pub(super) struct Buffer(MaybeUninit<[c64; CHUNK + 4]>);
+
+/// Lends `user` so many buffers. Those of a single function are on the stack.
+#[inline(never)]
+fn with_buffers(count: usize, user: &mut dyn FnMut(&mut [Buffer])) {
+    match [const { Buffer(MaybeUninit::uninit()) }; 4].get_mut(..count) {
+        Some(few) => user(few),
+        // SAFETY: a buffer may be uninitialized.
+        None => user(&mut unsafe { Box::new_uninit_slice(count).assume_init() }),
+    }
+}
 
 impl Buffer {
-    fn first(&mut self) -> *mut u8 {
+    pub fn first(&mut self) -> *mut u8 {
         self.0.as_mut_ptr().cast()
     }
 
@@ -136,28 +151,31 @@ impl Buffer {
     }
 }
 
-/// Runs a kernel over all of `output`. The last input also stands for any that are not given.
+/// Runs a kernel, which needs so many `spare` buffers, over all of some views. The first is the output.
+/// They may be left in another order of their elements.
 ///
 /// # Safety
 /// The views are host memory of one shape, of the kernel's types. An input is the output itself or
 /// does not overlap it.
 pub(super) unsafe fn each_chunk(
     pool: &Pool,
-    output: RawView,
-    inputs: &[RawView],
+    views: &mut [RawView],
+    spare: usize,
     kernel: &Kernel<'_>,
 ) {
-    let is_plain = |input: &RawView| input.is_dense() && is_read_directly(input, &output);
+    let (output, inputs) = (&views[0], &views[1..]);
+    let is_plain = |input: &RawView| input.is_dense() && is_read_directly(input, output);
     if !(output.is_dense() && inputs.iter().all(is_plain)) {
         // SAFETY: both functions ask the same.
-        return unsafe { each_block(pool, output, inputs, kernel) };
+        return unsafe { each_block(pool, views, spare, kernel) };
     }
     let len = output.len();
     pool.split(len.div_ceil(CHUNK), GRAIN / CHUNK, |chunks| {
         let (first, end) = (chunks.start * CHUNK, len.min(chunks.end * CHUNK));
         let at = |view: &RawView| view.origin.wrapping_add(first * view.ty.size());
-        let source = |index: usize| at(&inputs[index.min(inputs.len() - 1)]).cast_const();
-        kernel(end - first, at(&output), [source(0), source(1), source(2)]);
+        let sources: Few<_> = inputs.iter().map(|input| at(input).cast_const()).collect();
+        let mut run = |buffers: &mut [Buffer]| kernel(end - first, at(output), &sources, buffers);
+        if spare == 0 { run(&mut []) } else { with_buffers(spare, &mut run) }
     })
 }
 
@@ -171,17 +189,15 @@ fn is_read_directly(input: &RawView, output: &RawView) -> bool {
 /// # Safety
 /// As there.
 #[inline(never)]
-unsafe fn each_block(pool: &Pool, output: RawView, inputs: &[RawView], kernel: &Kernel<'_>) {
-    let input = |index: usize| *inputs.get(index).unwrap_or(&output);
-    let mut views = [output, input(0), input(1), input(2)];
+unsafe fn each_block(pool: &Pool, views: &mut [RawView], spare: usize, kernel: &Kernel<'_>) {
     // A vector that runs forward is as simple as it gets.
-    if output.shape[1..] != [1, 1] || output.inc() != 1 {
-        views = RawView::simplify(views);
+    if views[0].shape[1..] != [1, 1] || views[0].inc() != 1 {
+        RawView::simplify_all(views);
     }
     if views[0].rows() * views[0].cols() < 4 * SHORT && views[0].count() > views[0].cols() {
-        views = views.map(|view| view.swapped(1, 2));
+        views.iter_mut().for_each(|view| *view = view.swapped(1, 2));
     }
-    let (views, [rows, cols, count]) = (&views[..=inputs.len()], views[0].shape);
+    let (views, [rows, cols, count]) = (&*views, views[0].shape);
     // Longer columns only go together if that copies nothing which one alone would not.
     let has_gaps =
         |view: &RawView| view.inc() != 0 && ![0, rows as isize].contains(&view.strides[1]);
@@ -195,24 +211,32 @@ unsafe fn each_block(pool: &Pool, output: RawView, inputs: &[RawView], kernel: &
     let (down, across) = (rows.div_ceil(height), cols.div_ceil(width));
     let tile_size = rows.min(height) * cols.min(width);
     pool.split(down * across * count, GRAIN / tile_size, |tiles| {
-        let buffers = &mut [const { Buffer(MaybeUninit::uninit()) }; 4];
-        let mut runs = Runs { views, kernel, buffers, held: [(std::ptr::null_mut(), [0; 2]); 4] };
-        let mut tile =
-            [tiles.start % down, tiles.start / down % across, tiles.start / down / across];
-        for _ in tiles {
-            let (i, first) = (tile[0] * height, tile[1] * width);
-            let (mut j, end) = (first, cols.min(first + width));
-            while j < end {
-                // SAFETY: the block lies within the views, and within this thread's tile.
-                unsafe { runs.run([i, j, tile[2]], [height.min(rows - i), span.min(end - j)]) };
-                j += span;
-            }
-            tile = match tile {
-                [i, j, k] if i + 1 < down => [i + 1, j, k],
-                [_, j, k] if j + 1 < across => [0, j + 1, k],
-                [_, _, k] => [0, 0, k + 1],
+        with_buffers(views.len() + spare, &mut |buffers| {
+            let held = smallvec![(std::ptr::null_mut(), [0; 2]); views.len()];
+            let mut runs = Runs {
+                views,
+                kernel,
+                buffers,
+                held,
+                sources: smallvec![std::ptr::null(); views.len() - 1],
             };
-        }
+            let mut tile =
+                [tiles.start % down, tiles.start / down % across, tiles.start / down / across];
+            for _ in tiles.clone() {
+                let (i, first) = (tile[0] * height, tile[1] * width);
+                let (mut j, end) = (first, cols.min(first + width));
+                while j < end {
+                    // SAFETY: the block lies within the views, and within this thread's tile.
+                    unsafe { runs.run([i, j, tile[2]], [height.min(rows - i), span.min(end - j)]) };
+                    j += span;
+                }
+                tile = match tile {
+                    [i, j, k] if i + 1 < down => [i + 1, j, k],
+                    [_, j, k] if j + 1 < across => [0, j + 1, k],
+                    [_, _, k] => [0, 0, k + 1],
+                };
+            }
+        })
     });
 }
 
@@ -220,9 +244,11 @@ unsafe fn each_block(pool: &Pool, output: RawView, inputs: &[RawView], kernel: &
 struct Runs<'a> {
     views: &'a [RawView],
     kernel: &'a Kernel<'a>,
-    buffers: &'a mut [Buffer; 4],
+    /// One for each view, and then the kernel's.
+    buffers: &'a mut [Buffer],
     /// The block that each input's buffer holds. A repeated one is gathered only once.
-    held: [(*mut u8, [usize; 2]); 4],
+    held: Few<(*mut u8, [usize; 2])>,
+    sources: Few<*const u8>,
 }
 
 impl Runs<'_> {
@@ -231,8 +257,8 @@ impl Runs<'_> {
     #[inline(always)]
     unsafe fn run(&mut self, place: [usize; 3], shape: [usize; 2]) {
         let block = |view| Block { view, first: view.address(place), shape };
-        let buffers = &mut *self.buffers;
-        let (target, mut sources) = (block(&self.views[0]), [std::ptr::null(); 3]);
+        let (buffers, spare) = self.buffers.split_at_mut(self.views.len());
+        let (target, sources) = (block(&self.views[0]), &mut self.sources[..]);
         for (index, source) in self.views.iter().map(block).enumerate().skip(1) {
             let (buffer, held) = (&mut buffers[index], &mut self.held[index]);
             if source.is_contiguous() && !source.view.conj && source.first != target.first {
@@ -249,12 +275,9 @@ impl Runs<'_> {
             }
             sources[index - 1] = buffer.first();
         }
-        for index in self.views.len() - 1..3 {
-            sources[index] = sources[index - 1];
-        }
         let is_direct = target.is_contiguous();
         let to = if is_direct { target.first } else { buffers[0].first() };
-        (self.kernel)(shape[0] * shape[1], to, sources);
+        (self.kernel)(shape[0] * shape[1], to, sources, spare);
         if !is_direct {
             // SAFETY: the kernel has written the buffer, and the block is a part of the output.
             unsafe { buffers[0].scatter(target) }

@@ -4,7 +4,9 @@ use super::chunks::{CHUNK, each_chunk};
 use crate::arch::vectorized;
 use crate::{Kernels, Pool};
 use mathmux_api::calls::raw::Convert;
-use mathmux_api::{Complex, Element, RawView, Real, bf16, f16, for_types, with_element};
+use mathmux_api::{
+    Complex, Element, ElementType, RawView, Real, bf16, f16, for_types, with_element,
+};
 
 pub(super) fn register(kernels: &mut Kernels) {
     for_types!(T in element => register_from::<T>(kernels));
@@ -83,21 +85,34 @@ unsafe fn narrow<T: Number>(to: *mut u8, re: &[f64], im: &[f64]) {
 unsafe fn convert(pool: &Pool, shift: f64, rounds: bool, x: RawView, y: RawView) {
     // SAFETY: each run has that many elements of its view's type.
     unsafe {
-        each_chunk(pool, y, &[x], &|len, to, [from, ..]| {
-            let [re, im] = &mut [[0.0; CHUNK]; 2];
-            for first in (0..len).step_by(CHUNK) {
-                let (from, to) = (from.add(first * x.ty.size()), to.add(first * y.ty.size()));
-                let len = CHUNK.min(len - first);
-                let (re, im) = (&mut re[..len], &mut im[..len]);
-                with_element!(x.ty, T => widen::<T>(from, re, im));
-                if shift != 0.0 {
-                    re.iter_mut().for_each(|value| *value += shift);
-                }
-                if rounds {
-                    vectorized!(re.iter_mut().for_each(|value| *value = value.round_ties_even()));
-                }
-                with_element!(y.ty, T => narrow::<T>(to, re, im));
-            }
+        each_chunk(pool, &mut [y, x], 0, &|len, to, from, _| {
+            convert_run(shift, rounds, len, (x.ty, from[0]), (y.ty, to))
         })
+    }
+}
+
+/// # Safety
+/// Each run has `len` elements of its type, and they do not overlap.
+pub(super) unsafe fn convert_run(
+    shift: f64,
+    rounds: bool,
+    len: usize,
+    (from_type, from): (ElementType, *const u8),
+    (to_type, to): (ElementType, *mut u8),
+) {
+    let [re, im] = &mut [[0.0; CHUNK]; 2];
+    for first in (0..len).step_by(CHUNK) {
+        let len = CHUNK.min(len - first);
+        let (re, im) = (&mut re[..len], &mut im[..len]);
+        // SAFETY: these elements are within the run.
+        with_element!(from_type, T => unsafe { widen::<T>(from.add(first * size_of::<T>()), re, im) });
+        if shift != 0.0 {
+            re.iter_mut().for_each(|value| *value += shift);
+        }
+        if rounds {
+            vectorized!(re.iter_mut().for_each(|value| *value = value.round_ties_even()));
+        }
+        // SAFETY: these elements are within the run.
+        with_element!(to_type, T => unsafe { narrow::<T>(to.add(first * size_of::<T>()), re, im) });
     }
 }

@@ -7,29 +7,53 @@ use crate::{Kernels, Pool};
 use mathmux_api::calls::raw::{Extreme, Sum, SumOfSquares};
 use mathmux_api::elementwise::{self, Pass, Reduction};
 use mathmux_api::{Element, RawView, Result, Scalar, c32, c64, for_types, memory};
+use std::ops::Range;
 
 /// The terms that each partial result takes. Short chains keep rounding small.
 const SHARE: usize = 512;
 
+/// Computes a range of an expression's values, and writes them to an address.
+pub(super) type Compute<'a> = dyn Fn(Range<usize>, *mut u8) + Sync + 'a;
+
 pub(super) fn register(kernels: &mut Kernels) {
-    // SAFETY: each call is valid, and has the types of its kernel.
+    // SAFETY: each call is valid.
     unsafe {
-        for_types!(T in real => {
-            kernels.try_add(|pool, &Sum::<T> { x, result }| {
-                reduce(pool, *x, *result, [Joins::of::<Total, T>(), Joins::<f64>::of::<Total, f64>()])
-            });
-            kernels.try_add(|pool, &Extreme::<T> { reduction, x, result }| reduce(pool, *x, *result, match reduction {
-                Reduction::Smallest => [Joins::of::<Smallest, T>(), Joins::of::<Smallest, f64>()],
-                _ => [Joins::of::<Largest, T>(), Joins::of::<Largest, f64>()],
-            }));
+        for_types!(T in scalar => {
+            kernels.try_add(|pool, &Sum::<T> { x, result }| reduce(pool, Reduction::Sum, *x, None, *result));
+            kernels.try_add(|pool, &SumOfSquares::<T> { x, result }| reduce(pool, Reduction::SumOfSquares, *x, None, *result));
         });
-        for_types!(T in complex => kernels.try_add(|pool, &Sum::<T> { x, result }| {
-            reduce(pool, *x, *result, [Joins::of::<Total, T>(), Joins::<c64>::of::<Total, c64>()])
-        }));
-        for_types!(T in scalar => kernels.try_add(|pool, &SumOfSquares::<T> { x, result }| {
-            reduce(pool, *x, *result, [Joins::of::<Squares, T>(), Joins::of::<Total, f64>()])
-        }));
+        for_types!(T in real => kernels.try_add(|pool, &Extreme::<T> { reduction, x, result }| reduce(pool, reduction, *x, None, *result)));
     }
+}
+
+/// # Safety
+/// They are the operands of a valid call. If there is a way to `compute` the terms, `x` is their
+/// [stand-in](mathmux_api::expression::Evaluate::values).
+pub(super) unsafe fn reduce(
+    pool: &Pool,
+    reduction: Reduction,
+    x: RawView,
+    compute: Option<&Compute<'_>>,
+    result: RawView,
+) -> Result<()> {
+    // SAFETY: the first joins take the type of `x`.
+    unsafe {
+        for_types!(T in real => if x.ty == T::TYPE {
+            return in_passes::<f64>(pool, x, compute, result, match reduction {
+                Reduction::Sum => [Joins::of::<Total, T>(), Joins::of::<Total, f64>()],
+                Reduction::SumOfSquares => [Joins::of::<Squares, T>(), Joins::of::<Total, f64>()],
+                Reduction::Smallest => [Joins::of::<Smallest, T>(), Joins::of::<Smallest, f64>()],
+                Reduction::Largest => [Joins::of::<Largest, T>(), Joins::of::<Largest, f64>()],
+            });
+        });
+        for_types!(T in complex => if x.ty == T::TYPE {
+            return match reduction {
+                Reduction::Sum => in_passes::<c64>(pool, x, compute, result, [Joins::of::<Total, T>(), Joins::of::<Total, c64>()]),
+                _ => in_passes::<f64>(pool, x, compute, result, [Joins::of::<Squares, T>(), Joins::of::<Total, f64>()]),
+            };
+        });
+    }
+    unreachable!("only scalars are reduced")
 }
 
 /// How the lines along an axis are reduced. Each line gives one result, or one for each of its shares.
@@ -71,10 +95,11 @@ impl Plan {
 }
 
 /// # Safety
-/// They are the operands of a valid call. The first joins take the type of `x`, and the second `W`.
-unsafe fn reduce<W: Scalar>(
+/// As for [`reduce`]. The first joins take the type of `x`, and the second `W`.
+unsafe fn in_passes<W: Scalar>(
     pool: &Pool,
     x: RawView,
+    compute: Option<&Compute<'_>>,
     result: RawView,
     joins: [Joins<W>; 2],
 ) -> Result<()> {
@@ -85,21 +110,32 @@ unsafe fn reduce<W: Scalar>(
     };
     elementwise::reduce(x, result, shares, allocate, |pass| {
         // SAFETY: the pass reads the input or what the one before it wrote.
-        unsafe { run(pool, pass, [joins[usize::from(!pass.is_first)], joins[1]]) };
-        Ok(())
+        unsafe {
+            run(
+                pool,
+                pass,
+                compute.filter(|_| pass.is_first),
+                [joins[usize::from(!pass.is_first)], joins[1]],
+            )
+        }
     })
 }
 
 /// # Safety
 /// The first joins take what the pass reads, and the second `W`.
-unsafe fn run<W: Scalar>(pool: &Pool, pass: Pass, [take, merge]: [Joins<W>; 2]) {
+unsafe fn run<W: Scalar>(
+    pool: &Pool,
+    pass: Pass,
+    compute: Option<&Compute<'_>>,
+    [take, merge]: [Joins<W>; 2],
+) -> Result<()> {
     let (Pass { from, to, axis, .. }, (len, step, shares)) = (pass, pass.line());
     let Plan { beside, width, strands, is_along } = Plan::new(&from, axis);
     // A task is one result, or several neighbours.
     let (mut tasks, width, share) = (to.shape, width.min(to.shape[beside]), len.div_ceil(shares));
     tasks[beside] = tasks[beside].div_ceil(width);
-    pool.split(tasks.iter().product(), GRAIN / (share * width), |range| {
-        let lanes = &mut [take.identity; LANES];
+    pool.try_split(tasks.iter().product(), GRAIN / (share * width), &|range| {
+        let (lanes, mut room) = (&mut [take.identity; LANES], Vec::new());
         for task in range {
             let mut place = [task % tasks[0], task / tasks[0] % tasks[1], task / tasks[0] / tasks[1]];
             place[beside] *= width;
@@ -110,7 +146,10 @@ unsafe fn run<W: Scalar>(pool: &Pool, pass: Pass, [take, merge]: [Joins<W>; 2]) 
             }
             let lines = width.min(to.shape[beside] - place[beside]);
             let apart = if lines == 1 { step } else { from.strides[beside] };
-            let terms = Terms { first: from.address(start), steps: [apart, step], len };
+            let mut terms = Terms { first: from.address(start), steps: [apart, step], len };
+            if let Some(compute) = compute.filter(|_| len > 0) {
+                terms = computed(compute, terms, lines, from.ty.size(), &mut room)?;
+            }
             // SAFETY: the terms are this task's share of the source, and the results are its own.
             unsafe {
                 if is_along {
@@ -127,7 +166,37 @@ unsafe fn run<W: Scalar>(pool: &Pool, pass: Pass, [take, merge]: [Joins<W>; 2]) 
                 });
             }
         }
+        Ok(())
     })
+}
+
+/// Computes the terms of some lines into `room`, where they are reduced in the same order as they
+/// would be in dense memory. They have `size` bytes, and `terms` gives their places.
+fn computed(
+    compute: &Compute<'_>,
+    terms: Terms,
+    lines: usize,
+    size: usize,
+    room: &mut Vec<c64>,
+) -> Result<Terms> {
+    let (first, [apart, step], len) =
+        (terms.first.addr() / size, terms.steps.map(|step| step as usize), terms.len);
+    let span = (lines - 1) * apart + (len - 1) * step + 1;
+    // Lines that are not neighbours have gaps only within tiny matrices.
+    let is_whole = span == lines * len || lines > 1 && apart > 1;
+    memory::reserve(
+        room,
+        (if is_whole { span } else { lines * len } * size).div_ceil(size_of::<c64>()),
+    )?;
+    let start = room.as_mut_ptr().cast::<u8>();
+    if is_whole {
+        compute(first..first + span, start);
+        return Ok(Terms { first: start, ..terms });
+    }
+    for k in 0..len {
+        compute(first + k * step..first + k * step + lines, start.wrapping_add(k * lines * size));
+    }
+    Ok(Terms { first: start, steps: [terms.steps[0], lines as isize], len })
 }
 
 /// Folds lines into the first of `lanes`, which has so many `strands` for each line.

@@ -4,8 +4,9 @@ mod mrg;
 mod philox;
 mod sobol;
 
+use crate::arch::vectorized;
 use crate::{Arch, Kernels, Pool};
-use mathmux_api::calls::raw::{Quasirandom, Random};
+use mathmux_api::calls::raw::{Multinomial, Quasirandom, Random};
 use mathmux_api::random::{DistributionSpec, SobolPosition};
 use mathmux_api::{Element, ElementType, RawOperand, RawView, Routine, with_element};
 use mathmux_streams::{Generator, Mrg, Sampler, WithSampler, Word, with_sampler};
@@ -18,6 +19,26 @@ pub(crate) fn register(kernels: &mut Kernels) {
     for types in Routine::Random.types() {
         with_element!(types.input, T => register_type::<T>(kernels));
     }
+    kernels.add(multinomial);
+}
+
+unsafe fn multinomial(pool: &Pool, &Multinomial { trials, chances, words }: &Multinomial<u64>) {
+    /// The counts that are worth a thread.
+    const GRAIN: usize = 1 << 12;
+    let outcomes = chances.len();
+    pool.split(words.len() / outcomes, GRAIN / outcomes, |draws| {
+        // SAFETY: the call is valid, so both are dense, and these columns are this task's own.
+        let (chances, words) = unsafe {
+            let first = words.ptr().add(draws.start * outcomes);
+            (
+                std::slice::from_raw_parts(chances.ptr(), outcomes),
+                std::slice::from_raw_parts_mut(first, draws.len() * outcomes),
+            )
+        };
+        vectorized!(for words in words.chunks_mut(outcomes) {
+            mathmux_streams::multinomial(trials, chances, words)
+        })
+    })
 }
 
 fn register_type<T: Element>(kernels: &mut Kernels) {

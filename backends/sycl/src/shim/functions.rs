@@ -71,6 +71,7 @@ functions! {
         compile(Handle, *const c_char, *mut *const u8, *mut usize) -> Status;
         module_load(Handle, *const u8, usize, *const c_char, *mut Handle) -> Status;
         module_kernel(Handle, *const c_char, *mut Handle) -> Status;
+        module_unload(Handle, *const Handle, usize) -> Status;
         launch(Handle, Handle, *const u32, *const u32, usize, *const c_void, usize) -> Status;
     }
 }

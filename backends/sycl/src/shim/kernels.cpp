@@ -50,6 +50,13 @@ extern "C" Status mathmux_module_kernel(Module* module, const char* name, Kernel
     });
 }
 
+extern "C" Status mathmux_module_unload(Module* module, Kernel* const* kernels, std::size_t count) {
+    return guarded([&] {
+        for (std::size_t at = 0; at < count; at++) delete kernels[at];
+        delete module;
+    });
+}
+
 extern "C" Status mathmux_launch(Queue* queue, Kernel* kernel, const unsigned* grid, const unsigned* block,
                                  std::size_t shared_bytes, const void* parameter, std::size_t len) {
     // SYCL's last axis is CUDA's first.

@@ -217,3 +217,37 @@ pub fn large_copies<T: Number>(t: &mut Trial<'_>) -> Outcome {
     }
     Ok(())
 }
+
+/// Any view of a queue's memory can be read, and seen in another shape.
+#[allow(clippy::extra_unused_type_parameters, reason = "every case takes a type")]
+pub fn views<T>(t: &mut Trial<'_>) -> Outcome {
+    let mut a = mathmux::Matrix::from_fn(t.q, 4, 6, |i, j| (i + 10 * j) as i32)?;
+    let alternate = mathmux::MatRef::strided(a.flat()?, 2, 6, 2, 4)?;
+    require!(
+        alternate.flat()?.slice(..5)?.to_vec()? == [0, 2, 10, 12, 20],
+        "every other element is wrong"
+    );
+    require!(
+        a.block(..2, ..)?.reshape_batch(3, 2, 2)?.get(2, 1, 0)? == 41,
+        "a block does not split into a batch"
+    );
+    require!(
+        a.cols_as_batch().slice(4..)?.matrices_as_cols()?.row(3)?.to_vec()? == [43, 53],
+        "columns do not come back"
+    );
+    let errors = [
+        kind(a.t().flat()),
+        kind(a.block(..2, ..)?.reshape(4, 3)),
+        kind(a.reshape(5, 5)),
+        kind(a.get(4, 0)),
+    ];
+    require!(errors == [Some(ErrorKind::Shape); 4], "the errors are {errors:?}");
+    mathmux::elementwise::fill(t.q, -1, a.reshape_mut(12, 2)?.row_mut(5)?)?;
+    require!(
+        a.as_slice().is_some() != a.is_on_device() && a.t().as_slice().is_none(),
+        "only dense host memory is a slice"
+    );
+    let flat = a.into_vector();
+    require!([flat.get(5)?, flat.get(17)?, flat.get(23)?] == [-1, -1, 53], "the vector is {flat}");
+    Ok(())
+}

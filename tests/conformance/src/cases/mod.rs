@@ -83,7 +83,7 @@ pub fn cases() -> Vec<Case> {
     list! { all;
         memory memory [f32 f64 c32 c64 f16 bf16 i8 i16 i32 i64 u8 u16 u32 u64]: copy full;
         memory memory scalar: scale broadcasts;
-        memory memory [f64]: bad_input shared_gaps large_copies;
+        memory memory [f64]: bad_input shared_gaps large_copies views;
         queue queue [f64]: ownership events host_tasks many_threads;
         blas reductions scalar: asum dot dotc iamax iamin nrm2;
         blas reductions [f32]: dsdot sdsdot;
@@ -115,12 +115,21 @@ pub fn cases() -> Vec<Case> {
         linalg long_sums [f32 c32]: long_norms;
         elementwise elementwise scalar: add broadcasts in_place abs cast sum sum_of_squares;
         elementwise elementwise [f32 f64]: min smallest;
-        elementwise elementwise [f32]: arguments;
+        elementwise elementwise [f32]: arguments operators;
+        elementwise elementwise scalar: eval mean;
+        elementwise elementwise [f32 f64]: real_functions sequences;
+        elementwise elementwise [c32 c64]: complex_functions;
+        elementwise elementwise [i8 u16 i32 i64 u64]: integer_functions;
+        elementwise elementwise [f32 c64 f16 u8 i64]: take put;
+        elementwise elementwise [f32 f64 c32 c64 i32 u64]: add_at cumsum;
+        elementwise elementwise [i32 u32 i64 u64]: stray_indices;
+        elementwise elementwise [f32 f64 i8 u16 i32 u64]: sort top_k searchsorted;
         rng rng [u32 u64]: bits vendor_bits;
         rng rng scalar: fill;
-        rng rng [f32 f64]: floats sobol multivariate vendor_floats;
+        rng rng [f32 f64]: floats more_floats sobol multivariate vendor_floats;
         rng rng [c32 c64]: complex_normal;
         rng rng [u32 i32 u64 i64]: counts;
+        rng rng [i32 u64]: trials choices;
         rng rng [u8]: masks;
     }
     all

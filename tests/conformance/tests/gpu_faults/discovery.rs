@@ -19,7 +19,8 @@ const DRIVER_REST: &str = "cuDeviceGet cuMemHostAlloc cuMemFree_v2 \
     cuMemsetD8Async \
     cuMemcpyHtoDAsync_v2 cuMemcpyDtoHAsync_v2 cuMemcpyDtoDAsync_v2 cuMemcpy2DAsync_v2 cuStreamCreate \
     cuStreamDestroy_v2 cuStreamWaitEvent cuEventCreate cuEventDestroy_v2 cuEventRecord \
-    cuEventSynchronize cuEventQuery cuModuleLoadData cuModuleGetFunction cuLaunchKernel \
+    cuEventSynchronize cuEventQuery cuCtxSynchronize cuModuleLoadData cuModuleUnload \
+    cuModuleGetFunction cuLaunchKernel \
     cuDevicePrimaryCtxRetain cuCtxGetCurrent cuCtxSetCurrent";
 const BLAS: &str =
     "cublasCreate_v2 cublasDestroy_v2 cublasSetStream_v2 cublasSetPointerMode_v2 cublasSetMathMode";

@@ -36,6 +36,7 @@ pub(super) fn kernel_cache() -> Vec<Test> {
                 run_elsewhere("compiles");
             },
         ),
+        simulated("expressions_share_kernels_and_give_them_back", unchanged, expressions),
         simulated("processes_fill_the_kernel_cache_at_once", unchanged, |_| {
             std::thread::scope(|scope| {
                 (0..3).for_each(|_| drop(scope.spawn(|| run_elsewhere("runs"))))
@@ -44,4 +45,31 @@ pub(super) fn kernel_cache() -> Vec<Test> {
             run_elsewhere("finds the cache warm");
         }),
     ]
+}
+
+/// Numbers compile nothing new, and a long series of structures is unloaded behind itself, also while its
+/// launches are pending.
+fn expressions(sim: Control) {
+    use mathmux::elementwise::{Expression, InPlace, eval};
+    let (q, other) = (rocm(), rocm());
+    let (mut x, mut pending) =
+        (Vector::full(&q, 2, 1_i32).unwrap(), Vector::full(&other, 2, 1_i32).unwrap());
+    eval(&q, InPlace * 2 + 1, &mut x).unwrap();
+    let compiled = sim.compilations();
+    (0..5).for_each(|n| eval(&q, InPlace * n + 7, &mut x).unwrap());
+    assert_eq!((sim.compilations(), x.get(0).unwrap()), (compiled, 287));
+
+    eval(&other, InPlace - 3, &mut pending).unwrap();
+    macro_rules! through {
+        ($($T:ty),*) => { through!(@ [$($T),*] $($T),*) };
+        (@ $all:tt $($T:ty),*) => { $(through!(@each $T $all);)* };
+        (@each $T:ty [$($U:ty),*]) => {$(
+            let converted = InPlace.cast::<$T>().cast::<$U>().cast::<i32>();
+            eval(&q, converted, &mut x).unwrap();
+            eval(&q, converted.minimum(9), &mut x).unwrap();
+        )*};
+    }
+    through!(f32, f64, mathmux::c32, mathmux::c64, i8, i16, mathmux::f16, i64, u8, u16, u32, u64);
+    assert!(sim.compilations() - compiled - sim.unloads() <= 256 && sim.unloads() > 0);
+    assert_eq!([x.get(1).unwrap(), pending.get(1).unwrap()], [9, -2]);
 }

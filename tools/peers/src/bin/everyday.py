@@ -26,7 +26,8 @@ if ON_GPU:
             "inv": [lambda: la.inv(a)],
             "det": [lambda: la.det(a)],
             "cholesky": [lambda: la.cholesky(a)],
-            "eigh": [lambda: la.eigh(a)],
+            # PyTorch fails on a longer batch.
+            "eigh": [lambda: [la.eigh(part) for part in a.split(1 << 14)]],
             "qr": [lambda: la.qr(a)],
             "lstsq": [lambda: la.lstsq(a, b)],
             "svd": [lambda: la.svd(a, full_matrices=False)],

@@ -4,36 +4,12 @@
 //! cases such as `"qr f64 1000000 16"`, or with a count `"svd f64 3 3 100000"`.
 
 use mathmux::{Batch, DeviceKind, Queue, Real, Scalar, Uplo, blas, c32, c64, linalg, rng};
-use mathmux_peers::{Outcome, median};
+use mathmux_peers::{Outcome, Peer};
 use rand::RngExt;
-use std::io::{BufRead, BufReader, Write};
-use std::process::{Child, ChildStdout, Command, Stdio};
-use std::time::{Duration, Instant};
 
 const SQUARE: [&str; 7] = ["solve", "lu_solve", "inv", "det", "cholesky", "eigh", "svd"];
 const BATCHED: [&str; 6] = ["solve", "inv", "det", "cholesky", "eigh", "svd"];
 const TALL: [&str; 4] = ["qr", "lstsq", "svd", "pinv"];
-
-/// The Python process, which times one call for each line that it is sent.
-struct Peer(Child, BufReader<ChildStdout>);
-
-impl Peer {
-    fn start(kind: DeviceKind) -> Outcome<Peer> {
-        let device = if kind == DeviceKind::Gpu { "gpu" } else { "cpu" };
-        let mut python = Command::new("python3");
-        python.args(["-W", "ignore", "-c", include_str!("everyday.py"), device]);
-        let mut child = python.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
-        let answers = BufReader::new(child.stdout.take().ok_or("Python has no output")?);
-        Ok(Peer(child, answers))
-    }
-
-    fn seconds(&mut self, case: &str) -> Outcome<f64> {
-        writeln!(self.0.stdin.as_ref().ok_or("Python has no input")?, "{case}")?;
-        let mut answer = String::new();
-        self.1.read_line(&mut answer)?;
-        Ok(answer.trim().parse().map_err(|_| format!("Python failed on `{case}`"))?)
-    }
-}
 
 /// One shape for each square and batched call and two for each tall one, evenly in the logarithm of each side.
 fn drawn_cases(kind: DeviceKind, seed: u64) -> Vec<String> {
@@ -90,7 +66,6 @@ fn measure<T: Scalar>(
     call: &str,
     [m, n, count]: [usize; 3],
 ) -> Outcome<[f64; 2]> {
-    const ROUNDS: usize = 5;
     let (mut all_a, all_b) = (random::<T>(q, count, m, n)?, random::<T>(q, count, m, 1)?);
     if matches!(call, "cholesky" | "eigh") {
         let order = T::from_real(Real::nearest(n as f64));
@@ -116,27 +91,9 @@ fn measure<T: Scalar>(
             ("pinv", _) => drop(linalg::pinv(q, a)?),
             _ => return Err(format!("there is no call `{call}`").into()),
         }
-        Ok(q.sync()?)
+        Ok(())
     };
-    // A library's threads spin for a while after a call, and would slow the other process.
-    let rest = || {
-        std::thread::sleep(Duration::from_millis(if q.device().kind == DeviceKind::Cpu {
-            120
-        } else {
-            0
-        }))
-    };
-    let mut times = [Vec::new(), Vec::new()];
-    ours()?;
-    for _ in 0..ROUNDS {
-        rest();
-        times[1].push(peer.seconds(&format!("{call} {} {m} {n} {count}", T::TYPE))?);
-        rest();
-        let start = Instant::now();
-        ours()?;
-        times[0].push(start.elapsed().as_secs_f64());
-    }
-    Ok(times.map(median))
+    peer.race(q, &format!("{call} {} {m} {n} {count}", T::TYPE), &mut { ours })
 }
 
 fn main() -> Outcome {
@@ -148,7 +105,7 @@ fn main() -> Outcome {
     let kind = q.device().kind;
     let cases =
         first.parse().map_or_else(|_| arguments[1..].to_vec(), |seed| drawn_cases(kind, seed));
-    let (mut peer, mut ratios) = (Peer::start(kind)?, Vec::new());
+    let (mut peer, mut ratios) = (Peer::start(include_str!("everyday.py"), kind)?, Vec::new());
     println!("{}\n\n| case | ms | the peer's ms | speed |\n|---|---|---|---|", q.device());
     for case in &cases {
         let [call, ty, m, n, count, ..] = case.split(' ').chain(["1"]).collect::<Vec<_>>()[..]

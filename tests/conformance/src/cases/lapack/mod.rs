@@ -1,8 +1,10 @@
 //! LAPACK and `linalg`, by backward error and orthogonality.
 
 mod bad_input;
+mod banded;
 mod condition;
 mod everyday_batches;
+mod functions;
 mod inverses;
 mod limits;
 mod linalg;
@@ -25,8 +27,10 @@ use crate::Case;
 use mathmux::{c32, c64};
 
 pub use bad_input::*;
+pub use banded::*;
 pub use condition::*;
 pub use everyday_batches::*;
+pub use functions::*;
 pub use inverses::*;
 pub use limits::*;
 pub use linalg::*;
@@ -64,6 +68,7 @@ pub(super) fn register(all: &mut Vec<Case>) {
         linalg self scalar: singular pivot_growth mixed_units range_ends kernel_matrices;
         linalg self scalar: regression dependent_columns fit_properties rank_rule tall_factors;
         linalg self scalar: solve_batch inv_batch det_batch cholesky_batch eigh_batch svd_batch;
+        linalg self scalar: expm pivoted_qr matrix_rank cond solve_banded;
         linalg self [f64]: too_large;
     }
 }

@@ -55,6 +55,27 @@ impl<'t, 'a, T: Number> Golden<'t, 'a, T> {
         check_order(self.trial, engine, distribution)
     }
 
+    /// Only Philox's values, in the columns of a matrix.
+    fn columns(
+        &mut self,
+        name: &str,
+        rows: usize,
+        distribution: impl Distribution<T>,
+    ) -> Outcome<Vec<T>> {
+        let (q, mut engine) = (self.trial.q, Philox4x32::new(SEED));
+        let mut out = mathmux::Matrix::zeros(q, rows, 20_000 / rows)?;
+        let (first, rest) = out.split_at_col_mut(1)?;
+        fill(q, &mut engine, &distribution, first)?;
+        fill(q, &mut engine, &distribution, rest)?;
+        let line = format!(
+            "{:016x} {} Philox4x32 {name}",
+            hash((self.bits)(out.to_vec()?).into_iter()),
+            T::TYPE
+        );
+        self.wrong.extend((!HASHES.lines().any(|known| known == line)).then_some(line));
+        Ok(out.to_vec()?)
+    }
+
     fn both(&mut self, name: &str, distribution: impl Distribution<T>) -> Outcome {
         self.engine(&format!("Philox4x32 {name}"), Philox4x32::new(SEED), &distribution)?;
         self.engine(&format!("Mrg32k3a {name}"), Mrg32k3a::new(SEED), &distribution)
@@ -92,6 +113,85 @@ where
         golden.engine("Philox4x32 Gamma(0.01, 1)", philox(), &Gamma::new(r(0.01), r(1.0))?)?;
         golden.engine("Philox4x32 Beta(0.1, 0.02)", philox(), &Beta::new(r(0.1), r(0.02))?)
     })
+}
+
+pub fn more_floats<R: Field + Real + Scalar<Real = R>>(t: &mut Trial<'_>) -> Outcome {
+    let (r, philox) = (R::nearest, || Philox4x32::new(SEED));
+    Golden::run(t, float_bits::<R>, |golden| {
+        golden.engine("Philox4x32 Cauchy(1, 0.3)", philox(), &Cauchy::new(r(1.0), r(0.3))?)?;
+        golden.engine("Philox4x32 Laplace(1, 0.3)", philox(), &Laplace::new(r(1.0), r(0.3))?)?;
+        golden.engine("Philox4x32 Gumbel(1, 0.3)", philox(), &Gumbel::new(r(1.0), r(0.3))?)?;
+        golden.engine("Philox4x32 Weibull(0.7, 3)", philox(), &Weibull::new(r(0.7), r(3.0))?)?;
+        golden.engine("Philox4x32 Rayleigh(0.3)", philox(), &Rayleigh::new(r(0.3))?)?;
+        golden.engine("Philox4x32 ChiSquare(3)", philox(), &ChiSquare::new(r(3.0))?)?;
+        golden.engine("Philox4x32 StudentT(4.5)", philox(), &StudentT::new(r(4.5))?)?;
+        golden.engine("Philox4x32 StudentT(0.01)", philox(), &StudentT::new(r(0.01))?)
+    })
+}
+
+pub fn trials<T: Number + Count>(t: &mut Trial<'_>) -> Outcome {
+    let philox = || Philox4x32::new(SEED);
+    Golden::run(t, integer_bits::<T>, |golden| {
+        golden.engine("Philox4x32 Binomial(20, 0.7)", philox(), &Binomial::new(20, 0.7)?)?;
+        golden.engine(
+            "Philox4x32 Binomial(2e9, 0.3)",
+            philox(),
+            &Binomial::new(2_000_000_000, 0.3)?,
+        )?;
+        golden.engine(
+            "Philox4x32 NegativeBinomial(0.7, 0.05)",
+            philox(),
+            &NegativeBinomial::new(0.7, 0.05)?,
+        )?;
+        golden.engine(
+            "Philox4x32 Hypergeometric(30, 7, 20)",
+            philox(),
+            &Hypergeometric::new(30, 7, 20)?,
+        )?;
+        golden.engine(
+            "Philox4x32 Hypergeometric(50, 900, 400)",
+            philox(),
+            &Hypergeometric::new(50, 900, 400)?,
+        )
+    })
+}
+
+pub fn choices<T: Number + Count>(t: &mut Trial<'_>) -> Outcome {
+    let (q, weights) =
+        (t.q, mathmux::Vector::from_fn(t.q, 5000, |i| (i * 7919 % 13) as f32 / 7.0)?);
+    Golden::run(t, integer_bits::<T>, |golden| {
+        golden.engine(
+            "Philox4x32 Categorical(5000)",
+            Philox4x32::new(SEED),
+            &Categorical::new(q, &weights)?,
+        )?;
+        let counts = golden.columns(
+            "Multinomial(300, 14)",
+            14,
+            Multinomial::new(q, 300, weights.slice(..14)?)?,
+        )?;
+        let is_a_draw = |counts: &[T]| {
+            counts.iter().map(|&n| n.into()).sum::<i128>() == 300
+                && [counts[0], counts[13]] == [T::default(); 2]
+        };
+        require!(counts.chunks(14).all(is_a_draw), "a multinomial draw is impossible");
+        for rows in [7, 5000] {
+            let mut all =
+                integer_bits(golden.columns(&format!("Permutation({rows})"), rows, Permutation)?);
+            all.chunks_mut(rows).for_each(<[u64]>::sort_unstable);
+            require!(
+                all.chunks(rows).all(|column| column.iter().copied().eq(0..rows as u64)),
+                "a column is no permutation"
+            );
+        }
+        Ok(())
+    })?;
+    for weights in [&[][..], &[0.0], &[1.0, -1.0], &[1.0, f64::NAN], &[f64::INFINITY]] {
+        let errors =
+            [kind(Categorical::new(q, weights)), kind(Multinomial::<T>::new(q, 1, weights))];
+        require!(errors == [Some(ErrorKind::InvalidArgument); 2], "{weights:?} gives {errors:?}");
+    }
+    Ok(())
 }
 
 pub fn complex_normal<T: Field>(t: &mut Trial<'_>) -> Outcome

@@ -7,7 +7,7 @@ use super::prelude::*;
 use mathmux::rng::{self, Bits, Distribution, Engine, Mrg32k3a, Normal, Philox4x32, Uniform};
 use mathmux::{Real, Vector};
 
-pub use golden::{complex_normal, counts, floats, masks};
+pub use golden::{choices, complex_normal, counts, floats, masks, more_floats, trials};
 pub use others::{multivariate, sobol, vendor_bits, vendor_floats};
 
 /// Philox4x32-10 as its paper gives it.

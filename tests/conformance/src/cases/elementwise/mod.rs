@@ -1,5 +1,12 @@
 //! The `elementwise` module.
 
+mod expressions;
+mod functions;
+mod indexing;
+mod order;
+
+pub use {expressions::*, functions::*, indexing::*, order::*};
+
 use super::prelude::*;
 use crate::stored::{Operand, Stored};
 use crate::trial::SMALL;
