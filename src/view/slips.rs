@@ -1,7 +1,7 @@
 //! Conversions that never apply. Without them, the compiler could only say that `From` is not implemented.
 
-use super::{BatchMut, BatchRef, MatMut, MatRef, VecMut, VecRef};
-use crate::{Batch, Matrix, Vector};
+use super::{AsVec, BatchMut, BatchRef, MatMut, MatRef, VecMut, VecRef};
+use crate::{Batch, Element, Matrix, Vector};
 
 /// A row has a trait that nothing implements, its message and note, and the conversions that ask for it.
 macro_rules! slips {
@@ -45,5 +45,16 @@ slips! {
         "pass a column with `col(j)?`, or all elements with `flat()?`" {
         MatRef<'a, T> => VecRef;
         MatMut<'a, T> => VecRef, VecMut;
+    }
+}
+
+// A reference converts by this trait, so a second `From` for it would leave the compiler with no impl to blame.
+#[doc(hidden)]
+impl<T: Element + NeedsVector> AsVec for Matrix<T> {
+    type Element = T;
+
+    #[allow(unreachable_code, reason = "no type has the trait")]
+    fn as_vec(&self) -> VecRef<'_, T> {
+        match T::NEVER {}
     }
 }

@@ -273,7 +273,7 @@ fn counts_of_trials() {
 
 #[test]
 fn choices() {
-    let (q, weights) = (mathmux::Queue::open("cpu").unwrap(), [1e300, 0.0, 3e300, 4e300, 2e300]);
+    let (q, weights) = (crate::QUEUE.clone(), [1e300, 0.0, 3e300, 4e300, 2e300]);
     assert_counts_fit(Categorical::new(&q, &weights).unwrap(), |k| {
         weights[..=k as usize].iter().sum::<f64>() / 1e301
     });

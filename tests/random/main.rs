@@ -6,6 +6,9 @@ mod parameters;
 
 use mathmux::rng::{self, Distribution, Engine};
 use mathmux::{Element, Queue};
+use std::sync::LazyLock;
+
+static QUEUE: LazyLock<Queue> = LazyLock::new(|| Queue::open("native").unwrap());
 
 fn draw<T: Element>(
     engine: &mut impl Engine,
@@ -13,6 +16,6 @@ fn draw<T: Element>(
     len: usize,
 ) -> Vec<T> {
     let mut values = vec![T::default(); len];
-    rng::fill(&Queue::open("native").unwrap(), engine, distribution, &mut values).unwrap();
+    rng::fill(&QUEUE, engine, distribution, &mut values).unwrap();
     values
 }

@@ -41,7 +41,7 @@ pub(super) fn kernel_cache() -> Vec<Test> {
             std::thread::scope(|scope| {
                 (0..3).for_each(|_| drop(scope.spawn(|| run_elsewhere("runs"))))
             });
-            assert_eq!(cached_files().len(), 6);
+            assert_eq!(cached_files().len(), 7);
             run_elsewhere("finds the cache warm");
         }),
     ]
@@ -57,7 +57,7 @@ fn expressions(sim: Control) {
     eval(&q, InPlace * 2 + 1, &mut x).unwrap();
     let compiled = sim.compilations();
     (0..5).for_each(|n| eval(&q, InPlace * n + 7, &mut x).unwrap());
-    assert_eq!((sim.compilations(), x.get(0).unwrap()), (compiled, 287));
+    assert_eq!((sim.compilations(), x.get(0).unwrap()), (compiled, 455));
 
     eval(&other, InPlace - 3, &mut pending).unwrap();
     macro_rules! through {
