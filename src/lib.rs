@@ -29,7 +29,8 @@
 //! - [`Vector`], [`Matrix`] and [`Batch`] own memory on a queue.
 //! - Views such as [`MatRef`] and [`MatMut`] borrow it, or any host slice, and carry shape and
 //!   strides. Routines therefore take no sizes, leading dimensions or transposition flags.
-//! - [`blas`], [`lapack`], [`linalg`], [`elementwise`] and [`rng`] hold the routines.
+//! - [`blas`], [`lapack`], [`linalg`], [`elementwise`] and [`rng`] hold the routines. The feature `fft` adds
+//!   a module of Fourier transforms and convolutions.
 //! - The features `ndarray_0_17`, `nalgebra_0_35` and `faer_0_24` let those crates' arrays pass as
 //!   views, and read results back with `try_from`. The feature `cudarc` adds a module of that name.
 //!
@@ -58,6 +59,8 @@ pub mod blas;
 #[allow(unsafe_code)]
 mod dispatch;
 pub mod elementwise;
+#[cfg(feature = "fft")]
+pub mod fft;
 #[allow(unsafe_code)]
 mod interop;
 pub mod lapack;
@@ -73,11 +76,12 @@ pub use dispatch::{Plan, Query};
 #[cfg(feature = "cudarc")]
 pub use interop::cudarc;
 pub use mathmux_api::device::{Device, DeviceKind, Library, Rejection};
+pub use mathmux_api::{
+    Complex, Element, ElementType, Index, Numeric, Ordered, Real, Scalar, Types, bf16, c32, c64,
+    f16,
+};
 pub use mathmux_api::{Diag, Side, Uplo};
 pub use mathmux_api::{Domain, Route, Routine};
-pub use mathmux_api::{
-    Element, ElementType, Index, Numeric, Ordered, Real, Scalar, Types, bf16, c32, c64, f16,
-};
 pub use mathmux_api::{Error, ErrorKind, Result};
 pub use memory::{Batch, Matrix, Vector, copy};
 pub use queue::{Devices, Event, Queue, QueueBuilder, devices};

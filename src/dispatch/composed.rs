@@ -13,6 +13,8 @@ static COMPOSITIONS: LazyLock<Compositions> = LazyLock::new(|| {
     lapack::register(&mut all);
     linalg::register(&mut all);
     elementwise::register(&mut all);
+    #[cfg(feature = "fft")]
+    crate::fft::register(&mut all);
     all
 });
 

@@ -9,6 +9,8 @@ mod fast_path;
 mod many;
 mod pieces;
 mod place;
+#[cfg(feature = "fft")]
+mod plans;
 mod prepared;
 mod query;
 mod route;
@@ -21,6 +23,8 @@ use mathmux_api::{BoundEntry, Call, Key, Operands, RawCall, Shape, Size, error};
 pub(crate) use composed::Compositions;
 pub(crate) use evaluation::Evaluation;
 pub(crate) use many::Group;
+#[cfg(feature = "fft")]
+pub(crate) use plans::{PlanCache, PlanKey};
 pub(crate) use prepared::Prepared;
 pub use query::{Plan, Query};
 pub(crate) use transfer::copy_on_host;

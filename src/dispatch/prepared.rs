@@ -4,11 +4,12 @@ use super::invalid;
 use super::place::OperandList;
 use crate::{Queue, Result};
 use mathmux_api::{Call, Descriptor, Form, Provider, RawCall, error};
+use std::sync::Arc;
 
 /// An object of a queue's backend. Its route was fixed when it was made: its calls run on that
 /// queue's device, wherever their operands are.
 pub(crate) struct Prepared {
-    object: Provider,
+    object: Arc<Provider>,
     queue: Queue,
 }
 
@@ -16,6 +17,26 @@ impl Queue {
     /// The object that a descriptor asks for, unless the backend makes none of that kind.
     pub(crate) fn prepare(&self, descriptor: &impl Descriptor) -> Result<Option<Prepared>> {
         let object = self.0.providers.prepare(descriptor).transpose()?;
+        Ok(object.map(|object| Prepared { object: Arc::new(object), queue: self.clone() }))
+    }
+
+    /// [`prepare`](Self::prepare) for an object that keeps no state between calls, and so can be shared through the
+    /// queue's cache. `bytes` says how much it holds, and is asked only for a new one.
+    #[cfg(feature = "fft")]
+    pub(crate) fn prepare_cached(
+        &self,
+        key: super::PlanKey,
+        bytes: impl FnOnce() -> Result<usize>,
+    ) -> Result<Option<Prepared>> {
+        let make = || {
+            let bytes = bytes()?;
+            let object = match &key {
+                super::PlanKey::Dft(dft) => self.0.providers.prepare(dft),
+                super::PlanKey::Convolver(convolver) => self.0.providers.prepare(convolver),
+            };
+            Ok(object.transpose()?.map(|object| (object, bytes)))
+        };
+        let object = self.0.plans.find_or_make(key, make)?;
         Ok(object.map(|object| Prepared { object, queue: self.clone() }))
     }
 }

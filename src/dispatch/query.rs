@@ -2,8 +2,8 @@
 
 use super::composed;
 use super::route::Destination;
-use crate::{Queue, Result, Route, Routine, Types};
-use mathmux_api::{BoundEntry, Key, Size, ensure};
+use crate::{Domain, Queue, Result, Route, Routine, Types};
+use mathmux_api::{BoundEntry, Key, Origin, Size, ensure};
 use std::path::PathBuf;
 
 /// A call, described by all that its route depends on.
@@ -13,7 +13,7 @@ use std::path::PathBuf;
 /// that a zero factor or an empty operand reduces to scaling, and copying routines such as
 /// `omatcopy` on strides that BLAS cannot express. A LAPACK batch of a few large matrices, or of
 /// LU factorizations that are not square, runs as its single routine. One long band system goes from a GPU to the
-/// host, if the queue allows that.
+/// host, if the queue allows that. On a GPU, a convolution of two long signals is composed of transforms.
 #[derive(Clone, Copy, Debug)]
 #[must_use]
 pub struct Query {
@@ -65,6 +65,12 @@ pub struct Plan {
 }
 
 impl Queue {
+    /// How a call runs that the backend's own code takes, by this route.
+    pub(crate) fn plan_of(&self, route: Route, origin: Option<Origin>) -> Plan {
+        let library = origin.and_then(|origin| (origin.locate)(origin.address));
+        Plan { route, device: self.device().selector.clone(), library }
+    }
+
     /// How this queue would run a call. On a GPU, the first such question may compile a kernel.
     ///
     /// ```
@@ -86,6 +92,15 @@ impl Queue {
         let Key { routine, types } = query.key;
         ensure!(routine.types().contains(&types), Unsupported, "{routine} does not take {types}");
         let q = self.serving(query.only_host_operands);
+        ensure!(
+            cfg!(feature = "fft") || routine.domain() != Domain::Fft,
+            Unsupported,
+            "{routine} needs mathmux's feature `fft`"
+        );
+        #[cfg(feature = "fft")]
+        if let Some(plan) = crate::fft::route(q, routine, types.input)? {
+            return Ok(plan);
+        }
         if let Some(parts) = composed::parts(routine) {
             let plans =
                 parts.iter().map(|&routine| q.plan(Query { key: Key { routine, types }, ..query }));
@@ -93,15 +108,10 @@ impl Queue {
                 .collect::<Result<Vec<_>>>()?
                 .into_iter()
                 .find(|plan| plan.route == Route::Host);
-            let device = q.device().selector.clone();
-            return Ok(leaves.unwrap_or(Plan { route: Route::Composed, device, library: None }));
+            return Ok(leaves.unwrap_or(q.plan_of(Route::Composed, None)));
         }
         Ok(match q.choose(query.key, query.size)? {
-            Destination::Entry(BoundEntry { entry, .. }) => Plan {
-                route: entry.route,
-                device: q.device().selector.clone(),
-                library: entry.origin.and_then(|origin| (origin.locate)(origin.address)),
-            },
+            Destination::Entry(BoundEntry { entry, .. }) => q.plan_of(entry.route, entry.origin),
             Destination::Host => Plan { route: Route::Host, ..q.host().plan(query)? },
         })
     }

@@ -41,7 +41,7 @@ impl Queue {
     }
 
     /// Whether this is a GPU's queue that allows the host route.
-    pub(super) fn may_leave_to_host(&self) -> bool {
+    pub(crate) fn may_leave_to_host(&self) -> bool {
         self.accelerator().is_some() && self.0.allows_host_route
     }
 

@@ -30,7 +30,15 @@ impl<'a, T: Element, U, I: Sealed<'a, T, U>> Input<'a, T, U> for I {}
 pub trait Sealed<'a, T, U> {
     type Node: Node;
 
+    /// Whether it is the output and nothing more.
+    const IS_IN_PLACE: bool = false;
+
     fn input_node(self) -> Self::Node;
+
+    /// The view that it is, if it is nothing more.
+    fn as_view(_: &Self::Node) -> Option<BatchRef<'a, T>> {
+        None
+    }
 }
 
 impl<'a, T: Element, U, V: Into<BatchRef<'a, T>>> Sealed<'a, T, U> for V {
@@ -39,10 +47,16 @@ impl<'a, T: Element, U, V: Into<BatchRef<'a, T>>> Sealed<'a, T, U> for V {
     fn input_node(self) -> BatchRef<'a, T> {
         self.into()
     }
+
+    fn as_view(view: &BatchRef<'a, T>) -> Option<BatchRef<'a, T>> {
+        Some(*view)
+    }
 }
 
 impl<T: Element> Sealed<'_, T, T> for InPlace {
     type Node = InPlace;
+
+    const IS_IN_PLACE: bool = true;
 
     fn input_node(self) -> InPlace {
         self
@@ -64,7 +78,7 @@ macro_rules! numbers {
 numbers!(f32, f64, c32, c64, i8, i16, i32, i64, u8, u16, u32, u64);
 
 /// An input as plain elements in memory.
-pub(super) enum Stored<'a, T> {
+pub(crate) enum Stored<'a, T> {
     Given(mathmux_api::Input<'a, T>),
     Computed(Temporary<T>),
 }

@@ -75,9 +75,9 @@
 mod expression;
 mod functions;
 mod indexing;
-mod input;
+pub(crate) mod input;
 mod kinds;
-mod nodes;
+pub(crate) mod nodes;
 mod operators;
 mod order;
 mod reductions;

@@ -25,7 +25,7 @@ pub trait Tree: Node {
 impl<'a> Evaluation<'a> {
     /// Adds a node's steps, and gives its value in this type.
     #[inline]
-    pub(super) fn value_of(
+    pub(crate) fn value_of(
         &mut self,
         name: &str,
         node: &'a dyn Node,

@@ -42,6 +42,8 @@ pub(crate) struct Inner {
     /// The CPU beside a GPU, opened when first needed.
     host: OnceLock<Queue>,
     tasks: Arc<Tasks>,
+    #[cfg(feature = "fft")]
+    pub plans: crate::dispatch::PlanCache,
 }
 
 /// The queues of GPUs, by which a view of their memory is read.
@@ -100,6 +102,8 @@ impl Queue {
             allows_tf32,
             host: OnceLock::new(),
             tasks: Arc::new(Tasks::new()),
+            #[cfg(feature = "fft")]
+            plans: Default::default(),
         }));
         if q.accelerator().is_some() {
             let mut all = GPU_QUEUES.lock().unwrap_or_else(PoisonError::into_inner);
@@ -139,6 +143,9 @@ impl Queue {
             let count = count
                 .ok_or_else(|| error!(InvalidArgument, "`count` is 0, and must be 1 or more"))?;
             self.host().0.backend.threads.iter().for_each(|pool| pool.set(count));
+            // MKL plans a transform for the threads that it has then.
+            #[cfg(feature = "fft")]
+            self.host().0.plans.clear();
             Ok(())
         })
     }

@@ -14,6 +14,7 @@ pub mod elementwise;
 pub mod error;
 pub mod expression;
 pub mod factors;
+pub mod fft;
 mod flags;
 pub mod fork;
 mod form;

@@ -19,6 +19,8 @@ pub enum Domain {
     Elementwise,
     /// The `rng` module.
     Rng,
+    /// The `fft` module, of the feature of that name.
+    Fft,
 }
 
 impl Display for Domain {
@@ -30,6 +32,7 @@ impl Display for Domain {
             Domain::Linalg => "linalg",
             Domain::Elementwise => "elementwise",
             Domain::Rng => "rng",
+            Domain::Fft => "fft",
         })
     }
 }
@@ -43,6 +46,7 @@ macro_rules! types {
 const SINGLE: &[Types] = types![F32];
 const INDICES: &[Types] = types![I32];
 const REALS: &[Types] = types![F32, F64];
+const COMPLEXES: &[Types] = types![C32, C64];
 const MIXED: &[Types] = types![F16, F16 -> F32, Bf16 -> F32, I8 -> I32, I8 -> F32];
 const BYTES: &[Types] = types![I8 -> I32, U8 -> I32];
 const CONVERSIONS: &[Types] = &{
@@ -260,6 +264,11 @@ routines! {
     VendorDraw Rng [] VENDOR_WORDS;
     VendorSkip Rng [] COUNTS;
 
+    DftKeeping Fft [] REALS;
+    DftSpending Fft [] REALS;
+    DftInPlace Fft [] REALS;
+    Convolve Fft ["convolve", "correlate"] SCALARS;
+
     // These have no call of their own. They only run other routines.
     Extremum Elementwise ["min", "max"] ORDERED;
     Modulus Elementwise ["abs"] NUMBERS;
@@ -296,6 +305,10 @@ routines! {
     CholeskyBatch Linalg ["cholesky_batch"] SCALARS;
     EighBatch Linalg ["eigh_batch"] SCALARS;
     SvdBatch Linalg ["svd_batch"] SCALARS;
+    Fft Fft ["fft", "ifft", "fft2", "ifft2", "fftn", "ifftn"] COMPLEXES;
+    Rfft Fft ["rfft", "irfft", "rfft2", "irfft2", "rfftn", "irfftn"] REALS;
+    Dct Fft ["dct", "idct", "dst", "idst"] REALS;
+    Fftshift Fft ["fftshift", "ifftshift", "fftshift2", "ifftshift2"] ELEMENTS;
 }
 
 impl Routine {

@@ -97,6 +97,7 @@ impl Entry {
 struct PreparedEntry {
     descriptor: TypeId,
     route: Route,
+    origin: Option<Origin>,
     prepare: Box<PrepareFn>,
 }
 
@@ -203,17 +204,23 @@ impl<X: Any> Table<X> {
 
 impl<X: Any + Send + Sync> Table<X> {
     /// Adds an entry that makes the [prepared object](crate::prepared) for a `D`. The object may
-    /// keep the context alive.
+    /// keep the context alive. `origin` is that of a vendor's function behind it.
     pub fn add_prepared<D: Descriptor>(
         &mut self,
         route: Route,
+        origin: Option<Origin>,
         prepare: impl Fn(&Arc<X>, &D) -> Result<Provider> + Send + Sync + 'static,
     ) {
         let prepare = Box::new(move |context: SharedContext, descriptor: &dyn Any| {
             let context = context.downcast().expect("a provider has the context of its table");
             prepare(&context, downcast(descriptor))
         });
-        self.entries.prepared.push(PreparedEntry { descriptor: TypeId::of::<D>(), route, prepare });
+        self.entries.prepared.push(PreparedEntry {
+            descriptor: TypeId::of::<D>(),
+            route,
+            origin,
+            prepare,
+        });
     }
 
     /// The table joined to a context that it keeps alive.
@@ -297,9 +304,9 @@ impl Providers {
         Some((entry.prepare)(provider.context.clone(), descriptor))
     }
 
-    /// The route that [`prepare`](Self::prepare) would take, without making anything.
-    pub fn prepared_route<D: Descriptor>(&self) -> Option<Route> {
-        self.find_prepared(TypeId::of::<D>()).map(|(entry, _)| entry.route)
+    /// The route that [`prepare`](Self::prepare) would take and its origin, without making anything.
+    pub fn prepared_route<D: Descriptor>(&self) -> Option<(Route, Option<Origin>)> {
+        self.find_prepared(TypeId::of::<D>()).map(|(entry, _)| (entry.route, entry.origin))
     }
 
     fn find_prepared(&self, descriptor: TypeId) -> Option<(&PreparedEntry, &Provider)> {

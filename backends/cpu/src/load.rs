@@ -1,6 +1,7 @@
 //! From a file to a backend.
 
 use crate::interface::{probe_blas, probe_lapack};
+use crate::vendor::dfti::Dfti;
 use crate::vendor::vsl::Vsl;
 use crate::vendor::{Started, Vendor};
 use crate::{Interface, Naming, Profile, Session, routines};
@@ -95,6 +96,13 @@ fn start(
         && let Ok(vsl) = Vsl::load(blas)
     {
         vsl.register(&mut table);
+    }
+    // On Windows, the interface of 64-bit integers does not take C's `long`.
+    if vendor == Vendor::Mkl
+        && !(cfg!(windows) && width == Width::Wide)
+        && let Ok(dfti) = Dfti::load(blas)
+    {
+        dfti.register(&mut table);
     }
     Ok(Loaded {
         blas: blas.clone(),

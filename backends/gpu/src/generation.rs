@@ -58,6 +58,12 @@ impl Optional {
         Optional { file, without: "mathmux's own kernels give way to the host route", load }
     }
 
+    /// The vendor's Fourier transforms.
+    #[cfg(feature = "fft")]
+    pub const fn fft(file: File, load: Load) -> Optional {
+        Optional { file, without: "Fourier transforms take the host route", load }
+    }
+
     /// The vendor's random number generators.
     pub const fn rand(file: File) -> Optional {
         Optional { file, without: "there is no `VendorEngine`", load: generators::load }

@@ -39,7 +39,7 @@ functions! {
 pub(crate) fn load(loaded: &mut Loaded, symbols: &dyn Symbols) -> Result<Option<String>, String> {
     let rand = &loaded.vendor.rand;
     let api = Functions::load(&Renamed(symbols, rand.symbol))?;
-    loaded.table.add_prepared(Route::Vendor, move |stream, &descriptor| {
+    loaded.table.add_prepared(Route::Vendor, None, move |stream, &descriptor| {
         let library = Library { api, stream: stream.clone() };
         Ok(CALLS.provider(Arc::new(Generator::new(library, descriptor)?)))
     });

@@ -22,6 +22,8 @@ pub mod rocm;
 mod runtime;
 mod status;
 mod stream;
+#[cfg(feature = "fft")]
+mod transforms;
 mod vendor;
 
 pub use compiler::Compiler;

@@ -11,6 +11,7 @@
 mod banded;
 pub mod cache;
 mod columns;
+mod convolution;
 mod elementwise;
 pub mod factorizations;
 mod family;
@@ -52,6 +53,7 @@ const FAMILIES: &[&Family] = &[
     &small::SCALING,
     &panel::FAMILY,
     &banded::FAMILY,
+    &convolution::FAMILY,
     &elementwise::EXPRESSION,
     &elementwise::INDEXING,
     &elementwise::SORTING,
@@ -67,6 +69,7 @@ pub fn register<L: Launcher>(table: &mut Table<L>) {
     survey::register(table);
     small::register_scaling(table);
     banded::register(table);
+    convolution::register(table);
     random::register(table);
     factorizations::register(table);
 }

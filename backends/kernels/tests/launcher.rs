@@ -2,10 +2,11 @@
 //! work are in the test matrix.
 
 use mathmux_api::calls::raw::{OneNorms, Scale};
+use mathmux_api::fft::Convolver;
 use mathmux_api::{
     Accelerator, BoundEntry, ElementType, ErrorKind, Fence, Key, RawCall, Result, Routine,
 };
-use mathmux_api::{Size, Table, Transfer, error};
+use mathmux_api::{Providers, Size, Table, Transfer, error};
 use mathmux_kernels::{KernelHandle, Launch, Launcher, ModuleHandle, Modules, Source};
 use std::alloc::{Layout, alloc_zeroed, dealloc};
 use std::collections::BTreeSet;
@@ -130,18 +131,20 @@ unsafe impl Launcher for Idle {
 
 #[test]
 fn kernels_that_do_nothing_pass_no_proof() {
-    let device = Idle::default();
+    let device = Arc::new(Idle::default());
     for key in Routine::all().flat_map(Key::all_of) {
         assert!(!device.serves(key), "{key:?}");
     }
     // No public function names these two.
     assert!(!device.serves(OneNorms::<f64>::KEY));
-    assert!(!mathmux_kernels::panel::is_usable(&device, ElementType::F64));
+    assert!(!mathmux_kernels::panel::is_usable(&*device, ElementType::F64));
+    let providers = Providers::new(vec![TABLE.provider(device.clone())]);
+    assert!(providers.prepare(&Convolver { ty: ElementType::C32, len: 64 }).unwrap().is_err());
 
     let sources = mathmux_kernels::sources();
     let families: BTreeSet<_> = sources.keys().filter_map(|name| name.split('_').next()).collect();
     assert_eq!(BTreeSet::from_iter(device.compiled()), families);
-    assert_eq!(device.allocated_bytes.into_inner(), 0);
+    assert_eq!(device.allocated_bytes.load(Relaxed), 0);
 }
 
 #[test]

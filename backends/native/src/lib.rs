@@ -9,6 +9,8 @@ mod batch_loops;
 mod combine;
 mod each;
 mod elementwise;
+#[cfg(feature = "fft")]
+mod fft;
 #[cfg(feature = "faer")]
 mod lapack;
 mod level1;
@@ -54,6 +56,8 @@ static TABLE: LazyLock<Table<Pool>> = LazyLock::new(|| {
         lapack::register(&mut kernels);
     }
     random::register(&mut kernels);
+    #[cfg(feature = "fft")]
+    fft::register(&mut kernels.0);
     kernels.0
 });
 

@@ -25,7 +25,7 @@ functions! {
 /// Adds the entry that prepares a generator, if the shim was built with that library.
 pub fn register(table: &mut Table<Stream>, shim: &Shim) {
     let Ok(api) = Functions::load(&shim.symbols()) else { return };
-    table.add_prepared(Route::Vendor, move |stream, &descriptor| {
+    table.add_prepared(Route::Vendor, None, move |stream, &descriptor| {
         Ok(CALLS.provider(Arc::new(Generator::new(api, stream.clone(), descriptor)?)))
     });
 }

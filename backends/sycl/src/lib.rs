@@ -18,6 +18,7 @@ mod oneapi;
 mod open;
 mod shim;
 mod stream;
+mod transforms;
 
 pub use open::{Wanted, build_shim, describe, open};
 

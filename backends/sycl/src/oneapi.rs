@@ -94,6 +94,7 @@ fn load(search: &Search, installation: &Installation) -> Result<Vec<Gpu>, Reject
     let optional = [
         ("oneMKL LAPACK", &installation.lapack, "most of LAPACK takes the host route"),
         ("oneMKL RNG", &installation.rng, "`VendorEngine` is not available"),
+        ("oneMKL DFT", &installation.dft, "Fourier transforms take the host route"),
     ];
     for (name, file, without) in optional {
         match file {

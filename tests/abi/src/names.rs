@@ -12,7 +12,7 @@ type Listing = (&'static str, &'static str);
 const CUDA_13_WHEELS: &[Listing] = &[(
     "Lib/site-packages/nvidia/cu13/bin/x86_64",
     "+cublas64_13.dll cublasLt64_13.dll nvblas64_13.dll +cusolver64_12.dll cusolverMg64_12.dll \
-     +curand64_10.dll cusparse64_12.dll nvJitLink_130_0.dll +nvrtc-builtins64_130.dll \
+     +curand64_10.dll +cufft64_12.dll cufftw64_12.dll cusparse64_12.dll nvJitLink_130_0.dll +nvrtc-builtins64_130.dll \
      nvrtc64_130_0.alt.dll +nvrtc64_130_0.dll",
 )];
 
@@ -21,6 +21,7 @@ const CUDA_12_WHEELS: &[Listing] = &[
     ("Lib/site-packages/nvidia/cublas/bin", "+cublas64_12.dll cublasLt64_12.dll nvblas64_12.dll"),
     ("Lib/site-packages/nvidia/cusolver/bin", "+cusolver64_11.dll cusolverMg64_11.dll"),
     ("Lib/site-packages/nvidia/curand/bin", "+curand64_10.dll"),
+    ("Lib/site-packages/nvidia/cufft/bin", "+cufft64_11.dll cufftw64_11.dll"),
     ("Lib/site-packages/nvidia/cusparse/bin", "+cusparse64_12.dll"),
     ("Lib/site-packages/nvidia/nvjitlink/bin", "+nvJitLink_120_0.dll"),
     (

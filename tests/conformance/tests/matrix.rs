@@ -45,7 +45,10 @@ const fn sycl(name: &'static str, pattern: &'static str, differs_in: Cases) -> R
 const ROWS: &[Row] = &[
     row("native", "pure Rust", everything),
     row("mkl", "MKL", what_calls_a_library),
-    row("openblas", "OpenBLAS", what_calls_a_library),
+    // It has no transforms.
+    row("openblas", "OpenBLAS", |domain, name| {
+        domain != "fft" && what_calls_a_library(domain, name)
+    }),
     // The width of integers matters most for LAPACK's pivots and workspaces.
     Row {
         shows: "64-bit",
@@ -111,7 +114,7 @@ fn a_sample(_: &str, name: &str) -> bool {
 }
 
 /// The routines that have guards there, and one or two of each kind of mathmux's kernels.
-const ON_SYCL: [&str; 19] = [
+const ON_SYCL: [&str; 21] = [
     "rotm",
     "syrk_batch",
     "long_reductions",
@@ -131,6 +134,8 @@ const ON_SYCL: [&str; 19] = [
     "solve_banded",
     "fill",
     "vendor_floats",
+    "plans",
+    "separate_columns",
 ];
 
 /// These run under valgrind too: owned memory, and a routine for each kind of operand that

@@ -26,6 +26,7 @@ pub fn install(folder: &Path, release: u32) -> Vec<(&'static str, OsString)> {
             format!("librocblas.so.{blas}"),
             "librocsolver.so.0".into(),
             "librocrand.so.1".into(),
+            "librocfft.so.0".into(),
             format!("libhiprtc.so.{release}"),
         ] {
             std::os::unix::fs::symlink(&runtime, folder.join(name))?;

@@ -21,6 +21,7 @@ mod array;
 mod compiler;
 mod dense;
 mod device;
+mod fft;
 mod handle;
 mod hip;
 mod install;

@@ -4,7 +4,7 @@ use mathmux_support::{Test, find, has_program, kernel_cache, var};
 use std::path::PathBuf;
 use std::process::Command;
 
-const SIZES: [(&str, &str); 10] = [
+const SIZES: [(&str, &str); 12] = [
     ("gaussian_process", "300"),
     ("randomized_svd", "700"),
     ("monte_carlo", "200000"),
@@ -15,6 +15,8 @@ const SIZES: [(&str, &str); 10] = [
     ("softmax_regression", "5000"),
     ("particle_filter", "3000"),
     ("point_cloud", "1100"),
+    ("spectral_pde", "24"),
+    ("welch", "60000"),
 ];
 
 /// `cargo test --workspace` builds them beside the folder of this program.

@@ -7,6 +7,7 @@ mod banded;
 mod blas;
 mod declare;
 mod elementwise;
+mod fft;
 mod indexing;
 mod lapack;
 mod memory;
@@ -15,13 +16,14 @@ mod scaling;
 mod shapes;
 
 pub use {
-    banded::*, blas::*, elementwise::*, indexing::*, lapack::*, memory::*, rng::*, scaling::*,
+    banded::*, blas::*, elementwise::*, fft::*, indexing::*, lapack::*, memory::*, rng::*,
+    scaling::*,
 };
 
 /// The calls as backends receive them: `Copy`, and with no lifetime.
 pub mod raw {
     pub use super::{
-        banded::raw::*, blas::raw::*, elementwise::raw::*, indexing::raw::*, lapack::raw::*,
-        memory::raw::*, rng::raw::*, scaling::raw::*,
+        banded::raw::*, blas::raw::*, elementwise::raw::*, fft::raw::*, indexing::raw::*,
+        lapack::raw::*, memory::raw::*, rng::raw::*, scaling::raw::*,
     };
 }

@@ -112,6 +112,15 @@ impl<T: Element, B: BorrowKind> Operand<T, B> {
         self.narrowed(1, j, len)
     }
 
+    /// Rows 0, 2, 4 and so on.
+    pub fn even_rows(self) -> Self {
+        self.map(|mut view| {
+            view.shape[0] = view.rows().div_ceil(2);
+            view.strides[0] = view.strides[0].wrapping_mul(2);
+            view
+        })
+    }
+
     /// What lies before a position of an axis, and the rest.
     #[inline]
     #[track_caller]

@@ -3,6 +3,8 @@
 mod batches;
 mod blas;
 mod compiler;
+#[cfg(feature = "fft")]
+mod fft;
 mod rand;
 mod runtime;
 mod solver;
@@ -42,6 +44,8 @@ pub static CUDA: Vendor = Vendor {
                         .with(&["libnvrtc-builtins.so.13.*", "nvrtc-builtins64_13?.dll"]),
                 ),
                 Optional::rand(File::new("cuRAND", &["curand"], &[11, 10], "curand64_1[01].dll")),
+                #[cfg(feature = "fft")]
+                Optional::fft(File::new("cuFFT", &["cufft"], &[12], "cufft64_12.dll"), fft::load),
             ],
             oldest_runtime: 13_000,
             supports: |architecture| runtime::capability(architecture) >= 75,
@@ -62,6 +66,8 @@ pub static CUDA: Vendor = Vendor {
                         .with(&["libnvrtc-builtins.so.12.*", "nvrtc-builtins64_12?.dll"]),
                 ),
                 Optional::rand(File::new("cuRAND", &["curand"], &[10], "curand64_10.dll")),
+                #[cfg(feature = "fft")]
+                Optional::fft(File::new("cuFFT", &["cufft"], &[11], "cufft64_11.dll"), fft::load),
             ],
             oldest_runtime: 12_000,
             supports: |architecture| runtime::capability(architecture) >= 50,
@@ -85,6 +91,8 @@ pub fn constants() -> Vec<(&'static str, i64)> {
         batches::constants(),
         solver::constants(),
         rand::RAND.constants(),
+        #[cfg(feature = "fft")]
+        fft::constants(),
     ]
     .concat()
 }

@@ -3,6 +3,8 @@
 mod batches;
 mod blas;
 mod compiler;
+#[cfg(feature = "fft")]
+mod fft;
 mod rand;
 mod runtime;
 mod solver;
@@ -17,6 +19,9 @@ const ROCSOLVER: Optional = Optional::solver(
     solver::load,
 );
 const ROCRAND: Optional = Optional::rand(File::new("rocRAND", &["rocrand"], &[1], "rocrand.dll"));
+#[cfg(feature = "fft")]
+const ROCFFT: Optional =
+    Optional::fft(File::new("rocFFT", &["rocfft"], &[0], "rocfft.dll"), fft::load);
 
 const fn hip(versions: &'static [u32], dll: &'static str) -> File {
     File::new("HIP runtime", &["amdhip64"], versions, dll)
@@ -54,6 +59,8 @@ pub static ROCM: Vendor = Vendor {
                 ROCSOLVER,
                 hiprtc(&[7], "hiprtc07*.dll", &["hiprtc-builtins07*.dll"]),
                 ROCRAND,
+                #[cfg(feature = "fft")]
+                ROCFFT,
             ],
             oldest_runtime: 0,
             supports: |_| true,
@@ -66,6 +73,8 @@ pub static ROCM: Vendor = Vendor {
                 ROCSOLVER,
                 hiprtc(&[6], "hiprtc06*.dll", &["hiprtc-builtins06*.dll"]),
                 ROCRAND,
+                #[cfg(feature = "fft")]
+                ROCFFT,
             ],
             oldest_runtime: 0,
             supports: |_| true,
@@ -79,6 +88,8 @@ pub static ROCM: Vendor = Vendor {
                 ROCSOLVER,
                 hiprtc(&[5], "hiprtc05*.dll", &["hiprtc-builtins05*.dll"]),
                 ROCRAND,
+                #[cfg(feature = "fft")]
+                ROCFFT,
             ],
             oldest_runtime: 0,
             supports: |_| true,
@@ -103,6 +114,8 @@ pub fn constants() -> Vec<(&'static str, i64)> {
         batches::constants(),
         solver::constants(),
         rand::RAND.constants(),
+        #[cfg(feature = "fft")]
+        fft::constants(),
     ]
     .concat()
 }

@@ -14,6 +14,7 @@ const SOURCE: &str = concat!(
     include_str!("kernels.cpp"),
     include_str!("routines.cpp"),
     include_str!("generators.cpp"),
+    include_str!("transforms.cpp"),
 );
 
 /// The shim only passes arguments on, so optimizing it would gain nothing for twice the wait. Its
@@ -40,6 +41,7 @@ impl<'a> Recipe<'a> {
         let mut arguments = Vec::from(OPTIONS.map(OsString::from));
         arguments.extend(installation.lapack.as_ref().map(|_| "-DHAS_LAPACK".into()));
         arguments.extend(installation.rng.as_ref().map(|_| "-DHAS_RNG".into()));
+        arguments.extend(installation.dft.as_ref().map(|_| "-DHAS_DFT".into()));
         for library in libraries {
             let folder = library.parent().unwrap_or(library);
             let words =

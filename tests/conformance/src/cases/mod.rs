@@ -4,6 +4,7 @@ mod balancing;
 mod copies;
 mod elementwise;
 mod extremes;
+mod fft;
 mod lapack;
 mod level1;
 mod level2;
@@ -131,6 +132,11 @@ pub fn cases() -> Vec<Case> {
         rng rng [u32 i32 u64 i64]: counts;
         rng rng [i32 u64]: trials choices;
         rng rng [u8]: masks;
+        fft fft [c32 c64]: fft;
+        fft fft [f32 f64]: rfft long_transforms separate_columns dct frequencies shared_plans;
+        fft fft scalar: plans convolve;
+        fft fft [f32]: plan_limits;
+        fft fft [c64 u8]: fftshift;
     }
     all
 }

@@ -22,6 +22,10 @@ pub enum Routine {
     Ungqr,
     Heevd,
     Gesvd,
+    /// A planned transform of each column.
+    Fft,
+    /// The valid convolution of each column with one filter. Its peer transforms, multiplies and transforms back.
+    Convolve,
     Upload,
 }
 
@@ -60,6 +64,21 @@ pub fn cases(device: DeviceKind, ty: ElementType) -> Vec<Case> {
     let layouts = |case| [case, Case { is_row_major: true, ..case }];
     let (small, large) = ([Gemm, Potrf, Potrs, Getrf, Getrs], [Gemm, Potrf, Getrf, Geqrf, Heevd]);
     let mut all = Vec::new();
+    let signals = |routine, n: usize, elements: usize| Case {
+        is_batch: true,
+        count: (elements / n).max(1),
+        ..one(routine, n)
+    };
+    if ty.is_complex() {
+        let elements = if device == DeviceKind::Gpu { (512 << 20) / ty.size() } else { 1 << 15 };
+        all.extend(
+            [16, 64, 256, 1000, 1009, 1024, 4096, 1 << 16, 1 << 20]
+                .map(|n| signals(Fft, n, elements)),
+        );
+        if device == DeviceKind::Gpu {
+            all.extend((4..=12).map(|log| signals(Convolve, 1 << log, elements)));
+        }
+    }
     if device == DeviceKind::Gpu {
         all.push(Case { count: 1000, ..one(Axpy, 256) });
         for routine in large {
@@ -103,11 +122,17 @@ impl Case {
         (1 << 15) / self.n
     }
 
+    /// The length of a convolution's filter.
+    pub fn taps(&self) -> usize {
+        self.n / 8
+    }
+
     /// The columns of the operands `a`, `b` and `c`, which have `n` rows.
     pub fn columns(&self) -> [usize; 3] {
         let n = self.n;
         match self.routine {
-            Dot => [1, 1, 1],
+            Dot | Convolve => [1, 1, 1],
+            Fft => [1, 0, 1],
             Axpy | Upload => [1, 1, 0],
             // The longer vector runs through several columns.
             Gemv => [self.width(), self.width().div_ceil(n), 1],
@@ -145,6 +170,8 @@ impl Case {
             // The reduction, and its application to the vectors.
             Heevd => n * n * n * 10.0 / 3.0,
             Gesvd => n * n * n * 20.0 / 3.0,
+            Fft => 1.25 * n * n.log2(),
+            Convolve => 2.5 * n * n.log2(),
             Upload => 0.0,
         };
         real * self.problems() * if self.ty.is_complex() { 4.0 } else { 1.0 }
@@ -168,7 +195,7 @@ impl Case {
         };
         self.problems()
             * match self.routine {
-                Dot => 2.0 * column,
+                Dot | Fft | Convolve => 2.0 * column,
                 Axpy => 3.0 * column,
                 Upload => 0.0,
                 Gemv | Gemvt => column * self.width() as f64,

@@ -3,7 +3,8 @@
 use super::cases::{Case, Routine::*};
 use super::data::{Data, Run};
 use super::{Outcome, call};
-use mathmux::{Batch, Element, ElementType, Queue, Scalar, Vector};
+use mathmux::elementwise::{self as ew, InPlace};
+use mathmux::{Batch, Complex, Element, ElementType, Queue, Real, Scalar, Vector, fft};
 use mathmux_loader::{Binding, Library, typed_name};
 use std::ffi::c_void;
 use std::ptr::null_mut;
@@ -38,6 +39,26 @@ pub struct Cuda {
     blas: Handle,
     solver: Handle,
     params: Handle,
+}
+
+/// A plan of cuFFT's, whose work area may be large.
+struct FftPlan {
+    handle: i32,
+    destroy: usize,
+}
+
+impl FftPlan {
+    /// Through a method, a closure captures the whole plan.
+    fn handle(&self) -> i32 {
+        self.handle
+    }
+}
+
+impl Drop for FftPlan {
+    fn drop(&mut self) {
+        // SAFETY: this is its last use.
+        unsafe { call!(self.destroy => i32; self.handle) };
+    }
 }
 
 /// Runs `$body` with the named operands as pointers, and checks its status.
@@ -110,6 +131,7 @@ impl Cuda {
     pub fn name(case: &Case) -> &'static str {
         match case.routine {
             Upload => "cuMemcpy",
+            Fft | Convolve => "cuFFT",
             Axpy | Gemm | Trsm => "cuBLAS",
             Getrf | Getrs if case.is_batch => "cuBLAS",
             _ => "cuSOLVER",
@@ -117,7 +139,9 @@ impl Cuda {
     }
 
     pub fn prepare<T: Scalar>(&self, case: &Case, data: &mut Data<T>) -> Outcome<Run<T>> {
-        if case.is_batch {
+        if matches!(case.routine, Fft | Convolve) {
+            return self.transforms(case, data);
+        } else if case.is_batch {
             return self.batch(case, data);
         }
         let (n, wide, one, zero, blas) =
@@ -156,6 +180,42 @@ impl Cuda {
             }
             other => return Err(format!("there is no case of {other:?} on a GPU").into()),
         })
+    }
+
+    /// A convolution's product is mathmux's, and its filter is transformed beforehand.
+    fn transforms<T: Scalar>(&self, case: &Case, data: &mut Data<T>) -> Outcome<Run<T>> {
+        // `CUFFT_FORWARD`, `CUFFT_INVERSE`, and `CUFFT_C2C` or `CUFFT_Z2Z`.
+        let (forward, inverse, ty) =
+            (-1_i32, 1_i32, if T::TYPE == ElementType::C32 { 0x29 } else { 0x69_i32 });
+        let (q, find, mut handle) = (self.q.clone(), |name| self.find(name, T::TYPE), 0_i32);
+        // SAFETY: the queue's context is current on this thread, and the queue is kept.
+        unsafe {
+            check(call!(find("cufftPlan1d")?; &mut handle, case.n as i32, ty, case.count as i32))?;
+            check(
+                call!(find("cufftSetStream")?; handle, q.raw_stream().ok_or("the queue has no stream")?),
+            )?;
+        }
+        let (plan, f) = (FftPlan { handle, destroy: find("cufftDestroy")? }, find("cufftXtExec")?);
+        if case.routine == Fft {
+            return Ok(once!([a, c] => call!(f; plan.handle(), a, c, forward)));
+        }
+        let mut gains = Vector::<Complex<T::Real>>::zeros(&q, case.n)?;
+        let filter = data.as_complex()?.b.matrix(0)?.block(..case.taps(), ..)?;
+        ew::div(
+            &q,
+            filter,
+            &[Complex::from(<T::Real as Real>::nearest(case.n as f64))],
+            gains.slice_mut(..case.taps())?,
+        )?;
+        fft::fft(&q, InPlace, &mut gains)?;
+        Ok(Box::new(move |data| {
+            let (a, c) = (data.a.as_mut_ptr(), data.c.as_mut_ptr());
+            // SAFETY: as in `once`.
+            check(unsafe { call!(f; plan.handle(), a, c, forward) })?;
+            ew::mul(&q, InPlace, &gains, &mut data.as_complex()?.c)?;
+            // SAFETY: as in `once`.
+            check(unsafe { call!(f; plan.handle(), c, c, inverse) })
+        }))
     }
 
     /// The address of each matrix, on the device.

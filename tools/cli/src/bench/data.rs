@@ -3,7 +3,7 @@
 use super::Outcome;
 use super::cases::{Case, Routine::*};
 use mathmux::rng::{self, Philox4x32, Uniform};
-use mathmux::{Batch, BatchRef, Element, Queue, Real, Scalar, copy};
+use mathmux::{Batch, BatchRef, Complex, Element, Queue, Real, Scalar, copy};
 
 /// This many problems differ, and the rest repeat them. It is prime, so they fall on all places
 /// of a kernel's tiles.
@@ -105,7 +105,7 @@ impl<T: Scalar> Data<T> {
     /// The input that the routine overwrites.
     pub fn overwritten(&mut self, case: &Case) -> Option<&mut Batch<T>> {
         match case.routine {
-            Dot | Gemv | Gemvt | Gemm | Syrk | Upload => None,
+            Dot | Gemv | Gemvt | Gemm | Syrk | Fft | Convolve | Upload => None,
             Axpy | Trsm | Potrs | Getrs => Some(&mut self.b),
             Potrf | Getrf | Getri | Geqrf | Ungqr | Heevd | Gesvd => Some(&mut self.a),
         }
@@ -124,7 +124,7 @@ impl<T: Scalar> Data<T> {
             Heevd | Gesvd => {
                 return Ok(ends(q, (&self.values).into())?.into_iter().map(T::from_real).collect());
             }
-            Dot | Gemv | Gemvt | Gemm | Syrk => &self.c,
+            Dot | Gemv | Gemvt | Gemm | Syrk | Fft | Convolve => &self.c,
             Axpy | Upload | Trsm | Potrs | Getrs => &self.b,
             Potrf | Getrf | Getri | Geqrf | Ungqr => &self.a,
         };
@@ -136,7 +136,16 @@ impl<T: Scalar> Data<T> {
                 .enumerate()
                 .for_each(|(j, column)| column[..j % n].fill(T::zero()));
         }
+        if case.routine == Convolve {
+            // The peer's first rows have wrapped around.
+            values.chunks_mut(n).for_each(|column| column[..case.taps() - 1].fill(T::zero()));
+        }
         Ok(values)
+    }
+
+    /// These operands, under the name that transforms have for their complex type.
+    pub fn as_complex(&mut self) -> Outcome<&mut Data<Complex<T::Real>>> {
+        Ok((self as &mut dyn std::any::Any).downcast_mut().ok_or("the case is not complex")?)
     }
 
     /// Whether two contenders got the same results, within rounding.

@@ -176,6 +176,7 @@ pub fn batched<T: Scalar>(q: &Queue, case: &Case, data: &mut Data<T>) -> Outcome
                 call!(f => (); NO, &n, &1_i64, a, &n, &area, pivots.as_ptr(), &n, b, &n, &n, &count, info.as_mut_ptr(), ONE)
             })
         }
+        Fft => super::dfti::forward(q, case)?,
         other => return Err(format!("no library has {other:?} as a batch").into()),
     })
 }

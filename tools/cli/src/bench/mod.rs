@@ -3,6 +3,7 @@
 mod cases;
 mod cuda;
 mod data;
+mod dfti;
 mod fortran;
 mod ours;
 mod race;

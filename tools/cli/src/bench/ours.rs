@@ -5,7 +5,7 @@ use super::cases::{Case, Routine::*};
 use super::data::{Data, Run};
 use mathmux::Uplo::Lower;
 use mathmux::lapack::{self, EigenOptions};
-use mathmux::{Batch, Diag, MatMut, Queue, Scalar, Side, blas, copy};
+use mathmux::{Batch, Complex, Diag, MatMut, Queue, Scalar, Side, blas, copy, fft};
 
 /// Runs `$body` on each problem `$k`, with the named operands as its matrices.
 macro_rules! each {
@@ -131,6 +131,22 @@ fn batch<T: Scalar>(q: Queue, case: &Case, data: &mut Data<T>) -> Outcome<Run<T>
         Gesvd => Box::new(move |d| {
             Ok(lapack::gesvd_batch(&q, &mut d.a, &mut d.values, &mut d.b, &mut d.c).map(drop)?)
         }),
+        Fft => {
+            let plan = fft::Plan::<Complex<T::Real>>::col_major(&[case.n, case.count])
+                .axes(&[0])
+                .build(&q)?;
+            Box::new(move |d| {
+                let d = d.as_complex()?;
+                Ok(plan.forward(d.a.flat()?, d.c.flat_mut()?)?)
+            })
+        }
+        Convolve => {
+            let taps = case.taps();
+            Box::new(move |d| {
+                let (h, y) = (d.b.matrix(0)?.block(..taps, ..)?, d.c.block_mut(taps - 1.., ..)?);
+                Ok(fft::convolve(&q, fft::Mode::Valid, &d.a, h, y)?)
+            })
+        }
         other => return Err(format!("there is no case of {other:?} as a batch").into()),
     })
 }
