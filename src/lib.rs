@@ -29,8 +29,8 @@
 //! - [`Vector`], [`Matrix`] and [`Batch`] own memory on a queue.
 //! - Views such as [`MatRef`] and [`MatMut`] borrow it, or any host slice, and carry shape and
 //!   strides. Routines therefore take no sizes, leading dimensions or transposition flags.
-//! - [`blas`], [`lapack`], [`linalg`], [`elementwise`] and [`rng`] hold the routines. The feature `fft` adds
-//!   a module of Fourier transforms and convolutions.
+//! - [`blas`], [`lapack`], [`linalg`], [`elementwise`] and [`rng`] hold the routines. The features `fft` and
+//!   `sparse` add modules of those names.
 //! - The features `ndarray_0_17`, `nalgebra_0_35` and `faer_0_24` let those crates' arrays pass as
 //!   views, and read results back with `try_from`. The feature `cudarc` adds a module of that name.
 //!
@@ -69,6 +69,8 @@ pub mod linalg;
 mod memory;
 mod queue;
 pub mod rng;
+#[cfg(feature = "sparse")]
+pub mod sparse;
 #[allow(unsafe_code)]
 mod view;
 

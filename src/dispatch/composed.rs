@@ -15,6 +15,8 @@ static COMPOSITIONS: LazyLock<Compositions> = LazyLock::new(|| {
     elementwise::register(&mut all);
     #[cfg(feature = "fft")]
     crate::fft::register(&mut all);
+    #[cfg(feature = "sparse")]
+    crate::sparse::register(&mut all);
     all
 });
 

@@ -1,7 +1,7 @@
 //! A queue's cache of plans, which is bounded in bytes.
 
 use crate::Result;
-use mathmux_api::Provider;
+use mathmux_api::Prepared;
 use mathmux_api::fft::{Convolver, Dft};
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -26,7 +26,7 @@ struct Entries {
 }
 
 struct Entry {
-    plan: Arc<Provider>,
+    plan: Arc<Prepared>,
     bytes: usize,
     last_use: u64,
 }
@@ -40,8 +40,8 @@ impl PlanCache {
     pub fn find_or_make(
         &self,
         key: PlanKey,
-        make: impl FnOnce() -> Result<Option<(Provider, usize)>>,
-    ) -> Result<Option<Arc<Provider>>> {
+        make: impl FnOnce() -> Result<Option<(Prepared, usize)>>,
+    ) -> Result<Option<Arc<Prepared>>> {
         if let found @ Some(_) = self.entries().find(key) {
             return Ok(found);
         }
@@ -62,7 +62,7 @@ impl PlanCache {
 }
 
 impl Entries {
-    fn find(&mut self, key: PlanKey) -> Option<Arc<Provider>> {
+    fn find(&mut self, key: PlanKey) -> Option<Arc<Prepared>> {
         self.clock += 1;
         let entry = self.plans.get_mut(&key)?;
         entry.last_use = self.clock;
@@ -70,7 +70,7 @@ impl Entries {
     }
 
     /// Gives the entries that had to go, which are those that have waited longest.
-    fn insert(&mut self, key: PlanKey, plan: Arc<Provider>, bytes: usize) -> Vec<Entry> {
+    fn insert(&mut self, key: PlanKey, plan: Arc<Prepared>, bytes: usize) -> Vec<Entry> {
         let mut evicted = Vec::from_iter(self.plans.remove(&key));
         while self.plans.values().map(|entry| entry.bytes).sum::<usize>() + bytes > MOST_BYTES {
             let oldest =
@@ -85,7 +85,7 @@ impl Entries {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use mathmux_api::{ElementType, Table};
+    use mathmux_api::{ElementType, Route, Table};
     use std::sync::LazyLock;
 
     #[test]
@@ -95,8 +95,17 @@ mod tests {
         let is_made = |len, bytes| {
             let mut is_made = false;
             let key = PlanKey::Convolver(Convolver { ty: ElementType::F32, len });
-            let make =
-                || Ok(Some((TABLE.provider(live.clone()), bytes))).inspect(|_| is_made = true);
+            let make = || {
+                Ok(Some((
+                    Prepared {
+                        object: TABLE.provider(live.clone()),
+                        route: Route::Kernel,
+                        origin: None,
+                    },
+                    bytes,
+                )))
+                .inspect(|_| is_made = true)
+            };
             assert!(cache.find_or_make(key, make).unwrap().is_some());
             is_made
         };

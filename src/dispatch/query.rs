@@ -71,6 +71,12 @@ impl Queue {
         Plan { route, device: self.device().selector.clone(), library }
     }
 
+    /// How a call runs whose steps run in these ways.
+    pub(crate) fn plan_of_steps(&self, steps: impl IntoIterator<Item = Plan>) -> Plan {
+        let leaves = steps.into_iter().find(|plan| plan.route == Route::Host);
+        leaves.unwrap_or_else(|| self.plan_of(Route::Composed, None))
+    }
+
     /// How this queue would run a call. On a GPU, the first such question may compile a kernel.
     ///
     /// ```
@@ -92,11 +98,21 @@ impl Queue {
         let Key { routine, types } = query.key;
         ensure!(routine.types().contains(&types), Unsupported, "{routine} does not take {types}");
         let q = self.serving(query.only_host_operands);
+        let is_compiled = match routine.domain() {
+            Domain::Fft => cfg!(feature = "fft"),
+            Domain::Sparse => cfg!(feature = "sparse"),
+            _ => true,
+        };
         ensure!(
-            cfg!(feature = "fft") || routine.domain() != Domain::Fft,
+            is_compiled,
             Unsupported,
-            "{routine} needs mathmux's feature `fft`"
+            "{routine} needs mathmux's feature `{}`",
+            routine.domain()
         );
+        #[cfg(feature = "sparse")]
+        if let Some(plan) = crate::sparse::route(self, routine, types.input)? {
+            return Ok(plan);
+        }
         #[cfg(feature = "fft")]
         if let Some(plan) = crate::fft::route(q, routine, types.input)? {
             return Ok(plan);
@@ -104,11 +120,7 @@ impl Queue {
         if let Some(parts) = composed::parts(routine) {
             let plans =
                 parts.iter().map(|&routine| q.plan(Query { key: Key { routine, types }, ..query }));
-            let leaves = plans
-                .collect::<Result<Vec<_>>>()?
-                .into_iter()
-                .find(|plan| plan.route == Route::Host);
-            return Ok(leaves.unwrap_or(q.plan_of(Route::Composed, None)));
+            return Ok(q.plan_of_steps(plans.collect::<Result<Vec<_>>>()?));
         }
         Ok(match q.choose(query.key, query.size)? {
             Destination::Entry(BoundEntry { entry, .. }) => q.plan_of(entry.route, entry.origin),

@@ -143,7 +143,7 @@ impl Queue {
     /// # Safety
     /// As for [`route_and_run`](Self::route_and_run). The entry works in this queue's memory, and
     /// was found for the key and the size.
-    pub(super) unsafe fn stage_and_run(
+    unsafe fn stage_and_run(
         &self,
         bound: BoundEntry,
         key: Key,

@@ -54,7 +54,8 @@ mod stages;
 
 use crate::dispatch::Compositions;
 use crate::{ElementType, Queue, Result, Route, Routine};
-use mathmux_api::fft::{Dft, Scaling};
+use mathmux_api::factors::is_double;
+use mathmux_api::fft::{Dft, DftKind, Scaling};
 
 pub use convolution::{Mode, convolve, correlate};
 pub use cosines::{Type, dct, dst, idct, idst};
@@ -92,16 +93,16 @@ pub(crate) fn register(all: &mut Compositions) {
 
 /// Answers a query about a routine that runs on a prepared object.
 pub(crate) fn route(q: &Queue, routine: Routine, ty: ElementType) -> Result<Option<crate::Plan>> {
-    if ![Routine::Fft, Routine::Rfft, Routine::Convolve].contains(&routine) {
-        return Ok(None);
-    } else if routine == Routine::Convolve && convolution::has_kernel(q, ty)? {
-        return Ok(Some(q.plan_of(Route::Kernel, None)));
-    }
-    let worker = schedule::sample_worker(q, ty)?;
-    let (route, origin) = worker.0.providers.prepared_route::<Dft>().expect("it has made a plan");
+    let sample = Dft {
+        is_double: is_double(ty),
+        ..stages::Transform::<f32>::describe(DftKind::Forward, &[2], 1)
+    };
+    let of_transforms =
+        || q.prepare_by_any_route("a Fourier transform", &sample).map(|plan| plan.plan());
     Ok(Some(match routine {
-        _ if worker.id() != q.id() => worker.plan_of(Route::Host, origin),
-        Routine::Convolve => q.plan_of(Route::Composed, None),
-        _ => q.plan_of(route, origin),
+        Routine::Fft | Routine::Rfft => of_transforms()?,
+        Routine::Convolve if convolution::has_kernel(q, ty)? => q.plan_of(Route::Kernel, None),
+        Routine::Convolve => q.plan_of_steps([of_transforms()?]),
+        _ => return Ok(None),
     }))
 }

@@ -4,8 +4,7 @@ use super::Norm;
 use super::arrays::{Queues, Source, Target};
 use super::stages::{Group, Stage, Transform};
 use crate::elementwise::{self as ew, InPlace};
-use crate::{BatchMut, BatchRef, ElementType, ErrorKind, Queue, Real, Result};
-use mathmux_api::factors::is_double;
+use crate::{BatchMut, BatchRef, ErrorKind, Queue, Real, Result};
 use mathmux_api::fft::{Dft, DftKind, Scaling};
 use mathmux_api::{Complex, Input, Output};
 use smallvec::SmallVec;
@@ -40,16 +39,6 @@ pub(super) struct Schedule<R> {
     reads_input: bool,
     /// What a GPU's copy of the spectrum is multiplied by, where that saves a pass.
     factor_of_copy: Option<R>,
-}
-
-/// The queue that would transform this type.
-pub(super) fn sample_worker(q: &Queue, ty: ElementType) -> Result<Queue> {
-    let axes = &[Axis { len: 2, is_transformed: true }];
-    let sample = Problem { kind: DftKind::Forward, axes, norm: Norm::Backward, reads_input: true };
-    Ok(match is_double(ty) {
-        true => Schedule::<f64>::new(q, sample)?.queues.worker,
-        false => Schedule::<f32>::new(q, sample)?.queues.worker,
-    })
 }
 
 /// The runs of transformed axes, in an array whose axes follow those of `inner` elements.

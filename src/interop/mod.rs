@@ -10,3 +10,8 @@ mod faer;
 mod nalgebra;
 #[cfg(feature = "ndarray_0_17")]
 mod ndarray;
+#[cfg(all(
+    feature = "sparse",
+    any(feature = "faer_0_24", feature = "nalgebra_sparse_0_12", feature = "sprs_0_11")
+))]
+mod sparse;

@@ -62,7 +62,8 @@ pub enum ErrorKind {
     /// An iteration did not converge.
     #[non_exhaustive]
     NotConverged {
-        /// Where it stopped: LAPACK's `info` less one, or zero if the library does not say.
+        /// Where it stopped: LAPACK's `info` less one, or zero if the library does not say. For the solvers of `sparse`, it
+        /// is the number of iterations.
         index: usize,
     },
     /// An input holds NaN or infinity.
@@ -72,6 +73,14 @@ pub enum ErrorKind {
         row: usize,
         /// Its column.
         col: usize,
+    },
+    /// A file could not be opened, read or written.
+    Io,
+    /// A file does not hold what its format demands.
+    #[non_exhaustive]
+    InvalidFile {
+        /// The line at which that showed, counted from one.
+        line: usize,
     },
     /// A vendor's library or the device reported a failure.
     Backend,
@@ -165,6 +174,21 @@ pub fn not_finite(name: &str, row: usize, col: usize) -> Error {
         ErrorKind::NotFinite { row, col },
         format!("element ({row}, {col}) of `{name}` is NaN or infinite"),
     )
+}
+
+/// The error for a line of a file.
+pub fn invalid_file(line: usize, cause: impl Display) -> Error {
+    new(ErrorKind::InvalidFile { line }, format_args!("line {line}: {cause}"))
+}
+
+/// The error for a matrix that is singular, for this reason.
+pub fn singular_because(index: usize, cause: impl Display) -> Error {
+    new(ErrorKind::Singular { index }, format_args!("the matrix is singular{cause}"))
+}
+
+/// The error for a solver that has given up after so many iterations.
+pub fn gave_up(iterations: usize, cause: impl Display) -> Error {
+    new(ErrorKind::NotConverged { index: iterations }, cause)
 }
 
 /// The error for a zero pivot.

@@ -30,6 +30,7 @@ mod routine;
 mod scalar;
 mod shape;
 mod slot;
+pub mod sparse;
 mod table;
 
 pub use backend::{Accelerator, Backend, Direction, Fence, Threads, Transfer};
@@ -51,5 +52,5 @@ pub use scalar::{Real, Scalar, c32, c64};
 pub use shape::Shape;
 pub use slot::Slot;
 pub use table::{
-    BoundEntry, Condition, Entry, Origin, Provider, Providers, Route, Table, downcast,
+    BoundEntry, Condition, Entry, Origin, Prepared, Provider, Providers, Route, Table, downcast,
 };

@@ -21,6 +21,8 @@ pub enum Domain {
     Rng,
     /// The `fft` module, of the feature of that name.
     Fft,
+    /// The `sparse` module, of the feature of that name.
+    Sparse,
 }
 
 impl Display for Domain {
@@ -33,6 +35,7 @@ impl Display for Domain {
             Domain::Elementwise => "elementwise",
             Domain::Rng => "rng",
             Domain::Fft => "fft",
+            Domain::Sparse => "sparse",
         })
     }
 }
@@ -269,6 +272,10 @@ routines! {
     DftInPlace Fft [] REALS;
     Convolve Fft ["convolve", "correlate"] SCALARS;
 
+    SparseApply Sparse [] SCALARS;
+    SparseFactor Sparse [] SCALARS;
+    SparseSolve Sparse [] SCALARS;
+
     // These have no call of their own. They only run other routines.
     Extremum Elementwise ["min", "max"] ORDERED;
     Modulus Elementwise ["abs"] NUMBERS;
@@ -309,6 +316,12 @@ routines! {
     Rfft Fft ["rfft", "irfft", "rfft2", "irfft2", "rfftn", "irfftn"] REALS;
     Dct Fft ["dct", "idct", "dst", "idst"] REALS;
     Fftshift Fft ["fftshift", "ifftshift", "fftshift2", "ifftshift2"] ELEMENTS;
+    Spmv Sparse ["spmv", "spmm"] SCALARS;
+    Spsv Sparse ["spsv", "spsm"] SCALARS;
+    SparseSum Sparse ["add"] SCALARS;
+    SparseProduct Sparse ["multiply"] SCALARS;
+    SparseDirect Sparse ["solve"] SCALARS;
+    Krylov Sparse ["cg", "minres", "gmres", "bicgstab", "lsmr", "lobpcg"] SCALARS;
 }
 
 impl Routine {

@@ -3,7 +3,7 @@
 //! One table holds entries for many call structs, and one queue holds tables with different
 //! contexts. This file alone forgets those types, and [`downcast`] checks them when they come back.
 
-use crate::{Descriptor, Key, Operands, RawCall, Result, Size, Types};
+use crate::{Descriptor, ErrorKind, Key, Operands, RawCall, Result, Size, Types};
 use std::any::{Any, TypeId};
 use std::fmt::{self, Display};
 use std::marker::PhantomData;
@@ -298,21 +298,34 @@ impl Providers {
         self.all.iter().find_map(|provider| provider.find(key, size))
     }
 
-    /// Makes a [prepared object](crate::prepared) by the first entry for `D`, if there is any.
-    pub fn prepare<D: Descriptor>(&self, descriptor: &D) -> Option<Result<Provider>> {
-        let (entry, provider) = self.find_prepared(TypeId::of::<D>())?;
-        Some((entry.prepare)(provider.context.clone(), descriptor))
+    /// Makes a [prepared object](crate::prepared) by the first entry for `D` that does not refuse it as `Unsupported`.
+    /// If all do, it gives the last refusal, and if there is no entry nothing.
+    pub fn prepare<D: Descriptor>(&self, descriptor: &D) -> Option<Result<Prepared>> {
+        let mut outcome = None;
+        for Provider { entries, context } in &self.all {
+            for entry in
+                entries.prepared.iter().filter(|entry| entry.descriptor == TypeId::of::<D>())
+            {
+                let PreparedEntry { route, origin, .. } = *entry;
+                let made = (entry.prepare)(context.clone(), descriptor).map(|object| Prepared {
+                    object,
+                    route,
+                    origin,
+                });
+                if !made.as_ref().is_err_and(|error| error.kind() == ErrorKind::Unsupported) {
+                    return Some(made);
+                }
+                outcome = Some(made);
+            }
+        }
+        outcome
     }
+}
 
-    /// The route that [`prepare`](Self::prepare) would take and its origin, without making anything.
-    pub fn prepared_route<D: Descriptor>(&self) -> Option<(Route, Option<Origin>)> {
-        self.find_prepared(TypeId::of::<D>()).map(|(entry, _)| (entry.route, entry.origin))
-    }
-
-    fn find_prepared(&self, descriptor: TypeId) -> Option<(&PreparedEntry, &Provider)> {
-        self.all.iter().find_map(|provider| {
-            let mut entries = provider.entries.prepared.iter();
-            Some((entries.find(|entry| entry.descriptor == descriptor)?, provider))
-        })
-    }
+/// A prepared object, and whose code it is.
+#[allow(missing_docs)]
+pub struct Prepared {
+    pub object: Provider,
+    pub route: Route,
+    pub origin: Option<Origin>,
 }

@@ -99,9 +99,10 @@ fn a_call_of_another_type_is_not_read() {
 fn a_prepared_object_runs_its_own_calls_and_keeps_its_context_alive() {
     let total = Arc::<Total>::default();
     let providers = Providers::new(vec![large_from(1), BACKEND.provider(total.clone())]);
-    assert!(matches!(providers.prepared_route::<Multiple>(), Some((Route::Kernel, None))));
     assert!(providers.find(VendorSkip::<u64>::KEY, Size::of_one(1)).is_none());
-    let object = providers.prepare(&Multiple(3)).unwrap().unwrap();
+    let mathmux_api::Prepared { object, route, .. } =
+        providers.prepare(&Multiple(3)).unwrap().unwrap();
+    assert_eq!(route, Route::Kernel);
     drop(providers);
 
     let call = VendorSkip { words: RawOperand::reading(&[5_u64]) };
@@ -120,7 +121,6 @@ fn a_prepared_object_runs_its_own_calls_and_keeps_its_context_alive() {
 fn a_missing_entry_is_told_apart_from_a_refusal() {
     let without = Providers::new(vec![large_from(1)]);
     assert!(without.prepare(&Multiple(3)).is_none());
-    assert!(without.prepared_route::<Multiple>().is_none());
 
     let with = Providers::new(vec![BACKEND.provider(Arc::default())]);
     let refusal = with.prepare(&Multiple(0)).unwrap().err().unwrap();

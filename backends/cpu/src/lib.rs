@@ -33,7 +33,7 @@ pub use interface::{Interface, Naming};
 pub use profile::{PROFILES, Profile};
 pub use routines::table;
 pub use session::Session;
-pub use vendor::{Vendor, dfti, mkl, vsl};
+pub use vendor::{Vendor, dfti, mkl, pardiso, spblas, vsl};
 
 /// Opens the first usable library of a profile, and notes each one that is turned down.
 pub fn open(profile: &Profile, rejected: &mut Vec<Rejection>) -> Option<Backend> {

@@ -3,7 +3,7 @@
 use crate::interface::{probe_blas, probe_lapack};
 use crate::vendor::dfti::Dfti;
 use crate::vendor::vsl::Vsl;
-use crate::vendor::{Started, Vendor};
+use crate::vendor::{Started, Vendor, pardiso, spblas};
 use crate::{Interface, Naming, Profile, Session, routines};
 use mathmux_api::device::{self, Device, DeviceKind};
 use mathmux_api::{Backend, Table};
@@ -92,17 +92,8 @@ fn start(
         width,
     };
     let mut table = routines::guarded_table(interface, &overreads);
-    if vendor == Vendor::Mkl
-        && let Ok(vsl) = Vsl::load(blas)
-    {
-        vsl.register(&mut table);
-    }
-    // On Windows, the interface of 64-bit integers does not take C's `long`.
-    if vendor == Vendor::Mkl
-        && !(cfg!(windows) && width == Width::Wide)
-        && let Ok(dfti) = Dfti::load(blas)
-    {
-        dfti.register(&mut table);
+    if vendor == Vendor::Mkl {
+        add_mkls_other_domains(&mut table, blas);
     }
     Ok(Loaded {
         blas: blas.clone(),
@@ -113,6 +104,20 @@ fn start(
         table,
         session: Arc::new(session),
     })
+}
+
+fn add_mkls_other_domains(table: &mut Table<Session>, mkl: &Library) {
+    // The interface layer decides what the names without `_64` take.
+    let are_narrow = probe_blas(mkl, Naming::PLAIN) == Ok(Width::Narrow);
+    if let Ok(vsl) = Vsl::load(mkl) {
+        vsl.register(table);
+    }
+    // On Windows, C's `long` has 32 bits.
+    if let Some(dfti) = Dfti::load(mkl).ok().filter(|_| are_narrow || !cfg!(windows)) {
+        dfti.register(table);
+    }
+    spblas::register(table, mkl, are_narrow);
+    pardiso::register(table, mkl);
 }
 
 /// The first LAPACK that runs on this very BLAS and has its integers.

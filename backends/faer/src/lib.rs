@@ -3,6 +3,8 @@
 //! Instantiating them takes minutes. This crate depends on no other part of mathmux, so that
 //! happens once, and neither a change to the contract nor a user's program repeats it.
 
+#[cfg(feature = "sparse")]
+pub mod sparse;
 mod spectra;
 
 use faer::dyn_stack::{MemBuffer, MemStack};

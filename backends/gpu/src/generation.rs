@@ -64,6 +64,12 @@ impl Optional {
         Optional { file, without: "Fourier transforms take the host route", load }
     }
 
+    /// The vendor's sparse BLAS.
+    #[cfg(feature = "sparse")]
+    pub const fn sparse(file: File, load: Load) -> Optional {
+        Optional { file, without: "sparse triangular solves take the host route", load }
+    }
+
     /// The vendor's random number generators.
     pub const fn rand(file: File) -> Optional {
         Optional { file, without: "there is no `VendorEngine`", load: generators::load }

@@ -20,6 +20,8 @@ mod pinned;
 #[cfg(feature = "rocm")]
 pub mod rocm;
 mod runtime;
+#[cfg(feature = "sparse")]
+mod sparse;
 mod status;
 mod stream;
 #[cfg(feature = "fft")]

@@ -10,6 +10,7 @@ use std::sync::{Arc, LazyLock};
 static SHORTCUTS: LazyLock<Table<Stream>> = LazyLock::new(|| {
     let mut table = Table::default();
     mathmux_kernels::small::register(&mut table);
+    mathmux_kernels::sparse::register(&mut table);
     table
 });
 

@@ -44,3 +44,20 @@ impl Codes {
         codes.chain(others.iter().copied()).map(|(name, value)| (name, value.into())).collect()
     }
 }
+
+/// Defines constants under their names in the headers, and a function that lists them with those of `CODES`.
+#[cfg(feature = "sparse")]
+macro_rules! constants {
+    ($($name:ident = $value:literal,)*) => {
+        $(
+            #[allow(non_upper_case_globals)]
+            const $name: std::ffi::c_int = $value;
+        )*
+
+        pub(super) fn constants() -> Vec<(&'static str, i64)> {
+            CODES.constants(&[$((stringify!($name), $name)),*])
+        }
+    };
+}
+#[cfg(feature = "sparse")]
+pub(crate) use constants;

@@ -24,6 +24,9 @@ pub(crate) struct Handles {
     /// The solver's own handle, if it has one. It is made on first use.
     #[cfg_attr(not(feature = "cuda"), allow(dead_code))]
     pub solver: Option<Box<dyn Any + Send>>,
+    /// The same for the sparse library.
+    #[cfg_attr(not(feature = "sparse"), allow(dead_code))]
+    pub sparse: Option<Box<dyn Any + Send>>,
     pub blas: BlasHandle,
 }
 
@@ -34,7 +37,7 @@ impl Stream {
         // SAFETY: a `Stream` drops its handles before its pool.
         let blas = unsafe { BlasHandle::new(gpu, pool.stream(), tf32) };
         let blas = blas.map_err(|failure| diagnosed(gpu, &pool, failure))?;
-        let handles = Handles { solver: None, blas };
+        let handles = Handles { solver: None, sparse: None, blas };
         Ok(Stream { gpu, pool, handles: ManuallyDrop::new(Mutex::new(handles)) })
     }
 

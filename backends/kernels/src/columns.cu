@@ -37,11 +37,14 @@ struct TileShape {
     METHOD u32 rows() const { return 1u << log2_rows; }
     METHOD u32 cols() const { return TILE >> log2_rows; }
 
+    // The place of element `n`, in the order of memory.
+    METHOD u32 row_of(u32 n) const { return is_across ? (n << log2_rows) / TILE : n & (rows() - 1); }
+    METHOD u32 col_of(u32 n) const { return is_across ? n & (cols() - 1) : n >> log2_rows; }
+
     // Visits the tile's places in the order of memory, each with its slot.
     template <class Visit> METHOD void each(Visit visit) const {
         EACH_ITEM(u) {
-            u32 n = u * TILE_THREADS + threadIdx.x;
-            u32 i = is_across ? (n << log2_rows) / TILE : n & (rows() - 1), j = is_across ? n & (cols() - 1) : n >> log2_rows;
+            const u32 n = u * TILE_THREADS + threadIdx.x, i = row_of(n), j = col_of(n);
             visit(u, i, j, (j << log2_rows) + i);
         }
     }

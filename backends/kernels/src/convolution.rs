@@ -2,13 +2,13 @@
 
 use crate::columns::{self, Columns, THREADS};
 use crate::proof::{on_device, proof};
-use crate::{Family, Launch, Launcher, Module};
+use crate::{Family, Launch, Launcher, Module, Resident};
 use mathmux_api::calls::raw::Convolve;
 use mathmux_api::factors::is_double;
 use mathmux_api::fft::{Blocks, Convolver};
 use mathmux_api::{
-    Complex, Direction, Element, ElementType, RawOperand, RawView, Real, Result, Route, Scalar,
-    Table, Transfer, c64, ensure, for_types,
+    Complex, Element, ElementType, RawOperand, RawView, Real, Result, Route, Scalar, Table, c64,
+    ensure, for_types,
 };
 use std::f64::consts::TAU;
 use std::sync::{Arc, LazyLock};
@@ -44,7 +44,7 @@ static CALLS: LazyLock<Table<Plan>> = LazyLock::new(|| {
         let fits = (T::TYPE, blocks.len) == (plan.module.ty, 1 << plan.module.variant);
         ensure!(fits, Shape, "a bug in mathmux gave a convolver blocks that it was not made for");
         // SAFETY: the call is valid and the module's, and the plan holds its roots.
-        unsafe { convolve(&*plan.stream, plan.module, plan.roots as *mut u8, blocks, [*x, *h, *y]) }
+        unsafe { convolve(&*plan.stream, plan.module, plan.roots.ptr(), blocks, [*x, *h, *y]) }
     }));
     table
 });
@@ -53,36 +53,16 @@ static CALLS: LazyLock<Table<Plan>> = LazyLock::new(|| {
 struct Plan {
     stream: Arc<dyn Launcher>,
     module: &'static Module,
-    roots: usize,
-    bytes: usize,
+    roots: Resident,
 }
 
 impl Plan {
     fn new(stream: Arc<dyn Launcher>, module: &'static Module) -> Result<Plan> {
-        match is_double(module.ty) {
-            true => Plan::with_roots(stream, module, &roots::<f64>(module)),
-            false => Plan::with_roots(stream, module, &roots::<f32>(module)),
-        }
-    }
-
-    fn with_roots<E>(
-        stream: Arc<dyn Launcher>,
-        module: &'static Module,
-        roots: &[E],
-    ) -> Result<Plan> {
-        let bytes = size_of_val(roots);
-        let plan = Plan { roots: stream.allocate(bytes)? as usize, stream, module, bytes };
-        let upload =
-            Transfer::run(Direction::Upload, roots.as_ptr().cast(), plan.roots as *mut u8, bytes);
-        // SAFETY: both sides have that size, and `roots` outlives the wait.
-        unsafe { plan.stream.transfer(upload) }.and(plan.stream.sync()).map(|()| plan)
-    }
-}
-
-impl Drop for Plan {
-    fn drop(&mut self) {
-        // SAFETY: this stream allocated the block with this size, and no other has used it.
-        unsafe { self.stream.free(self.roots as *mut u8, self.bytes) }
+        let roots = match is_double(module.ty) {
+            true => Resident::copy_of(stream.clone(), &roots::<f64>(module))?,
+            false => Resident::copy_of(stream.clone(), &roots::<f32>(module))?,
+        };
+        Ok(Plan { stream, module, roots })
     }
 }
 

@@ -26,6 +26,7 @@ mod proof;
 mod random;
 mod reduce;
 pub mod small;
+pub mod sparse;
 pub mod steps;
 pub mod survey;
 
@@ -35,7 +36,7 @@ use modules::Module;
 use std::collections::BTreeMap;
 
 pub use launcher::{KernelHandle, Launch, Launcher, ModuleHandle, Source};
-pub use memory::{Scratch, copy_matrix};
+pub use memory::{Resident, Scratch, copy_matrix};
 pub use modules::Modules;
 pub use random::published_source;
 
@@ -54,6 +55,7 @@ const FAMILIES: &[&Family] = &[
     &panel::FAMILY,
     &banded::FAMILY,
     &convolution::FAMILY,
+    &sparse::FAMILY,
     &elementwise::EXPRESSION,
     &elementwise::INDEXING,
     &elementwise::SORTING,
@@ -70,6 +72,7 @@ pub fn register<L: Launcher>(table: &mut Table<L>) {
     small::register_scaling(table);
     banded::register(table);
     convolution::register(table);
+    sparse::register(table);
     random::register(table);
     factorizations::register(table);
 }

@@ -1,6 +1,10 @@
-//! Scratch memory on a device, and the copies that need no kernel.
+//! Memory on a device for a routine or for an object, and the copies that need no kernel.
 
-use mathmux_api::{Accelerator, Direction, Element, RawOperand, RawView, Result, Transfer};
+use mathmux_api::sparse::Pattern;
+use mathmux_api::{
+    Accelerator, Direction, Element, RawOperand, RawView, Result, Transfer, with_indices,
+};
+use std::sync::Arc;
 
 /// Device memory that a routine needs while it runs. It is freed in stream order, so it may be
 /// dropped as soon as the work that uses it is submitted.
@@ -73,4 +77,51 @@ pub unsafe fn copy_matrix<T: Element>(
         // SAFETY: each run is one column of both matrices.
         unsafe { stream.transfer(Transfer { source_pitch, target_pitch, height, ..run }) }
     })
+}
+
+/// Device memory that a prepared object keeps, with its stream. It is freed in stream order.
+pub struct Resident {
+    stream: Arc<dyn Accelerator>,
+    address: usize,
+    bytes: usize,
+}
+
+impl Resident {
+    /// This many uninitialized bytes, aligned for any element.
+    pub fn new(stream: Arc<dyn Accelerator>, bytes: usize) -> Result<Resident> {
+        let bytes = bytes.max(1);
+        Ok(Resident { address: stream.allocate(bytes)? as usize, stream, bytes })
+    }
+
+    /// A copy of values that have no padding, which are not empty. This waits for the stream.
+    pub fn copy_of<E: Copy>(stream: Arc<dyn Accelerator>, values: &[E]) -> Result<Resident> {
+        let copy = Resident::new(stream, size_of_val(values))?;
+        let upload = Transfer::run(
+            Direction::Upload,
+            values.as_ptr().cast(),
+            copy.ptr(),
+            size_of_val(values),
+        );
+        // SAFETY: both sides have that size, and `values` outlives the wait.
+        unsafe { copy.stream.transfer(upload) }.and(copy.stream.sync()).map(|()| copy)
+    }
+
+    /// Copies of a pattern's offsets and columns.
+    pub fn indices_of(stream: Arc<dyn Accelerator>, pattern: &Pattern) -> Result<[Resident; 2]> {
+        with_indices!(pattern, |offsets, columns| {
+            Ok([Resident::copy_of(stream.clone(), offsets)?, Resident::copy_of(stream, columns)?])
+        })
+    }
+
+    /// Its address on the device.
+    pub fn ptr(&self) -> *mut u8 {
+        self.address as *mut u8
+    }
+}
+
+impl Drop for Resident {
+    fn drop(&mut self) {
+        // SAFETY: this stream allocated the block with this size, and no other has used it.
+        unsafe { self.stream.free(self.ptr(), self.bytes) }
+    }
 }

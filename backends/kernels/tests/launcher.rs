@@ -3,6 +3,7 @@
 
 use mathmux_api::calls::raw::{OneNorms, Scale};
 use mathmux_api::fft::Convolver;
+use mathmux_api::sparse::{Pattern, SparseOperator};
 use mathmux_api::{
     Accelerator, BoundEntry, ElementType, ErrorKind, Fence, Key, RawCall, Result, Routine,
 };
@@ -140,6 +141,8 @@ fn kernels_that_do_nothing_pass_no_proof() {
     assert!(!mathmux_kernels::panel::is_usable(&*device, ElementType::F64));
     let providers = Providers::new(vec![TABLE.provider(device.clone())]);
     assert!(providers.prepare(&Convolver { ty: ElementType::C32, len: 64 }).unwrap().is_err());
+    let pattern = Arc::new(Pattern::new(1, &[0, 1], &[0], false).unwrap());
+    assert!(providers.prepare(&SparseOperator::<f64>::product(pattern)).unwrap().is_err());
 
     let sources = mathmux_kernels::sources();
     let families: BTreeSet<_> = sources.keys().filter_map(|name| name.split('_').next()).collect();

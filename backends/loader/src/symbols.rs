@@ -112,16 +112,16 @@ fn fill(
 macro_rules! functions {
     (
         $(#[$doc:meta])*
-        $vis:vis struct $Table:ident { $($name:ident($($Parameter:ty),*) -> $Return:ty;)* }
+        $vis:vis struct $Table:ident $(<$($Generic:ident),+>)? { $($name:ident($($Parameter:ty),*) -> $Return:ty;)* }
     ) => {
         $(#[$doc])*
         #[allow(non_snake_case)]
         #[derive(Clone, Copy)]
-        $vis struct $Table {
+        $vis struct $Table $(<$($Generic),+>)? {
             $(pub $name: unsafe extern "C" fn($($Parameter),*) -> $Return,)*
         }
 
-        impl $Table {
+        impl $(<$($Generic),+>)? $Table $(<$($Generic),+>)? {
             /// Looks up every function, or says which is missing.
             #[allow(non_snake_case)]
             pub fn load(symbols: &dyn $crate::Symbols) -> ::std::result::Result<Self, String> {

@@ -24,6 +24,8 @@ mod rotations;
 mod scaling;
 #[cfg(feature = "faer")]
 mod small;
+#[cfg(feature = "sparse")]
+mod sparse;
 mod storage;
 mod survey;
 #[cfg(feature = "faer")]
@@ -58,6 +60,8 @@ static TABLE: LazyLock<Table<Pool>> = LazyLock::new(|| {
     random::register(&mut kernels);
     #[cfg(feature = "fft")]
     fft::register(&mut kernels.0);
+    #[cfg(feature = "sparse")]
+    sparse::register(&mut kernels.0);
     kernels.0
 });
 

@@ -3,7 +3,7 @@
 use crate::binder::Functions;
 use crate::shim::{Hardware, Shim, Status};
 use crate::stream::{RawQueue, Stream};
-use crate::{NAME, blas, generators, lapack, transforms};
+use crate::{NAME, blas, generators, lapack, sparse, transforms};
 use mathmux_api::device::{self, Device, DeviceKind, Library};
 use mathmux_api::{Error, Result, Table};
 use mathmux_kernels::Modules;
@@ -60,6 +60,7 @@ impl Gpu {
         }
         generators::register(&mut table, shim);
         transforms::register(&mut table, shim);
+        sparse::register(&mut table, shim);
         mathmux_kernels::register(&mut table);
         // These also serve a named queue, where oneMKL has no batch.
         mathmux_kernels::small::register(&mut table);

@@ -22,6 +22,7 @@ pub struct Installation {
     pub lapack: Option<PathBuf>,
     pub rng: Option<PathBuf>,
     pub dft: Option<PathBuf>,
+    pub sparse: Option<PathBuf>,
     /// The front of the MKL on which they stand.
     pub mkl: PathBuf,
     pub sycl: PathBuf,
@@ -36,8 +37,8 @@ pub fn search() -> Search {
 pub fn unusable(search: &Search, path: Option<&Path>, reason: impl Display) -> Rejection {
     let advice = format!(
         "install oneAPI 2025 or 2026, or `pip install onemkl-sycl-blas onemkl-sycl-lapack \
-         onemkl-sycl-rng onemkl-sycl-dft onemkl-sycl-include mkl-include` in an active \
-         environment, or set {} to its folder",
+         onemkl-sycl-rng onemkl-sycl-dft onemkl-sycl-sparse onemkl-sycl-include mkl-include` in an \
+         active environment, or set {} to its folder",
         search.variable()
     );
     rejection(NAME, path, reason, advice)
@@ -83,8 +84,8 @@ impl Installation {
             Some(blas.with_file_name(name)).filter(|file| Library::needed_by(file).is_ok())
         };
         Library::needed_by(&sycl).map_err(|reason| format!("{}: {reason}", sycl.display()))?;
-        let [lapack, rng, dft] = ["lapack", "rng", "dft"].map(sibling);
-        Ok(Installation { lapack, rng, dft, blas, mkl, sycl })
+        let [lapack, rng, dft, sparse] = ["lapack", "rng", "dft", "sparse"].map(sibling);
+        Ok(Installation { lapack, rng, dft, sparse, blas, mkl, sycl })
     }
 
     /// The libraries that the shim is linked with.
@@ -93,7 +94,7 @@ impl Installation {
     /// `dgemm_` and the like, and every other BLAS of the process could then come to call them.
     pub fn libraries(&self) -> Result<Vec<PathBuf>, String> {
         let parts = [mkl::part(&self.mkl, "intel_ilp64")?, mkl::part(&self.mkl, "core")?];
-        let optional = [&self.lapack, &self.rng, &self.dft].into_iter().flatten();
+        let optional = [&self.lapack, &self.rng, &self.dft, &self.sparse].into_iter().flatten();
         let own = [&self.blas].into_iter().chain(optional).chain([&self.sycl]);
         Ok(own.cloned().chain(parts).collect())
     }

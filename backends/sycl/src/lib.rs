@@ -17,6 +17,7 @@ mod machine;
 mod oneapi;
 mod open;
 mod shim;
+mod sparse;
 mod stream;
 mod transforms;
 

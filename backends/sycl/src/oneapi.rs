@@ -95,6 +95,11 @@ fn load(search: &Search, installation: &Installation) -> Result<Vec<Gpu>, Reject
         ("oneMKL LAPACK", &installation.lapack, "most of LAPACK takes the host route"),
         ("oneMKL RNG", &installation.rng, "`VendorEngine` is not available"),
         ("oneMKL DFT", &installation.dft, "Fourier transforms take the host route"),
+        (
+            "oneMKL sparse BLAS",
+            &installation.sparse,
+            "sparse triangular solves take the host route",
+        ),
     ];
     for (name, file, without) in optional {
         match file {

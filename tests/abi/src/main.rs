@@ -36,7 +36,8 @@ fn gpu_functions(vendor: &'static Vendor, lacks: fn(&str) -> bool) -> Declaratio
 }
 
 fn cuda_headers() {
-    let includes = ["cuda.h", "cublas_v2.h", "cusolverDn.h", "curand.h", "cufftXt.h", "nvrtc.h"];
+    let includes =
+        ["cuda.h", "cublas_v2.h", "cusolverDn.h", "curand.h", "cufftXt.h", "cusparse.h", "nvrtc.h"];
     let headers =
         headers::Headers::new(&includes, &[format!("-I{}", find(CUDA_HEADERS).unwrap().display())]);
     let ours = gpu_functions(&cuda::CUDA, cublas_lacks);
@@ -52,7 +53,9 @@ fn rocm_headers(release: &str, lacks: fn(&str) -> bool) {
         "rocsolver/rocsolver.h",
         "rocrand/rocrand.h",
         "rocfft/rocfft.h",
+        "rocsparse/rocsparse.h",
     ];
+    let sparse = if release == "rocm5" { "rocsparse5" } else { "rocsparse" };
     let folder = find(&format!("{release}/usr/include")).unwrap();
     let headers = headers::Headers::new(
         &includes,
@@ -60,6 +63,7 @@ fn rocm_headers(release: &str, lacks: fn(&str) -> bool) {
             format!("-I{}", folder.display()),
             format!("-I{}", find("rocrand/usr/include").unwrap().display()),
             format!("-I{}", find("rocfft/usr/include").unwrap().display()),
+            format!("-I{}", find(&format!("{sparse}/usr/include")).unwrap().display()),
             "-D__HIP_PLATFORM_AMD__".into(),
             "-D__HIP_DISABLE_CPP_FUNCTIONS__".into(),
         ],
@@ -70,11 +74,13 @@ fn rocm_headers(release: &str, lacks: fn(&str) -> bool) {
 }
 
 fn mkl_headers() {
-    use mathmux_cpu::{Interface, Naming, dfti, mkl, vsl};
+    use mathmux_cpu::{Interface, Naming, dfti, mkl, pardiso, spblas, vsl};
     let all = Recorder::new(|_| false);
     mkl::Service::load(&all).unwrap();
     vsl::Vsl::load(&all).unwrap();
     dfti::Dfti::load(&all).unwrap();
+    spblas::register(&mut Default::default(), &all, true);
+    pardiso::register(&mut Default::default(), &all);
     // The headers leave out the underscore that the library's Fortran names also have.
     for (naming, width) in [(Naming::PLAIN, Width::Narrow), (Naming::WIDE, Width::Wide)] {
         let naming = Naming { fortran: naming.fortran.strip_suffix('_').unwrap(), ..naming };
@@ -96,6 +102,7 @@ fn mkl_headers() {
     ]);
     headers.check_constants(vsl::CONSTANTS);
     headers.check_constants(dfti::CONSTANTS);
+    headers.check_constants(spblas::CONSTANTS);
     let is_declared_so = dfti::VARIADIC
         .map(|(name, parameters)| format!("std::is_same_v<decltype({name}), long({parameters})>"));
     headers.check_constants(&is_declared_so.each_ref().map(|test| (test.as_str(), 1)));

@@ -12,7 +12,7 @@ type Listing = (&'static str, &'static str);
 const CUDA_13_WHEELS: &[Listing] = &[(
     "Lib/site-packages/nvidia/cu13/bin/x86_64",
     "+cublas64_13.dll cublasLt64_13.dll nvblas64_13.dll +cusolver64_12.dll cusolverMg64_12.dll \
-     +curand64_10.dll +cufft64_12.dll cufftw64_12.dll cusparse64_12.dll nvJitLink_130_0.dll +nvrtc-builtins64_130.dll \
+     +curand64_10.dll +cufft64_12.dll cufftw64_12.dll +cusparse64_12.dll nvJitLink_130_0.dll +nvrtc-builtins64_130.dll \
      nvrtc64_130_0.alt.dll +nvrtc64_130_0.dll",
 )];
 
@@ -81,6 +81,8 @@ pub fn gpu_libraries_of_windows() {
         }
         let mut found = vendor.files_within(generation, System::Windows, &root);
         found.sort();
+        // cuSPARSE is also a companion of cuSOLVER.
+        found.dedup();
         wanted.sort();
         assert_eq!(found, wanted, "{generation}");
     }

@@ -54,6 +54,8 @@ pub fn spell(rust: &str) -> String {
         "()" | "c_void" | "Factor" => "void",
         "[f32; 5]" => "f32",
         "[f64; 5]" => "f64",
+        // A struct is spelled by its size, as a complex number is.
+        "MatrixDescription" => "c48",
         "f16" | "bf16" => "i16",
         "Complex<f32>" => "c32",
         "Complex<f64>" => "c64",

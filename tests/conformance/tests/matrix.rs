@@ -45,9 +45,9 @@ const fn sycl(name: &'static str, pattern: &'static str, differs_in: Cases) -> R
 const ROWS: &[Row] = &[
     row("native", "pure Rust", everything),
     row("mkl", "MKL", what_calls_a_library),
-    // It has no transforms.
+    // It has no transforms, and nothing sparse.
     row("openblas", "OpenBLAS", |domain, name| {
-        domain != "fft" && what_calls_a_library(domain, name)
+        !["fft", "sparse"].contains(&domain) && what_calls_a_library(domain, name)
     }),
     // The width of integers matters most for LAPACK's pivots and workspaces.
     Row {
@@ -83,7 +83,7 @@ const ROWS: &[Row] = &[
     simulated("rocm-simulated", "rocm:1", everything),
     // Here mathmux's kernels take the batches of small matrices.
     simulated("gpu-simulated", "gpu", |_, name| {
-        ["small_", "tiled_", "tall_factors", "independent_"]
+        ["small_", "tiled_", "tall_factors", "independent_", "spmv", "skewed_rows"]
             .iter()
             .any(|start| name.starts_with(start))
             || name.contains("batch")
@@ -114,7 +114,7 @@ fn a_sample(_: &str, name: &str) -> bool {
 }
 
 /// The routines that have guards there, and one or two of each kind of mathmux's kernels.
-const ON_SYCL: [&str; 21] = [
+const ON_SYCL: [&str; 23] = [
     "rotm",
     "syrk_batch",
     "long_reductions",
@@ -136,6 +136,8 @@ const ON_SYCL: [&str; 21] = [
     "vendor_floats",
     "plans",
     "separate_columns",
+    "spmv",
+    "spsv",
 ];
 
 /// These run under valgrind too: owned memory, and a routine for each kind of operand that
@@ -156,7 +158,12 @@ const UNDER_VALGRIND: [&str; 12] = [
 ];
 
 /// The only cases that may take the host route, because some vendor lacks a routine of theirs.
-const MAY_LEAVE_A_GPU: [&str; 3] = ["geev", "eig", "not_finite"];
+fn may_leave_a_gpu(domain: &str, name: &str) -> bool {
+    match domain {
+        "sparse" => ["solve", "singular_matrices", "multiply"].contains(&name),
+        _ => ["geev", "eig", "not_finite"].contains(&name),
+    }
+}
 
 /// Without these, a quarter of a row's time goes to the system: glibc gives large blocks back and
 /// faults them in again, and OpenBLAS's idle threads spin.
@@ -215,7 +222,7 @@ impl Row {
             );
             let routes = summary(&routes(&q, routine));
             assert!(!routes.contains("none"), "{routine} has a hole: {routes}");
-            let may_leave = MAY_LEAVE_A_GPU.contains(&routine.functions()[0]);
+            let may_leave = may_leave_a_gpu(&routine.domain().to_string(), routine.functions()[0]);
             assert!(may_leave || !routes.contains("host"), "{routine} leaves the device: {routes}");
             let heading = [routine.domain().to_string(), routine.functions().join(", ")];
             let documented =
@@ -224,8 +231,14 @@ impl Row {
         }
     }
 
+    /// rocSPARSE is not given 64-bit indices, which these cases force on triangles.
+    fn lacks_wide_triangles(&self, domain: &str, name: &str) -> bool {
+        let is_rocm = self.shows == "Simulated" || self.name == "rocm";
+        is_rocm && domain == "sparse" && ["spsv", "preconditioners"].contains(&name)
+    }
+
     fn check_function(&self, domain: &str, name: &str) {
-        let q = self.open(MAY_LEAVE_A_GPU.contains(&name));
+        let q = self.open(may_leave_a_gpu(domain, name) || self.lacks_wide_triangles(domain, name));
         for case in cases().iter().filter(|case| (case.domain, case.name) == (domain, name)) {
             match case.run(&q, self.selector, Effort::Usual, KNOWN_DEFECTS) {
                 Verdict::Passed => {}

@@ -71,7 +71,7 @@ pub struct Machine {
     pub next_blas_status: c_int,
     pub compilations: i64,
     pub unloads: i64,
-    pub fft_objects: i64,
+    pub library_objects: i64,
 }
 
 pub fn machine() -> MutexGuard<'static, Machine> {
@@ -209,7 +209,7 @@ unsafe extern "C" fn sim_control(name: *const c_char, value: i64) -> i64 {
         b"next_blas_status" => m.next_blas_status = value as c_int,
         b"live_objects" => {
             return (m.blocks.len() + m.streams.len() + m.events.len() + m.handles.len()) as i64
-                + m.fft_objects;
+                + m.library_objects;
         }
         b"allocations" => return m.allocations,
         b"unloads" => return m.unloads,

@@ -1,7 +1,7 @@
 //! rocFFT. It spoils every input that is not the output, and all of its work buffer.
 
-use crate::device::{CURRENT, Outcome, machine, rule};
-use crate::hip::{entry_points, give};
+use crate::device::{CURRENT, machine, rule};
+use crate::hip::{boxed, destroy, entry_points, give};
 use num_complex::Complex64;
 use rustfft::{FftDirection, FftPlannerScalar};
 use std::ffi::{c_char, c_int};
@@ -130,17 +130,6 @@ impl Plan {
             }
         }
     }
-}
-
-fn boxed<T>(value: T) -> *mut T {
-    machine().fft_objects += 1;
-    Box::into_raw(Box::new(value))
-}
-
-unsafe fn destroy<T>(object: *mut T) -> Outcome {
-    machine().fft_objects -= 1;
-    drop(unsafe { Box::from_raw(object) });
-    Ok(())
 }
 
 entry_points! {

@@ -32,6 +32,18 @@ extern "C" fn hipGetLastError() -> c_int {
     LAST_ERROR.take()
 }
 
+/// A library's object, which counts as alive until it is destroyed.
+pub fn boxed<T>(value: T) -> *mut T {
+    machine().library_objects += 1;
+    Box::into_raw(Box::new(value))
+}
+
+pub unsafe fn destroy<T>(object: *mut T) -> Outcome {
+    machine().library_objects -= 1;
+    drop(unsafe { Box::from_raw(object) });
+    Ok(())
+}
+
 /// Writes a result through a pointer.
 pub unsafe fn give<T>(out: *mut T, value: T) -> Outcome {
     rule(!out.is_null(), INVALID_VALUE, "a null pointer for a result")?;

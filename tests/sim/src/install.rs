@@ -27,6 +27,7 @@ pub fn install(folder: &Path, release: u32) -> Vec<(&'static str, OsString)> {
             "librocsolver.so.0".into(),
             "librocrand.so.1".into(),
             "librocfft.so.0".into(),
+            "librocsparse.so.1".into(),
             format!("libhiprtc.so.{release}"),
         ] {
             std::os::unix::fs::symlink(&runtime, folder.join(name))?;

@@ -33,5 +33,6 @@ mod mixed;
 mod rand;
 mod release;
 mod solver;
+mod sparse;
 
 pub use install::{Control, hide_symbols, install};

@@ -4,7 +4,7 @@ use mathmux_support::{Test, find, has_program, kernel_cache, var};
 use std::path::PathBuf;
 use std::process::Command;
 
-const SIZES: [(&str, &str); 12] = [
+const SIZES: [(&str, &str); 13] = [
     ("gaussian_process", "300"),
     ("randomized_svd", "700"),
     ("monte_carlo", "200000"),
@@ -17,6 +17,7 @@ const SIZES: [(&str, &str); 12] = [
     ("point_cloud", "1100"),
     ("spectral_pde", "24"),
     ("welch", "60000"),
+    ("solve", concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples/springs.mtx")),
 ];
 
 /// `cargo test --workspace` builds them beside the folder of this program.
@@ -31,6 +32,8 @@ fn run(name: &str, size: &str, selector: &str, shows: &str) {
     let (text, complaint) =
         (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
     assert!(output.status.success() && text.contains(shows), "{text}{complaint}");
+    // Its `x` is (2.5, 4, 4.5, 4, 2.5).
+    assert!(name != "solve" || text.contains("norm(x) = 8.04673846972e0"), "{text}");
 }
 
 fn main() {

@@ -137,3 +137,28 @@ fn matrices_print_in_aligned_columns() -> mathmux::Result<()> {
     assert_eq!(text.lines().last(), Some("[4900  4901  4902  4903  …  4946  4947  4948  4949]"));
     Ok(())
 }
+
+#[test]
+fn sparse_matrices_of_other_crates_are_copied() {
+    use mathmux::sparse::Csr;
+    let (q, wanted) =
+        (mathmux::Queue::open("cpu").unwrap(), [(0, 2, 1.0), (1, 0, 2.0), (1, 1, 3.0)]);
+    let (offsets, columns, values) = (vec![0, 1, 3], vec![2, 0, 1], vec![1.0, 2.0, 3.0]);
+    let of_sprs = sprs::CsMat::new((2, 3), offsets.clone(), columns.clone(), values.clone());
+    let of_nalgebra =
+        nalgebra_sparse::CsrMatrix::try_from_csr_data(2, 3, offsets, columns, values).unwrap();
+    let of_faer = faer::sparse::SparseColMat::<usize, f64>::try_new_from_triplets(
+        2,
+        3,
+        &wanted.map(|(i, j, value)| faer::sparse::Triplet::new(i, j, value)),
+    );
+    let copies = [
+        Csr::from_sprs(&q, of_sprs.view()),
+        Csr::from_sprs(&q, of_sprs.to_csc().view()),
+        Csr::from_nalgebra(&q, &of_nalgebra),
+        Csr::from_faer(&q, of_faer.unwrap().as_ref()),
+    ];
+    for a in copies.map(Result::unwrap) {
+        assert_eq!((a.rows(), a.cols(), a.to_triplets().unwrap()), (2, 3, wanted.to_vec()));
+    }
+}

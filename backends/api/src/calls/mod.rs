@@ -14,16 +14,17 @@ mod memory;
 mod rng;
 mod scaling;
 mod shapes;
+mod sparse;
 
 pub use {
     banded::*, blas::*, elementwise::*, fft::*, indexing::*, lapack::*, memory::*, rng::*,
-    scaling::*,
+    scaling::*, sparse::*,
 };
 
 /// The calls as backends receive them: `Copy`, and with no lifetime.
 pub mod raw {
     pub use super::{
         banded::raw::*, blas::raw::*, elementwise::raw::*, fft::raw::*, indexing::raw::*,
-        lapack::raw::*, memory::raw::*, rng::raw::*, scaling::raw::*,
+        lapack::raw::*, memory::raw::*, rng::raw::*, scaling::raw::*, sparse::raw::*,
     };
 }

@@ -8,12 +8,19 @@ mod fft;
 mod rand;
 mod runtime;
 mod solver;
+#[cfg(feature = "sparse")]
+mod sparse;
 
 use crate::Vendor;
 use crate::generation::{File, Generation, Optional};
 use mathmux_loader::Places;
 
 const DRIVER: File = File::new("CUDA driver", &["cuda"], &[1], "nvcuda.dll");
+#[cfg(feature = "sparse")]
+const CUSPARSE: Optional = Optional::sparse(
+    File::new("cuSPARSE", &["cusparse"], &[12], "cusparse64_12.dll"),
+    sparse::load,
+);
 
 /// The CUDA backend.
 pub static CUDA: Vendor = Vendor {
@@ -46,6 +53,8 @@ pub static CUDA: Vendor = Vendor {
                 Optional::rand(File::new("cuRAND", &["curand"], &[11, 10], "curand64_1[01].dll")),
                 #[cfg(feature = "fft")]
                 Optional::fft(File::new("cuFFT", &["cufft"], &[12], "cufft64_12.dll"), fft::load),
+                #[cfg(feature = "sparse")]
+                CUSPARSE,
             ],
             oldest_runtime: 13_000,
             supports: |architecture| runtime::capability(architecture) >= 75,
@@ -68,6 +77,8 @@ pub static CUDA: Vendor = Vendor {
                 Optional::rand(File::new("cuRAND", &["curand"], &[10], "curand64_10.dll")),
                 #[cfg(feature = "fft")]
                 Optional::fft(File::new("cuFFT", &["cufft"], &[11], "cufft64_11.dll"), fft::load),
+                #[cfg(feature = "sparse")]
+                CUSPARSE,
             ],
             oldest_runtime: 12_000,
             supports: |architecture| runtime::capability(architecture) >= 50,
@@ -93,6 +104,8 @@ pub fn constants() -> Vec<(&'static str, i64)> {
         rand::RAND.constants(),
         #[cfg(feature = "fft")]
         fft::constants(),
+        #[cfg(feature = "sparse")]
+        sparse::constants(),
     ]
     .concat()
 }

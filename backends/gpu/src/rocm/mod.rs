@@ -8,6 +8,8 @@ mod fft;
 mod rand;
 mod runtime;
 mod solver;
+#[cfg(feature = "sparse")]
+mod sparse;
 
 use crate::Vendor;
 use crate::generation::{File, Generation, Optional};
@@ -22,6 +24,11 @@ const ROCRAND: Optional = Optional::rand(File::new("rocRAND", &["rocrand"], &[1]
 #[cfg(feature = "fft")]
 const ROCFFT: Optional =
     Optional::fft(File::new("rocFFT", &["rocfft"], &[0], "rocfft.dll"), fft::load);
+#[cfg(feature = "sparse")]
+const ROCSPARSE: Optional = Optional::sparse(
+    File::new("rocSPARSE", &["rocsparse"], &[1, 0], "rocsparse.dll"),
+    sparse::load,
+);
 
 const fn hip(versions: &'static [u32], dll: &'static str) -> File {
     File::new("HIP runtime", &["amdhip64"], versions, dll)
@@ -61,6 +68,8 @@ pub static ROCM: Vendor = Vendor {
                 ROCRAND,
                 #[cfg(feature = "fft")]
                 ROCFFT,
+                #[cfg(feature = "sparse")]
+                ROCSPARSE,
             ],
             oldest_runtime: 0,
             supports: |_| true,
@@ -75,6 +84,8 @@ pub static ROCM: Vendor = Vendor {
                 ROCRAND,
                 #[cfg(feature = "fft")]
                 ROCFFT,
+                #[cfg(feature = "sparse")]
+                ROCSPARSE,
             ],
             oldest_runtime: 0,
             supports: |_| true,
@@ -90,6 +101,8 @@ pub static ROCM: Vendor = Vendor {
                 ROCRAND,
                 #[cfg(feature = "fft")]
                 ROCFFT,
+                #[cfg(feature = "sparse")]
+                ROCSPARSE,
             ],
             oldest_runtime: 0,
             supports: |_| true,
@@ -116,6 +129,8 @@ pub fn constants() -> Vec<(&'static str, i64)> {
         rand::RAND.constants(),
         #[cfg(feature = "fft")]
         fft::constants(),
+        #[cfg(feature = "sparse")]
+        sparse::constants(),
     ]
     .concat()
 }

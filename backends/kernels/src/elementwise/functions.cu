@@ -17,7 +17,16 @@ REALS(UNARY, Sinh, sinh) REALS(UNARY, Cosh, cosh) REALS(UNARY, Tanh, tanh)
 REALS(UNARY, Asinh, asinh) REALS(UNARY, Acosh, acosh) REALS(UNARY, Atanh, atanh)
 REALS(UNARY, Erf, erf) REALS(UNARY, Erfc, erfc) REALS(UNARY, Lgamma, lgamma)
 REALS(BINARY, Atan2, atan2) REALS(BINARY, Copysign, copysign) REALS(BINARY, Fmod, fmod)
-REALS(BINARY, Hypot, hypot) REALS(BINARY, Pow, pow)
+REALS(BINARY, Pow, pow)
+
+// CUDA's can round the largest finite number up to infinity.
+#define HYPOT(R, f, ...) \
+    INLINE R Hypot(R x, R y) { \
+        const R length = ::hypot##f(x, y), large = Abs(x) < Abs(y) ? Abs(y) : Abs(x), small = Abs(x) < Abs(y) ? x : y; \
+        if (length - length == 0 || large - large != 0 || small - small != 0) return length; \
+        return large * Sqrt(1 + (small / large) * (small / large)); \
+    }
+REALS(HYPOT, )
 
 #define ARITHMETIC(R, f, ...) \
     INLINE R Add(R x, R y) { return x + y; } \

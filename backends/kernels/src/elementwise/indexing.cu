@@ -102,6 +102,15 @@ struct Scan {
     u64 len, share;
 };
 
+// The sum, in order, of the `count` values before `end`, which are fewer than MOST. Unrolled, its loads overlap.
+template <u32 MOST> INLINE Sum sum_before(const Sum* end, u32 count) {
+    Sum sum = {};
+#pragma unroll
+    for (u32 n = 0; n + 1 < MOST; n++)
+        if (n < count) sum = sum + (end - count)[n];
+    return sum;
+}
+
 // Sums are nested from the inside out, and each level adds in order. So the end of one piece has exactly the value
 // that the next starts from, and rounding cannot make a running sum fall.
 BLOCK_KERNEL(scan, Scan) {
@@ -115,24 +124,36 @@ BLOCK_KERNEL(scan, Scan) {
         Sum start = {}, carried = {}, sums[ITEMS];
         if (a.starts.origin && column < cols) start = a.starts.at<Sum>(share, column, k);
         for (u64 top = share * a.share; top < end; top += a.tile.rows()) {
-            a.tile.each([&](u32 u, u32 i, u32 j, u32) { sums[u] = widen(top + i < end && left + j < cols ? a.x.at<T>(top + i, left + j, k) : T{}); });
-            a.tile.each([&](u32 u, u32, u32, u32 slot) { slots[padded(slot)] = sums[u]; });
+            // A thread's places are its first one plus steps that are the same for the whole block.
+            const u32 rows = lesser<u64>(a.tile.rows(), end - top), width = lesser<u64>(a.tile.cols(), cols - left);
+            const u32 i = a.tile.row_of(t), j = a.tile.col_of(t);
+            auto each_element = [&](const Columns& array, auto visit) {
+                char* first = (char*)&array.at<T>(top + i, left + j, k);
+                EACH_ITEM(u) {
+                    const u32 down = a.tile.row_of(u * TILE_THREADS), across = a.tile.col_of(u * TILE_THREADS);
+                    visit(u, i + down < rows && j + across < width, (T*)(first + down * array.strides[0] + across * array.strides[1]));
+                }
+            };
+            T items[ITEMS];
+            each_element(a.x, [&](u32 u, bool exists, T* element) { items[u] = exists ? *element : T{}; });
+            a.tile.each([&](u32 u, u32, u32, u32 slot) { slots[padded(slot)] = widen(items[u]); });
             __syncthreads();
             Sum own = {}, in_team = {}, in_tile = {};
             EACH_ITEM(u) sums[u] = own = own + slots[padded(t * ITEMS + u)];
             of_threads[t] = own;
             __syncthreads();
-            for (u32 other = t - rank % TEAM; other < t; other++) in_team = in_team + of_threads[other];
+            in_team = sum_before<TEAM>(of_threads + t, rank % TEAM);
             if (t % TEAM == TEAM - 1) of_teams[t / TEAM] = in_team + own;
             __syncthreads();
-            for (u32 team = t / TEAM - rank / TEAM; team < t / TEAM; team++) in_tile = in_tile + of_teams[team];
+            in_tile = sum_before<TILE_THREADS / TEAM>(of_teams + t / TEAM, rank / TEAM);
             of_threads[t] = carried + (in_tile + (in_team + own));
             if (a.y.origin) EACH_ITEM(u) slots[padded(t * ITEMS + u)] = start + (carried + (in_tile + (in_team + sums[u])));
             __syncthreads();
             carried = of_threads[t - rank + per_column - 1];
-            if (a.y.origin) a.tile.each([&](u32, u32 i, u32 j, u32 slot) {
-                if (top + i < end && left + j < cols) a.y.at<T>(top + i, left + j, k) = narrow(slots[padded(slot)]);
-            });
+            if (a.y.origin) {
+                a.tile.each([&](u32 u, u32, u32, u32 slot) { items[u] = narrow(slots[padded(slot)]); });
+                each_element(a.y, [&](u32 u, bool exists, T* element) { if (exists) *element = items[u]; });
+            }
             __syncthreads();
         }
         if (!a.y.origin && rank == 0 && column < cols) a.totals.at<Sum>(share, column, k) = carried;

@@ -15,6 +15,7 @@ const SOURCE: &str = concat!(
     include_str!("routines.cpp"),
     include_str!("generators.cpp"),
     include_str!("transforms.cpp"),
+    include_str!("sparse.cpp"),
 );
 
 /// The shim only passes arguments on, so optimizing it would gain nothing for twice the wait. Its
@@ -42,6 +43,7 @@ impl<'a> Recipe<'a> {
         arguments.extend(installation.lapack.as_ref().map(|_| "-DHAS_LAPACK".into()));
         arguments.extend(installation.rng.as_ref().map(|_| "-DHAS_RNG".into()));
         arguments.extend(installation.dft.as_ref().map(|_| "-DHAS_DFT".into()));
+        arguments.extend(installation.sparse.as_ref().map(|_| "-DHAS_SPARSE".into()));
         for library in libraries {
             let folder = library.parent().unwrap_or(library);
             let words =

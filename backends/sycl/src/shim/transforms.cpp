@@ -27,11 +27,13 @@ template <class R, class Signal> class Plan : public Transform {
     static constexpr bool IS_REAL = std::is_same_v<R, Signal>;
 
     TransformShape shape;
+    // On the CPU's device, oneMKL refuses an external one.
+    bool takes_work_area;
     dft::descriptor<sizeof(R) == 8 ? dft::precision::DOUBLE : dft::precision::SINGLE, IS_REAL ? dft::domain::REAL : dft::domain::COMPLEX> descriptor;
 
 public:
     Plan(sycl::queue& q, const TransformShape& shape)
-        : shape(shape), descriptor(std::vector<std::int64_t>(shape.lengths, shape.lengths + shape.rank)) {
+        : shape(shape), takes_work_area(q.get_device().is_gpu()), descriptor(std::vector<std::int64_t>(shape.lengths, shape.lengths + shape.rank)) {
         for (int side : {0, 1}) {
             // The list starts with an offset.
             std::vector<std::int64_t> strides = {0};
@@ -42,18 +44,18 @@ public:
         descriptor.set_value(Param::NUMBER_OF_TRANSFORMS, shape.batch);
         descriptor.set_value(Param::PLACEMENT, shape.is_in_place ? dft::config_value::INPLACE : dft::config_value::NOT_INPLACE);
         descriptor.set_value(shape.is_forward ? Param::FORWARD_SCALE : Param::BACKWARD_SCALE, R(shape.factor));
-        descriptor.set_value(Param::WORKSPACE_PLACEMENT, dft::config_value::WORKSPACE_EXTERNAL);
+        if (takes_work_area) descriptor.set_value(Param::WORKSPACE_PLACEMENT, dft::config_value::WORKSPACE_EXTERNAL);
         descriptor.commit(q);
     }
 
     Int work_bytes() override {
         std::int64_t bytes = 0;
-        descriptor.get_value(Param::WORKSPACE_EXTERNAL_BYTES, &bytes);
+        if (takes_work_area) descriptor.get_value(Param::WORKSPACE_EXTERNAL_BYTES, &bytes);
         return bytes;
     }
 
     sycl::event compute(void* x, void* y, void* work, const Events& earlier) override {
-        descriptor.set_workspace((R*)work);
+        if (takes_work_area) descriptor.set_workspace((R*)work);
         if constexpr (!IS_REAL) {
             if (shape.is_in_place && shape.is_forward) return dft::compute_forward(descriptor, (Signal*)y, earlier);
             if (shape.is_in_place) return dft::compute_backward(descriptor, (Signal*)y, earlier);

@@ -16,6 +16,7 @@ mod queue;
 mod reductions;
 mod rng;
 mod rotations;
+mod sparse;
 mod structured;
 
 use crate::Case;
@@ -137,6 +138,8 @@ pub fn cases() -> Vec<Case> {
         fft fft scalar: plans convolve;
         fft fft [f32]: plan_limits;
         fft fft [c64 u8]: fftshift;
+        sparse sparse scalar: construction spmv skewed_rows spsv add multiply solve singular_matrices cg preconditioners;
+        sparse sparse [f32 c64]: changed_values failing_iterations lsmr lobpcg;
     }
     all
 }

@@ -26,6 +26,10 @@ pub enum Routine {
     Fft,
     /// The valid convolution of each column with one filter. Its peer transforms, multiplies and transforms back.
     Convolve,
+    /// The product of the seven-point Laplacian on a cube with `n` points.
+    Spmv,
+    /// That of `n` rows whose lengths follow a power law.
+    SpmvSkewed,
     Upload,
 }
 
@@ -69,6 +73,15 @@ pub fn cases(device: DeviceKind, ty: ElementType) -> Vec<Case> {
         count: (elements / n).max(1),
         ..one(routine, n)
     };
+    let side: usize = if device == DeviceKind::Gpu { 160 } else { 100 };
+    all.extend([
+        one(Spmv, 40_usize.pow(3)),
+        one(Spmv, side.pow(3)),
+        one(SpmvSkewed, side.pow(3) / 2),
+    ]);
+    all.extend(
+        (device == DeviceKind::Cpu).then_some(Case { is_threaded: true, ..one(Spmv, side.pow(3)) }),
+    );
     if ty.is_complex() {
         let elements = if device == DeviceKind::Gpu { (512 << 20) / ty.size() } else { 1 << 15 };
         all.extend(
@@ -127,12 +140,35 @@ impl Case {
         self.n / 8
     }
 
+    /// The columns of a sparse matrix's row, of which two may be the same.
+    pub fn sparse_row(&self, i: usize) -> Vec<usize> {
+        let n = self.n;
+        if self.routine == SpmvSkewed {
+            let scattered =
+                |k: usize| ((k as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 32) as usize % n;
+            let len = 4.0 * (n as f64 / (1 + scattered(i)) as f64).powf(0.75);
+            return (0..len as usize).map(|k| scattered(i * 31 + k * n)).collect();
+        }
+        let side = (n as f64).cbrt().round() as usize;
+        let neighbours = [1, side, side * side].map(|step| {
+            [
+                (i / step % side > 0).then(|| i - step),
+                (i / step % side + 1 < side).then(|| i + step),
+            ]
+        });
+        neighbours.into_iter().flatten().flatten().chain([i]).collect()
+    }
+
+    fn entries(&self) -> f64 {
+        (0..self.n).map(|i| self.sparse_row(i).len()).sum::<usize>() as f64
+    }
+
     /// The columns of the operands `a`, `b` and `c`, which have `n` rows.
     pub fn columns(&self) -> [usize; 3] {
         let n = self.n;
         match self.routine {
             Dot | Convolve => [1, 1, 1],
-            Fft => [1, 0, 1],
+            Fft | Spmv | SpmvSkewed => [1, 0, 1],
             Axpy | Upload => [1, 1, 0],
             // The longer vector runs through several columns.
             Gemv => [self.width(), self.width().div_ceil(n), 1],
@@ -170,6 +206,7 @@ impl Case {
             // The reduction, and its application to the vectors.
             Heevd => n * n * n * 10.0 / 3.0,
             Gesvd => n * n * n * 20.0 / 3.0,
+            Spmv | SpmvSkewed => 2.0 * self.entries(),
             Fft => 1.25 * n * n.log2(),
             Convolve => 2.5 * n * n.log2(),
             Upload => 0.0,
@@ -196,6 +233,7 @@ impl Case {
         self.problems()
             * match self.routine {
                 Dot | Fft | Convolve => 2.0 * column,
+                Spmv | SpmvSkewed => self.entries() * (size + 4) as f64 + pivots + 2.0 * column,
                 Axpy => 3.0 * column,
                 Upload => 0.0,
                 Gemv | Gemvt => column * self.width() as f64,
@@ -213,10 +251,14 @@ impl Case {
 
     /// The name without the size.
     pub fn series(&self) -> String {
-        let (routine, form) = (
-            format!("{:?}", self.routine).to_lowercase(),
-            if self.is_batch { "_batch" } else { "" },
-        );
+        let routine = if self.routine == SpmvSkewed { Spmv } else { self.routine };
+        let routine = format!("{routine:?}").to_lowercase();
+        let form = match self.routine {
+            Fft | Convolve => "",
+            SpmvSkewed => " power-law",
+            _ if self.is_batch => "_batch",
+            _ => "",
+        };
         let marks = [(self.is_row_major, " row-major"), (self.is_threaded, " threaded")];
         let marks: String =
             marks.into_iter().filter_map(|(has, mark)| has.then_some(mark)).collect();

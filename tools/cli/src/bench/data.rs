@@ -105,7 +105,7 @@ impl<T: Scalar> Data<T> {
     /// The input that the routine overwrites.
     pub fn overwritten(&mut self, case: &Case) -> Option<&mut Batch<T>> {
         match case.routine {
-            Dot | Gemv | Gemvt | Gemm | Syrk | Fft | Convolve | Upload => None,
+            Dot | Gemv | Gemvt | Gemm | Syrk | Fft | Convolve | Spmv | SpmvSkewed | Upload => None,
             Axpy | Trsm | Potrs | Getrs => Some(&mut self.b),
             Potrf | Getrf | Getri | Geqrf | Ungqr | Heevd | Gesvd => Some(&mut self.a),
         }
@@ -124,7 +124,7 @@ impl<T: Scalar> Data<T> {
             Heevd | Gesvd => {
                 return Ok(ends(q, (&self.values).into())?.into_iter().map(T::from_real).collect());
             }
-            Dot | Gemv | Gemvt | Gemm | Syrk | Fft | Convolve => &self.c,
+            Dot | Gemv | Gemvt | Gemm | Syrk | Fft | Convolve | Spmv | SpmvSkewed => &self.c,
             Axpy | Upload | Trsm | Potrs | Getrs => &self.b,
             Potrf | Getrf | Getri | Geqrf | Ungqr => &self.a,
         };

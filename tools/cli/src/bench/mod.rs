@@ -132,7 +132,21 @@ impl Bench {
             Ok(())
         };
         for peer in &self.peers {
+            // A sparse product's own work dwarfs what mathmux adds to the vendor's call.
+            let is_sparse =
+                matches!(case.routine, cases::Routine::Spmv | cases::Routine::SpmvSkewed);
             match peer {
+                Peer::Cuda(_) if is_sparse => {
+                    let named = Queue::open(&q.device().selector)?;
+                    enter("cuSPARSE, through mathmux".into(), &named, &|data| {
+                        ours::prepare(&named, &case, data)
+                    })?
+                }
+                Peer::Library(mkl) if is_sparse && mkl.device().selector == "mkl" => {
+                    enter("MKL, through mathmux".into(), mkl, &|data| {
+                        ours::prepare(mkl, &case, data)
+                    })?
+                }
                 Peer::Cuda(cuda) => {
                     enter(Cuda::name(&case).into(), q, &|data| cuda.prepare(&case, data))?
                 }

@@ -5,7 +5,7 @@ use super::cases::{Case, Routine::*};
 use super::data::{Data, Run};
 use mathmux::Uplo::Lower;
 use mathmux::lapack::{self, EigenOptions};
-use mathmux::{Batch, Complex, Diag, MatMut, Queue, Scalar, Side, blas, copy, fft};
+use mathmux::{Batch, Complex, Diag, MatMut, Queue, Scalar, Side, blas, copy, fft, sparse};
 
 /// Runs `$body` on each problem `$k`, with the named operands as its matrices.
 macro_rules! each {
@@ -91,6 +91,15 @@ fn singly<T: Scalar, const IS_ROW_MAJOR: bool>(
         }),
         Gesvd => {
             each!(case, (k, values), [a, b, c] => lapack::gesvd(&q, a, values.matrix_mut(k)?.col_mut(0)?, b, c))
+        }
+        Spmv | SpmvSkewed => {
+            let row = |i| {
+                case.sparse_row(i)
+                    .into_iter()
+                    .map(move |j| (i, j, if i == j { one + one } else { -one }))
+            };
+            let matrix = sparse::Csr::from_triplets(&q, case.n, case.n, (0..case.n).flat_map(row))?;
+            each!(case, _, [a, c] => sparse::spmv(&q, one, &matrix, a.col(0)?, zero, c.col_mut(0)?))
         }
         Upload => {
             let host = data.a.to_vec()?;
