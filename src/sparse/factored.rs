@@ -1,8 +1,9 @@
-//! What makes a library's factors trustworthy: scaling, the test for a singular matrix, and refinement. All on the host.
+//! What makes a library's factors trustworthy: the test for a singular matrix, and refinement. All on the host.
 
 use super::host::{HostCsr, is_finite};
+use super::scaling::{Scaled, exponent, size, times_power};
 use crate::dispatch::Prepared;
-use crate::{ErrorKind, Queue, Real, Result, Scalar, Uplo, rng};
+use crate::{ErrorKind, Queue, Result, Scalar, Uplo, rng};
 use mathmux_api::calls::{SparseFactor, SparseSolve};
 use mathmux_api::sparse::{Method, SparseFactors};
 use mathmux_api::{Input, Output, error, memory};
@@ -21,108 +22,6 @@ pub(super) struct Factored<T> {
     scaled: Result<Scaled<T>>,
 }
 
-/// A matrix whose rows and columns are multiplied by powers of two.
-struct Scaled<T> {
-    a: HostCsr<T>,
-    exponents: [Vec<i32>; 2],
-}
-
-fn size<T: Scalar>(value: T) -> f64 {
-    value.real().abs().max(value.imag().abs()).into()
-}
-
-/// The exponent of a value's larger part, unless it is zero or not finite.
-fn exponent<T: Scalar>(value: T) -> Option<i32> {
-    let (mantissa, exponent, _) = size(value).integer_decode();
-    (size(value) > 0.0 && is_finite(value)).then(|| i32::from(exponent) + mantissa.ilog2() as i32)
-}
-
-/// `value·2^exponent`, in steps that stay in range.
-fn times_power<T: Scalar>(value: T, exponent: i32) -> T {
-    let power = |exponent: i32| f64::from_bits(((1023 + exponent.clamp(-1022, 1023)) as u64) << 52);
-    let (third, rest) = (power(exponent / 3), power(exponent - exponent / 3 * 2));
-    let scaled = |part: T::Real| Real::nearest(part.into() * third * third * rest);
-    T::from_parts(scaled(value.real()), scaled(value.imag()))
-}
-
-impl<T: Scalar> Scaled<T> {
-    fn new(mut a: HostCsr<T>, method: Method) -> Result<Self> {
-        let exponents = match method {
-            Method::Cholesky => {
-                let of_row =
-                    |i: usize| exponent(a.get(i, i)).filter(|_| a.get(i, i).real().into() > 0.0);
-                if let Some(index) = (0..a.pattern.rows()).find(|&i| of_row(i).is_none()) {
-                    return Err(error::not_positive_definite(index));
-                }
-                let halves = || {
-                    memory::collect(
-                        (0..a.pattern.rows()).map(|i| -of_row(i).unwrap_or(0).div_euclid(2)),
-                    )
-                };
-                [halves()?, halves()?]
-            }
-            // Scaling the rows would change a least-squares problem.
-            _ => equilibrate(&a, method != Method::Qr)?,
-        };
-        for ((i, j), value) in a.pattern.places().zip(&mut a.values) {
-            *value = times_power(*value, exponents[0][i] + exponents[1][j]);
-            // Only an element that is far larger than its diagonal can overflow.
-            if !is_finite(*value) {
-                return Err(error::not_positive_definite(i.max(j)));
-            }
-        }
-        Ok(Scaled { a, exponents })
-    }
-
-    /// Sets `r = b − A·x` for each column. It gives the largest componentwise backward error, of those that are numbers.
-    fn residual(&self, b: &[T], x: &[T], r: &mut [T]) -> f64 {
-        let (rows, cols, mut worst) = (self.a.pattern.rows(), self.a.pattern.cols(), 0.0_f64);
-        for ((b, x), r) in b.chunks(rows).zip(x.chunks(cols)).zip(r.chunks_mut(rows)) {
-            for i in 0..rows {
-                let terms = self.a.row(i).map(|(j, value)| value * x[j]);
-                let (rest, sizes) = terms.fold((b[i], size(b[i])), |(rest, sizes), term| {
-                    (rest - term, sizes + size(term))
-                });
-                (r[i], worst) = (rest, worst.max(size(rest) / sizes));
-            }
-        }
-        worst
-    }
-}
-
-/// The exponents that bring the largest entry of each column near 1, and of each row too if it `scales_rows`. This is
-/// Ruiz's iteration. It fails if one of those has only zeros.
-fn equilibrate<T: Scalar>(a: &HostCsr<T>, scales_rows: bool) -> Result<[Vec<i32>; 2]> {
-    let of_entries = memory::collect(a.values.iter().map(|&value| exponent(value)))?;
-    let mut exponents =
-        [memory::filled(a.pattern.rows(), 0)?, memory::filled(a.pattern.cols(), 0)?];
-    // Each round halves what is left of the range of exponents.
-    for _ in 0..16 {
-        let mut peaks =
-            [memory::filled(a.pattern.rows(), None)?, memory::filled(a.pattern.cols(), None)?];
-        for ((i, j), own) in a.pattern.places().zip(&of_entries) {
-            let scaled = own.map(|own| own + exponents[0][i] + exponents[1][j]);
-            (peaks[0][i], peaks[1][j]) = (peaks[0][i].max(scaled), peaks[1][j].max(scaled));
-        }
-        let mut has_changed = false;
-        for (side, line) in ["row", "column"].into_iter().enumerate().skip((!scales_rows).into()) {
-            for (index, (exponent, peak)) in
-                exponents[side].iter_mut().zip(&peaks[side]).enumerate()
-            {
-                let peak = peak.ok_or_else(|| {
-                    error::singular_because(index, format_args!(": {line} {index} has only zeros"))
-                })?;
-                *exponent -= peak / 2;
-                has_changed |= peak / 2 != 0;
-            }
-        }
-        if !has_changed {
-            break;
-        }
-    }
-    Ok(exponents)
-}
-
 impl<T: Scalar> Factored<T> {
     /// Factors a matrix whose values are finite, and which for Cholesky has both triangles.
     pub fn new(q: &Queue, method: Method, a: HostCsr<T>) -> Result<Self> {
@@ -138,27 +37,44 @@ impl<T: Scalar> Factored<T> {
     /// The same for another matrix of the first one's pattern.
     pub fn refactor(&mut self, a: HostCsr<T>) -> Result<()> {
         self.scaled = Scaled::new(a, self.method).and_then(|scaled| {
-            let is_doubtful = |error: &crate::Error| {
-                matches!(error.kind(), ErrorKind::Unsupported | ErrorKind::Singular { .. })
-            };
-            match self.factor(&scaled) {
-                // A library that chose its pivots ahead has no last word.
-                Err(error) if self.has_static_pivots() && is_doubtful(&error) => {
-                    (self.method, self.object) = (Method::PivotedLu, None);
-                    // Without the feature `native` nothing else pivots, and a pivot that is too small is all that is known.
-                    self.factor(&scaled).map_err(|second| match second.kind() {
-                        ErrorKind::Unsupported => error::singular_because(
-                            0,
-                            format_args!(", or needs mathmux's feature `native`: {error}"),
-                        ),
-                        _ => second,
-                    })
+            match self.factor_with_any_pivots(&scaled) {
+                // Many scalings even out the largest entries of a sparse matrix, and some of them make it look singular.
+                Err(error)
+                    if is_singular(&error)
+                        && matches!(self.method, Method::Lu | Method::PivotedLu) =>
+                {
+                    let scaled = scaled.centered()?;
+                    self.factor_with_any_pivots(&scaled).map(|()| scaled)
                 }
-                outcome => outcome,
+                outcome => outcome.map(|()| scaled),
             }
-            .map(|()| scaled)
         });
         self.scaled.as_ref().map(drop).map_err(Clone::clone)
+    }
+
+    /// A library that chose its pivots ahead has no last word.
+    fn factor_with_any_pivots(&mut self, scaled: &Scaled<T>) -> Result<()> {
+        match self.factor(scaled) {
+            Err(error)
+                if self.has_static_pivots()
+                    && (is_singular(&error) || error.kind() == ErrorKind::Unsupported) =>
+            {
+                let first = (self.method, self.object.take());
+                self.method = Method::PivotedLu;
+                self.factor(scaled).map_err(|second| {
+                    if second.kind() != ErrorKind::Unsupported {
+                        return second;
+                    }
+                    // Without the feature `native` nothing else pivots, and a pivot that is too small is all that is known.
+                    (self.method, self.object) = first;
+                    error::singular_because(
+                        0,
+                        format_args!(", or needs mathmux's feature `native`: {error}"),
+                    )
+                })
+            }
+            outcome => outcome,
+        }
     }
 
     fn has_static_pivots(&self) -> bool {
@@ -272,6 +188,10 @@ impl<T: Scalar> Factored<T> {
         }
         Ok(x)
     }
+}
+
+fn is_singular(error: &crate::Error) -> bool {
+    matches!(error.kind(), ErrorKind::Singular { .. })
 }
 
 fn epsilon<T: Scalar>() -> f64 {

@@ -44,6 +44,7 @@ mod market;
 mod operator;
 mod preconditioners;
 mod products;
+mod scaling;
 mod stored;
 
 use crate::dispatch::Compositions;

@@ -97,15 +97,13 @@ fn units<T: Field>(t: &mut Trial<'_>) -> Outcome {
         (dominant::<T>(t, N), [7, 3]),
         (laplacian::<T>(8, false), [7, 7]),
     ] {
+        t.context = format!("\n  with units by {steps:?}");
         let (q, a) = (t.q, plain.map(|i, j, value| value * unit(i, steps[0]) * unit(j, steps[1])));
         let b = plain.times(&Grid::full(N, 1, ONE)).map(|i, _, value| value * unit(i, steps[0]));
         let x = grid_of(&sparse::solve(q, &compressed::<T>(q, &a, false)?, &upload::<T>(q, &b)?)?)?;
         let error =
             (0..N).map(|j| (x[(j, 0)] * unit(j, steps[1]) - 1.0).norm()).fold(0.0, f64::max);
-        require!(
-            error < 200.0 * T::EPSILON,
-            "with units by {steps:?}, an unknown is off by {error:.1e}"
-        );
+        require!(error < 200.0 * T::EPSILON, "an unknown is off by {error:.1e}");
     }
     Ok(())
 }

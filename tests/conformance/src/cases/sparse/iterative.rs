@@ -64,7 +64,7 @@ pub fn cg<T: Field>(t: &mut Trial<'_>) -> Outcome {
     for (index, (name, grid, most)) in problems.into_iter().enumerate() {
         t.context = format!("\n  by {name}, on matrix {index}");
         let (a, b, zeros) =
-            (compressed::<T>(q, &grid, index == 2)?, t.random::<T>(N, 1), Grid::full(N, 1, ZERO));
+            (compressed::<T>(q, &grid, index == 1)?, t.random::<T>(N, 1), Grid::full(N, 1, ZERO));
         let converges = |options: Iterative<'_, T>, b: &Grid, guess: &Grid, tolerance: f64| {
             let (outcome, x) = run(q, name, options, &a, [b, guess])?;
             let (progress, residual) = (outcome?, distance(&grid.times(&x), b));
