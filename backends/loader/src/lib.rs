@@ -13,7 +13,7 @@ mod system;
 
 pub use arguments::{Argument, Arguments, Convention, Flags, Int, Plain, Stride, Value, Width};
 pub use caller::{Callee, Caller};
-pub use library::{Binding, Library, locate};
+pub use library::{Binding, Library, locate, publisher_of};
 pub use search::{Places, Search};
 pub use symbols::{
     Binder, Renamed, Signature, Symbols, TypeName, look_up, origin, text, typed_name,

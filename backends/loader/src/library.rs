@@ -138,14 +138,14 @@ fn is_sanitized() -> bool {
 
 /// The file that has published a symbol for the whole process.
 #[cfg(unix)]
-pub(crate) fn publisher_of(symbol: &std::ffi::CStr) -> Option<PathBuf> {
+pub fn publisher_of(symbol: &std::ffi::CStr) -> Option<PathBuf> {
     // SAFETY: the name is a C string, and the result is taken as an address only.
     locate(unsafe { libc::dlsym(libc::RTLD_DEFAULT, symbol.as_ptr()) } as usize)
 }
 
 /// Only Unix has such symbols.
 #[cfg(not(unix))]
-pub(crate) fn publisher_of(_: &std::ffi::CStr) -> Option<PathBuf> {
+pub fn publisher_of(_: &std::ffi::CStr) -> Option<PathBuf> {
     None
 }
 

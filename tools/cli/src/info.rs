@@ -2,6 +2,7 @@
 
 use crate::Report;
 use mathmux::{Device, ErrorKind, Library, Queue, Rejection};
+use mathmux_distributed::Installation;
 use serde_json::json;
 
 pub fn report(selector: Option<&str>, verbose: bool) -> mathmux::Result<Report> {
@@ -14,6 +15,13 @@ pub fn report(selector: Option<&str>, verbose: bool) -> mathmux::Result<Report> 
     };
     let mut lines: Vec<String> =
         usable.iter().flat_map(|device| describe(device, verbose)).collect();
+    let scalapacks =
+        if selector.is_none() { mathmux_distributed::installations() } else { Vec::new() };
+    lines.extend(
+        scalapacks
+            .iter()
+            .map(|found| format!("For mathmux-distributed: {found} ({})", found.path.display())),
+    );
     if verbose && !rejected.is_empty() {
         lines.extend((!usable.is_empty()).then(String::new));
         lines.push("Turned down:".into());
@@ -29,10 +37,12 @@ pub fn report(selector: Option<&str>, verbose: bool) -> mathmux::Result<Report> 
         json!({"selector": d.selector, "kind": d.kind.to_string(), "name": d.name, "libraries": libraries})
     };
     let rejection = |r: &Rejection| json!({"backend": r.backend, "path": r.path.as_ref().map(|path| path.to_string_lossy()), "reason": r.reason});
+    let scalapack = |found: &Installation| json!({"path": found.path.to_string_lossy(), "mpi": found.mpi.to_string()});
     Ok(Report {
         text: lines.iter().map(|line| format!("{line}\n")).collect(),
         json: json!({
             "devices": usable.iter().map(device).collect::<Vec<_>>(),
+            "scalapack": scalapacks.iter().map(scalapack).collect::<Vec<_>>(),
             "rejected": rejected.iter().map(rejection).collect::<Vec<_>>(),
         }),
         is_success: !usable.is_empty(),

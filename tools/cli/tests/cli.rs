@@ -24,7 +24,9 @@ fn keys(object: &Value) -> Vec<&str> {
 #[test]
 fn info_lists_devices_and_explains_the_rest() {
     let text = |arguments| String::from_utf8(mathmux(arguments).stdout).unwrap();
-    assert!(text(&["info"]).lines().all(|line| line.starts_with('[')));
+    assert!(
+        text(&["info"]).lines().all(|line| line.starts_with('[') || line.contains("ScaLAPACK on"))
+    );
     assert!(
         text(&["info", "--verbose"])
             .contains("blis: /nowhere: MATHMUX_BLIS_PATH names a path that does not exist")

@@ -1,0 +1,99 @@
+//! Eigenvalues and singular values.
+
+use super::scaling::normalize;
+use super::survey;
+use crate::{DistMatrix, DistRef, Grid, calls};
+use mathmux::{Real, Result, Scalar, Uplo};
+use mathmux_api::factors::ldexp;
+
+/// The first rank's values, times a power of two, on every rank.
+fn agreed<R: Real>(grid: &Grid, mut values: Vec<R>, exponent: i32) -> Result<Vec<R>> {
+    let mut wide = survey::zeros(grid, values.len())?;
+    wide.iter_mut().zip(&values).for_each(|(wide, &value)| *wide = value.into());
+    grid.team().broadcast(0, &mut wide);
+    values
+        .iter_mut()
+        .zip(wide)
+        .for_each(|(value, wide)| *value = R::nearest(ldexp(wide, exponent)));
+    Ok(values)
+}
+
+/// What [`eigh`] found.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Eigh<T: Scalar> {
+    /// The eigenvalues, ascending.
+    pub values: Vec<T::Real>,
+    /// An orthonormal column for each.
+    pub vectors: DistMatrix<T>,
+}
+
+/// The eigenvalues and eigenvectors of the Hermitian matrix of which `a` has the `uplo` triangle.
+///
+/// # Errors
+/// [`Shape`](mathmux::ErrorKind::Shape) unless `a` is square.
+/// [`NotFinite`](mathmux::ErrorKind::NotFinite) if that triangle is not.
+/// [`NotConverged`](mathmux::ErrorKind::NotConverged).
+pub fn eigh<'a, T: Scalar>(uplo: Uplo, a: impl Into<DistRef<'a, T>>) -> Result<Eigh<T>> {
+    let a = a.into();
+    let decompose = || {
+        let triangle = survey::triangle_of(uplo, a)?;
+        survey::check_finite("a", &triangle)?;
+        let mut lower = survey::into_lower(uplo, triangle)?;
+        let (exponent, mut vectors) =
+            (normalize(&mut lower), DistMatrix::zeros(a.grid(), a.rows(), a.rows())?);
+        let values =
+            if a.rows() == 0 { Vec::new() } else { calls::heevd(&mut lower, &mut vectors)? };
+        Ok(Eigh { values: agreed(a.grid(), values, exponent)?, vectors })
+    };
+    a.grid().routine("eigh", (uplo, a), || a.check_square(), decompose)
+}
+
+/// `A = U·diag(s)·Vᴴ`, for an `m × n` matrix and `k = min(m, n)`.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Svd<T: Scalar> {
+    /// The left vectors: `m × k`, with orthonormal columns.
+    pub u: DistMatrix<T>,
+    /// The singular values, descending.
+    pub s: Vec<T::Real>,
+    /// The adjoint of the right vectors: `k × n`, with orthonormal rows.
+    pub vh: DistMatrix<T>,
+}
+
+fn decompose<T: Scalar>(name: &str, a: DistRef<'_, T>, wants_vectors: bool) -> Result<Svd<T>> {
+    let (grid, k) = (a.grid(), a.rows().min(a.cols()));
+    let decompose = || {
+        let mut copy = a.to_matrix()?;
+        survey::check_finite("a", &copy)?;
+        let zeros = |rows, cols| {
+            if wants_vectors {
+                DistMatrix::zeros(grid, rows, cols)
+            } else {
+                DistMatrix::zeros(grid, 0, 0)
+            }
+        };
+        let (exponent, mut u, mut vh) =
+            (normalize(&mut copy), zeros(a.rows(), k)?, zeros(k, a.cols())?);
+        let s = if k == 0 { Vec::new() } else { calls::gesvd(&mut copy, &mut u, &mut vh)? };
+        Ok(Svd { u, s: agreed(grid, s, exponent)?, vh })
+    };
+    grid.routine(name, a, || Ok(()), decompose)
+}
+
+/// The thin singular value decomposition.
+///
+/// # Errors
+/// [`NotFinite`](mathmux::ErrorKind::NotFinite) if `a` is not.
+/// [`NotConverged`](mathmux::ErrorKind::NotConverged).
+pub fn svd<'a, T: Scalar>(a: impl Into<DistRef<'a, T>>) -> Result<Svd<T>> {
+    decompose("svd", a.into(), true)
+}
+
+/// The singular values alone, descending.
+///
+/// # Errors
+/// As for [`svd`].
+pub fn svdvals<'a, T: Scalar>(a: impl Into<DistRef<'a, T>>) -> Result<Vec<T::Real>> {
+    decompose("svdvals", a.into(), false).map(|svd| svd.s)
+}
