@@ -1,4 +1,4 @@
-//! Safe BLAS, LAPACK and random numbers on whatever the machine has.
+//! Safe BLAS, LAPACK, random numbers, FFT and sparse solvers on whatever the machine has.
 //!
 //! One binary runs on MKL, OpenBLAS, BLIS, Netlib, NVIDIA, AMD and Intel GPUs, or on nothing but itself.
 //! It finds the vendors' shared libraries when it runs.

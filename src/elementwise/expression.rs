@@ -215,6 +215,7 @@ macro_rules! methods {
     (@ . $Name:ident $name:ident $($rest:tt)*) => { methods!(@ $name $Name $name $($rest)*); };
     (@ $method:ident $Name:ident $name:ident($x:ident) $Bound:ident $($Part:ident)?) => {
         #[doc = concat!("[`", stringify!($name), "`](super::", stringify!($name), ") of this.")]
+        #[allow(clippy::wrong_self_convention, reason = "`is_finite` builds on its operand, as every function does")]
         fn $method(self) -> Expr<methods!(@kind $($Part)?), Apply<(Self::Node,)>>
         where
             Self::Kind: kinds::$Bound,

@@ -158,16 +158,13 @@ pub fn allocation() -> Result<()> {
             .parse()
             .unwrap();
         let limit = |bytes| {
+            let limit = libc::rlimit {
+                rlim_cur: if grid.rank() == 1 { bytes } else { libc::RLIM_INFINITY },
+                rlim_max: libc::RLIM_INFINITY,
+            };
             // SAFETY: the limit is a valid struct.
-            assert!(
-                grid.rank() != 1
-                    || unsafe {
-                        libc::setrlimit(
-                            libc::RLIMIT_AS,
-                            &libc::rlimit { rlim_cur: bytes, rlim_max: libc::RLIM_INFINITY },
-                        )
-                    } == 0
-            )
+            let status = unsafe { libc::setrlimit(libc::RLIMIT_AS, &limit) };
+            assert_eq!(status, 0);
         };
         limit(pages * 4096 + (megabytes << 20));
         for outcome in [

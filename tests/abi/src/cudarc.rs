@@ -98,7 +98,7 @@ fn source_folder() -> PathBuf {
 
 pub fn check(ours: &Declarations, constants: &[(&str, i64)]) {
     let (mut bindings, folder) = (Bindings::default(), source_folder());
-    for module in ["driver", "cublas", "cusolver", "curand", "nvrtc"] {
+    for module in ["driver", "cublas", "cusolver", "curand", "cufft", "cusparse", "nvrtc"] {
         let text = std::fs::read_to_string(folder.join(module).join("sys/mod.rs")).unwrap();
         bindings.visit_file(&syn::parse_file(&text).unwrap());
     }

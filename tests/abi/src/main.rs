@@ -13,6 +13,8 @@ use mathmux_support::{Test, cached, find, has_program};
 use recorder::{Declarations, Recorder, compare};
 
 const CUDA_HEADERS: &str = "venv/lib/python*/site-packages/nvidia/cu13/include";
+/// Older releases take less C++: up to 13.0, for one, no lambda with an `auto` parameter.
+const OLD_NVRTC: &str = "nvrtc-12/nvidia/cuda_nvrtc/lib/libnvrtc.so.12";
 const NVRTC: &str = "venv/lib/python*/site-packages/nvidia/cu13/lib/libnvrtc.so.13";
 const MKL_HEADERS: &str = "venv/include/mkl.h";
 const HIP: &str = "/usr/lib/*/libamdhip64.so.5";
@@ -162,6 +164,11 @@ fn main() {
         Test::new("a_wrong_signature_is_caught", recorder::check_itself),
         needing("nvrtc_compiles_the_kernels", NVRTC, || {
             compile_kernels(&cuda::CUDA, NVRTC, "sm_90")
+        }),
+        needing("nvrtc_12_compiles_the_kernels", OLD_NVRTC, || {
+            let built_ins = find(&OLD_NVRTC.replace("nvrtc.so.12", "nvrtc-builtins.so.*")).unwrap();
+            Library::open(&built_ins, Binding::Local).unwrap();
+            compile_kernels(&cuda::CUDA, OLD_NVRTC, "sm_80")
         }),
         needing("hiprtc_compiles_the_kernels_64_wide", HIP, || {
             compile_kernels(&rocm::ROCM, HIP, "gfx90a")

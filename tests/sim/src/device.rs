@@ -195,7 +195,9 @@ impl Machine {
 
     pub fn sync_all(&mut self) -> Outcome {
         let streams: Vec<_> = self.streams.keys().copied().collect();
-        streams.into_iter().fold(Ok(()), |outcome, stream| self.sync(stream).and(outcome))
+        // A failure of one stream does not spare the others.
+        let outcomes: Vec<_> = streams.into_iter().map(|stream| self.sync(stream)).collect();
+        outcomes.into_iter().collect()
     }
 }
 

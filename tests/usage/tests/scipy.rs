@@ -93,7 +93,12 @@ fn run_scipys_tests(selector: &str) {
     let mut python = Command::new(find("venv/bin/python").unwrap());
     python.args(["-B", concat!(env!("CARGO_MANIFEST_DIR"), "/tests/scipy_backend.py")]);
     python.arg(std::env::current_exe().unwrap()).env("MATHMUX_DEVICE", selector);
-    assert!(python.current_dir(mathmux_support::folder()).status().unwrap().success());
+    let output = python.current_dir(mathmux_support::folder()).output().unwrap();
+    assert!(
+        output.status.success(),
+        "{}",
+        String::from_utf8_lossy(&[output.stderr, output.stdout].concat())
+    );
 }
 
 fn main() {

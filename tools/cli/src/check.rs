@@ -1,6 +1,7 @@
 //! `mathmux check`
 
 use crate::{Report, Target, table};
+use mathmux::{DeviceKind, Queue};
 use mathmux_conformance::{Case, Effort, KNOWN_DEFECTS, Verdict, cases};
 use serde_json::json;
 use std::io::IsTerminal;
@@ -11,6 +12,8 @@ struct Tally {
     passed: usize,
     failed: usize,
     skipped: usize,
+    /// Of those that passed.
+    on_host: usize,
 }
 
 pub fn report(targets: &[Target], full: bool, names: &[String]) -> Result<Report, String> {
@@ -30,11 +33,12 @@ pub fn report(targets: &[Target], full: bool, names: &[String]) -> Result<Report
         let device = target.queue.device();
         let mut row = vec![device.to_string()];
         for cases in &domains {
-            let Tally { passed, failed, skipped } = run(target, cases, effort);
+            let Tally { passed, failed, skipped, on_host } = run(target, cases, effort);
             is_success &= failed == 0;
-            let others = [(failed, "FAILED"), (skipped, "skipped")]
-                .into_iter()
-                .filter(|&(count, _)| count > 0);
+            let others =
+                [(on_host, "of them on the host"), (failed, "FAILED"), (skipped, "skipped")]
+                    .into_iter()
+                    .filter(|&(count, _)| count > 0);
             row.push(others.fold(format!("{passed} passed"), |cell, (count, what)| {
                 format!("{cell}, {count} {what}")
             }));
@@ -54,12 +58,29 @@ fn run(Target { selector, queue }: &Target, cases: &[Case], effort: Effort) -> T
     let is_terminal = std::io::stderr().is_terminal();
     let clear = if is_terminal { "\r\x1b[K" } else { "" };
     let mut tally = Tally::default();
+    // The host route would hide a kernel that this GPU's compiler refuses.
+    let strict = (queue.device().kind == DeviceKind::Gpu)
+        .then(|| Queue::builder().selector(selector).host_route(false).open());
     for (index, case) in cases.iter().enumerate() {
         let label = format!("{name} {}::{} {}", case.domain, case.name, case.types);
         if is_terminal {
             eprint!("{clear}[{}/{}] {label}", index + 1, cases.len());
         }
-        match case.run(queue, selector, effort, KNOWN_DEFECTS) {
+        let run_on = |queue: &Queue| case.run(queue, selector, effort, KNOWN_DEFECTS);
+        let verdict = match strict.iter().flatten().map(run_on).next() {
+            Some(Verdict::Failed(why))
+                if why.contains("host route") || why.contains("Unsupported") =>
+            {
+                let verdict = run_on(queue);
+                if matches!(verdict, Verdict::Passed) {
+                    tally.on_host += 1;
+                    eprintln!("{clear}on the host: {label}");
+                }
+                verdict
+            }
+            verdict => verdict.unwrap_or_else(|| run_on(queue)),
+        };
+        match verdict {
             Verdict::Passed => tally.passed += 1,
             Verdict::Failed(why) => {
                 tally.failed += 1;

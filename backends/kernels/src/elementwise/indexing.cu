@@ -102,6 +102,23 @@ struct Scan {
     u64 len, share;
 };
 
+// Where a tile lies in its array, and how many of its rows and columns exist.
+struct Window {
+    TileShape tile;
+    u64 top, left, k;
+    u32 rows, cols;
+
+    // A thread's elements are its first one plus steps that are the same for the whole block.
+    template <class Visit> METHOD void each(const Columns& array, Visit visit) const {
+        const u32 i = tile.row_of(threadIdx.x), j = tile.col_of(threadIdx.x);
+        char* first = (char*)&array.at<T>(top + i, left + j, k);
+        EACH_ITEM(u) {
+            const u32 down = tile.row_of(u * TILE_THREADS), across = tile.col_of(u * TILE_THREADS);
+            visit(u, i + down < rows && j + across < cols, (T*)(first + down * array.strides[0] + across * array.strides[1]));
+        }
+    }
+};
+
 // The sum, in order, of the `count` values before `end`, which are fewer than MOST. Unrolled, its loads overlap.
 template <u32 MOST> INLINE Sum sum_before(const Sum* end, u32 count) {
     Sum sum = {};
@@ -124,18 +141,10 @@ BLOCK_KERNEL(scan, Scan) {
         Sum start = {}, carried = {}, sums[ITEMS];
         if (a.starts.origin && column < cols) start = a.starts.at<Sum>(share, column, k);
         for (u64 top = share * a.share; top < end; top += a.tile.rows()) {
-            // A thread's places are its first one plus steps that are the same for the whole block.
             const u32 rows = lesser<u64>(a.tile.rows(), end - top), width = lesser<u64>(a.tile.cols(), cols - left);
-            const u32 i = a.tile.row_of(t), j = a.tile.col_of(t);
-            auto each_element = [&](const Columns& array, auto visit) {
-                char* first = (char*)&array.at<T>(top + i, left + j, k);
-                EACH_ITEM(u) {
-                    const u32 down = a.tile.row_of(u * TILE_THREADS), across = a.tile.col_of(u * TILE_THREADS);
-                    visit(u, i + down < rows && j + across < width, (T*)(first + down * array.strides[0] + across * array.strides[1]));
-                }
-            };
+            const Window window = {a.tile, top, left, k, rows, width};
             T items[ITEMS];
-            each_element(a.x, [&](u32 u, bool exists, T* element) { items[u] = exists ? *element : T{}; });
+            window.each(a.x, [&](u32 u, bool exists, T* element) { items[u] = exists ? *element : T{}; });
             a.tile.each([&](u32 u, u32, u32, u32 slot) { slots[padded(slot)] = widen(items[u]); });
             __syncthreads();
             Sum own = {}, in_team = {}, in_tile = {};
@@ -152,7 +161,7 @@ BLOCK_KERNEL(scan, Scan) {
             carried = of_threads[t - rank + per_column - 1];
             if (a.y.origin) {
                 a.tile.each([&](u32 u, u32, u32, u32 slot) { items[u] = narrow(slots[padded(slot)]); });
-                each_element(a.y, [&](u32 u, bool exists, T* element) { if (exists) *element = items[u]; });
+                window.each(a.y, [&](u32 u, bool exists, T* element) { if (exists) *element = items[u]; });
             }
             __syncthreads();
         }

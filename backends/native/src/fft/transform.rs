@@ -106,8 +106,8 @@ impl<R: Real + Precision> Pass<R> {
                 let corner = tile / tiles_across * len * stride + first;
                 let tile = &mut buffer[..width.min(stride - first) * len];
                 let [from, to] = [x, y].map(|z| z.at(2 * corner, 0).cast::<Complex<R>>());
-                // SAFETY: each offset is that of an element of the tile, which only this thread has.
                 each_element(tile, len, stride, |value, offset| {
+                    // SAFETY: each offset is that of an element of the tile, which only this thread has.
                     *value = unsafe { *from.add(offset) }
                 });
                 self.lines.run_in_place(tile, &mut scratch);

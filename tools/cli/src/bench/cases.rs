@@ -152,7 +152,7 @@ impl Case {
         let side = (n as f64).cbrt().round() as usize;
         let neighbours = [1, side, side * side].map(|step| {
             [
-                (i / step % side > 0).then(|| i - step),
+                (!(i / step).is_multiple_of(side)).then(|| i - step),
                 (i / step % side + 1 < side).then(|| i + step),
             ]
         });

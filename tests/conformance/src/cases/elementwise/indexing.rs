@@ -170,8 +170,9 @@ pub fn cumsum<T: Number + Numeric>(t: &mut Trial<'_>) -> Outcome {
         check(t, ("cumsum", shape), [operand, unread::<T>(shape)], &call, &want)?;
     }
     // Weights of all sizes, with runs of zeros, where a careless order of additions would fall.
-    let weight =
-        |i: usize| if i / 5 % 3 == 0 { 0.0 } else { 1.37_f64.powi((i * 7919 % 97) as i32 - 96) };
+    let weight = |i: usize| {
+        if (i / 5).is_multiple_of(3) { 0.0 } else { 1.37_f64.powi((i * 7919 % 97) as i32 - 96) }
+    };
     let x = Vector::from_fn(t.q, 50_000, |i| T::narrow(weight(i).into()))?;
     let (mut first, mut second) = (x.try_clone()?, x.try_clone()?);
     ew::cumsum(t.q, InPlace, &mut first)?;

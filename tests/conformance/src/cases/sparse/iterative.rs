@@ -77,7 +77,10 @@ pub fn cg<T: Field>(t: &mut Trial<'_>) -> Outcome {
             Ok((progress.iterations, x))
         };
         let mut heard = Vec::new();
-        let listen = |progress: Progress| ControlFlow::Continue(heard.push(progress.iterations));
+        let listen = |progress: Progress| {
+            heard.push(progress.iterations);
+            ControlFlow::Continue(())
+        };
         let (alone, x) =
             converges(Iterative::new().on_progress(listen), &b, &zeros, rtol * b.norm())?;
         require!(
