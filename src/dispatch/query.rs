@@ -98,11 +98,8 @@ impl Queue {
         let Key { routine, types } = query.key;
         ensure!(routine.types().contains(&types), Unsupported, "{routine} does not take {types}");
         let q = self.serving(query.only_host_operands);
-        let is_compiled = match routine.domain() {
-            Domain::Fft => cfg!(feature = "fft"),
-            Domain::Sparse => cfg!(feature = "sparse"),
-            _ => true,
-        };
+        let is_compiled = (routine.domain() != Domain::Fft || cfg!(feature = "fft"))
+            && (routine.domain() != Domain::Sparse || cfg!(feature = "sparse"));
         ensure!(
             is_compiled,
             Unsupported,

@@ -65,7 +65,8 @@ fn start(
     blas: &Library,
 ) -> Result<Loaded, String> {
     let mut device = device::new("", DeviceKind::Cpu, vendor);
-    let Started { version, session, overreads } = vendor.start(blas, naming, &mut device.notes)?;
+    let Started { version, session, overreads, defects } =
+        vendor.start(blas, naming, &mut device.notes)?;
     if let Some(version) = &version {
         device.name = format!("{vendor} {version}");
     }
@@ -85,7 +86,7 @@ fn start(
         device.notes.push("it has no LAPACK, so mathmux's own routines serve".into());
     }
     let interface = Interface {
-        blas,
+        blas: &routines::WithoutDefects(blas, defects),
         lapack: lapack.as_ref().map(|lapack| lapack as &dyn Symbols),
         vendor,
         naming,

@@ -20,7 +20,7 @@ macro_rules! bind_returning {
 }
 
 /// A library without its defective functions, so that their calls take the next route.
-struct WithoutDefects<'a>(&'a dyn Symbols, &'static [&'static str]);
+pub(crate) struct WithoutDefects<'a>(pub &'a dyn Symbols, pub &'static [&'static str]);
 
 impl Symbols for WithoutDefects<'_> {
     fn address(&self, name: &str, signature: Signature) -> Option<usize> {

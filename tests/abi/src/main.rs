@@ -159,7 +159,10 @@ fn main() {
             .needs("cc", || has_program("cc")),
         needing("nvrtc_serves_a_newer_gpu", NVRTC, nvrtc_serves_a_newer_gpu),
         Test::new("cudarc", || {
-            cudarc::check(&gpu_functions(&cuda::CUDA, cublas_lacks), &cuda::constants())
+            let mut ours = gpu_functions(&cuda::CUDA, cublas_lacks);
+            // cudarc does not bind `cufftXt.h`.
+            ours.remove("cufftXtExec");
+            cudarc::check(&ours, &cuda::constants())
         }),
         Test::new("a_wrong_signature_is_caught", recorder::check_itself),
         needing("nvrtc_compiles_the_kernels", NVRTC, || {

@@ -208,6 +208,13 @@ fn main() {
         libraries.push(library("openblas-prescott", "openblas", |_| {
             Some(vec![var("OPENBLAS_CORETYPE", "Prescott")])
         }));
+        // This build notices that its complex `trmv` overflows the stack on them.
+        libraries.push(library("openblas-numpy-prescott", "openblas", |_| {
+            Some(vec![
+                var("OPENBLAS_CORETYPE", "Prescott"),
+                var("MATHMUX_OPENBLAS_PATH", find("python/numpy.libs")?),
+            ])
+        }));
     }
     mathmux_support::main(libraries.into_iter().flatten().collect(), Vec::new())
 }

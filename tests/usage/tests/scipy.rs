@@ -93,6 +93,7 @@ fn run_scipys_tests(selector: &str) {
     let mut python = Command::new(find("venv/bin/python").unwrap());
     python.args(["-B", concat!(env!("CARGO_MANIFEST_DIR"), "/tests/scipy_backend.py")]);
     python.arg(std::env::current_exe().unwrap()).env("MATHMUX_DEVICE", selector);
+    python.env("PYTHONPATH", find("python").unwrap());
     let output = python.current_dir(mathmux_support::folder()).output().unwrap();
     assert!(
         output.status.success(),
@@ -107,7 +108,7 @@ fn main() {
     }
     let test = |selector: &'static str| {
         Test::new(format!("{selector}::scipy_fft"), move || run_scipys_tests(selector))
-            .needs("SciPy and pytest", || find("venv/lib/python*/site-packages/pytest").is_some())
+            .needs("SciPy and pytest", || find("python/scipy").is_some())
             .needs(selector, move || Queue::open(selector).is_ok())
     };
     mathmux_support::main(
