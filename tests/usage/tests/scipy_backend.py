@@ -102,9 +102,11 @@ class Tally:
             counts["passed" if reached == {"call"} else "elsewhere"] += 1
 
 
+# The processes that some tests start import this file too.
+scipy.fft.set_global_backend(Backend, only=True)
+
 if __name__ == "__main__":
-    scipy.fft.set_global_backend(Backend, only=True)
     modules = [f"scipy.fft.tests.{module}" for module in MODULES]
     pytest.main(["-p", "no:cacheprovider", "-p", "no:terminal", "--pyargs", *modules], [Tally()])
     print(counts)
-    sys.exit(counts["failed"] > 0 or counts["passed"] < 1000)
+    sys.exit(counts["failed"] > 0 or counts["passed"] < 2500)
