@@ -160,9 +160,11 @@ fn main() {
         needing("nvrtc_serves_a_newer_gpu", NVRTC, nvrtc_serves_a_newer_gpu),
         Test::new("cudarc", || {
             let mut ours = gpu_functions(&cuda::CUDA, cublas_lacks);
-            // cudarc does not bind `cufftXt.h`.
+            let mut constants = cuda::constants();
+            // cudarc binds neither `cufftXt.h` nor macros, so these have only the headers' test.
             ours.remove("cufftXtExec");
-            cudarc::check(&ours, &cuda::constants())
+            constants.retain(|(name, _)| !["CUFFT_FORWARD", "CUFFT_INVERSE"].contains(name));
+            cudarc::check(&ours, &constants)
         }),
         Test::new("a_wrong_signature_is_caught", recorder::check_itself),
         needing("nvrtc_compiles_the_kernels", NVRTC, || {
