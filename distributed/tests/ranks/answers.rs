@@ -92,6 +92,7 @@ impl<'a, T: Scalar> Case<'a, T> {
             self.eigenvalues(10, scale)?;
             self.norms(11, 9, scale)?;
         }
+        self.clusters()?;
         self.units()?;
         self.growth()?;
         self.singular()
@@ -338,6 +339,34 @@ impl<'a, T: Scalar> Case<'a, T> {
                 &[linalg::norm(norm, on_a.t())?],
                 &[mathmux::linalg::norm(self.q, norm, a.t())?],
             );
+        }
+        Ok(())
+    }
+
+    /// Repeated values, which divide and conquer deflates, and a rank of one.
+    fn clusters(&self) -> Result<()> {
+        const N: usize = 41;
+        for (shift, coupling) in [(2.0, 1.0), (0.0, 1.0), (3.0, 0.0)] {
+            let (a, on_a) =
+                self.matrix(N, N, |i, j, _| (coupling + shift * f64::from(i == j)).into())?;
+            let mut wanted = [shift; N];
+            wanted[N - 1] += coupling * N as f64;
+            let linalg::Eigh { values, vectors, .. } = linalg::eigh(Uplo::Lower, &on_a)?;
+            self.near_values(&values, &wanted);
+            self.near(&self.product(vectors.h(), &vectors)?, &Matrix::identity(self.q, N)?)?;
+            self.near(
+                &self.product(
+                    &self.product(&vectors, &self.diagonal(&values, 1.0)?)?,
+                    vectors.h(),
+                )?,
+                &a,
+            )?;
+
+            let linalg::Svd { u, s, vh, .. } = linalg::svd(&on_a)?;
+            wanted.reverse();
+            self.near_values(&s, &wanted);
+            self.near(&self.product(u.h(), &u)?, &Matrix::identity(self.q, N)?)?;
+            self.near(&self.product(&self.product(&u, &self.diagonal(&s, 1.0)?)?, &vh)?, &a)?;
         }
         Ok(())
     }
