@@ -5,6 +5,7 @@ use super::survey;
 use crate::{DistMatrix, DistRef, Grid, calls};
 use mathmux::{Real, Result, Scalar, Uplo};
 use mathmux_api::factors::ldexp;
+use num_traits::Float;
 
 /// The first rank's values, times a power of two, on every rank.
 fn agreed<R: Real>(grid: &Grid, mut values: Vec<R>, exponent: i32) -> Result<Vec<R>> {
@@ -16,6 +17,22 @@ fn agreed<R: Real>(grid: &Grid, mut values: Vec<R>, exponent: i32) -> Result<Vec
         .zip(wide)
         .for_each(|(value, wide)| *value = R::nearest(ldexp(wide, exponent)));
     Ok(values)
+}
+
+/// Changes each element below the diagonal by about a rounding error of the matrix, in the same way on any grid.
+///
+/// The reduction of a matrix of low rank can otherwise leave ever smaller rounding errors, until they underflow. The
+/// iteration then fails on one rank, and the others wait for it.
+fn dither<T: Scalar>(lower: &mut DistMatrix<T>) {
+    let (floor, epsilon) =
+        (survey::peak(lower) / (lower.rows() as f64).sqrt(), T::Real::epsilon().into());
+    lower.update(|i, j, value| {
+        const MIXER: u64 = 0x9e37_79b9_7f4a_7c15;
+        let bits = ((i as u64) << 32 | j as u64).wrapping_mul(MIXER);
+        let share = (bits ^ bits >> 29).wrapping_mul(MIXER) as i64 as f64 / i64::MAX as f64;
+        let size = floor + f64::abs(value.real().into());
+        if i > j { value + T::from_real(Real::nearest(share * epsilon * size)) } else { value }
+    });
 }
 
 /// What [`eigh`] found.
@@ -42,6 +59,7 @@ pub fn eigh<'a, T: Scalar>(uplo: Uplo, a: impl Into<DistRef<'a, T>>) -> Result<E
         let mut lower = survey::into_lower(uplo, triangle)?;
         let (exponent, mut vectors) =
             (normalize(&mut lower), DistMatrix::zeros(a.grid(), a.rows(), a.rows())?);
+        dither(&mut lower);
         let values =
             if a.rows() == 0 { Vec::new() } else { calls::heevd(&mut lower, &mut vectors)? };
         Ok(Eigh { values: agreed(a.grid(), values, exponent)?, vectors })
