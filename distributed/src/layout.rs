@@ -26,6 +26,11 @@ impl Axis {
             + (self.len % round).saturating_sub(self.turn * self.block).min(self.block)
     }
 
+    /// How many of the first `len` this rank has.
+    pub fn local_len_of_first(self, len: usize) -> usize {
+        Axis { len, ..self }.local_len()
+    }
+
     /// The most that any rank has.
     pub fn longest(self) -> usize {
         Axis { turn: 0, ..self }.local_len()

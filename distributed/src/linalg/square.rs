@@ -30,8 +30,8 @@ pub(super) fn factor<T: Scalar>(a: DistRef<'_, T>) -> Result<Solver<T>> {
     }
     let norm = largest(&of_cols);
     let lu = Solver::lu(scaled, norm, scaling.clone())?;
-    // The multipliers are at most 1, and the factors of ordinary matrices stay within a few times the norm.
-    if survey::peak(&lu.factors.borrow()) <= (16.0 * norm).max(2.0) {
+    // The `U` of an ordinary matrix stays within a few times its norm.
+    if survey::upper_peak(&lu.factors.borrow()) <= 16.0 * norm {
         return Ok(lu);
     }
     drop(lu);

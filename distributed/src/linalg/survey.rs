@@ -30,10 +30,22 @@ pub fn larger(a: f64, b: f64) -> f64 {
 
 /// The largest absolute value of a real or an imaginary part, which unlike a modulus cannot overflow.
 pub fn peak<T: Scalar>(a: &DistMatrix<T>) -> f64 {
+    peak_of(a.grid(), a.columns().map(|(_, column)| column))
+}
+
+/// The [`peak`] of the upper triangle of a square matrix.
+pub fn upper_peak<T: Scalar>(a: &DistMatrix<T>) -> f64 {
+    peak_of(
+        a.grid(),
+        a.columns().map(|(j, column)| &column[..a.layout.rows.local_len_of_first(j + 1)]),
+    )
+}
+
+fn peak_of<'a, T: Scalar>(grid: &Grid, columns: impl Iterator<Item = &'a [T]>) -> f64 {
     // The bits of absolute values are in their order, with NaN last, and integers compare in vectors.
     let size = |value: &T| widen(*value).re.abs().to_bits().max(widen(*value).im.abs().to_bits());
-    a.grid().team().largest(f64::from_bits(
-        a.columns().filter_map(|(_, column)| column.iter().map(size).max()).max().unwrap_or(0),
+    grid.team().largest(f64::from_bits(
+        columns.filter_map(|column| column.iter().map(size).max()).max().unwrap_or(0),
     ))
 }
 

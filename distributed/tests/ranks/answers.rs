@@ -94,7 +94,9 @@ impl<'a, T: Scalar> Case<'a, T> {
         }
         self.clusters()?;
         self.units()?;
-        self.growth()?;
+        self.growth(60, 1.0)?;
+        // Here `U` grows past all digits of `f32`, and is still smaller than `L`.
+        self.growth(30, 2_f64.powi(-30))?;
         self.singular()
     }
 
@@ -410,12 +412,11 @@ impl<'a, T: Scalar> Case<'a, T> {
     }
 
     /// Wilkinson's matrix, whose LU factors double at each step.
-    fn growth(&self) -> Result<()> {
-        const N: usize = 60;
-        let (a, on_a) = self.matrix(N, N, |i, j, _| {
-            if i == j || j == N - 1 { 1.0 } else { -f64::from(i > j) }.into()
-        })?;
-        let (b, on_b) = self.random(N, 1)?;
+    fn growth(&self, n: usize, scale: f64) -> Result<()> {
+        let element =
+            |i: usize, j: usize| if i == j || j == n - 1 { 1.0 } else { -f64::from(i > j) };
+        let (a, on_a) = self.matrix(n, n, |i, j, _| (element(i, j) * scale).into())?;
+        let (b, on_b) = self.random(n, 1)?;
         self.near(&linalg::solve(&on_a, &on_b)?, &mathmux::linalg::Qr::new(self.q, &a)?.solve(&b)?)
     }
 
