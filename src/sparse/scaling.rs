@@ -1,7 +1,8 @@
 //! Taking the units out of a sparse matrix before it is factored.
 
 use super::host::{HostCsr, is_finite};
-use crate::{Real, Result, Scalar};
+use crate::{Result, Scalar};
+use mathmux_api::factors::{logb, narrow, times_power_of_two, widen};
 use mathmux_api::sparse::Method;
 use mathmux_api::{error, memory};
 use num_traits::Float;
@@ -18,16 +19,12 @@ pub fn size<T: Scalar>(value: T) -> f64 {
 
 /// The exponent of a value's larger part, unless it is zero or not finite.
 pub fn exponent<T: Scalar>(value: T) -> Option<i32> {
-    let (mantissa, exponent, _) = size(value).integer_decode();
-    (size(value) > 0.0 && is_finite(value)).then(|| i32::from(exponent) + mantissa.ilog2() as i32)
+    logb(widen(value)).filter(|_| is_finite(value))
 }
 
-/// `value·2^exponent`, in steps that stay in range.
+/// `value·2^exponent`
 pub fn times_power<T: Scalar>(value: T, exponent: i32) -> T {
-    let power = |exponent: i32| f64::from_bits(((1023 + exponent.clamp(-1022, 1023)) as u64) << 52);
-    let (third, rest) = (power(exponent / 3), power(exponent - exponent / 3 * 2));
-    let scaled = |part: T::Real| Real::nearest(part.into() * third * third * rest);
-    T::from_parts(scaled(value.real()), scaled(value.imag()))
+    narrow(times_power_of_two(widen(value), exponent.into()))
 }
 
 impl<T: Scalar> Scaled<T> {

@@ -60,16 +60,7 @@ pub fn sort<T: Number + Ordered>(t: &mut Trial<'_>) -> Outcome {
             SMALL + 1,
             operands,
             call,
-            |(), [_, z, found]| {
-                for place @ [i, j, k] in places(shape) {
-                    let (row, got) = (order[k][j][i], (at(z, place), at(found, place).re));
-                    require!(
-                        same(got.0, x[k][(row, j)]) && got.1 == row as f64,
-                        "{place:?} has {got:?}, and not row {row}"
-                    );
-                }
-                Ok(())
-            },
+            |(), [_, z, found]| check_order(&x, &order, shape, [z, found]),
         )?;
     }
     // Long enough for a CPU's threads to share one column.
@@ -79,6 +70,23 @@ pub fn sort<T: Number + Ordered>(t: &mut Trial<'_>) -> Outcome {
     want.sort_by(|a, b| ascending(a.widen().re, b.widen().re));
     ew::sort(t.q, InPlace, &mut x)?;
     require!(x.to_vec()? == want, "a long column is not sorted");
+    Ok(())
+}
+
+/// Each column of `z` has the elements of `x` in this `order` of rows, and `found` has those rows.
+fn check_order(
+    x: &[Grid],
+    order: &[Vec<Vec<usize>>],
+    shape: Shape,
+    [z, found]: [&[Grid]; 2],
+) -> Outcome {
+    for place @ [i, j, k] in places(shape) {
+        let (row, got) = (order[k][j][i], (at(z, place), at(found, place).re));
+        require!(
+            same(got.0, x[k][(row, j)]) && got.1 == row as f64,
+            "{place:?} has {got:?}, and not row {row}"
+        );
+    }
     Ok(())
 }
 
@@ -99,16 +107,7 @@ pub fn top_k<T: Number + Ordered>(t: &mut Trial<'_>) -> Outcome {
             crate::trial::ONCE,
             operands,
             call,
-            |(), [_, z, found]| {
-                for place @ [i, j, k] in places(shape) {
-                    let (row, got) = (order[k][j][i], (at(z, place), at(found, place).re));
-                    require!(
-                        same(got.0, x[k][(row, j)]) && got.1 == row as f64,
-                        "{place:?} has {got:?}, and not row {row}"
-                    );
-                }
-                Ok(())
-            },
+            |(), [_, z, found]| check_order(&x, &order, shape, [z, found]),
         )?;
     }
     let shapes = [[1, 1, 1], [5, 4, 3], [40, 200, 1], [5000, 2, 1]];
