@@ -15,8 +15,10 @@ pub fn push<T>(values: &mut Vec<T>, value: T) -> Result<()> {
 
 /// An empty vector with room for `len` values, or `OutOfMemory`.
 pub fn with_capacity<T>(len: usize) -> Result<Vec<T>> {
-    let mut values = Vec::new();
+    let mut values = Vec::<T>::new();
     values.try_reserve_exact(len).map_err(|_| exhausted::<T>(len))?;
+    #[cfg(target_os = "linux")]
+    prefer_huge_pages(values.as_mut_ptr().cast(), len * size_of::<T>());
     Ok(values)
 }
 
@@ -42,6 +44,7 @@ pub fn exhausted<T>(len: usize) -> Error {
 /// Asks Linux to back a large allocation with huge pages, which many systems do only when asked. Faulting
 /// in small pages takes longer than copying into them.
 #[cfg(target_os = "linux")]
+#[inline]
 pub fn prefer_huge_pages(block: *mut u8, bytes: usize) {
     const HUGE_PAGE: usize = 2 << 20;
     if bytes >= 2 * HUGE_PAGE {

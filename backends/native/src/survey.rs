@@ -1,7 +1,7 @@
 //! Looking matrices over, and scaling them, around LAPACK's routines.
 
 use crate::arch::vectorized;
-use crate::each::run;
+use crate::each::{Tile, run, share_tiles};
 use crate::{Kernels, Pool};
 use mathmux_api::calls::raw::{AbsSums, Balance, Largest, Ldexp, Logb, VetCholesky, VetPivots};
 use mathmux_api::factors::{self, balancing_factor, widen};
@@ -129,31 +129,24 @@ fn each_in<A, B, C>(
     views: [RawView; 3],
     visit: impl Fn(*mut A, *mut B, *mut C) + Sync,
 ) {
-    /// The elements that are worth a thread.
-    const GRAIN: usize = 1 << 16;
-    let views = if part == Part::All { RawView::simplify(views) } else { views };
-    let (steps, [height, cols, count]) = (views.map(|view| view.inc()), views[0].shape);
-    pool.split(count, GRAIN / (height * cols), |matrices| {
-        vectorized!(for k in matrices.clone() {
-            for j in 0..cols {
-                let rows = part.rows(j, height);
-                let [a, b, c] = views.map(|view| view.address([rows.start, j, k]));
-                let column = |steps: [isize; 3]| {
-                    for i in 0..rows.len() as isize {
-                        visit(
-                            a.cast::<A>().wrapping_offset(i * steps[0]),
-                            b.cast::<B>().wrapping_offset(i * steps[1]),
-                            c.cast::<C>().wrapping_offset(i * steps[2]),
-                        );
-                    }
-                };
-                // The usual steps stand apart so that the compiler vectorizes them.
-                match steps {
-                    [1, 0, 0] => column([1, 0, 0]),
-                    [1, 1, 0] => column([1, 1, 0]),
-                    [1, 1, 1] => column([1, 1, 1]),
-                    _ => column(steps),
+    share_tiles(pool, part, views, &|&Tile { starts, down, across, rows, cols }| {
+        vectorized!(for j in 0..cols as isize {
+            let column = |down: [isize; 3]| {
+                for i in 0..rows as isize {
+                    let offset = |view: usize| i * down[view] + j * across[view];
+                    visit(
+                        starts[0].cast::<A>().wrapping_offset(offset(0)),
+                        starts[1].cast::<B>().wrapping_offset(offset(1)),
+                        starts[2].cast::<C>().wrapping_offset(offset(2)),
+                    );
                 }
+            };
+            // The usual steps stand apart so that the compiler vectorizes them.
+            match down {
+                [1, 0, 0] => column([1, 0, 0]),
+                [1, 1, 0] => column([1, 1, 0]),
+                [1, 1, 1] => column([1, 1, 1]),
+                _ => column(down),
             }
         })
     })

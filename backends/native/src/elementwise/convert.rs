@@ -80,6 +80,16 @@ unsafe fn narrow<T: Number>(to: *mut u8, re: &[f64], im: &[f64]) {
 }
 
 /// # Safety
+/// Each run has `len` elements of its type.
+unsafe fn resize<T: Number, U: Number>(len: usize, from: *const u8, to: *mut u8) {
+    let (from, to) = (from.cast::<T>(), to.cast::<U>());
+    vectorized!(for i in 0..len {
+        // SAFETY: the index is within both runs.
+        unsafe { to.add(i).write(U::narrow((*from.add(i)).widen())) };
+    })
+}
+
+/// # Safety
 /// They are the operands of a valid call.
 #[inline(never)]
 unsafe fn convert(pool: &Pool, shift: f64, rounds: bool, x: RawView, y: RawView) {
@@ -100,6 +110,19 @@ pub(super) unsafe fn convert_run(
     (from_type, from): (ElementType, *const u8),
     (to_type, to): (ElementType, *mut u8),
 ) {
+    // Mixed precision is common enough to skip the buffers.
+    // SAFETY: the runs have these types.
+    unsafe {
+        match (from_type, to_type, shift != 0.0 || rounds) {
+            (ElementType::F32, ElementType::F64, false) => {
+                return resize::<f32, f64>(len, from, to);
+            }
+            (ElementType::F64, ElementType::F32, false) => {
+                return resize::<f64, f32>(len, from, to);
+            }
+            _ => {}
+        }
+    }
     let [re, im] = &mut [[0.0; CHUNK]; 2];
     for first in (0..len).step_by(CHUNK) {
         let len = CHUNK.min(len - first);

@@ -32,8 +32,9 @@ unsafe fn take<const SIZE: usize>(
     y: RawView,
     stray: RawOperand<u64>,
 ) {
-    let (rows, step, largest) = (x.rows() as u64, x.inc(), AtomicU64::new(0));
+    let largest = AtomicU64::new(0);
     let visit = |&Tile { starts, down, across, rows: len, cols }: &Tile<3>| {
+        let (rows, step) = (x.rows() as u64, x.inc());
         for j in 0..cols as isize {
             let to = starts[0].cast::<[u8; SIZE]>().wrapping_offset(j * across[0]);
             let indices = starts[1].cast::<u64>().wrapping_offset(j * across[1]);
@@ -44,14 +45,21 @@ unsafe fn take<const SIZE: usize>(
                     to.copy_from_nonoverlapping(from.offset(*indices as isize * step), len);
                     continue;
                 }
-                for i in 0..len as isize {
-                    let index = *indices.offset(i * down[1]);
-                    *to.offset(i * down[0]) = if index < rows {
-                        *from.offset(i * down[2] + index as isize * step)
-                    } else {
-                        largest.fetch_max(index, Relaxed);
-                        [0; SIZE]
-                    };
+                let gather = |down: [isize; 3], step: isize| {
+                    for i in 0..len as isize {
+                        let index = *indices.offset(i * down[1]);
+                        *to.offset(i * down[0]) = if index < rows {
+                            *from.offset(i * down[2] + index as isize * step)
+                        } else {
+                            largest.fetch_max(index, Relaxed);
+                            [0; SIZE]
+                        };
+                    }
+                };
+                // With fewer instructions an element, more of the far reads overlap.
+                match (down, step) {
+                    ([1, 1, 0], 1) => gather([1, 1, 0], 1),
+                    _ => gather(down, step),
                 }
             }
         }

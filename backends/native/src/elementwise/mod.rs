@@ -8,7 +8,12 @@ mod formulas;
 mod functions;
 mod indexing;
 mod joins;
+mod keys;
+#[cfg(target_arch = "x86_64")]
+mod quicksort;
 mod reduction;
+mod searching;
+mod selecting;
 mod sorting;
 mod sums;
 
@@ -20,5 +25,7 @@ pub(crate) fn register(kernels: &mut Kernels) {
     reduction::register(kernels);
     indexing::register(kernels);
     sorting::register(kernels);
+    selecting::register(kernels);
+    searching::register(kernels);
     sums::register(kernels);
 }

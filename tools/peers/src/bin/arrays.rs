@@ -62,7 +62,7 @@ fn measure<T: Real + rng::Bound>(q: &Queue, peer: &mut Peer, call: &str, rows: u
             "tanh" => ew::tanh(q, &x, &mut z)?,
             "sort" => ew::sort(q, &x, &mut z)?,
             "argsort" => ew::argsort(q, &x, &mut places)?,
-            "argmin" => ew::argmin_into(q, &x, places.block_mut(..1, ..)?.flat_mut()?.t_mut())?,
+            "argmin" => ew::argmin_into(q, &x, picks.t_mut())?,
             "cumsum" => ew::cumsum(q, &x, &mut z)?,
             "take" => drop(ew::take(q, &x, &picks, &mut z)?),
             "take_columns" => drop(ew::take(q, x.t(), &picks, z.t_mut())?),
