@@ -28,8 +28,8 @@ use std::sync::Arc;
 /// # Errors
 /// [`Shape`](crate::ErrorKind::Shape) unless `A` is square and `B` has its rows.
 /// [`NotFinite`](crate::ErrorKind::NotFinite) for NaN or infinity in `A`.
-/// [`Singular`](crate::ErrorKind::Singular) if `A` is singular to working precision, which is when a step of refinement
-/// would change a solution by an eighth.
+/// [`Singular`](crate::ErrorKind::Singular) if `A` is singular to working precision, which is when a step of refinement,
+/// or the rounding of its entries, would change a solution by an eighth.
 #[doc(alias = "spsolve")]
 pub fn solve<'a, T: Scalar>(
     q: &Queue,

@@ -116,14 +116,20 @@ impl<T: Scalar> Factored<T> {
     /// Solves for random right-hand sides, and then for what is left of them. If the matrix is singular, the solution is
     /// nearly all a null vector, which takes nothing away, and so the correction is as large as the solution.
     fn check_regular(&self, scaled: &Scaled<T>) -> Result<()> {
-        const PROBES: usize = 3;
+        const PROBES: usize = 4;
         let (rows, cols) = (scaled.a.pattern.rows(), scaled.a.pattern.cols());
         let mut b = memory::filled(rows * PROBES, T::zero())?;
         let normal = rng::Normal::new(num_traits::zero(), num_traits::one())?;
         rng::fill::<T>(self.queue.host(), &mut rng::Philox4x32::new(0), &normal, &mut b)?;
         let mut r = memory::collect(b.iter().copied())?;
         let x = self.substitute(scaled, &mut r)?;
-        let backward_error = scaled.residual(&b, &x, &mut r);
+        let backward_error = scaled.a.residual(&b, &x, &mut r);
+        // Rounding can make a residual vanish. So the first is exact, which shows every exactly singular matrix, and the
+        // others get the noise that shows those within rounding of one.
+        scaled.a.accurate_residual(&b[..rows], &x[..cols], &mut r[..rows]);
+        for ((x, r), noise) in x.chunks(cols).zip(r.chunks_mut(rows)).skip(1).zip(b.chunks(rows)) {
+            scaled.a.add_rounding(x, noise, r);
+        }
         let corrections = self.substitute(scaled, &mut r)?;
 
         let peak = |column: &[T]| {
@@ -171,7 +177,7 @@ impl<T: Scalar> Factored<T> {
         let mut r = memory::collect(b.iter().copied())?;
         let (mut x, mut last_error) = (self.substitute(scaled, &mut r)?, f64::INFINITY);
         for _ in 0..if self.method == Method::Qr { 0 } else { 4 } {
-            let error = scaled.residual(&b, &x, &mut r);
+            let error = scaled.a.residual(&b, &x, &mut r);
             if error <= 8.0 * epsilon::<T>() || error > last_error / 2.0 {
                 break;
             }

@@ -44,6 +44,7 @@ mod market;
 mod operator;
 mod preconditioners;
 mod products;
+mod residuals;
 mod scaling;
 mod stored;
 

@@ -67,21 +67,6 @@ impl<T: Scalar> Scaled<T> {
         }
         Ok(self)
     }
-
-    /// Sets `r = b − A·x` for each column. It gives the largest componentwise backward error, of those that are numbers.
-    pub fn residual(&self, b: &[T], x: &[T], r: &mut [T]) -> f64 {
-        let (rows, cols, mut worst) = (self.a.pattern.rows(), self.a.pattern.cols(), 0.0_f64);
-        for ((b, x), r) in b.chunks(rows).zip(x.chunks(cols)).zip(r.chunks_mut(rows)) {
-            for i in 0..rows {
-                let terms = self.a.row(i).map(|(j, value)| value * x[j]);
-                let (rest, sizes) = terms.fold((b[i], size(b[i])), |(rest, sizes), term| {
-                    (rest - term, sizes + size(term))
-                });
-                (r[i], worst) = (rest, worst.max(size(rest) / sizes));
-            }
-        }
-        worst
-    }
 }
 
 /// Zeros for the rows, and for the columns.

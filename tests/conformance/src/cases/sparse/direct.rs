@@ -109,6 +109,22 @@ fn units<T: Field>(t: &mut Trial<'_>) -> Outcome {
 }
 
 /// Also where a library would perturb a pivot, or meets one that is only rounding.
+/// The Laplacians of a triangle with small whole weights. The rounded residual of some of their solutions is zero.
+fn small_networks<T: Field>(t: &mut Trial<'_>) -> Outcome {
+    let (q, b) = (t.q, Vector::full(t.q, 3, T::one())?);
+    for code in 0..729 {
+        let [u, v, w] = [1 + code % 9, 1 + code / 9 % 9, code / 81].map(f64::from);
+        let grid = Grid::of(&[[u + w, -u, -w], [-u, u + v, -v], [-w, -v, v + w]]);
+        let a = compressed::<T>(q, &grid, false)?;
+        let kinds = [kind(sparse::solve(q, &a, &b)), kind(sparse::Qr::new(q, &a))];
+        require!(
+            kinds.iter().all(|kind| matches!(kind, Some(ErrorKind::Singular { .. }))),
+            "the weights {u}, {v} and {w} give {kinds:?}"
+        );
+    }
+    Ok(())
+}
+
 pub fn singular_matrices<T: Field>(t: &mut Trial<'_>) -> Outcome {
     let (q, regular) = (t.q, dominant::<T>(t, 50));
     let weights = |i: usize| 1.0 + (i as f64).sin() / 3.0;
@@ -145,6 +161,7 @@ pub fn singular_matrices<T: Field>(t: &mut Trial<'_>) -> Outcome {
             "matrix {index} gives {kinds:?}"
         );
     }
+    small_networks::<T>(t)?;
     let spoiled =
         regular.map(|i, j, value| if [(9, 3), (2, 30)].contains(&(i, j)) { POISON } else { value });
     let refusal = kind(sparse::Lu::new(q, &compressed::<T>(q, &spoiled, false)?));
