@@ -188,6 +188,7 @@ pub fn preconditioners<T: Field>(t: &mut Trial<'_>) -> Outcome {
 }
 
 pub fn failing_iterations<T: Field>(t: &mut Trial<'_>) -> Outcome {
+    outlives_breakdown::<T>(t)?;
     let (q, grid, b, zeros) =
         (t.q, laplacian::<T>(SIDE, false), t.random::<T>(N, 1), Grid::full(N, 1, ZERO));
     let (a, free) = (compressed::<T>(q, &grid, false)?, laplacian::<T>(SIDE, true));
@@ -384,5 +385,15 @@ pub fn lobpcg<T: Field>(t: &mut Trial<'_>) -> Outcome {
             && (grid_of(&x)?.norm().powi(2) - 2.0).abs() < 1e-4,
         "three steps give {why:?}"
     );
+    Ok(())
+}
+
+/// After one step, BiCGStab's residual is larger than the first one, and orthogonal to it.
+fn outlives_breakdown<T: Field>(t: &mut Trial<'_>) -> Outcome {
+    let chain = Grid::of(&[[1.0, 0.0, 0.0], [-2.0, 1.0, 0.0], [0.0, -2.0, 1.0]]);
+    let (a, mut x) = (compressed::<T>(t.q, &chain, false)?, [T::zero(); 3]);
+    sparse::bicgstab(t.q, &a, &[T::one(), T::zero(), T::zero()], &mut x)?;
+    let errors = x.iter().zip([1.0, 2.0, 4.0]).map(|(x, want)| (x.widen() - want).norm());
+    require!(errors.sum::<f64>() <= 16.0 * T::EPSILON.sqrt(), "the solution is {x:?}");
     Ok(())
 }
