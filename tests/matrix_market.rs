@@ -211,5 +211,7 @@ fn what_is_written_comes_back_exactly() {
     }
     round_trip([0.1, f64::MAX, 5e-324]);
     round_trip([1.0 / 3.0, f32::NEG_INFINITY, 0.0]);
+    // The shortest digits of the first give its neighbour if they are read as an `f64`.
+    round_trip([f32::from_bits(0x15AE_43FD), f32::MAX, f32::from_bits(1)]);
     round_trip([c32::new(0.1, -0.7), c32::I, c32::new(f32::MAX, f32::MIN_POSITIVE)]);
 }

@@ -3,6 +3,7 @@
 use super::io_failure;
 use crate::sparse::host::HostCsr;
 use crate::{Error, Real, Result, Scalar};
+use mathmux_api::factors::is_single;
 use mathmux_api::{error, memory};
 use std::collections::HashSet;
 use std::fmt::Display;
@@ -106,7 +107,12 @@ impl Lines<'_> {
     }
 
     fn real<R: Real>(&self, word: &str) -> Result<R> {
-        let parsed = word.parse::<f64>().or_else(|_| word.replace(['d', 'D'], "e").parse());
+        // By way of `f64`, an `f32` would be rounded twice.
+        let parse = |word: &str| match is_single(R::TYPE) {
+            true => word.parse::<f32>().map(f64::from),
+            false => word.parse(),
+        };
+        let parsed = parse(word).or_else(|_| parse(&word.replace(['d', 'D'], "e")));
         let value = R::nearest(
             parsed
                 .map_err(|_| self.fault(format_args!("`{}` is not a number", shortened(word))))?,
