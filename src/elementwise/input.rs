@@ -27,16 +27,29 @@ pub trait Input<'a, T: Element, U = T>: Sealed<'a, T, U> {}
 #[diagnostic::do_not_recommend]
 impl<'a, T: Element, U, I: Sealed<'a, T, U>> Input<'a, T, U> for I {}
 
+/// Its items ask for `Sized` one by one, so that `dyn Input` is a type.
 pub trait Sealed<'a, T, U> {
-    type Node: Node;
+    type Node: Node
+    where
+        Self: Sized;
+
+    fn input_node(self) -> Self::Node
+    where
+        Self: Sized;
 
     /// Whether it is the output and nothing more.
-    const IS_IN_PLACE: bool = false;
-
-    fn input_node(self) -> Self::Node;
+    fn is_in_place() -> bool
+    where
+        Self: Sized,
+    {
+        false
+    }
 
     /// The view that it is, if it is nothing more.
-    fn as_view(_: &Self::Node) -> Option<BatchRef<'a, T>> {
+    fn as_view(_: &Self::Node) -> Option<BatchRef<'a, T>>
+    where
+        Self: Sized,
+    {
         None
     }
 }
@@ -56,10 +69,12 @@ impl<'a, T: Element, U, V: Into<BatchRef<'a, T>>> Sealed<'a, T, U> for V {
 impl<T: Element> Sealed<'_, T, T> for InPlace {
     type Node = InPlace;
 
-    const IS_IN_PLACE: bool = true;
-
     fn input_node(self) -> InPlace {
         self
+    }
+
+    fn is_in_place() -> bool {
+        true
     }
 }
 

@@ -22,7 +22,7 @@ macro_rules! complex_transforms {
             let (x, y) = (x.input_node(), y.into().output());
             let x = match X::as_view(&x) {
                 Some(view) => Given::View(view),
-                None if X::IS_IN_PLACE => Given::InPlace,
+                None if X::is_in_place() => Given::InPlace,
                 None => Given::Expression(&x),
             };
             q.entry_point(stringify!($name), || complex(q, DftKind::$kind, $rank, x, y))
