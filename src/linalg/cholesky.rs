@@ -1,5 +1,6 @@
 //! The Cholesky factorization.
 
+use super::LogDet;
 use super::equilibration::{Scaling, Sums, symmetric_scaling};
 use super::factors::Factors;
 use super::powers::{Powers, scale, scaled_copy};
@@ -96,6 +97,8 @@ impl<T: Scalar> Cholesky<T> {
     /// Only [those that every routine has](crate#errors).
     pub fn log_det(&self) -> Result<T::Real> {
         let q = self.solver.queue();
-        q.entry_point("Cholesky::log_det", || Ok(self.solver.determinant()?.log::<T>().log_abs))
+        q.entry_point("Cholesky::log_det", || {
+            Ok(LogDet::<T>::from(self.solver.determinant()?).log_abs)
+        })
     }
 }

@@ -1,12 +1,12 @@
 //! The three factorizations of a matrix, behind the steps that a solve needs.
 
-use super::determinant::Determinant;
 use super::thin_qr::ThinQr;
 use super::{copy_of, copy_part};
 use crate::lapack::condition::Triangles;
 use crate::lapack::{self, Pivots};
 use crate::{Diag, Element, MatMut, Matrix, Queue, Result, Scalar, Side, Uplo, blas, c64};
 use mathmux_api::Part;
+use mathmux_api::factors::Determinant;
 use std::sync::Arc;
 
 /// Factors, which a public factorization shows too unless they are those of a scaled matrix.

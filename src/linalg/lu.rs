@@ -76,7 +76,7 @@ pub fn det<'a, T: Scalar>(q: &Queue, a: impl Into<MatRef<'a, T>>) -> Result<T> {
 /// # Errors
 /// As for [`det`].
 pub fn slogdet<'a, T: Scalar>(q: &Queue, a: impl Into<MatRef<'a, T>>) -> Result<LogDet<T>> {
-    q.entry_point("slogdet", || Ok(solver(q, a.into())?.determinant()?.log()))
+    q.entry_point("slogdet", || Ok(solver(q, a.into())?.determinant()?.into()))
 }
 
 /// `A = P·L·U`, for a square matrix.
@@ -170,7 +170,7 @@ impl<T: Scalar> Lu<T> {
     /// # Errors
     /// Only [those that every routine has](crate#errors).
     pub fn slogdet(&self) -> Result<LogDet<T>> {
-        self.solver.queue().entry_point("Lu::slogdet", || Ok(self.solver.determinant()?.log()))
+        self.solver.queue().entry_point("Lu::slogdet", || Ok(self.solver.determinant()?.into()))
     }
 }
 

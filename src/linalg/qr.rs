@@ -1,5 +1,6 @@
 //! The QR factorization.
 
+use super::LogDet;
 use super::copy_of;
 use super::equilibration::{Scaling, TOLERANCE, has_units};
 use super::powers::{Powers, column_norms, scale, scaled_copy};
@@ -107,7 +108,7 @@ impl<T: Scalar> Qr<T> {
     /// # Errors
     /// [`Shape`](crate::ErrorKind::Shape) unless `A` is square.
     pub fn log_abs_det(&self) -> Result<T::Real> {
-        let log = || Ok(self.square_solver()?.determinant()?.log::<T>().log_abs);
+        let log = || Ok(LogDet::<T>::from(self.square_solver()?.determinant()?).log_abs);
         self.factors.queue().entry_point("Qr::log_abs_det", log)
     }
 

@@ -1,7 +1,6 @@
 //! Solving through the factors of a scaled matrix, once that is seen to be regular.
 
 use super::copy_of;
-use super::determinant::Determinant;
 use super::equilibration::{Scaling, Sums, TOLERANCE, equilibrate};
 use super::factors::Factors;
 use super::powers::{Powers, extremes, fitting, max_exponent, peaks, scale};
@@ -10,6 +9,7 @@ use super::thin_qr::ThinQr;
 use crate::lapack::condition::{estimate_rcond, keep_signs, largest, one_norm, probe};
 use crate::lapack::{self, check_shape, check_system};
 use crate::{Element, MatMut, MatRef, Matrix, Queue, Result, Scalar, copy};
+use mathmux_api::factors::Determinant;
 use mathmux_api::{RawView, error};
 use num_traits::Float;
 use std::sync::{Arc, OnceLock};

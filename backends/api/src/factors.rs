@@ -133,7 +133,34 @@ fn power_of_two(exponent: i32) -> f64 {
     f64::from_bits(((exponent + 1023) as u64) << 52)
 }
 
-/// Element `i` of the vector with which a band matrix's condition is probed. Sizes lie between ½ and 1,
+/// A product of pivots as `mantissa·2^exponent`, which does not overflow on the way.
+#[allow(missing_docs)]
+pub struct Determinant {
+    pub mantissa: c64,
+    pub exponent: i64,
+}
+
+impl Determinant {
+    /// The product with one more factor.
+    pub fn times<T: Scalar>(mut self, factor: T) -> Determinant {
+        let factor = self.take_exponent(widen(factor));
+        self.mantissa = self.take_exponent(self.mantissa * factor);
+        self
+    }
+
+    fn take_exponent(&mut self, value: c64) -> c64 {
+        let exponent = logb(value).map_or(0, i64::from);
+        self.exponent += exponent;
+        times_power_of_two(value, -exponent)
+    }
+
+    /// The nearest number of type `T`.
+    pub fn value<T: Scalar>(&self) -> T {
+        narrow(times_power_of_two(self.mantissa, self.exponent))
+    }
+}
+
+/// Element `i` of the vector with which a matrix's condition is probed. Sizes lie between ½ and 1,
 /// and signs follow no pattern that a matrix is likely to share.
 #[inline]
 pub fn probe(i: usize) -> f32 {

@@ -7,11 +7,12 @@
 //! A solve gives an answer that has correct digits, or [`Singular`](mathmux::ErrorKind::Singular). Rows and columns that
 //! differ in size are first scaled by powers of two, which is exact; for [`Qr`] only the columns are. The matrix is then
 //! singular to working precision if the estimate of its reciprocal condition number is below ε, or below 4ε for `R`.
-//! Solutions are not refined, so they are accurate in the norm of the scaled unknowns.
+//! [`solve`] and [`Lu`] refine the solutions of a matrix that was scaled, and keep a copy of it for that.
 
 mod condition;
 mod norms;
 mod qr;
+mod refinement;
 mod scaling;
 mod solver;
 mod spectra;

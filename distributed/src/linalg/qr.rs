@@ -5,6 +5,7 @@ use super::solver::Solver;
 use super::{square, survey};
 use crate::{DistMatrix, DistRef, calls};
 use mathmux::{Result, Scalar};
+use std::cmp::Ordering;
 
 fn finite_copy<T: Scalar>(name: &str, a: DistRef<'_, T>) -> Result<DistMatrix<T>> {
     let copy = a.to_matrix()?;
@@ -90,17 +91,15 @@ pub fn lstsq<'a, T: Scalar>(
 ) -> Result<DistMatrix<T>> {
     let (a, b) = (a.into(), b.into());
     let solve = || {
-        let (copy, b) = (finite_copy("a", a)?, finite_copy("b", b)?);
-        let solver = if a.rows() > a.cols() {
-            Solver::qr_by_columns(copy)?
-        } else {
-            drop(copy);
-            if a.rows() == a.cols() {
-                square::factor(a)?
-            } else {
-                Solver::qr_by_columns(a.adjoint()?)?
+        let solver = match a.rows().cmp(&a.cols()) {
+            Ordering::Greater => Solver::qr_by_columns(finite_copy("a", a)?)?,
+            Ordering::Equal => square::factor(a)?,
+            // The first copy is there to name the place of a NaN in `a` itself.
+            Ordering::Less => {
+                Solver::qr_by_columns(finite_copy("a", a).map(drop).and_then(|()| a.adjoint())?)?
             }
         };
+        let b = finite_copy("b", b)?;
         solver.check_regular(32.0)?;
         if a.rows() < a.cols() { solver.solve_adjoint(b) } else { solver.solve(b) }
     };

@@ -101,7 +101,7 @@ impl Scaling {
         })?;
         let mut all = Vec::new();
         for rows in [Powers::equalizing(a, Lines::Rows, Powers::NONE)?, symmetric, after_cols] {
-            all.push(Scaling { cols: Powers::equalizing(a, Lines::Cols, &rows)?, rows });
+            all.push(Scaling::with_rows(a, rows)?);
         }
         Ok(all
             .into_iter()
@@ -109,10 +109,34 @@ impl Scaling {
             .unwrap_or_default())
     }
 
-    pub fn apply<T: Scalar>(&self, a: &mut DistMatrix<T>) {
-        if !(self.rows.is_none() && self.cols.is_none()) {
-            scale_by(a, |i, j| self.rows.exponent(i) + self.cols.exponent(j));
+    /// These `rows`, and what then brings the largest element of each column near 1.
+    pub fn with_rows<T: Scalar>(a: &DistMatrix<T>, rows: Powers) -> Result<Scaling> {
+        Ok(Scaling { cols: Powers::equalizing(a, Lines::Cols, &rows)?, rows })
+    }
+
+    /// By how many powers of two the rows differ, and the columns, together.
+    pub fn spread(&self) -> i32 {
+        let spread = |powers: &Powers| Some(powers.0.iter().max()? - powers.0.iter().min()?);
+        [&self.rows, &self.cols].into_iter().filter_map(spread).sum()
+    }
+
+    /// The units of the columns in which the unknowns of these solutions of the scaled system have like sizes.
+    pub fn units_of<T: Scalar>(&self, solutions: &DistMatrix<T>) -> Result<Powers> {
+        let evening = Powers::equalizing(solutions, Lines::Rows, Powers::NONE)?;
+        // Scaling without a limit would make any triangular matrix look well conditioned.
+        let (least, limit) = (evening.0.iter().copied().min().unwrap_or(0), self.spread());
+        let mut units = survey::zeros(solutions.grid(), solutions.rows())?;
+        for (j, unit) in units.iter_mut().enumerate() {
+            *unit = self.cols.exponent(j) - (evening.exponent(j) - least).min(limit);
         }
+        Ok(Powers(units))
+    }
+
+    pub fn applied<T: Scalar>(&self, mut a: DistMatrix<T>) -> DistMatrix<T> {
+        if !(self.rows.is_none() && self.cols.is_none()) {
+            scale_by(&mut a, |i, j| self.rows.exponent(i) + self.cols.exponent(j));
+        }
+        a
     }
 
     /// The `X` of `A·X = B`, from a `solve` with the scaled matrix. The columns of `B` are brought into range for it.

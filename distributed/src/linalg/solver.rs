@@ -1,11 +1,13 @@
 //! Solving with the factors of a scaled matrix.
 
 use super::condition::inverse_norm;
+use super::refinement::refined;
 use super::scaling::{Powers, Scaling};
 use super::survey::{self, Lines};
 use crate::matrix::Op;
 use crate::{DistMatrix, DistRef, Grid, calls};
-use mathmux::{Diag, Real, Result, Scalar, Side, Uplo};
+use mathmux::{Diag, Real, Result, Scalar, Side, Uplo, c64};
+use mathmux_api::factors::{Determinant, widen};
 use mathmux_api::{ensure, error};
 use num_traits::Float;
 use std::cell::{Cell, RefCell};
@@ -27,6 +29,8 @@ pub struct Solver<T: Scalar> {
     pivots: Vec<i32>,
     pub tau: Vec<T>,
     pub scaling: Scaling,
+    /// The scaled matrix, if solutions are refined against it.
+    pub scaled: Option<DistMatrix<T>>,
     /// A reciprocal condition number that has been found good enough.
     passed: Cell<f64>,
 }
@@ -46,6 +50,7 @@ impl<T: Scalar> Solver<T> {
             pivots: Vec::new(),
             tau: Vec::new(),
             scaling,
+            scaled: None,
             passed: Cell::new(0.0),
         }
     }
@@ -63,13 +68,18 @@ impl<T: Scalar> Solver<T> {
     }
 
     /// Scales the columns of a finite matrix, and factors it.
-    pub fn qr_by_columns(mut a: DistMatrix<T>) -> Result<Self> {
+    pub fn qr_by_columns(a: DistMatrix<T>) -> Result<Self> {
         let scaling = Scaling {
             rows: Powers::default(),
             cols: Powers::equalizing(&a, Lines::Cols, Powers::NONE)?,
         };
-        scaling.apply(&mut a);
-        Solver::qr(a, scaling)
+        Solver::qr(scaling.applied(a), scaling)
+    }
+
+    /// Whether LU's factors have outgrown those of an ordinary matrix, whose `U` stays within a few times its norm.
+    pub fn has_grown(&self) -> bool {
+        let is_ordinary = |norm: f64| survey::upper_peak(&self.factors.borrow()) <= 16.0 * norm;
+        matches!(self.kind, Factored::Lu(norm) if !is_ordinary(norm))
     }
 
     /// Runs a method that has no arguments.
@@ -78,7 +88,7 @@ impl<T: Scalar> Solver<T> {
     }
 
     /// Overwrites `x` with `M⁻¹·x` or `M⁻ᴴ·x`, where `M` is the scaled matrix, or for QR its `R`.
-    fn divide(&self, op: Op, x: &mut DistMatrix<T>) -> Result<()> {
+    pub fn divide(&self, op: Op, x: &mut DistMatrix<T>) -> Result<()> {
         let factors = &*self.factors.borrow();
         let substitute = |stored, op, x: &mut _| {
             calls::trsm(
@@ -100,7 +110,7 @@ impl<T: Scalar> Solver<T> {
     }
 
     /// The reciprocal condition number, estimated only roughly if it is above `enough`.
-    fn estimate(&self, enough: f64) -> Result<f64> {
+    pub fn estimate(&self, enough: f64) -> Result<f64> {
         let [rows, cols] = self.shape;
         ensure!(rows >= cols, Shape, "`a` is {rows}×{cols}, and may not be wide; `lstsq` takes it");
         if cols == 0 {
@@ -158,13 +168,43 @@ impl<T: Scalar> Solver<T> {
         if cols == 0 || b.cols() == 0 {
             return b.resized(cols, b.cols());
         }
-        self.scaling.solve(b, |mut x| {
+        let solve = |mut x: DistMatrix<T>| {
             if let Factored::Qr = self.kind {
                 calls::unmqr(Op::Adjoint, &mut self.factors.borrow_mut(), &self.tau, &mut x)?;
                 x = x.resized(cols, x.cols())?;
             }
             self.divide(Op::Plain, &mut x).map(|()| x)
+        };
+        self.scaling.solve(b, |b| match &self.scaled {
+            Some(a) => refined(a, &b, solve),
+            None => solve(b),
         })
+    }
+
+    /// The method of this name that inverts a square matrix.
+    pub fn inverse(&self, name: &str) -> Result<DistMatrix<T>> {
+        let (order, identity) = (self.shape[0], |i, j| if i == j { T::one() } else { T::zero() });
+        self.routine(name, || self.solve(DistMatrix::from_fn(&self.grid, order, order, identity)?))
+    }
+
+    /// The determinant of a square matrix that is factored by LU or QR.
+    pub fn determinant(&self) -> Result<Determinant> {
+        let factors = &*self.factors.borrow();
+        // Each pivot takes the determinant of its step's exchange or reflector.
+        let signed = |i: usize, j: usize, pivot: T| match self.kind {
+            Factored::Qr if !self.tau[j].is_zero() => {
+                -widen(pivot) * (widen(self.tau[j]) / widen(self.tau[j]).conj())
+            }
+            Factored::Lu(_) if self.pivots[i] as usize != factors.layout.rows.global(i) + 1 => {
+                -widen(pivot)
+            }
+            _ => widen(pivot),
+        };
+        let re = survey::diagonal_by_place(factors, |i, j, pivot| signed(i, j, pivot).re)?;
+        let im = survey::diagonal_by_place(factors, |i, j, pivot| signed(i, j, pivot).im)?;
+        let exponent = -self.scaling.rows.total() - self.scaling.cols.total();
+        let pivots = re.into_iter().zip(im).map(|(re, im)| c64::new(re, im));
+        Ok(pivots.fold(Determinant { mantissa: c64::ONE, exponent }, Determinant::times))
     }
 
     /// The shortest `X` with `Aᴴ·X = B`, from a regular QR factorization.
@@ -181,7 +221,7 @@ impl<T: Scalar> Solver<T> {
     }
 }
 
-fn epsilon<T: Scalar>() -> f64 {
+pub fn epsilon<T: Scalar>() -> f64 {
     T::Real::epsilon().into()
 }
 

@@ -74,9 +74,17 @@ pub fn upper_norm<T: Scalar>(a: &DistMatrix<T>) -> Result<f64> {
 
 /// A function of each element of the diagonal.
 pub fn diagonal<T: Scalar>(a: &DistMatrix<T>, of: impl Fn(T) -> f64) -> Result<Vec<f64>> {
+    diagonal_by_place(a, |_, _, value| of(value))
+}
+
+/// [`diagonal`] for a function that also takes the element's row and column in its rank's share.
+pub fn diagonal_by_place<T: Scalar>(
+    a: &DistMatrix<T>,
+    of: impl Fn(usize, usize, T) -> f64,
+) -> Result<Vec<f64>> {
     let mut values = zeros(a.grid(), a.rows().min(a.cols()))?;
-    for (j, column) in a.columns().filter(|&(j, _)| j < a.rows()) {
-        values[j] = a.layout.rows.local(j).map_or(0.0, |i| of(column[i]));
+    for (local_col, (j, column)) in a.columns().enumerate().filter(|&(_, (j, _))| j < a.rows()) {
+        values[j] = a.layout.rows.local(j).map_or(0.0, |i| of(i, local_col, column[i]));
     }
     a.grid().team().sum(&mut values);
     Ok(values)

@@ -94,6 +94,7 @@ impl<'a, T: Scalar> Case<'a, T> {
         }
         self.clusters()?;
         self.units()?;
+        self.patterns_in_units()?;
         self.growth(60, 1.0)?;
         // Here `U` grows past all digits of `f32`, and is still smaller than `L`.
         self.growth(30, 2_f64.powi(-30))?;
@@ -246,6 +247,8 @@ impl<'a, T: Scalar> Case<'a, T> {
             self.near(&linalg::solve(&on_a, &on_b)?, &mathmux::linalg::solve(q, &a, &b)?)?;
             self.near(&lu.solve(&on_b)?, &mathmux::linalg::solve(q, a.t(), &b)?)?;
         }
+        self.near(&lu.inverse()?, &mathmux::linalg::inv(q, a.t())?)?;
+        self.same_determinant(&lu, &a)?;
         let ratio = lu.rcond()?.into() / mathmux::linalg::Lu::new(q, a.t())?.rcond()?;
         assert!((0.5..2.0).contains(&ratio), "the condition estimates differ by {ratio}");
 
@@ -260,9 +263,21 @@ impl<'a, T: Scalar> Case<'a, T> {
                 (mathmux::linalg::Cholesky::new(q, uplo, &a)?, linalg::Cholesky::new(uplo, &on_a)?);
             self.near(&together.l()?, &Matrix::from_view(q, alone.l())?)?;
             self.near(&together.solve(&on_b)?, &alone.solve(&b)?)?;
+            self.near(&together.inverse()?, &alone.inverse()?)?;
             self.near_values(&[together.log_det()?], &[alone.log_det()?]);
             assert!((0.5..2.0).contains(&(together.rcond()?.into() / alone.rcond()?)));
         }
+        Ok(())
+    }
+
+    #[track_caller]
+    fn same_determinant(&self, lu: &linalg::Lu<T>, a: &Whole) -> Result<()> {
+        let (found, wanted) = (lu.slogdet()?, mathmux::linalg::slogdet(self.q, a)?);
+        let bound = 16.0 * a.rows() as f64 * self.epsilon;
+        assert!((widen(found.sign) - wanted.sign).norm() <= bound, "{found:?} is not {wanted:?}");
+        self.near_values(&[found.log_abs], &[wanted.log_abs]);
+        let (value, is_in_range) = (mathmux::linalg::det(self.q, a)?, wanted.log_abs.abs() < 80.0);
+        assert!(!is_in_range || (widen(lu.det()?) - value).norm() <= bound * value.norm());
         Ok(())
     }
 
@@ -411,12 +426,43 @@ impl<'a, T: Scalar> Case<'a, T> {
         Ok(())
     }
 
+    /// With zeros, the largest elements are a poor guide to the units, and only refinement gives each unknown its digits.
+    fn patterns_in_units(&self) -> Result<()> {
+        const N: usize = 24;
+        let range = if self.epsilon > 1e-10 { 1 } else { 6 };
+        let unit = |line: usize, step: usize| 2_f64.powi(((line * step % 11) as i32 - 5) * range);
+        let patterns: [fn(usize, usize) -> f64; 3] = [
+            |i, j| f64::from(i.abs_diff(j) == 1),
+            |i, j| f64::from(i == 0 || j == 0) / 8.0,
+            |i, j| f64::from((5 * i + 3 * j) % 13 == 0) / 2.0,
+        ];
+        for (pattern, [down, across]) in patterns.into_iter().zip([[7, 3], [2, 9], [1, 4]]) {
+            let plain = |i, j, value: c64| if i == j { 4.0.into() } else { value * pattern(i, j) };
+            let (a, on_a) = self
+                .matrix(N, N, |i, j, value| plain(i, j, value) * unit(i, down) * unit(j, across))?;
+            let (b, on_b) = self.matrix(N, 2, |i, _, value| value * unit(i, down))?;
+            let (lu, wanted) =
+                (linalg::Lu::new(&on_a)?, mathmux::linalg::solve(self.q, &a, &b)?.to_vec()?);
+            for (i, j, value) in share(&lu.solve(&on_b)?)? {
+                let error = (widen(value) - wanted[i + N * j]).norm() * unit(i, across);
+                assert!(
+                    error < 8.0 * self.epsilon,
+                    "unknown {i} is off by {error:e} in {}",
+                    T::TYPE
+                );
+            }
+            self.same_determinant(&lu, &a)?;
+        }
+        Ok(())
+    }
+
     /// Wilkinson's matrix, whose LU factors double at each step.
     fn growth(&self, n: usize, scale: f64) -> Result<()> {
         let element =
             |i: usize, j: usize| if i == j || j == n - 1 { 1.0 } else { -f64::from(i > j) };
         let (a, on_a) = self.matrix(n, n, |i, j, _| (element(i, j) * scale).into())?;
         let (b, on_b) = self.random(n, 1)?;
+        self.same_determinant(&linalg::Lu::new(&on_a)?, &a)?;
         self.near(&linalg::solve(&on_a, &on_b)?, &mathmux::linalg::Qr::new(self.q, &a)?.solve(&b)?)
     }
 
