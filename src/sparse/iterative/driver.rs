@@ -95,6 +95,8 @@ pub(super) struct Run<'a, 'o, T: Scalar> {
     pub q: &'a Queue,
     pub a: &'a dyn Operator<T>,
     pub counter: Counter<'a, 'o, T>,
+    /// What the driver's residuals are multiples of.
+    unit: f64,
     /// The true residual that the cycle began with.
     start: f64,
     /// The share of that at which the cycle is done.
@@ -145,7 +147,7 @@ impl<'a, T: Scalar> Run<'a, '_, T> {
 
     /// Counts an iteration that leaves this share of the residual. It says whether the cycle goes on.
     pub fn record(&mut self, share: f64) -> bool {
-        self.counter.count(share * self.start);
+        self.counter.count(share * self.start * self.unit);
         (self.estimate, self.is_done) = (share, share <= self.aim || !share.is_finite());
         self.next_steps().is_some()
     }
@@ -213,14 +215,17 @@ pub(super) fn solve<T: Scalar>(
     );
     q.accept("b", b.input()).and(q.accept("x", x.input()))?;
     let (counter, b) = (Counter::new(options, q, cols)?, Vector::from_view(q, b)?);
+    // `Aᴴ·r` could leave the range where neither factor does, so it is measured in units of `‖b‖`.
+    let length = if is_least_squares { norm(q, &b)? } else { 1.0 };
+    let unit = if length.is_normal() { length } else { 1.0 };
     let measure = |r: &Vector<T>| {
-        let mut gradient = Vector::zeros(q, if is_least_squares { cols } else { 0 })?;
-        match is_least_squares {
-            true => a
-                .apply_adjoint(q, r.into(), (&mut gradient).into())
-                .and_then(|()| norm(q, &gradient)),
-            false => norm(q, r),
+        if !is_least_squares {
+            return norm(q, r);
         }
+        let (mut scaled, mut gradient) = (Vector::zeros(q, rows)?, Vector::zeros(q, cols)?);
+        ew::div(q, r, &number::<T>(unit), &mut scaled)?;
+        a.apply_adjoint(q, (&scaled).into(), (&mut gradient).into())?;
+        norm(q, &gradient)
     };
     let assess = |x: Vector<T>| {
         let mut r = Vector::zeros(q, rows)?;
@@ -245,11 +250,12 @@ pub(super) fn solve<T: Scalar>(
             .try_for_each(|(name, values)| check_finite(q, name, values.into()))?;
         return Err(error!(InvalidArgument, "the norm of the residual overflows"));
     }
-    let tolerance = f64::max(counter.options.rtol * scale, counter.options.atol);
+    let tolerance = f64::max(counter.options.rtol * scale, counter.options.atol / unit);
     let mut run = Run {
         q,
         a,
         counter,
+        unit,
         start: 0.0,
         aim: 0.0,
         estimate: 1.0,
@@ -291,7 +297,9 @@ pub(super) fn solve<T: Scalar>(
     copy(q, &best.x, &mut x)?;
     let Counter { iterations, .. } = run.counter;
     match run.indefinite {
-        _ if best.residual <= tolerance => Ok(Progress { iterations, residual: best.residual }),
+        _ if best.residual <= tolerance => {
+            Ok(Progress { iterations, residual: best.residual * unit })
+        }
         Some(what) => {
             let kind = error::not_positive_definite(iterations).kind();
             Err(error::new(
@@ -303,7 +311,7 @@ pub(super) fn solve<T: Scalar>(
         }
         None => {
             let cause = "the residual has stopped falling, so the matrix is singular, the method does not suit it, or rounding allows no less";
-            Err(run.counter.failure(cause, best.residual, tolerance))
+            Err(run.counter.failure(cause, best.residual * unit, tolerance * unit))
         }
     }
 }

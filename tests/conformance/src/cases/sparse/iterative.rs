@@ -279,6 +279,7 @@ pub fn failing_iterations<T: Field>(t: &mut Trial<'_>) -> Outcome {
 
 /// Tall, wide and of low rank, beside the dense `lstsq`.
 pub fn lsmr<T: Field>(t: &mut Trial<'_>) -> Outcome {
+    fits_in_any_units::<T>(t)?;
     let (q, rtol) = (t.q, 300.0 * T::EPSILON);
     let tall =
         scattered::<T>(t, 200, 30, 4).map(|i, j, value| if i == 5 * j { ONE } else { value });
@@ -395,5 +396,26 @@ fn outlives_breakdown<T: Field>(t: &mut Trial<'_>) -> Outcome {
     sparse::bicgstab(t.q, &a, &[T::one(), T::zero(), T::zero()], &mut x)?;
     let errors = x.iter().zip([1.0, 2.0, 4.0]).map(|(x, want)| (x.widen() - want).norm());
     require!(errors.sum::<f64>() <= 16.0 * T::EPSILON.sqrt(), "the solution is {x:?}");
+    Ok(())
+}
+
+/// `A` and `b` are in range, and `Aᴴ·b` is not.
+fn fits_in_any_units<T: Field>(t: &mut Trial<'_>) -> Outcome {
+    let large = if T::EPSILON > 1e-10 { 1e25 } else { 1e170 };
+    for unit in [large, 1.0 / large] {
+        let line = Grid::of(&[[1.0, 0.0], [1.0, 1.0], [1.0, 2.0]]).map(|_, _, value| value * unit);
+        let (a, mut x) = (compressed::<T>(t.q, &line, false)?, [T::zero(); 2]);
+        sparse::lsmr(
+            t.q,
+            &a,
+            &[1.0, 3.0, 5.0].map(|value| T::narrow((value * unit).into())),
+            &mut x,
+        )?;
+        let errors = x.iter().zip([1.0, 2.0]).map(|(x, want)| (x.widen() - want).norm());
+        require!(
+            errors.sum::<f64>() <= 16.0 * T::EPSILON.sqrt(),
+            "the fit in units of {unit:e} is {x:?}"
+        );
+    }
     Ok(())
 }
