@@ -1,6 +1,8 @@
 //! Hermitian eigenproblems.
 
-use super::{RangeScan, check_len, check_shape, check_system, cholesky, converging};
+use super::{
+    RangeScan, check_len, check_shape, check_system, cholesky, converging, orthonormality,
+};
 use crate::memory::Buffer;
 use crate::{Diag, MatMut, MatRef, Queue, Result, Scalar, Side, Uplo, VecMut, blas};
 use mathmux_api::calls::{Combine, Heevd, Heevdx};
@@ -223,8 +225,12 @@ fn decompose<T: Scalar>(
     let (n, count, first) = (a.rows(), range.len(), range.start);
     let scan = RangeScan::of_finite(q, name, Part::Hermitian(uplo), a.as_input())?;
     scan.balance(q, Part::Hermitian(uplo), a.reborrow())?;
+    let find_all = |mut a: Output<T>, w: Output<T::Real>| {
+        converging(|info| q.run(Heevd { uplo, vectors, a: a.reborrow(), w, info }))?;
+        if vectors { orthonormality::restore(q, a) } else { Ok(()) }
+    };
     if count == n {
-        converging(|info| q.run(Heevd { uplo, vectors, a, w: values.reborrow(), info }))?;
+        find_all(a, values.reborrow())?;
     } else if vectors && count <= n / FEW && q.vendor_has::<Heevdx<T>>(n) {
         let (mut w, mut z) = (Buffer::new(q, [n, 1, 1])?, Buffer::new(q, [n, count, 1])?);
         converging(|info| {
@@ -234,7 +240,7 @@ fn decompose<T: Scalar>(
         q.copy(z.input(), a.subcols(0, count))?;
     } else {
         let mut w = Buffer::new(q, [n, 1, 1])?;
-        converging(|info| q.run(Heevd { uplo, vectors, a: a.reborrow(), w: w.output(), info }))?;
+        find_all(a.reborrow(), w.output())?;
         q.copy(w.input().subrows(first, count), values.reborrow())?;
         if vectors {
             move_to_front(q, a, range)?;

@@ -35,6 +35,7 @@ mod general_eigen;
 mod groups;
 mod indefinite;
 mod lu;
+mod orthonormality;
 mod qr;
 mod range_scan;
 mod reductions;

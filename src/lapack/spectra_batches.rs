@@ -4,6 +4,7 @@
 //! matrices from a [`RangeScan`].
 
 use super::batches::{new_info, per_matrix, run, runs_own_kernel, size_of_batch};
+use super::orthonormality;
 use super::status::Screening;
 use super::svd::{Problem, or_spare};
 use super::{BatchStatus, EigenOptions, RangeScan, eigen};
@@ -122,7 +123,10 @@ fn eigenvalues<T: Scalar>(q: &Queue, is_kernel: bool, mut call: Heevd<T>) -> Res
     }
     let scan = RangeScan::of(q, part, call.a.as_input())?;
     scan.balance(q, part, call.a.reborrow())?;
-    run(q, Heevd { w: call.w.reborrow(), ..call })?;
+    run(q, Heevd { a: call.a.reborrow(), w: call.w.reborrow(), ..call })?;
+    if call.vectors {
+        orthonormality::restore_without_waiting(q, call.a)?;
+    }
     scan.restore(q, call.w).map(|()| Screening::Scan(scan))
 }
 
@@ -146,7 +150,8 @@ fn decompose<T: Scalar>(
     let screening =
         q.with_placed((a, s, u, vh), [Form::Dense; 4], |q, (mut a, mut s, u, vh)| {
             let (mut spare_u, mut spare_vh) = (None, None);
-            let (u, vh) = (or_spare(q, u, &a, &mut spare_u)?, or_spare(q, vh, &a, &mut spare_vh)?);
+            let (mut u, mut vh) =
+                (or_spare(q, u, &a, &mut spare_u)?, or_spare(q, vh, &a, &mut spare_vh)?);
             let (rows, info) = (a.rows(), per_matrix(&mut info));
             let is_kernel = runs_own_kernel::<Gesvd<T>>(q, size_of_batch(&a));
             // In a transpose, the kernel would find another element first.
@@ -159,7 +164,10 @@ fn decompose<T: Scalar>(
                 run(q, Gesvd { vectors, a, s, u, vh, info })?;
             } else {
                 scan.balance(q, Part::All, a.reborrow())?;
-                run(q, Gesvd { vectors, a, s: s.reborrow(), u, vh, info })?;
+                let (left, right) = (u.reborrow(), vh.reborrow());
+                run(q, Gesvd { vectors, a, s: s.reborrow(), u: left, vh: right, info })?;
+                orthonormality::restore(q, u)?;
+                orthonormality::restore(q, vh.h())?;
                 scan.restore(q, s)?;
             }
             Ok(Screening::Scan(scan))

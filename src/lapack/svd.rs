@@ -1,6 +1,6 @@
 //! The singular value decomposition.
 
-use super::{RangeScan, check_len, check_shape, converging, set_identity};
+use super::{RangeScan, check_len, check_shape, converging, orthonormality, set_identity};
 use crate::memory::Buffer;
 use crate::{MatMut, Queue, Result, Scalar, VecMut};
 use mathmux_api::calls::Gesvd;
@@ -108,9 +108,15 @@ impl<'a, T: Scalar> Problem<'a, T> {
         q.with_placed((a, s, u, vh), [Form::Dense; 4], |q, (mut a, mut s, u, vh)| {
             let scan = RangeScan::of_finite(q, "a", Part::All, a.as_input().t_if(is_transposed))?;
             let (mut spare_u, mut spare_vh) = (None, None);
-            let (u, vh) = (or_spare(q, u, &a, &mut spare_u)?, or_spare(q, vh, &a, &mut spare_vh)?);
+            let (mut u, mut vh) =
+                (or_spare(q, u, &a, &mut spare_u)?, or_spare(q, vh, &a, &mut spare_vh)?);
             scan.balance(q, Part::All, a.reborrow())?;
-            converging(|info| q.run(Gesvd { vectors, a, s: s.reborrow(), u, vh, info }))?;
+            converging(|info| {
+                let (s, u, vh) = (s.reborrow(), u.reborrow(), vh.reborrow());
+                q.run(Gesvd { vectors, a, s, u, vh, info })
+            })?;
+            orthonormality::restore(q, u)?;
+            orthonormality::restore(q, vh.h())?;
             scan.restore(q, s)
         })
     }

@@ -160,11 +160,21 @@ impl Determinant {
     }
 }
 
-/// Element `i` of the vector with which a matrix's condition is probed. Sizes lie between ½ and 1,
+/// Element `i` of the vector with which a matrix is probed. Sizes lie between ½ and 1,
 /// and signs follow no pattern that a matrix is likely to share.
 #[inline]
 pub fn probe(i: usize) -> f32 {
     let mixed = (i as u32 + 1).wrapping_mul(0x9E37_79B9);
     let mixed = (mixed ^ mixed >> 15).wrapping_mul(0x85EB_CA6B);
     f32::from_bits(mixed & 1 << 31 | 0.5_f32.to_bits() | mixed >> 8 & 0x7F_FFFF)
+}
+
+/// LAPACK's eigenvalue and SVD routines divide and conquer above this order.
+pub const LARGEST_UNDIVIDED: usize = 25;
+
+/// Whether an element of `Vᴴ·V·x − x` is too large for orthonormal columns of so many rows, if `x`
+/// is the [`probe`].
+pub fn has_drifted<T: Scalar>(defect: T, rows: usize) -> bool {
+    let epsilon = if is_single(T::TYPE) { f32::EPSILON.into() } else { f64::EPSILON };
+    widen(defect).norm() > (16 + 2 * rows) as f64 * epsilon
 }

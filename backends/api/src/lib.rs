@@ -9,6 +9,7 @@ mod backend;
 mod call;
 pub mod calls;
 pub mod device;
+pub mod dither;
 mod element;
 pub mod elementwise;
 pub mod error;

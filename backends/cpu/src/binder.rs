@@ -3,8 +3,7 @@
 use crate::Session;
 use crate::convention::callee;
 use crate::integers::widening;
-use crate::overreads::Overread;
-use crate::wrapper::Wrapper;
+use crate::wrapper::{Guard, Wrapper};
 use mathmux_api::{Condition, Key, Operands, RawCall, Result, Route, Size, Table, downcast};
 use mathmux_loader::{Arguments, Binder, Caller, Convention, Signature, Symbols, Width};
 use mathmux_loader::{origin, typed_name};
@@ -18,7 +17,7 @@ pub(crate) struct Functions<'a, V> {
     table: &'a mut Table<Session>,
     symbols: &'a dyn Symbols,
     pub width: Width,
-    overreads: &'a [Overread],
+    guards: &'a [Guard],
     convention: PhantomData<V>,
 }
 
@@ -27,9 +26,9 @@ impl<'a, V: Convention<Status = (), Dialect = Width>> Functions<'a, V> {
         table: &'a mut Table<Session>,
         symbols: &'a dyn Symbols,
         width: Width,
-        overreads: &'a [Overread],
+        guards: &'a [Guard],
     ) -> Self {
-        Functions { table, symbols, width, overreads, convention: PhantomData }
+        Functions { table, symbols, width, guards, convention: PhantomData }
     }
 
     /// The address of the function with this name, for a key's type.
@@ -94,8 +93,8 @@ impl<'a, V: Convention<Status = (), Dialect = Width>> Functions<'a, V> {
     /// What this library needs around a key's function, the innermost first.
     fn wrappers(&self, key: Key, widening: Option<Arc<dyn Wrapper>>) -> Vec<Arc<dyn Wrapper>> {
         let widening = widening.filter(|_| self.width == Width::Wide);
-        let overreads = self.overreads.iter().filter(|overread| overread.key == key);
-        widening.into_iter().chain(overreads.map(|overread| overread.guard.clone())).collect()
+        let guards = self.guards.iter().filter(|guard| guard.key == key);
+        widening.into_iter().chain(guards.map(|guard| guard.wrapper.clone())).collect()
     }
 }
 

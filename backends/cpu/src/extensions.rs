@@ -5,7 +5,7 @@ use crate::binder::Functions;
 use crate::convention::{ByValue, Fortran, LETTERS, callee};
 use crate::groups::{Groups, LEAST_ORDER, MOST_PROBLEMS};
 use crate::integers::NoInfo;
-use crate::overreads::Overread;
+use crate::wrapper::Guard;
 use crate::{Interface, Session, Vendor};
 use mathmux_api::calls::raw::{GemmMixed, Omatcopy, Potrs};
 use mathmux_api::{Batched, Element, Grouped, RawCall, Scalar, Table, bf16, f16, for_types};
@@ -16,10 +16,10 @@ use mathmux_loader::{Arguments, Binder, Plain, Renamed, Stride, Symbols, Value, 
 
 const COLUMN_MAJOR: u8 = b'C';
 
-pub(crate) fn bind(table: &mut Table<Session>, interface: Interface<'_>, overreads: &[Overread]) {
+pub(crate) fn bind(table: &mut Table<Session>, interface: Interface<'_>, guards: &[Guard]) {
     let Interface { blas, vendor, naming, width, .. } = interface;
     let symbols = naming.fortran_symbols(blas);
-    let fortran = &mut Functions::<Fortran>::new(table, &symbols, width, overreads);
+    let fortran = &mut Functions::<Fortran>::new(table, &symbols, width, guards);
     if matches!(vendor, Vendor::Mkl | Vendor::OpenBlas | Vendor::Blis) {
         bind! { fortran;
             scalar Axpby { alpha, beta, x, y } "?axpby" (x.rows(), Value(alpha), x, x.inc(), Value(beta), y, y.inc());
@@ -40,11 +40,11 @@ pub(crate) fn bind(table: &mut Table<Session>, interface: Interface<'_>, overrea
             // Its `hgemm` takes 16-bit factors, and its 8-bit `gemm` saturates on older processors.
             half_gemm::<f16>(fortran, "gemm_f16f16f32");
             half_gemm::<bf16>(fortran, "gemm_bf16bf16f32");
-            let c = &mut Functions::new(table, blas, Width::Wide, overreads);
+            let c = &mut Functions::new(table, blas, Width::Wide, guards);
             mkl_copies(c);
             for_types!(T in scalar => mkl_omatcopy_group::<T>(c));
             if width == Width::Wide {
-                mkl_batches(table, &symbols, overreads);
+                mkl_batches(table, &symbols, guards);
             }
         }
         Vendor::Netlib | Vendor::Other => {}
@@ -90,9 +90,9 @@ fn half_gemm<T: Element>(fortran: &mut impl Binder, name: &str) {
 }
 
 /// MKL's batches, whose strides have the width of its other integers.
-fn mkl_batches(table: &mut Table<Session>, symbols: &dyn Symbols, overreads: &[Overread]) {
+fn mkl_batches(table: &mut Table<Session>, symbols: &dyn Symbols, guards: &[Guard]) {
     let strided = Renamed(symbols, |name: &str| format!("{name}_batch_strided"));
-    let strided = &mut Functions::<Fortran>::new(table, &strided, Width::Wide, overreads);
+    let strided = &mut Functions::<Fortran>::new(table, &strided, Width::Wide, guards);
     bind_batches(strided);
     crate::lapack::bind_batches(strided);
     bind! { strided;
@@ -100,7 +100,7 @@ fn mkl_batches(table: &mut Table<Session>, symbols: &dyn Symbols, overreads: &[O
             (side, c.rows(), c.cols(), a, a.ld(), Stride(*a), x, x.inc(), Stride(*x), c, c.ld(), Stride(*c), 1_usize);
     }
     let grouped = Renamed(symbols, |name: &str| format!("{name}_batch"));
-    let groups = &mut Groups(Functions::new(table, &grouped, Width::Wide, overreads));
+    let groups = &mut Groups(Functions::new(table, &grouped, Width::Wide, guards));
     bind_groupable(groups);
     bind_dgmm(groups);
 }

@@ -24,7 +24,7 @@ pub fn open() -> Result<Backend, String> {
             naming,
             width: Width::Narrow,
         };
-        routines::guarded_table(interface, &Started::unknown().overreads)
+        routines::guarded_table(interface, &Started::unknown().guards)
     });
     let (version, width) = probe_lapack(&Linked, Naming::PLAIN)?;
     if width == Width::Wide {

@@ -65,7 +65,7 @@ fn start(
     blas: &Library,
 ) -> Result<Loaded, String> {
     let mut device = device::new("", DeviceKind::Cpu, vendor);
-    let Started { version, session, overreads, defects } =
+    let Started { version, session, guards, defects } =
         vendor.start(blas, naming, &mut device.notes)?;
     if let Some(version) = &version {
         device.name = format!("{vendor} {version}");
@@ -92,7 +92,7 @@ fn start(
         naming,
         width,
     };
-    let mut table = routines::guarded_table(interface, &overreads);
+    let mut table = routines::guarded_table(interface, &guards);
     if vendor == Vendor::Mkl {
         add_mkls_other_domains(&mut table, blas);
     }

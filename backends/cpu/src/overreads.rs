@@ -4,9 +4,9 @@
 //! operand is passed as it is if the read stays within its last page, and is otherwise copied to
 //! memory with room behind it. Each vendor lists its own overreads.
 
-use crate::wrapper::{Inner, Wrapper};
+use crate::wrapper::{Guard, Inner, Wrapper};
 use mathmux_api::{
-    Access, Element, Key, Operands, RawCall, RawOperand, RawView, Result, downcast, memory,
+    Access, Element, Operands, RawCall, RawOperand, RawView, Result, downcast, memory,
 };
 use std::mem::MaybeUninit;
 use std::sync::Arc;
@@ -28,32 +28,24 @@ pub(crate) enum Reach {
     Elements(usize),
 }
 
-/// One operand of one routine that a library reads past, with its guard.
-#[derive(Clone)]
-pub(crate) struct Overread {
-    pub key: Key,
-    pub guard: Arc<dyn Wrapper>,
-}
-
-impl Overread {
-    /// `operand` picks the operand out of a call, unless the library stays within it on such calls.
-    pub fn new<C: RawCall, T: Element>(
-        reach: Reach,
-        operand: fn(&mut C) -> Option<&mut RawOperand<T>>,
-    ) -> Overread {
-        Overread { key: C::KEY, guard: Arc::new(Guard { reach, operand }) }
-    }
+/// The guard for one operand of one routine. `operand` picks it out of a call, unless the library
+/// stays within it on such calls.
+pub(crate) fn overread<C: RawCall, T: Element>(
+    reach: Reach,
+    operand: fn(&mut C) -> Option<&mut RawOperand<T>>,
+) -> Guard {
+    Guard { key: C::KEY, wrapper: Arc::new(Overread { reach, operand }) }
 }
 
 #[derive(Clone, Copy)]
-struct Guard<C, T> {
+struct Overread<C, T> {
     reach: Reach,
     operand: fn(&mut C) -> Option<&mut RawOperand<T>>,
 }
 
-impl<C: RawCall, T: Element> Wrapper for Guard<C, T> {
+impl<C: RawCall, T: Element> Wrapper for Overread<C, T> {
     unsafe fn run(&self, given: &dyn Operands, inner: Inner<'_>) -> Result<()> {
-        let (Guard { reach, operand }, mut call) = (*self, *downcast::<C>(given));
+        let (Overread { reach, operand }, mut call) = (*self, *downcast::<C>(given));
         let Some(&mut exposed) = operand(&mut call).filter(|view| reach.leaves_page(view)) else {
             return inner(given);
         };
@@ -68,11 +60,11 @@ impl<C: RawCall, T: Element> Wrapper for Guard<C, T> {
     }
 }
 
-/// A list of [`Overread`]s. A line gives the types, the [`Reach`], and each call with its operand.
+/// A list of [`overread`]s. A line gives the types, the [`Reach`], and each call with its operand.
 macro_rules! overreads {
     ($($types:tt $reach:expr => $($Call:ident.$operand:ident),+;)*) => {{
         let mut all = Vec::new();
-        $(mathmux_api::for_types!(T in $types => all.extend([$($crate::overreads::Overread::new(
+        $(mathmux_api::for_types!(T in $types => all.extend([$($crate::overreads::overread(
             $reach,
             |call: &mut mathmux_api::calls::raw::$Call<T>| Some(&mut call.$operand),
         )),+]));)*

@@ -2,7 +2,7 @@
 
 use crate::binder::Functions;
 use crate::convention::{ByValue, Fortran};
-use crate::overreads::Overread;
+use crate::wrapper::Guard;
 use crate::{Interface, Session, extensions};
 use mathmux_api::{RawCall, Table, calls};
 use mathmux_loader::blas::{bind_rotg, bind_standard};
@@ -34,16 +34,16 @@ pub fn table(interface: Interface<'_>) -> Table<Session> {
     guarded_table(interface, &[])
 }
 
-/// [`table`] for libraries that read past these operands.
-pub(crate) fn guarded_table(interface: Interface<'_>, overreads: &[Overread]) -> Table<Session> {
+/// [`table`] for libraries that need these guards.
+pub(crate) fn guarded_table(interface: Interface<'_>, guards: &[Guard]) -> Table<Session> {
     let (Interface { lapack, naming, width, .. }, mut table) = (interface, Table::default());
     let blas = &WithoutDefects(interface.blas, interface.vendor.defects());
-    standard(&mut Functions::new(&mut table, &naming.fortran_symbols(blas), width, overreads));
-    reductions(&mut Functions::new(&mut table, &naming.c_symbols(blas), width, overreads));
-    extensions::bind(&mut table, Interface { blas, ..interface }, overreads);
+    standard(&mut Functions::new(&mut table, &naming.fortran_symbols(blas), width, guards));
+    reductions(&mut Functions::new(&mut table, &naming.c_symbols(blas), width, guards));
+    extensions::bind(&mut table, Interface { blas, ..interface }, guards);
     if let Some(lapack) = lapack {
         let symbols = naming.fortran_symbols(lapack);
-        crate::lapack::bind(&mut Functions::new(&mut table, &symbols, width, overreads));
+        crate::lapack::bind(&mut Functions::new(&mut table, &symbols, width, guards));
     }
     table
 }

@@ -5,6 +5,7 @@
 
 use crate::map::{self, FAMILY, Map};
 use crate::{Launcher, Scratch};
+use mathmux_api::dither::{self, is_below, off_diagonal};
 use mathmux_api::{Direction, Part, RawOperand, RawView, Real, Result, Scalar, Transfer, Uplo};
 
 /// Runs an LU factorization, and then puts NaN on the diagonal of each matrix that held one, so
@@ -60,7 +61,7 @@ pub unsafe fn flush_negligible<T: Scalar>(
     let (part, least) = (Part::Triangle(uplo), MARGIN * smallest_normal.sqrt());
     if !map::is_usable(stream, T::TYPE) {
         let flush = |values: &mut [T]| {
-            for (i, j) in off_diagonal(part, a.rows()) {
+            for (i, j) in off_diagonal(uplo, a.rows()) {
                 let value = &mut values[i + j * a.rows()];
                 if is_below(*value, least) {
                     *value = T::zero();
@@ -75,42 +76,26 @@ pub unsafe fn flush_negligible<T: Scalar>(
     unsafe { Map { part, shift: least, ..Map::new(c"map_flush") }.launch(stream, module, &[*a]) }
 }
 
-/// Adds noise of the size of a rounding error to balanced Hermitian matrices, off the diagonal.
-///
-/// In cuSOLVER's reduction, what is left of a graded matrix or one of low rank shrinks until its
-/// squares underflow, and then the reflectors are not unitary. Noise keeps it from shrinking so far.
-/// A tridiagonal matrix needs no reduction, and keeps its zeros.
+/// Adds [noise](mathmux_api::dither) to balanced Hermitian matrices.
 ///
 /// # Safety
 /// `a` is writable device memory, and dense.
 pub unsafe fn dither<T: Scalar>(stream: &dyn Launcher, uplo: Uplo, a: RawOperand<T>) -> Result<()> {
-    // With less than `least`, cuSOLVER was still seen to fail.
-    let (epsilon, least) = match size_of::<T::Real>() {
-        4 => (f32::EPSILON.into(), f64::from(f32::MIN_POSITIVE).sqrt().sqrt()),
-        _ => (f64::EPSILON, f64::EPSILON * f64::EPSILON),
-    };
-    let (part, n) = (Part::Triangle(uplo), a.rows());
-    let number = |value| T::from_real(Real::nearest(value));
     if !map::is_usable(stream, T::TYPE) {
-        let dither = |values: &mut [T]| {
-            let is_wide = off_diagonal(part, n)
-                .any(|(i, j)| i.abs_diff(j) > 1 && values[i + j * n] != T::zero());
-            for (i, j) in off_diagonal(part, n) {
-                let (value, noise) = (&mut values[i + j * n], noise_at(i as u64, j as u64));
-                if !is_below(*value, least) {
-                    *value = *value + *value * number(epsilon * noise);
-                } else if is_wide || *value != T::zero() {
-                    *value = number(least * (noise + noise.signum()));
-                }
-            }
-        };
         // SAFETY: the caller vouches for `a`.
-        return unsafe { change_on_host(stream, a, dither) };
+        return unsafe {
+            change_on_host(stream, a, |values| dither::apply(uplo, a.rows(), values))
+        };
     }
+    let (part, (epsilon, least)) = (Part::Triangle(uplo), dither::sizes::<T>());
     let module = FAMILY.module(stream, T::TYPE, 0)?;
     let (_memory, flags) = Scratch::matrices::<i32>(stream, [1, 1, a.count()])?;
     let views = [*a, flags.broadcast(a.shape)];
-    let dither = Map { part, shift: least, ..Map::with(c"map_dither", [number(epsilon)]) };
+    let dither = Map {
+        part,
+        shift: least,
+        ..Map::with(c"map_dither", [T::from_real(Real::nearest(epsilon))])
+    };
     // SAFETY: the caller vouches for `a`, and each of its matrices has a new flag.
     unsafe {
         stream.zero(flags.origin, flags.len() * size_of::<i32>())?;
@@ -166,22 +151,6 @@ unsafe fn sort_on_host<T: Scalar>(
             upload(stream, &columns[from * rows..][..rows], vectors.col(to))
         })
     }
-}
-
-/// `noise_at` in the kernels.
-fn noise_at(i: u64, j: u64) -> f64 {
-    const MIXER: u64 = 0x9e37_79b9_7f4a_7c15;
-    let bits = ((i << 32) | j).wrapping_mul(MIXER);
-    f64::from(((bits ^ (bits >> 32)).wrapping_mul(MIXER) >> 32) as i32) / -f64::from(i32::MIN)
-}
-
-fn is_below<T: Scalar>(value: T, least: f64) -> bool {
-    [value.real(), value.imag()].into_iter().all(|part| f64::abs(part.into()) < least)
-}
-
-/// The rows and columns of a triangle of order `n`, without its diagonal.
-fn off_diagonal(part: Part, n: usize) -> impl Iterator<Item = (usize, usize)> {
-    (0..n).flat_map(move |j| part.rows(j, n).filter(move |&i| i != j).map(move |i| (i, j)))
 }
 
 /// # Safety

@@ -7,9 +7,10 @@
 use crate::binder::Functions;
 use crate::stream::Stream;
 use mathmux_api::calls::raw::*;
-use mathmux_api::factors::Vectors;
+use mathmux_api::factors::{Vectors, is_single};
 use mathmux_api::for_types;
 use mathmux_api::{Accelerator, Batched, ElementType, RawOperand, RawView, Result, Scalar, Side};
+use mathmux_kernels::guards::dither;
 use mathmux_kernels::survey::{can_balance, is_finite};
 use mathmux_kernels::{Scratch, factorizations, map};
 use mathmux_loader::{Plain, Stride, bind, mkl};
@@ -58,10 +59,21 @@ fn with_info<T: Scalar>(lapack: &mut Functions<'_>) {
     }
     lines! {
         "?potrf" Potrf::<T> { uplo, a, info }, info => (uplo, a.rows(), a, a.ld());
-        "?{sy|he}evd" Heevd::<T> { uplo, vectors, a, w, info }, info => (job(vectors), uplo, a.rows(), a, a.ld(), w);
         "?gesvd" Gesvd::<T> { vectors, a, s, u, vh, info }, info
             => (jobsvd(vectors), jobsvd(vectors), a.rows(), a.cols(), a, a.ld(), s, u, u.ld(), vh, vh.ld());
     }
+    // SAFETY: the call is valid, and these are the function's arguments.
+    lapack.bind_with(
+        "?{sy|he}evd",
+        |_| true,
+        |stream, &Heevd::<T> { uplo, vectors, a, w, info }, function| unsafe {
+            // In single precision, a subnormal block of the tridiagonal matrix gives NaN.
+            if is_single(T::TYPE) {
+                dither(stream, uplo, a)?;
+            }
+            function.run_for_info((job(vectors), uplo, a.rows(), a, a.ld(), w), info)
+        },
+    );
 }
 
 fn making_pivots<T: Scalar>(lapack: &mut Functions<'_>) {

@@ -2,15 +2,11 @@
 
 use super::scaling::scale_by;
 use super::solver::Solver;
-use super::{square, survey};
+use super::square;
+use super::survey::finite_copy;
 use crate::{DistMatrix, DistRef, calls};
 use mathmux::{Result, Scalar};
 use std::cmp::Ordering;
-
-fn finite_copy<T: Scalar>(name: &str, a: DistRef<'_, T>) -> Result<DistMatrix<T>> {
-    let copy = a.to_matrix()?;
-    survey::check_finite(name, &copy).map(|()| copy)
-}
 
 /// `A = Q·R`, for an `m × n` matrix. With `k = min(m, n)`, `Q` is `m × k` and `R` is `k × n`.
 #[derive(Debug)]

@@ -2,9 +2,9 @@
 
 use super::scaling::normalize;
 use super::survey;
-use crate::{DistMatrix, DistRef, Grid, calls};
+use crate::{DistMatrix, DistRef, Grid, blas, calls};
 use mathmux::{Real, Result, Scalar, Uplo};
-use mathmux_api::factors::ldexp;
+use mathmux_api::factors::{has_drifted, ldexp, probe};
 use num_traits::Float;
 
 /// The first rank's values, times a power of two, on every rank.
@@ -35,6 +35,27 @@ fn dither<T: Scalar>(lower: &mut DistMatrix<T>) {
     });
 }
 
+/// Makes columns orthonormal that nearly are. Where divide and conquer merges two nearly equal values, it can lose half the
+/// digits of the angle between their vectors.
+fn orthonormalized<T: Scalar>(vectors: DistMatrix<T>) -> Result<DistMatrix<T>> {
+    let (grid, n, number) =
+        (vectors.grid(), vectors.rows(), |value| T::from_real(Real::nearest(value)));
+    let (mut x, mut y) = (
+        DistMatrix::from_fn(grid, n, 1, |i, _| number(probe(i).into()))?,
+        DistMatrix::zeros(grid, n, 1)?,
+    );
+    blas::gemm(T::one(), &vectors, &x, T::zero(), &mut y)?;
+    blas::gemm(T::one(), vectors.h(), &y, -T::one(), &mut x)?;
+    if !has_drifted(number(survey::peak(&x)), n) {
+        return Ok(vectors);
+    }
+    // A Newton–Schulz step, V·(3·I − Vᴴ·V) / 2, squares the distance from orthonormal.
+    let mut correction = DistMatrix::from_fn(grid, n, n, |i, j| number(f64::from(i == j)))?;
+    blas::gemm(number(-0.5), vectors.h(), &vectors, number(1.5), &mut correction)?;
+    let mut mended = DistMatrix::zeros(grid, n, n)?;
+    blas::gemm(T::one(), &vectors, &correction, T::zero(), &mut mended).map(|()| mended)
+}
+
 /// What [`eigh`] found.
 #[derive(Debug)]
 #[non_exhaustive]
@@ -62,7 +83,8 @@ pub fn eigh<'a, T: Scalar>(uplo: Uplo, a: impl Into<DistRef<'a, T>>) -> Result<E
         dither(&mut lower);
         let values =
             if a.rows() == 0 { Vec::new() } else { calls::heevd(&mut lower, &mut vectors)? };
-        Ok(Eigh { values: agreed(a.grid(), values, exponent)?, vectors })
+        drop(lower);
+        Ok(Eigh { values: agreed(a.grid(), values, exponent)?, vectors: orthonormalized(vectors)? })
     };
     a.grid().routine("eigh", (uplo, a), || a.check_square(), decompose)
 }
@@ -79,24 +101,29 @@ pub struct Svd<T: Scalar> {
     pub vh: DistMatrix<T>,
 }
 
-fn decompose<T: Scalar>(name: &str, a: DistRef<'_, T>, wants_vectors: bool) -> Result<Svd<T>> {
-    let (grid, k) = (a.grid(), a.rows().min(a.cols()));
-    let decompose = || {
-        let mut copy = a.to_matrix()?;
-        survey::check_finite("a", &copy)?;
-        let zeros = |rows, cols| {
-            if wants_vectors {
-                DistMatrix::zeros(grid, rows, cols)
-            } else {
-                DistMatrix::zeros(grid, 0, 0)
-            }
-        };
-        let (exponent, mut u, mut vh) =
-            (normalize(&mut copy), zeros(a.rows(), k)?, zeros(k, a.cols())?);
-        let s = if k == 0 { Vec::new() } else { calls::gesvd(&mut copy, &mut u, &mut vh)? };
-        Ok(Svd { u, s: agreed(grid, s, exponent)?, vh })
+/// Takes a finite matrix. The vectors are empty unless they are wanted.
+fn factor<T: Scalar>(mut a: DistMatrix<T>, wants_vectors: bool) -> Result<Svd<T>> {
+    let (grid, [m, n]) = (a.grid().clone(), [a.rows(), a.cols()]);
+    if m == 1 && n > 1 {
+        // PBLAS can take a part of a lone row for a column. Only one rank then learns its norm, and waits for the others.
+        let Svd { u, s, vh } = factor(a.h().to_matrix()?, wants_vectors)?;
+        return Ok(Svd { u: vh.h().to_matrix()?, s, vh: u.h().to_matrix()? });
+    }
+    let zeros = |rows, cols| {
+        if wants_vectors {
+            DistMatrix::zeros(&grid, rows, cols)
+        } else {
+            DistMatrix::zeros(&grid, 0, 0)
+        }
     };
-    grid.routine(name, a, || Ok(()), decompose)
+    let k = m.min(n);
+    let (exponent, mut u, mut vh) = (normalize(&mut a), zeros(m, k)?, zeros(k, n)?);
+    let s = if k == 0 { Vec::new() } else { calls::gesvd(&mut a, &mut u, &mut vh)? };
+    Ok(Svd { u, s: agreed(&grid, s, exponent)?, vh })
+}
+
+fn decompose<T: Scalar>(name: &str, a: DistRef<'_, T>, wants_vectors: bool) -> Result<Svd<T>> {
+    a.grid().routine(name, a, || Ok(()), || factor(survey::finite_copy("a", a)?, wants_vectors))
 }
 
 /// The thin singular value decomposition.

@@ -102,6 +102,12 @@ pub fn check_finite<T: Scalar>(name: &str, a: &DistMatrix<T>) -> Result<()> {
     Err(error::not_finite(name, row.unwrap_or_default(), col.unwrap_or_default()))
 }
 
+/// A copy that has passed [`check_finite`].
+pub fn finite_copy<T: Scalar>(name: &str, a: DistRef<'_, T>) -> Result<DistMatrix<T>> {
+    let copy = a.to_matrix()?;
+    check_finite(name, &copy).map(|()| copy)
+}
+
 /// A copy of one triangle of a Hermitian matrix, with a real diagonal and zeros beyond it.
 pub fn triangle_of<T: Scalar>(uplo: Uplo, a: DistRef<'_, T>) -> Result<DistMatrix<T>> {
     let mut copy = a.to_matrix()?;

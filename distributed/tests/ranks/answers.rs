@@ -75,7 +75,8 @@ impl<'a, T: Scalar> Case<'a, T> {
     }
 
     fn all(&self, other: &Grid) -> Result<()> {
-        for [m, n] in [[0, 0], [0, 3], [3, 0], [1, 1], [2, 2], [19, 19], [37, 5], [6, 22]] {
+        let degenerate = [[0, 0], [0, 3], [3, 0], [1, 1], [1, 2], [2, 1], [1, 9]];
+        for [m, n] in degenerate.into_iter().chain([[2, 2], [19, 19], [37, 5], [6, 22]]) {
             self.transfers(m, n, other)?;
             self.products(m, n)?;
             self.least_squares(m, n)?;
@@ -93,6 +94,7 @@ impl<'a, T: Scalar> Case<'a, T> {
             self.norms(11, 9, scale)?;
         }
         self.clusters()?;
+        self.weak_links()?;
         self.units()?;
         self.patterns_in_units()?;
         self.growth(60, 1.0)?;
@@ -386,6 +388,18 @@ impl<'a, T: Scalar> Case<'a, T> {
             self.near(&self.product(&self.product(&u, &self.diagonal(&s, 1.0)?)?, &vh)?, &a)?;
         }
         Ok(())
+    }
+
+    /// A chain whose links differ by many powers of ten has nearly equal values in each half.
+    fn weak_links(&self) -> Result<()> {
+        const POWERS: [i32; 13] = [4, 4, 5, 5, 5, 0, 5, 0, 2, 3, 4, 4, 0];
+        let link = |i: usize, j: usize| {
+            if i.abs_diff(j) == 1 { 1e-3_f64.powi(POWERS[i.min(j)]) } else { 0.0 }
+        };
+        let n = POWERS.len() + 1;
+        let vectors =
+            linalg::eigh(Uplo::Lower, &self.matrix(n, n, |i, j, _| link(i, j).into())?.1)?.vectors;
+        self.near(&self.product(vectors.h(), &vectors)?, &Matrix::identity(self.q, n)?)
     }
 
     /// Rows and columns in any units leave each unknown its digits.

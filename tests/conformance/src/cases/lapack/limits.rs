@@ -110,26 +110,64 @@ pub fn inverse_at_order_255<T: Field>(t: &mut Trial<'_>) -> Outcome {
 
 /// The identity, plus elements whose squares are subnormal. A narrow kernel matrix has such.
 pub fn negligible_elements<T: Field>(t: &mut Trial<'_>) -> Outcome {
-    let (q, all) = (t.q, EigenOptions::new());
+    let q = t.q;
     let sizes = if T::EPSILON > 1e-10 { [1e-20, 1e-21, 1e-22] } else { [1e-156, 1e-160, 1e-161] };
     for (n, size) in cross([3, 11, 60], sizes) {
         t.context = format!("\n  at order {n}, with elements of {size:e}");
         let noise = t.random::<T>(n, n).hermitian();
         let a = noise.map(|i, j, value| if i == j { ONE } else { value * size }).rounded::<T>();
 
-        let (mut vectors, mut values) = (upload::<T>(q, &a)?, zeros::<T::Real>(q, n)?);
-        let mut batch = Batch::from_view(q, BatchRef::broadcast(&vectors, 2)?)?;
-        lapack::heevd(q, Uplo::Lower, &mut vectors, &mut values, &all)?;
-        check_pairs::<T>(&a, &download(q, &values)?, &download(q, &vectors)?)?;
-        let mut values = Batch::zeros(q, 2, n, 1)?;
-        lapack::heevd_batch(q, Uplo::Upper, &mut batch, &mut values, &all)?.check()?;
-        check_pairs::<T>(&a, &download(q, values.matrix(1)?)?, &download(q, batch.matrix(1)?)?)?;
+        check_heevd::<T>(t, &a)?;
 
         let (mut d, mut e) = (zeros::<T::Real>(q, n)?, zeros::<T::Real>(q, n - 1)?);
         let (mut reduced, mut tau) = (upload::<T>(q, &a)?, zeros::<T>(q, n - 1)?);
         lapack::hetrd(q, Uplo::Lower, &mut reduced, &mut d, &mut e, &mut tau)?;
         matches::<T>("the diagonal of `hetrd`", &download(q, &d)?, &Grid::full(n, 1, ONE))?;
 
+        check_svd::<T>(t, &a)?;
+    }
+    Ok(())
+}
+
+/// Checks the eigenpairs of a Hermitian matrix, alone and in a batch.
+fn check_heevd<T: Field>(t: &Trial<'_>, a: &Grid) -> Outcome {
+    let (q, n, all) = (t.q, a.rows, EigenOptions::new());
+    let (mut vectors, mut values) = (upload::<T>(q, a)?, zeros::<T::Real>(q, n)?);
+    let mut batch = Batch::from_view(q, BatchRef::broadcast(&vectors, 2)?)?;
+    lapack::heevd(q, Uplo::Lower, &mut vectors, &mut values, &all)?;
+    check_pairs::<T>(a, &download(q, &values)?, &download(q, &vectors)?)?;
+    let mut values = Batch::zeros(q, 2, n, 1)?;
+    lapack::heevd_batch(q, Uplo::Upper, &mut batch, &mut values, &all)?.check()?;
+    check_pairs::<T>(a, &download(q, values.matrix(1)?)?, &download(q, batch.matrix(1)?)?)
+}
+
+/// A block that is subnormal in single precision, where MKL overflows as it scales it.
+pub fn subnormal_block<T: Field>(t: &mut Trial<'_>) -> Outcome {
+    let block = [[1.26e-43, 1.54e-43], [1.54e-43, -2.62e-43]];
+    for n in [3, 40] {
+        t.context = format!("\n  at order {n}");
+        let element =
+            |i: usize, j: usize| if i.max(j) < 2 { block[i][j] } else { f64::from(i == j) };
+        check_heevd::<T>(t, &Grid::from_fn(n, n, |i, j| element(i, j).into()).rounded::<T>())?;
+    }
+    Ok(())
+}
+
+/// Chains with links from 1 to 10⁻¹⁵, whose vectors divide and conquer leaves 10⁻⁸ from orthogonal.
+pub fn weak_links<T: Field>(t: &mut Trial<'_>) -> Outcome {
+    const STRENGTHS: [f64; 6] = [1.0, 1e-3, 1e-6, 1e-9, 1e-12, 1e-15];
+    let chains = [
+        "0325213502534055201444344033541430",
+        "04051550335343305332100440530501321535",
+        "1540041354121142022305233501232323402012313412",
+    ];
+    for chain in chains {
+        t.context = format!("\n  in the chain {chain}");
+        let (n, link) =
+            (chain.len() + 1, |k: usize| STRENGTHS[usize::from(chain.as_bytes()[k] - b'0')]);
+        let element = |i: usize, j: usize| if i.abs_diff(j) == 1 { link(i.min(j)) } else { 0.0 };
+        let a = Grid::from_fn(n, n, |i, j| element(i, j).into()).rounded::<T>();
+        check_heevd::<T>(t, &a)?;
         check_svd::<T>(t, &a)?;
     }
     Ok(())
@@ -155,6 +193,7 @@ fn check_svd<T: Field>(t: &Trial<'_>, a: &Grid) -> Outcome {
     // LAPACK's `bdsqr` stops at 50ε.
     close::<T>("U·S·Vᴴ", &u.times(&diagonal(n, n, &s)).times(&vh), a, n + 25, a.norm())?;
     orthonormal::<T>("U", &u)?;
+    orthonormal::<T>("V", &vh.h())?;
     close::<T>("the values", &download(q, &linalg::svdvals(q, &given)?)?, &s, n + 25, a.norm())
 }
 
