@@ -4,9 +4,9 @@ use super::{
     RangeScan, check_len, check_shape, check_system, cholesky, converging, orthonormality,
 };
 use crate::memory::Buffer;
-use crate::{Diag, MatMut, MatRef, Queue, Result, Scalar, Side, Uplo, VecMut, blas};
+use crate::{Diag, ErrorKind, MatMut, MatRef, Queue, Result, Scalar, Side, Uplo, VecMut, blas};
 use mathmux_api::calls::{Combine, Heevd, Heevdx};
-use mathmux_api::{Form, Output, Part, ensure};
+use mathmux_api::{Form, Input, Output, Part, ensure};
 use std::ops::Range;
 
 /// What [`heevd`] and [`hegvd`] compute. The default is every value, with its vector.
@@ -229,13 +229,10 @@ fn decompose<T: Scalar>(
         converging(|info| q.run(Heevd { uplo, vectors, a: a.reborrow(), w, info }))?;
         if vectors { orthonormality::restore(q, a) } else { Ok(()) }
     };
+    let are_few = vectors && count <= n / FEW && q.vendor_has::<Heevdx<T>>(n);
     if count == n {
         find_all(a, values.reborrow())?;
-    } else if vectors && count <= n / FEW && q.vendor_has::<Heevdx<T>>(n) {
-        let (mut w, mut z) = (Buffer::new(q, [n, 1, 1])?, Buffer::new(q, [n, count, 1])?);
-        converging(|info| {
-            q.run(Heevdx { uplo, first, a: a.reborrow(), w: w.output(), z: z.output(), info })
-        })?;
+    } else if are_few && let Some((w, z)) = find_few(q, uplo, a.as_input(), range.clone())? {
         q.copy(w.input().subrows(0, count), values.reborrow())?;
         q.copy(z.input(), a.subcols(0, count))?;
     } else {
@@ -247,6 +244,29 @@ fn decompose<T: Scalar>(
         }
     }
     scan.restore(q, values)
+}
+
+/// Values, of which the leading ones count, and their vectors.
+type Pairs<T> = (Buffer<<T as Scalar>::Real>, Buffer<T>);
+
+/// Finds a range of the pairs one by one. In a tight cluster, that can fail, miss some, or give vectors
+/// that are not orthogonal, and then there is no result.
+fn find_few<T: Scalar>(
+    q: &Queue,
+    uplo: Uplo,
+    a: Input<T>,
+    range: Range<usize>,
+) -> Result<Option<Pairs<T>>> {
+    let (n, first, mut copy) = (a.rows(), range.start, Buffer::copy_of(q, a)?);
+    let (mut w, mut z) = (Buffer::new(q, [n, 1, 1])?, Buffer::zeros(q, [n, range.len(), 1])?);
+    let outcome = converging(|info| {
+        q.run(Heevdx { uplo, first, a: copy.output(), w: w.output(), z: z.output(), info })
+    });
+    match outcome {
+        Ok(()) => Ok(orthonormality::drifted(q, z.input())?.is_empty().then_some((w, z))),
+        Err(error) if matches!(error.kind(), ErrorKind::NotConverged { .. }) => Ok(None),
+        Err(error) => Err(error),
+    }
 }
 
 /// Makes some columns of each matrix its first.

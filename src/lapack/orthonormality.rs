@@ -9,21 +9,24 @@ use crate::{BatchMut, BatchRef, Queue, Real, Result, Scalar, blas};
 use mathmux_api::factors::{LARGEST_UNDIVIDED, has_drifted, probe};
 use mathmux_api::{Input, Output};
 
-/// Makes the columns of each matrix orthonormal, if they nearly are. That takes two products with
-/// a vector and a wait, unless something has to change.
-pub(super) fn restore<T: Scalar>(q: &Queue, mut vectors: Output<T>) -> Result<()> {
-    let [rows, cols, count] = vectors.shape;
-    if vectors.min_dim() <= LARGEST_UNDIVIDED {
-        return Ok(());
-    }
-    let (all, one) = (vectors.as_input(), T::one());
+/// The matrices whose columns are not orthonormal. This takes two products with a vector, and waits.
+pub(super) fn drifted<T: Scalar>(q: &Queue, vectors: Input<T>) -> Result<Vec<usize>> {
+    let ([rows, cols, count], one) = (vectors.shape, T::one());
     let element = |[i, _, _]: [usize; 3]| T::from_real(Real::nearest(probe(i).into()));
     let (mut x, mut y) =
         (Buffer::from_fn(q, [cols, 1, count], element)?, Buffer::new(q, [rows, 1, count])?);
-    multiply(q, one, all, x.input(), T::zero(), y.output())?;
-    multiply(q, one, all.h(), y.input(), -one, x.output())?;
-    for (k, defects) in read(q, x.input())?.chunks(cols).enumerate() {
-        if defects.iter().any(|&defect| has_drifted(defect, rows)) {
+    multiply(q, one, vectors, x.input(), T::zero(), y.output())?;
+    multiply(q, one, vectors.h(), y.input(), -one, x.output())?;
+    let defects = read(q, x.input())?;
+    let is_off =
+        |k: &usize| defects[k * cols..][..cols].iter().any(|&defect| has_drifted(defect, rows));
+    Ok((0..count).filter(is_off).collect())
+}
+
+/// Makes the columns of each matrix orthonormal, if they nearly are.
+pub(super) fn restore<T: Scalar>(q: &Queue, mut vectors: Output<T>) -> Result<()> {
+    if vectors.min_dim() > LARGEST_UNDIVIDED {
+        for k in drifted(q, vectors.as_input())? {
             newton_schulz_step(q, vectors.reborrow().narrowed(2, k, 1))?;
         }
     }

@@ -1,9 +1,9 @@
-//! Noise of the size of a rounding error, which keeps a reduction to tridiagonal form from underflow.
+//! Noise of the size of a rounding error, which keeps a reduction to condensed form from underflow.
 //!
 //! What is left of a graded matrix, or of one of low rank, shrinks at each step of the reduction.
-//! Some libraries go wrong once it is small enough, and with noise it never is.
+//! Libraries go wrong once it or its square is subnormal, and with noise it never gets that small.
 
-use crate::{Part, Real, Scalar, Uplo};
+use crate::{Part, Real, Scalar};
 
 /// The relative size of the noise, and the least size of an element, in a matrix of size 1.
 pub fn sizes<T: Scalar>() -> (f64, f64) {
@@ -14,24 +14,33 @@ pub fn sizes<T: Scalar>() -> (f64, f64) {
     }
 }
 
-/// Adds it off the diagonal of a dense Hermitian matrix of order `n` and of size about 1. A
-/// tridiagonal matrix needs no reduction, and keeps its zeros.
-pub fn apply<T: Scalar>(uplo: Uplo, n: usize, values: &mut [T]) {
-    let ((epsilon, least), number) = (sizes::<T>(), |value| T::from_real(Real::nearest(value)));
-    let is_wide =
-        off_diagonal(uplo, n).any(|(i, j)| i.abs_diff(j) > 1 && values[i + j * n] != T::zero());
-    for (i, j) in off_diagonal(uplo, n) {
-        let (value, noise) = (&mut values[i + j * n], noise_at(i, j));
+/// Adds it to a part of a dense matrix of size about 1. A tridiagonal matrix keeps its zeros.
+pub fn apply<T: Scalar>(part: Part, rows: usize, values: &mut [T]) {
+    let is_wide = places(part, rows, values.len() / rows)
+        .any(|(i, j)| i.abs_diff(j) > 1 && values[i + j * rows] != T::zero());
+    add(part, rows, values, sizes::<T>().1, is_wide);
+}
+
+/// [`apply`] with as much noise as rounding allows, in zeros too, so that an iteration takes another course.
+pub fn apply_fully<T: Scalar>(part: Part, rows: usize, values: &mut [T]) {
+    add(part, rows, values, sizes::<T>().0 / rows as f64, true);
+}
+
+fn add<T: Scalar>(part: Part, rows: usize, values: &mut [T], least: f64, fills_zeros: bool) {
+    let (epsilon, number) = (sizes::<T>().0, |value| T::from_real(Real::nearest(value)));
+    places(part, rows, values.len() / rows).for_each(|(i, j)| {
+        let (value, noise) = (&mut values[i + j * rows], noise_at(i, j));
         if !is_below(*value, least) {
             *value = *value + *value * number(epsilon * noise);
-        } else if is_wide || *value != T::zero() {
+        } else if fills_zeros || *value != T::zero() {
             *value = number(least * (noise + noise.signum()));
         }
-    }
+    });
 }
 
 /// A number between −1 and 1 for each place, as `noise_at` in the GPU's kernels gives it.
-pub fn noise_at(i: usize, j: usize) -> f64 {
+#[inline]
+fn noise_at(i: usize, j: usize) -> f64 {
     const MIXER: u64 = 0x9e37_79b9_7f4a_7c15;
     let bits = (((i as u64) << 32) | j as u64).wrapping_mul(MIXER);
     f64::from(((bits ^ (bits >> 32)).wrapping_mul(MIXER) >> 32) as i32) / -f64::from(i32::MIN)
@@ -42,8 +51,9 @@ pub fn is_below<T: Scalar>(value: T, least: f64) -> bool {
     [value.real(), value.imag()].into_iter().all(|part| f64::abs(part.into()) < least)
 }
 
-/// The rows and columns of a triangle of order `n`, without its diagonal.
-pub fn off_diagonal(uplo: Uplo, n: usize) -> impl Iterator<Item = (usize, usize)> {
-    let part = Part::Triangle(uplo);
-    (0..n).flat_map(move |j| part.rows(j, n).filter(move |&i| i != j).map(move |i| (i, j)))
+/// The rows and columns that get noise: all of a whole matrix, or a triangle without its diagonal.
+#[inline]
+pub fn places(part: Part, rows: usize, cols: usize) -> impl Iterator<Item = (usize, usize)> {
+    let all = (0..cols).flat_map(move |j| part.rows(j, rows).map(move |i| (i, j)));
+    all.filter(move |(i, j)| i != j || part == Part::All)
 }

@@ -176,5 +176,6 @@ pub const LARGEST_UNDIVIDED: usize = 25;
 /// is the [`probe`].
 pub fn has_drifted<T: Scalar>(defect: T, rows: usize) -> bool {
     let epsilon = if is_single(T::TYPE) { f32::EPSILON.into() } else { f64::EPSILON };
-    widen(defect).norm() > (16 + 2 * rows) as f64 * epsilon
+    let size = widen(defect).norm();
+    size.is_nan() || size > (16 + 2 * rows) as f64 * epsilon
 }

@@ -90,6 +90,11 @@ impl<'a, V: Convention<Status = (), Dialect = Width>> Functions<'a, V> {
         self.table.restrict(key, Condition::new(move |_, size| size.max_dim >= least));
     }
 
+    /// Leaves calls of a higher order to the next entry, for the key that was just added.
+    pub fn only_up_to_order(&mut self, key: Key, most: usize) {
+        self.table.restrict(key, Condition::new(move |_, size| size.max_dim <= most));
+    }
+
     /// What this library needs around a key's function, the innermost first.
     fn wrappers(&self, key: Key, widening: Option<Arc<dyn Wrapper>>) -> Vec<Arc<dyn Wrapper>> {
         let widening = widening.filter(|_| self.width == Width::Wide);

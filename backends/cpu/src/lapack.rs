@@ -4,7 +4,7 @@ use crate::binder::Functions;
 use crate::convention::{Fortran, Letter, callee};
 use crate::integers::{Integers, NoInfo, widening};
 use crate::workspace::{InputCopy, Needs, Workspace, WorkspaceLine};
-use mathmux_api::calls::raw::{self, Getrs};
+use mathmux_api::calls::raw::{self, Geqrf, Getrs};
 use mathmux_api::factors::Vectors;
 use mathmux_api::{Batched, RawCall, RawOperand, Scalar, Side, downcast, for_types, memory};
 use mathmux_loader::{Caller, Int, Plain, Stride, Value, bind};
@@ -163,6 +163,30 @@ fn spectra(lapack: &mut Functions<'_, Fortran>) {
             => (job(false), job(vectors), a.rows(), a, a.ld(), w, v, 1_usize, v, v.ld(),
                 work.scalars.all(), work.scalars.len, work.reals.all(), Integers(info));
     }
+}
+
+/// MKL's kernel for small QR was seen up to order 20, and may go further on other processors.
+pub(crate) const LARGEST_SMALL_QR: usize = 32;
+
+/// Small problems go to the unblocked `geqr2`. MKL's complex `geqrf` has a kernel of its own for them,
+/// which gives NaN if what is left of a column is subnormal, as in a matrix of ones.
+pub(crate) fn bind_small_geqrf<T: Scalar>(lapack: &mut Functions<'_, Fortran>) {
+    let caller = Caller::<Fortran, *mut T>::new(|&Geqrf::<T> { a, tau }, &work| {
+        (a.rows(), a.cols(), a, a.ld(), tau, Plain(work), NoInfo)
+    });
+    let Some(function) = lapack.address("?geqr2", Geqrf::<T>::KEY, caller.signature) else {
+        return;
+    };
+    let width = lapack.width;
+    lapack.add(function, move |session, call: &Geqrf<T>, size| {
+        // Some libraries read past the end of a vector.
+        let mut room = [T::zero(); 2 * LARGEST_SMALL_QR];
+        let work = room.as_mut_ptr();
+        // SAFETY: the call is valid, these are the function's arguments, and the workspace has an
+        // element for each column.
+        session.run(size, || unsafe { caller.call(&callee(function, &width), call, &work) })
+    });
+    lapack.only_up_to_order(Geqrf::<T>::KEY, LARGEST_SMALL_QR);
 }
 
 /// MKL's strided batches, which take 64-bit integers throughout.

@@ -19,6 +19,7 @@ mod overreads;
 mod profile;
 mod routines;
 mod session;
+mod spectra;
 mod stack;
 mod vendor;
 mod workspace;

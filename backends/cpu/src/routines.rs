@@ -3,8 +3,8 @@
 use crate::binder::Functions;
 use crate::convention::{ByValue, Fortran};
 use crate::wrapper::Guard;
-use crate::{Interface, Session, extensions};
-use mathmux_api::{RawCall, Table, calls};
+use crate::{Interface, Session, Vendor, extensions};
+use mathmux_api::{RawCall, Table, calls, for_types};
 use mathmux_loader::blas::{bind_rotg, bind_standard};
 use mathmux_loader::{Caller, Plain, Signature, Symbols, Value, bind};
 
@@ -43,7 +43,13 @@ pub(crate) fn guarded_table(interface: Interface<'_>, guards: &[Guard]) -> Table
     extensions::bind(&mut table, Interface { blas, ..interface }, guards);
     if let Some(lapack) = lapack {
         let symbols = naming.fortran_symbols(lapack);
-        crate::lapack::bind(&mut Functions::new(&mut table, &symbols, width, guards));
+        let may_be_mkl = matches!(interface.vendor, Vendor::Mkl | Vendor::Other);
+        let guards = [guards, &crate::spectra::guards(may_be_mkl)].concat();
+        let lapack = &mut Functions::new(&mut table, &symbols, width, &guards);
+        if may_be_mkl {
+            for_types!(T in complex => crate::lapack::bind_small_geqrf::<T>(lapack));
+        }
+        crate::lapack::bind(lapack);
     }
     table
 }

@@ -5,7 +5,7 @@
 
 use crate::map::{self, FAMILY, Map};
 use crate::{Launcher, Scratch};
-use mathmux_api::dither::{self, is_below, off_diagonal};
+use mathmux_api::dither::{self, is_below, places};
 use mathmux_api::{Direction, Part, RawOperand, RawView, Real, Result, Scalar, Transfer, Uplo};
 
 /// Runs an LU factorization, and then puts NaN on the diagonal of each matrix that held one, so
@@ -61,7 +61,7 @@ pub unsafe fn flush_negligible<T: Scalar>(
     let (part, least) = (Part::Triangle(uplo), MARGIN * smallest_normal.sqrt());
     if !map::is_usable(stream, T::TYPE) {
         let flush = |values: &mut [T]| {
-            for (i, j) in off_diagonal(uplo, a.rows()) {
+            for (i, j) in places(part, a.rows(), a.cols()) {
                 let value = &mut values[i + j * a.rows()];
                 if is_below(*value, least) {
                     *value = T::zero();
@@ -81,13 +81,13 @@ pub unsafe fn flush_negligible<T: Scalar>(
 /// # Safety
 /// `a` is writable device memory, and dense.
 pub unsafe fn dither<T: Scalar>(stream: &dyn Launcher, uplo: Uplo, a: RawOperand<T>) -> Result<()> {
+    let (part, (epsilon, least)) = (Part::Triangle(uplo), dither::sizes::<T>());
     if !map::is_usable(stream, T::TYPE) {
         // SAFETY: the caller vouches for `a`.
         return unsafe {
-            change_on_host(stream, a, |values| dither::apply(uplo, a.rows(), values))
+            change_on_host(stream, a, |values| dither::apply(part, a.rows(), values))
         };
     }
-    let (part, (epsilon, least)) = (Part::Triangle(uplo), dither::sizes::<T>());
     let module = FAMILY.module(stream, T::TYPE, 0)?;
     let (_memory, flags) = Scratch::matrices::<i32>(stream, [1, 1, a.count()])?;
     let views = [*a, flags.broadcast(a.shape)];

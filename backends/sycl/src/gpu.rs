@@ -5,7 +5,7 @@ use crate::shim::{Hardware, Shim, Status};
 use crate::stream::{RawQueue, Stream};
 use crate::{NAME, blas, generators, lapack, sparse, transforms};
 use mathmux_api::device::{self, Device, DeviceKind, Library};
-use mathmux_api::{Error, Result, Table};
+use mathmux_api::{Error, Result, Table, for_types};
 use mathmux_kernels::Modules;
 use mathmux_kernels::pool::Pools;
 use std::sync::OnceLock;
@@ -51,6 +51,8 @@ impl Gpu {
         if let Some(library) = file_of("oneMKL") {
             blas::bind(&mut Functions::new(&mut table, shim, &hardware, &library.path));
         }
+        // Its complex QR of a small matrix gives NaN for a subnormal column, and its SVD starts with that.
+        for_types!(T in complex => mathmux_kernels::small::add_geqrf_and_single_gesvd::<T>(&mut table));
         match file_of("oneMKL LAPACK") {
             Some(_) if lapack::may_round() => device.notes.push(lapack::WHY_NOT_USED.into()),
             Some(library) => {

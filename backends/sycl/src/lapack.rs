@@ -67,8 +67,9 @@ fn with_info<T: Scalar>(lapack: &mut Functions<'_>) {
         "?{sy|he}evd",
         |_| true,
         |stream, &Heevd::<T> { uplo, vectors, a, w, info }, function| unsafe {
-            // In single precision, a subnormal block of the tridiagonal matrix gives NaN.
-            if is_single(T::TYPE) {
+            // A subnormal square spoils values that are found alone, and in single precision a subnormal
+            // block gives NaN.
+            if !vectors || is_single(T::TYPE) {
                 dither(stream, uplo, a)?;
             }
             function.run_for_info((job(vectors), uplo, a.rows(), a, a.ld(), w), info)

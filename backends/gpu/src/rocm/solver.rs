@@ -12,9 +12,9 @@ use crate::generation::Loaded;
 use mathmux_api::calls::raw::*;
 use mathmux_api::factors::Vectors;
 use mathmux_api::{Batched, Scalar, Side, for_types};
-use mathmux_kernels::Scratch;
-use mathmux_kernels::guards::{flush_negligible, keeping_nan};
+use mathmux_kernels::guards::{dither, flush_negligible, keeping_nan};
 use mathmux_kernels::survey::{can_balance, without_overflow};
+use mathmux_kernels::{Launcher, Scratch};
 use mathmux_loader::{Plain, Renamed, Signature, Stride, Symbols, bind};
 use std::borrow::Borrow;
 use std::ffi::c_int;
@@ -132,6 +132,15 @@ fn lu<T: Scalar>(solver: &mut Functions<'_>) {
 }
 
 fn eigen<T: Scalar>(solver: &mut Functions<'_>) {
+    /// Values alone come from `sterf`, which a subnormal square spoils even if it only arises on the way.
+    ///
+    /// # Safety
+    /// The call is valid.
+    unsafe fn guard<T: Scalar>(stream: &dyn Launcher, call: &Heevd<T>) -> mathmux_api::Result<()> {
+        let guard = if call.vectors { flush_negligible } else { dither };
+        // SAFETY: a valid call's matrices are writable device memory, and dense.
+        unsafe { guard(stream, call.uplo, call.a) }
+    }
     solver.bind_with(
         "?{sy|he}evd",
         |_| true,
@@ -140,7 +149,7 @@ fn eigen<T: Scalar>(solver: &mut Functions<'_>) {
             let (_memory, e) = Scratch::matrices::<T::Real>(stream, w.shape)?;
             let arguments = (eigen_job(vectors), uplo, a.rows(), a, a.ld(), w, e, info);
             // SAFETY: they are the function's, the call is valid, and `e` is as long as `w`.
-            unsafe { flush_negligible(stream, uplo, a).and_then(|()| function.run(arguments)) }
+            unsafe { guard(stream, &call).and_then(|()| function.run(arguments)) }
         },
     );
     solver.bind_with(
@@ -153,7 +162,7 @@ fn eigen<T: Scalar>(solver: &mut Functions<'_>) {
             let arguments =
                 (job, uplo, n, a, a.ld(), Stride(*a), w, Stride(*w), e, Stride(*e), info, count);
             // SAFETY: they are the function's, the call is valid, and `e` has the shape of `w`.
-            unsafe { flush_negligible(stream, uplo, a).and_then(|()| function.run(arguments)) }
+            unsafe { guard(stream, &call).and_then(|()| function.run(arguments)) }
         },
     );
 }

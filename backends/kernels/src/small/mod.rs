@@ -96,6 +96,13 @@ pub fn add_single_heevd<T: Scalar, L: Launcher>(table: &mut Table<L>) {
     entry.largest_order = LARGEST_ORDER;
 }
 
+/// Adds `geqrf` of small matrices, one or a batch, and `gesvd` of one.
+pub fn add_geqrf_and_single_gesvd<T: Scalar>(table: &mut Table<impl Launcher>) {
+    add::<Geqrf<T>, _>(table, &QR, only_variant, qr::geqrf);
+    add_as::<Geqrf<T>, Geqrf<T>, _>(table, &QR, only_variant, qr::geqrf);
+    add_as::<Gesvd<T>, Gesvd<T>, _>(table, &SVD, only_variant, spectra::gesvd);
+}
+
 /// It is `unsafe` because it trusts the call and the module to fit.
 type Kernel<C> = unsafe fn(&dyn Launcher, &Module, &C) -> Result<()>;
 

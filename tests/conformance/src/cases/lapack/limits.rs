@@ -129,14 +129,33 @@ pub fn negligible_elements<T: Field>(t: &mut Trial<'_>) -> Outcome {
     Ok(())
 }
 
-/// Checks the eigenpairs of a Hermitian matrix, alone and in a batch.
+/// Checks all eigenpairs of a Hermitian matrix, some pairs of them, the values alone, and a batch.
 fn check_heevd<T: Field>(t: &Trial<'_>, a: &Grid) -> Outcome {
     let (q, n, all) = (t.q, a.rows, EigenOptions::new());
     let (mut vectors, mut values) = (upload::<T>(q, a)?, zeros::<T::Real>(q, n)?);
     let mut batch = Batch::from_view(q, BatchRef::broadcast(&vectors, 2)?)?;
     lapack::heevd(q, Uplo::Lower, &mut vectors, &mut values, &all)?;
-    check_pairs::<T>(a, &download(q, &values)?, &download(q, &vectors)?)?;
+    let wanted = download(q, &values)?;
+    check_pairs::<T>(a, &wanted, &download(q, &vectors)?)?;
+    let given = upload::<T>(q, a)?;
+    for first in (0..n - 1).step_by(1 + n / 12) {
+        let two = linalg::Eigh::builder(Uplo::Lower, &given).range(first..first + 2).solve(q)?;
+        check_pairs::<T>(a, &download(q, &two.values)?, &download(q, &two.vectors)?)?;
+    }
     let mut values = Batch::zeros(q, 2, n, 1)?;
+    for uplo in [Uplo::Lower, Uplo::Upper] {
+        let alone = linalg::Eigh::builder(uplo, &given).values(q)?;
+        close::<T>("the values alone", &download(q, &alone)?, &wanted, n, a.norm())?;
+        lapack::heevd_batch(q, uplo, &mut batch, &mut values, &all.clone().values_only())?
+            .check()?;
+        close::<T>(
+            "a batch's values alone",
+            &download(q, values.matrix(1)?)?,
+            &wanted,
+            n,
+            a.norm(),
+        )?;
+    }
     lapack::heevd_batch(q, Uplo::Upper, &mut batch, &mut values, &all)?.check()?;
     check_pairs::<T>(a, &download(q, values.matrix(1)?)?, &download(q, batch.matrix(1)?)?)
 }
@@ -153,11 +172,64 @@ pub fn subnormal_block<T: Field>(t: &mut Trial<'_>) -> Outcome {
     Ok(())
 }
 
-/// Chains with links from 1 to 10⁻¹⁵, whose vectors divide and conquer leaves 10⁻⁸ from orthogonal.
+/// Links whose squares are subnormal, between links of about 1, spoil LAPACK's values alone.
+pub fn subnormal_squares<T: Field>(t: &mut Trial<'_>) -> Outcome {
+    let sizes = if T::EPSILON > 1e-10 { [1e-21, 1e-22, 5e-23] } else { [1e-160, 1e-161, 3e-162] };
+    for (n, size) in cross([5, 12, 70], sizes) {
+        t.context = format!("\n  at order {n}, with links of {size:e}");
+        let link =
+            |k: usize| (1.0 + 0.1 * k as f64) * if matches!(k % 5, 0 | 3) { size } else { 1.0 };
+        let element = |i: usize, j: usize| if i.abs_diff(j) == 1 { link(i.min(j)) } else { 0.0 };
+        check_heevd::<T>(t, &Grid::from_fn(n, n, |i, j| element(i, j).into()).rounded::<T>())?;
+    }
+    Ok(())
+}
+
+/// The values of these differ by less than a rounding error in single precision, and bisection misses some.
+pub fn tight_cluster<T: Field>(t: &mut Trial<'_>) -> Outcome {
+    for n in 16..28 {
+        t.context = format!("\n  at order {n}");
+        let noise = t.random::<T>(n, n).hermitian();
+        let a = noise.map(|i, j, value| if i == j { ONE } else { value * 1e-9 });
+        check_heevd::<T>(t, &a.rounded::<T>())?;
+    }
+    Ok(())
+}
+
+/// MKL's complex QR of a small matrix gives NaN for a subnormal column, and so does the SVD that starts with it.
+pub fn subnormal_column<T: Field>(t: &mut Trial<'_>) -> Outcome {
+    let (q, size) = (t.q, if T::EPSILON > 1e-10 { 1e-41 } else { 1e-312 });
+    for ([m, n], is_constant) in cross([[8, 3], [20, 10], [20, 20]], [false, true]) {
+        t.context = format!("\n  at {m}×{n}");
+        let element = |_, j, value| {
+            if is_constant {
+                ONE
+            } else if j == 1 {
+                value * size
+            } else {
+                value
+            }
+        };
+        let a = t.random::<T>(m, n).map(element).rounded::<T>();
+        let (mut factors, mut tau) = (upload::<T>(q, &a)?, zeros::<T>(q, n)?);
+        lapack::geqrf(q, &mut factors, &mut tau)?;
+        let r = download(q, &factors)?.triangle(Uplo::Upper, Diag::NonUnit).corner(n, n);
+        lapack::ungqr(q, &mut factors, &tau)?;
+        close::<T>("Q·R", &download(q, &factors)?.times(&r), &a, m, a.norm())?;
+        orthonormal::<T>("Q", &download(q, &factors)?)?;
+        check_svd::<T>(t, &a)?;
+    }
+    Ok(())
+}
+
+/// Chains with links from 1 to 10⁻¹⁵, on which divide and conquer gives up, or leaves vectors 10⁻⁸
+/// from orthogonal.
 pub fn weak_links<T: Field>(t: &mut Trial<'_>) -> Outcome {
     const STRENGTHS: [f64; 6] = [1.0, 1e-3, 1e-6, 1e-9, 1e-12, 1e-15];
     let chains = [
         "0325213502534055201444344033541430",
+        "2220303033544333540355414114132544521",
+        "31342420114205033242013454411352333",
         "04051550335343305332100440530501321535",
         "1540041354121142022305233501232323402012313412",
     ];
@@ -183,10 +255,10 @@ pub fn ill_conditioned_svd<T: Field>(t: &mut Trial<'_>) -> Outcome {
     Ok(())
 }
 
-/// Checks the SVD of a square matrix, and that the values alone are the same.
+/// Checks the SVD of a matrix that is not wide, and that the values alone are the same.
 fn check_svd<T: Field>(t: &Trial<'_>, a: &Grid) -> Outcome {
-    let (q, n) = (t.q, a.rows);
-    let (mut u, mut vh) = (Matrix::<T>::zeros(q, n, n)?, Matrix::<T>::zeros(q, n, n)?);
+    let (q, n) = (t.q, a.cols);
+    let (mut u, mut vh) = (Matrix::<T>::zeros(q, a.rows, n)?, Matrix::<T>::zeros(q, n, n)?);
     let (mut s, given) = (Vector::zeros(q, n)?, upload::<T>(q, a)?);
     lapack::gesvd(q, &mut given.try_clone()?, &mut s, &mut u, &mut vh)?;
     let (u, s, vh) = (download(q, &u)?, download(q, &s)?, download(q, &vh)?);

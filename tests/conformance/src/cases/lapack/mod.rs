@@ -60,7 +60,8 @@ pub(super) fn register(all: &mut Vec<Case>) {
         lapack self scalar: small_factors small_solves;
         lapack self scalar: tiled_heevd tiled_gesvd tiled_qr tiled_potrf;
         lapack self [f64]: small_stacks read_only_reflectors misfits;
-        lapack self scalar: negligible_elements subnormal_block weak_links;
+        lapack self scalar: negligible_elements subnormal_block subnormal_squares;
+        lapack self scalar: subnormal_column tight_cluster weak_links;
         lapack self scalar: ill_conditioned_svd nan_in_a_batch;
         lapack self [f64 c64]: tall_reflectors;
         lapack self [f32 c64]: wide_reflectors many_right_sides;
