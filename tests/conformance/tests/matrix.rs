@@ -114,7 +114,7 @@ fn a_sample(_: &str, name: &str) -> bool {
 }
 
 /// The routines that have guards there, and one or two of each kind of mathmux's kernels.
-const ON_SYCL: [&str; 23] = [
+const ON_SYCL: [&str; 25] = [
     "rotm",
     "syrk_batch",
     "long_reductions",
@@ -123,6 +123,8 @@ const ON_SYCL: [&str; 23] = [
     "potri",
     "nan_in_lu",
     "unmtr",
+    "subnormal_block",
+    "subnormal_column",
     "small_products",
     "tiled_heevd",
     "det_batch",

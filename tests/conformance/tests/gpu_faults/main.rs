@@ -277,7 +277,7 @@ fn simulations() -> Vec<Test> {
             run();
             let before = sim.allocations();
             let [start, between, end] = run();
-            assert_eq!((sim.allocations(), between - start, end - between), (before, 6, 21));
+            assert_eq!((sim.allocations(), between - start, end - between), (before, 6, 26));
         }),
         simulated("everyday_batches_do_not_wait", unchanged, |sim| {
             let q = Queue::open("gpu").unwrap();
