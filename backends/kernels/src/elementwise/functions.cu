@@ -85,7 +85,15 @@ COMPLEX Conj(Complex<P> x) { return {x.re, -x.im}; }
 COMPLEX Negative(Complex<P> x) { return {-x.re, -x.im}; }
 COMPLEX Add(Complex<P> x, Complex<P> y) { return {x.re + y.re, x.im + y.im}; }
 COMPLEX Sub(Complex<P> x, Complex<P> y) { return {x.re - y.re, x.im - y.im}; }
+#if IS_CPU
+// OpenCL's compiler for CPUs fuses a complex product in some kernels and not in others, unless it cannot see one.
+COMPLEX Mul(Complex<P> x, Complex<P> y) {
+    volatile P of_reals = x.re * y.re, of_imags = x.im * y.im;
+    return {of_reals - of_imags, x.re * y.im + x.im * y.re};
+}
+#else
 COMPLEX Mul(Complex<P> x, Complex<P> y) { return {x.re * y.re - x.im * y.im, x.re * y.im + x.im * y.re}; }
+#endif
 COMPLEX Equal(Complex<P> x, Complex<P> y) { return {P(x.re == y.re && x.im == y.im), 0}; }
 COMPLEX NotEqual(Complex<P> x, Complex<P> y) { return {P(x.re != y.re || x.im != y.im), 0}; }
 COMPLEX IsFinite(Complex<P> x) { return {IsFinite(x.re) * IsFinite(x.im), 0}; }
